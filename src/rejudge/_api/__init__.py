@@ -1,0 +1,1 @@
+"""The public verbs: read, analyse, and wrap the tables in a result."""

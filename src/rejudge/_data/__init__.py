@@ -1,0 +1,1 @@
+"""Judgments, validated and encoded once, and the shape of an analysis."""

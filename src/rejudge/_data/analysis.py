@@ -1,0 +1,46 @@
+"""What every analysis hands to the reports: named tables, computed when first asked for."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+
+class Tables(Mapping[str, pl.DataFrame]):
+    """Frames by name. Each is built once, and an undefined number in it is null, never NaN."""
+
+    def __init__(self, builders: Mapping[str, Callable[[], pl.DataFrame]]) -> None:
+        self._builders = dict(builders)
+        self._built: dict[str, pl.DataFrame] = {}
+        # A table built later still runs on the client, and with the progress, of its analysis.
+        self._context = copy_context()
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        if name not in self._built:
+            self._built[name] = self._context.copy().run(self._builders[name]).fill_nan(None)
+        return self._built[name].clone()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._builders
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._builders)
+
+    def __len__(self) -> int:
+        return len(self._builders)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`settings` and `diagnostics` hold plain JSON values; `warnings` are whole sentences.
+
+    `late_warnings` are those that need a costly table, and so wait until someone asks.
+    """
+
+    tables: Tables
+    settings: Mapping[str, Any]
+    warnings: tuple[str, ...] = ()
+    diagnostics: Mapping[str, Any] = field(default_factory=dict)
+    late_warnings: Callable[[], tuple[str, ...]] = tuple

@@ -1,0 +1,60 @@
+"""Rankings as arrays."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.arrays import Bools, Floats, Ints, owners
+from rejudge._data.origin import Origin
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RankingArrays:
+    """Names are sorted, so nothing here depends on the order of the input's rows.
+
+    A *slot* is an item within a question; slots are sorted by question, then item.
+    Rankings are sorted by question, judge and repeat; a ranking's rows by rank, then slot.
+    A pair is a ranking of two, so a judge's successive `repeat`s can hold different items.
+    """
+
+    questions: pl.Series
+    judges: pl.Series
+    items: pl.Series
+
+    slot_start: Ints  # int64, by question: its first slot
+    slot_item: Ints  # int32, by slot
+
+    question: Ints  # int32, by ranking
+    judge: Ints  # int32
+    repeat: Ints  # int32, from 0 within a question and judge
+    seconds: Floats  # NaN where unknown
+    start: Ints  # int64: the ranking's first row
+
+    slot: Ints  # int32, by row
+    rank: Ints  # int32, from 1; tied items share the lowest
+    below: Bools  # left below the ranked items, in no known order; these share the last rank
+    shown: Ints  # int32, from 1; 0 where unknown
+
+    origin: Origin = field(default_factory=Origin)
+
+    def question_start(self) -> Ints:
+        """By question: its first ranking."""
+        return np.searchsorted(self.question, np.arange(len(self.questions) + 1))
+
+    def slot_names(self) -> pl.DataFrame:
+        """The question and item of every slot."""
+        return pl.DataFrame(
+            {
+                "question": self.questions.gather(owners(self.slot_start)),
+                "item": self.items.gather(self.slot_item),
+            }
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class RankTruth:
+    """The true rank of each slot: lower comes first, ties are equal, and NaN is unknown."""
+
+    rank: Floats
+    origin: Origin = field(default_factory=Origin)

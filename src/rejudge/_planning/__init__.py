@@ -1,0 +1,1 @@
+"""Searches, costs and designs."""

@@ -1,0 +1,1 @@
+"""Terminal summaries, charts, HTML and files. Estimates nothing."""

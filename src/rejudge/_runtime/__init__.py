@@ -1,0 +1,1 @@
+"""Errors, progress, and running independent work on threads or a cluster."""

@@ -1,0 +1,1 @@
+"""Judgments with a known truth."""
