@@ -1,0 +1,64 @@
+"""The best answer, whom to trust and what to pay for next, from several judges' work."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rejudge._runtime.errors import InputError
+from rejudge._version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from rejudge._api.code import code
+    from rejudge._api.convert import convert
+    from rejudge._api.design import design
+    from rejudge._api.plan import plan
+    from rejudge._api.rank import rank
+    from rejudge._api.read import Codings, Rankings, read_codings, read_rankings
+    from rejudge._api.result import Result
+    from rejudge._api.search import search
+    from rejudge._api.simulate import simulate
+    from rejudge._collect.serve import collect
+
+__all__ = [
+    "Codings",
+    "InputError",
+    "Rankings",
+    "Result",
+    "__version__",
+    "code",
+    "collect",
+    "convert",
+    "design",
+    "plan",
+    "rank",
+    "read_codings",
+    "read_rankings",
+    "search",
+    "simulate",
+]
+
+# Each name is imported on first use, so that `rejudge --help` loads no numerical library.
+_HOMES = {
+    "Codings": "_api.read",
+    "Rankings": "_api.read",
+    "Result": "_api.result",
+    "code": "_api.code",
+    "collect": "_collect.serve",
+    "convert": "_api.convert",
+    "design": "_api.design",
+    "plan": "_api.plan",
+    "rank": "_api.rank",
+    "read_codings": "_api.read",
+    "read_rankings": "_api.read",
+    "search": "_api.search",
+    "simulate": "_api.simulate",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rejudge' has no attribute {name!r}")
+    return getattr(import_module(f"rejudge.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

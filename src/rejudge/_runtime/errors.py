@@ -34,4 +34,6 @@ def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
     """Refuse a value that is not among an option's choices."""
     choices = list(choices)
     if value not in choices:
-        raise InputError(f"--{option} cannot be {quoted(value)}. Choose from: {', '.join(choices)}.")
+        raise InputError(
+            f"--{option} cannot be {quoted(value)}. Choose from: {', '.join(choices)}."
+        )

@@ -1,0 +1,5 @@
+"""`python -m rejudge`."""
+
+from rejudge._cli.main import main
+
+main()

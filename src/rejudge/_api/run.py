@@ -1,0 +1,76 @@
+"""What every verb does before and after its analysis."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, cast
+
+from rejudge._api.result import Result
+from rejudge._data.analysis import Analysis
+from rejudge._data.origin import Origin
+from rejudge._readers.load import ReadOptions
+from rejudge._report.files import check_destination, is_workbook
+from rejudge._report.page import Page
+from rejudge._runtime.errors import InputError
+from rejudge._runtime.tasks import running_on
+
+
+class Options(ReadOptions, total=False):
+    """The options that every verb shares, besides `seed` and `level`."""
+
+    out: str | PathLike[str] | None
+    report: str | PathLike[str] | None
+    quiet: bool
+    client: Any
+
+
+class Run:
+    """One call of a verb. Inside its block, work goes to the client and shows its progress."""
+
+    def __init__(self, command: str, options: Options, *, seed: int, level: float) -> None:
+        for name in sorted(options.keys() - Options.__optional_keys__):
+            raise TypeError(f"{command}() got an unexpected keyword argument {name!r}")
+        if not isinstance(seed, Integral) or seed < 0:
+            raise InputError(f"--seed is {seed!r}. Give a whole number, 0 or more.")
+        if not isinstance(level, Real) or not 0 < level < 1:
+            raise InputError(f"--level is {level!r}. Give a share between 0 and 1, such as 0.95.")
+        self._command = command
+        self._settings = {"seed": int(seed), "level": float(level)}
+        self._options = options
+        self._out, self._report = _path(options.get("out")), _path(options.get("report"))
+        if self._out is not None:
+            check_destination(self._out, folder=not is_workbook(self._out))
+        if self._report is not None:
+            check_destination(self._report, folder=False)
+        reading = {
+            key: value for key, value in options.items() if key in ReadOptions.__annotations__
+        }
+        self.reading = cast(ReadOptions, reading)
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        quiet = self._options.get("quiet", False)
+        self._stack.enter_context(running_on(self._options.get("client"), quiet=quiet))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def finish(
+        self, analysis: Analysis, page: Callable[[Analysis], Page], *origins: Origin
+    ) -> Result:
+        """Wrap the analysis, and write the files that were asked for."""
+        given = {key: value for key, value in self.reading.items() if value}
+        settings = {**analysis.settings, **given, **self._settings}
+        origin = sum(origins, Origin())
+        result = Result(self._command, replace(analysis, settings=settings), page, origin)
+        if self._out is not None or self._report is not None:
+            result._write(out=self._out, report=self._report)
+        return result
+
+
+def _path(name: str | PathLike[str] | None) -> Path | None:
+    return None if name is None else Path(name)

@@ -1,0 +1,45 @@
+"""The `rejudge` program."""
+
+import io
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from rejudge._cli.shared import say
+from rejudge._runtime.errors import InputError
+from rejudge._version import VERSION
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+for _name in ("rank", "code", "search", "plan", "design", "collect", "convert", "simulate"):
+    if find_spec(f"rejudge._cli.{_name}"):
+        app.command(_name)(getattr(import_module(f"rejudge._cli.{_name}"), _name))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"rejudge {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _rejudge(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """The best answer, whom to trust and what to pay for next, from several judges' work."""
+
+
+def main() -> None:
+    """Run a command. Bad input ends with one message and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="rejudge")
+    except InputError as error:
+        say(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,47 @@
+"""Numbers as people read them."""
+
+import math
+
+_UNDEFINED = "undefined"
+
+
+def number(value: float | None) -> str:
+    """Three decimals for a rate, fewer as the number grows, and more for a tiny one."""
+    if value is None or math.isnan(value):
+        return _UNDEFINED
+    size = abs(value)
+    if isinstance(value, int) or size >= 1000:
+        return f"{value:,.0f}"
+    if size < 1e-9:
+        return "0"
+    if size < 0.00995:
+        return f"{value:.{1 - math.floor(math.log10(size))}f}"
+    return f"{value:.{3 if size < 1 else 2 if size < 10 else 1}f}"
+
+
+def percent(share: float | None) -> str:
+    """A share as a percentage, never rounded to a 0% or 100% that it is not."""
+    if share is None or math.isnan(share):
+        return _UNDEFINED
+    if 0 < share < 0.00001:
+        return "under 0.001%"
+    if 0.999 < share < 1 - 1e-12:
+        return "over 99.9%"
+    if 0 < share < 0.095:
+        return f"{share:.{-1 - math.floor(math.log10(share))}%}"
+    return f"{share:.1%}" if 0.99 < share < 1 - 1e-12 else f"{share:.0%}"
+
+
+def money(amount: float) -> str:
+    """An amount in the user's own currency, which we do not name."""
+    return f"{amount:,.2f}"
+
+
+def estimate(
+    value: float | None, low: float | None, high: float | None, *, as_percent: bool = False
+) -> str:
+    """For example "0.779 (0.741 to 0.812)" or "78% (74% to 81%)"."""
+    show = percent if as_percent else number
+    if value is None or low is None or high is None:
+        return show(value)
+    return f"{show(value)} ({show(low)} to {show(high)})"
