@@ -1,0 +1,126 @@
+"""`rejudge.rank`."""
+
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, Unpack
+
+from rejudge._api.result import Result
+from rejudge._api.run import Options, Run
+from rejudge._data.origin import Origin
+from rejudge._ranking.analysis import analyse
+from rejudge._ranking.methods import METHODS, MODELS, SAMPLED, Choices
+from rejudge._readers.load import Source, load_rank_truth, load_rankings
+from rejudge._report.rank import page
+from rejudge._runtime.errors import InputError, check_choice
+
+_APPLIES_TO = {
+    "top": MODELS,
+    "time_limit": ("kemeny",),
+    "draws": SAMPLED,
+    "chains": SAMPLED,
+    "save_draws": SAMPLED,
+}
+
+
+def rank(
+    source: Source,
+    *,
+    truth: Source | None = None,
+    method: str = "hierarchical",
+    leaderboard: bool = False,
+    unranked: str | None = None,
+    top: int | None = None,
+    compare: str | Sequence[str] | None = None,
+    time_limit: float | None = None,
+    draws: int | None = None,
+    chains: int | None = None,
+    save_draws: bool = False,
+    seed: int = 0,
+    level: float = 0.95,
+    **options: Unpack[Options],
+) -> Result:
+    """Merge judges' rankings into one order for each question, and say whom to trust.
+
+    Args:
+        source: Rankings or pairs: a path, several paths, or a pandas or polars frame.
+        truth: The true ranks of some or all questions. They score the methods and the judges,
+            and never reach an estimate.
+        method: `hierarchical`, `thurstone`, `thurstone-unlinked`, `plackett-luce`, `kemeny`,
+            `weighted-borda` or `borda`.
+        leaderboard: Also give one order over all questions, with the questions as the sample.
+        unranked: What an item missing from a ranking means: `unseen`, or `last`.
+        top: The k of `probability_top`; 3 by default.
+        compare: The other methods to score against the truth: their names, `all` or `none`.
+            By default, those that are quick on data of this size.
+        time_limit: The seconds that `kemeny` may search in all; 60 by default.
+        draws: The draws that each chain keeps. By default, sampling goes on until it converges.
+        chains: The number of chains.
+        save_draws: Add the table `draws`.
+        seed: The same seed gives the same result.
+        level: The level of every interval.
+
+    Returns:
+        The tables `consensus`, `judges` and `questions`; `precedence` from a model; `leaderboard`
+        on request; and with a truth `methods` and `accuracy`, and where judges repeated
+        themselves `answers`, `repeats`, `repeat_tests` and `consistency`.
+    """
+    with Run("rank", options, seed=seed, level=level) as run:
+        check_choice("method", method, METHODS)
+        compared = _compared(compare, has_truth=truth is not None)
+        given = {
+            "top": _count("top", top),
+            "time_limit": _seconds(time_limit),
+            "draws": _count("draws", draws),
+            "chains": _count("chains", chains),
+            "save_draws": save_draws or None,
+        }
+        choices = Choices(
+            method=method,
+            compare=compared,
+            leaderboard=bool(leaderboard),
+            level=float(level),
+            seed=int(seed),
+            **_applicable(given, method, compared or (), leaderboard=leaderboard),
+        )
+        rankings = load_rankings(source, unranked=unranked, **run.reading)
+        known = None if truth is None else load_rank_truth(truth, rankings, **run.reading)
+        analysis = analyse(rankings, known, choices)
+        return run.finish(analysis, page, rankings.origin, known.origin if known else Origin())
+
+
+def _compared(compare: str | Sequence[str] | None, *, has_truth: bool) -> tuple[str, ...] | None:
+    if compare is None:
+        return None
+    if not has_truth:
+        raise InputError("--compare scores methods against the truth. Give --truth too.")
+    names = [name.strip() for name in compare.split(",")] if isinstance(compare, str) else compare
+    for name in names:
+        check_choice("compare", name, ("all", "none", *METHODS))
+    return tuple(method for method in METHODS if method in names or "all" in names)
+
+
+def _count(option: str, value: int | None) -> int | None:
+    if value is not None and (not isinstance(value, Integral) or not 1 <= value < 2**31):
+        raise InputError(f"--{option} is {value!r}. Give a whole number from 1 to {2**31 - 1:,}.")
+    return None if value is None else int(value)
+
+
+def _seconds(value: float | None) -> float | None:
+    if value is not None and (not isinstance(value, Real) or not 0 < value < float("inf")):
+        raise InputError(f"--time-limit is {value!r}. Give a number of seconds above 0.")
+    return None if value is None else float(value)
+
+
+def _applicable(
+    given: dict[str, Any], method: str, compared: tuple[str, ...], *, leaderboard: bool
+) -> dict[str, Any]:
+    """The options that were given, once it is sure that something will use each."""
+    given = {name: value for name, value in given.items() if value is not None}
+    for name in given:
+        users = (method,) if name in ("top", "save_draws") else (method, *compared)
+        if not set(users) & set(_APPLIES_TO[name]) and not (name == "top" and leaderboard):
+            raise InputError(
+                f"--{name.replace('_', '-')} does not apply to {method}. Leave it out, or choose"
+                f" --method {' or '.join(_APPLIES_TO[name])}."
+            )
+    return given

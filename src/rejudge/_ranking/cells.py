@@ -1,0 +1,59 @@
+"""A *cell* is everything that one judge said about one question."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.arrays import Floats, Ints, owners, run_starts
+from rejudge._data.rankings import RankingArrays
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """`start` holds each cell's first ranking; cells are sorted by question, then judge."""
+
+    start: Ints
+    question: Ints
+    judge: Ints
+
+    @classmethod
+    def of(cls, rankings: RankingArrays) -> Self:
+        start = run_starts(rankings.question, rankings.judge)
+        return cls(start, rankings.question[start[:-1]], rankings.judge[start[:-1]])
+
+    def total(self, by_ranking: Floats) -> Floats:
+        """The sum over each cell's rankings."""
+        return np.add.reduceat(by_ranking, self.start[:-1])
+
+
+def totals(group: Ints, values: Floats, groups: int) -> Floats:
+    """The sum of the values in each group."""
+    return np.bincount(group, values, groups).astype(np.float64, copy=False)
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """The quotient, and NaN where there is nothing to divide by."""
+    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+
+
+def group_medians(group: Ints, values: Floats) -> Floats:
+    """For each value, the median of its group's defined values, or NaN."""
+    frame = pl.DataFrame({"group": group, "value": values}, nan_to_null=True)
+    return frame.select(pl.col("value").median().over("group")).to_series().to_numpy()
+
+
+def centred_ranks(rankings: RankingArrays) -> Floats:
+    """By row: the rank less the ranking's mean rank, with ties at the mean of their places."""
+    ranking = owners(rankings.start)
+    runs = run_starts(ranking, rankings.rank)
+    middle = np.repeat((runs[:-1] + runs[1:]) / 2, np.diff(runs))
+    centred: Floats = middle - ((rankings.start[:-1] + rankings.start[1:]) / 2)[ranking]
+    return centred
+
+
+def rows_by_slot(rankings: RankingArrays) -> Ints:
+    """The rows sorted by slot, and within a slot by judge and repeat."""
+    rows = len(rankings.slot)
+    return np.sort(rankings.slot.astype(np.int64) * rows + np.arange(rows)) % rows

@@ -1,0 +1,140 @@
+"""The consensus order, and how sure each place in it is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, positions, run_starts
+from rejudge._data.rankings import RankingArrays
+from rejudge._kernels.rank_draws import count_items_ahead, share_ahead, summarise_ranks
+from rejudge._ranking.fit import Fit
+from rejudge._ranking.groups import Groups
+from rejudge._ranking.order import best_first, shared_ranks
+from rejudge._runtime.tasks import checkpoint, run_tasks
+
+_LONGEST_COUNTED = 48
+_SLOTS_PER_TASK = 1000
+# Precedence is given for all pairs of a list up to this long, and else for near neighbours.
+_LONGEST_IN_FULL = 50
+_NEIGHBOURS = 10
+
+_UNLINKED = "never compared with the other groups, so only its order within its group is known"
+_UNSETTLED = "equally good orders place it differently"
+
+
+@dataclass(frozen=True, eq=False)
+class UnsettledFit(Fit):
+    """A fit with several equally good answers. `unsettled` marks the slots on which they differ."""
+
+    unsettled: Bools | None = None
+
+
+class Consensus:
+    """A fit's answer in ranks."""
+
+    def __init__(self, rankings: RankingArrays, fit: Fit, groups: Groups) -> None:
+        self._rankings = rankings
+        self._fit = fit
+        self._groups = groups
+        self._rank = shared_ranks(fit.score, rankings.slot_start)
+        self._order = best_first(-1.0 * self._rank, rankings.slot_start)
+
+    def table(self, *, top: int, level: float) -> pl.DataFrame:
+        columns: dict[str, Ints | Floats] = {"rank": self._rank}
+        chances = {}
+        if self._fit.draws is not None:
+            summary = np.empty((len(self._rank), 4))
+
+            def summarise(slots: slice, draws: Floats) -> None:
+                number = self._groups.number[slots]
+                summary[slots] = rank_summary(draws, number, top=top, level=level)
+
+            self._for_each_question(summarise)
+            columns |= rank_bounds(summary, self._rank)
+            chances = {"probability_first": summary[:, 2], "probability_top": summary[:, 3]}
+        columns |= {"score": self._fit.score, **chances, "group": self._groups.number}
+        table = self._rankings.slot_names().hstack(pl.DataFrame(columns))
+        return table.with_columns(note=self._notes())[self._order]
+
+    def precedence(self) -> pl.DataFrame:
+        """For pairs in the consensus order, the probability that the earlier item comes first."""
+        start = self._rankings.slot_start
+        size = np.repeat(np.diff(start), np.diff(start))
+        later = size - 1 - positions(start)
+        pair_start = offsets(np.where(size > _LONGEST_IN_FULL, later.clip(max=_NEIGHBOURS), later))
+        place = owners(pair_start)
+        first, second = self._order[place], self._order[place + 1 + positions(pair_start)]
+        probability = np.empty(len(first))
+
+        def compare(slots: slice, draws: Floats) -> None:
+            pairs = slice(pair_start[slots.start], pair_start[slots.stop])
+            share_ahead(
+                draws, first[pairs] - slots.start, second[pairs] - slots.start, probability[pairs]
+            )
+
+        self._for_each_question(compare)
+        unlinked = self._groups.number[first] != self._groups.number[second]
+        names = self._rankings.slot_names()
+        return names[first].with_columns(
+            other=names["item"].gather(second),
+            probability=np.where(unlinked, np.nan, probability),
+            note=pl.when(pl.Series(unlinked)).then(pl.lit("their groups were never compared")),
+        )
+
+    def _notes(self) -> pl.Expr:
+        notes = pl.when(pl.Series(self._groups.outside > 0)).then(pl.lit(_UNLINKED))
+        if isinstance(self._fit, UnsettledFit):
+            return notes.when(pl.Series(self._fit.unsettled)).then(pl.lit(_UNSETTLED))
+        return notes
+
+    def _for_each_question(self, use: Callable[[slice, Floats], None]) -> None:
+        start, draws = self._rankings.slot_start, self._fit.draws
+        assert draws is not None
+
+        def work(questions: range) -> None:
+            for question in questions:
+                checkpoint()
+                by_item = np.require(draws(question).T, np.float64, ["C", "W"])
+                use(slice(start[question], start[question + 1]), by_item)
+
+        edges = run_starts(start[:-1] // _SLOTS_PER_TASK)
+        batches = map(range, edges[:-1], edges[1:])
+        run_tasks(work, batches, label="Summarising ranks", local=True)
+
+
+def rank_summary(draws: Floats, group: Ints, *, top: int, level: float) -> Floats:
+    """By item: the ends of its rank's interval, and its chances of first place and of the top.
+
+    `draws` is shaped (items, draws). Where groups were never compared, the others may all come
+    before an item or all after it, and its chances are undefined.
+    """
+    if group.max() == 1:
+        return _linked_summary(draws, top=top, level=level)
+    summary = np.full((len(group), 4), np.nan)
+    members = np.argsort(group, kind="stable")
+    for items in np.split(members, run_starts(group[members])[1:-1]):
+        summary[items, :2] = _linked_summary(draws[items], top=top, level=level)[:, :2]
+        summary[items, 1] += len(group) - len(items)
+    return summary
+
+
+def rank_bounds(summary: Floats, rank: Ints) -> dict[str, Ints]:
+    """A summary's intervals as columns, each wide enough to hold its rank."""
+    return {
+        "rank_low": np.minimum(summary[:, 0].astype(np.int64), rank),
+        "rank_high": np.maximum(summary[:, 1].astype(np.int64), rank),
+    }
+
+
+def _linked_summary(draws: Floats, *, top: int, level: float) -> Floats:
+    ahead = np.zeros(draws.shape, dtype=np.int32)
+    if len(draws) <= _LONGEST_COUNTED:
+        count_items_ahead(draws, ahead)
+    else:
+        order = np.argsort(np.negative(draws.T, order="C"), axis=1)
+        np.put_along_axis(ahead.T, order, np.arange(len(draws), dtype=np.int32), axis=1)
+    summary = np.empty((len(draws), 4))
+    summarise_ranks(ahead, (1 - level) / 2, top, summary)
+    return summary

@@ -1,0 +1,65 @@
+"""The ranking methods by name. Each is imported only when it is used."""
+
+from dataclasses import dataclass
+
+from rejudge._ranking.distances import Distances
+from rejudge._ranking.fit import Fit
+
+METHODS = (
+    "hierarchical",
+    "thurstone",
+    "thurstone-unlinked",
+    "plackett-luce",
+    "kemeny",
+    "weighted-borda",
+    "borda",
+)
+SAMPLED = ("thurstone", "thurstone-unlinked")
+MODELS = ("hierarchical", *SAMPLED, "plackett-luce")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user asked of an analysis of rankings."""
+
+    method: str = "hierarchical"
+    compare: tuple[str, ...] | None = None
+    leaderboard: bool = False
+    top: int = 3
+    time_limit: float = 60.0
+    draws: int | None = None
+    chains: int | None = None
+    save_draws: bool = False
+    level: float = 0.95
+    seed: int = 0
+
+
+def fit_method(method: str, distances: Distances, choices: Choices) -> Fit:
+    """Fit one method to every question."""
+    rankings, level, seed = distances.rankings, choices.level, choices.seed
+    if method == "hierarchical":
+        from rejudge._ranking.hierarchical.model import fit_hierarchical
+
+        return fit_hierarchical(rankings, level=level, seed=seed)
+    if method in SAMPLED:
+        from rejudge._ranking.thurstone.model import fit_thurstone
+
+        return fit_thurstone(
+            rankings,
+            linked=method == "thurstone",
+            draws=choices.draws,
+            chains=choices.chains,
+            level=level,
+            seed=seed,
+        )
+    if method == "plackett-luce":
+        from rejudge._ranking.plackett_luce import fit_plackett_luce
+
+        return fit_plackett_luce(rankings, level=level, seed=seed)
+    if method == "kemeny":
+        from rejudge._ranking.kemeny.model import fit_kemeny
+
+        return fit_kemeny(rankings, time_limit=choices.time_limit)
+    from rejudge._ranking.borda import fit_borda, fit_weighted_borda
+
+    return fit_borda(distances) if method == "borda" else fit_weighted_borda(distances)
