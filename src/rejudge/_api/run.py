@@ -14,7 +14,7 @@ from rejudge._data.origin import Origin
 from rejudge._readers.load import ReadOptions
 from rejudge._report.files import check_destination, is_workbook
 from rejudge._report.page import Page
-from rejudge._runtime.errors import InputError
+from rejudge._runtime.errors import InputError, quoted
 from rejudge._runtime.tasks import running_on
 
 
@@ -30,15 +30,15 @@ class Options(ReadOptions, total=False):
 class Run:
     """One call of a verb. Inside its block, work goes to the client and shows its progress."""
 
-    def __init__(self, command: str, options: Options, *, seed: int, level: float) -> None:
+    def __init__(self, command: str, options: Options, *, seed: int, level: float | None) -> None:
         for name in sorted(options.keys() - Options.__optional_keys__):
             raise TypeError(f"{command}() got an unexpected keyword argument {name!r}")
         if not isinstance(seed, Integral) or seed < 0:
-            raise InputError(f"--seed is {seed!r}. Give a whole number, 0 or more.")
-        if not isinstance(level, Real) or not 0 < level < 1:
+            raise InputError(f"--seed is {seed!r}. Give a whole number of 0 or more.")
+        if level is not None and not (isinstance(level, Real) and 0 < level < 1):
             raise InputError(f"--level is {level!r}. Give a share between 0 and 1, such as 0.95.")
         self._command = command
-        self._settings = {"seed": int(seed), "level": float(level)}
+        self._settings = {"seed": int(seed)} | ({} if level is None else {"level": float(level)})
         self._options = options
         self._out, self._report = _path(options.get("out")), _path(options.get("report"))
         if self._out is not None:
@@ -70,6 +70,15 @@ class Run:
         if self._out is not None or self._report is not None:
             result._write(out=self._out, report=self._report)
         return result
+
+
+def check_count(option: str, value: Any, *, least: int, most: int | None = None) -> int:
+    """The option's value as a whole number, or a refusal."""
+    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if not whole or int(value) < least or (most is not None and int(value) > most):
+        span = f"of {least} or more" if most is None else f"from {least} to {most:,}"
+        raise InputError(f"--{option} is {quoted(value)}. Give a whole number {span}.")
+    return int(value)
 
 
 def _path(name: str | PathLike[str] | None) -> Path | None:

@@ -80,6 +80,14 @@ def analysis_command(
     return run
 
 
+def count_or_file(text: str) -> int | Path:
+    """An option that takes either. A file whose name is a number can be given as ./12."""
+    try:
+        return int(text)
+    except ValueError:
+        return Path(text)
+
+
 def say(message: str) -> None:
     """Print on standard error, with any escapes in users' text spelled out."""
     print(printable_lines(message), file=sys.stderr)

@@ -1,0 +1,125 @@
+"""`rejudge.design`."""
+
+from numbers import Integral
+from typing import Unpack
+
+import polars as pl
+
+from rejudge._api.result import Result
+from rejudge._api.run import Options, Run, check_count
+from rejudge._data.origin import Origin
+from rejudge._planning.design.analysis import Staff, design_experiment, placeholders
+from rejudge._planning.design.size import pilot_variation
+from rejudge._readers.load import (
+    ReadOptions,
+    Source,
+    load_code_truth,
+    load_codings,
+    load_table,
+)
+from rejudge._report.design import page
+from rejudge._runtime.errors import InputError, check_choice, listed, quoted
+
+_MOST_PEOPLE = 100_000
+
+
+def design(
+    *,
+    documents: Source | int | None = None,
+    judges: Source | int,
+    reviewers: Source | int = 0,
+    scheme: str = "crossed",
+    per_document: int | None = None,
+    repeats: float = 0.0,
+    by: str | None = None,
+    width: float | None = None,
+    pilot: Source | None = None,
+    truth: Source | None = None,
+    seed: int = 0,
+    level: float = 0.95,
+    **options: Unpack[Options],
+) -> Result:
+    """Assign documents to judges and reviewers at random, with even loads.
+
+    `documents`, `judges` and `reviewers` are each a count, or a table of names. `by` is the judges'
+    attribute to balance. `repeats` is the share of each judge's documents that comes round again.
+    `width` is the interval wanted for the hit rate; `pilot` and its `truth` size it from real work.
+
+    The tables are `assignments`, `roster`, `loads` and `precision`.
+    """
+    with Run("design", options, seed=seed, level=level) as run:
+        if documents is None and width is None:
+            raise InputError("Give --documents, or --width to have their number worked out.")
+        if (pilot is None) != (truth is None):
+            raise InputError("--pilot and --truth go together: give both, or neither.")
+        if per_document is not None:
+            check_count("per-document", per_document, least=1, most=_MOST_PEOPLE)
+        origins: list[Origin] = []
+
+        def people(source: Source | int, stem: str, least: int, together: int) -> pl.DataFrame:
+            if isinstance(source, int | Integral):
+                count = check_count(f"{stem}s", source, least=least, most=_MOST_PEOPLE)
+                return placeholders(stem, count, together=together if scheme == "king" else 1)
+            return _names(source, "judge", f"{stem}s", run.reading, origins)
+
+        analysts, checkers = people(judges, "judge", 1, 3), people(reviewers, "reviewer", 0, 2)
+        names: pl.Series | int | None = None
+        if isinstance(documents, int | Integral):
+            names = check_count("documents", documents, least=1)
+        elif documents is not None:
+            names = _names(documents, "document", "documents", run.reading, origins)["document"]
+        variation = None
+        if pilot is not None and truth is not None:
+            codings = load_codings(pilot, **run.reading)
+            known = load_code_truth(truth, codings, **run.reading)
+            origins += [codings.origin, known.origin]
+            variation = pilot_variation(codings, known)
+        analysis = design_experiment(
+            names,
+            Staff(analysts, checkers, _attribute(analysts, by)),
+            scheme=scheme,
+            per_document=per_document,
+            repeats=repeats,
+            width=width,
+            pilot=variation,
+            seed=seed,
+            level=level,
+        )
+        return run.finish(analysis, page, *origins)
+
+
+def _names(
+    source: Source, column: str, option: str, reading: ReadOptions, origins: list[Origin]
+) -> pl.DataFrame:
+    """A table of distinct names, sorted, so that the order of its rows changes nothing."""
+    table, origin = load_table(source, required=(column,), rest=column == "judge", **reading)
+    origins.append(origin)
+    where = origin.paths[0] if origin.paths else f"--{option}"
+    if table.is_empty():
+        raise InputError(f"{where} names no {option}. Add a row for each.")
+    for row in table.filter(~pl.col(column).is_first_distinct()).head(1).to_dicts():
+        raise InputError(
+            f"{where}, row {row['_row']}: {quoted(row[column])} is listed twice. Remove one."
+        )
+    if column == "judge":
+        for row in table.filter(pl.col(column).str.contains(";", literal=True)).head(1).to_dicts():
+            raise InputError(
+                f"{where}, row {row['_row']}: {quoted(row[column])} holds a semicolon, which joins"
+                " names in the reviews column. Rename the judge."
+            )
+    return table.drop("_row", "_file", strict=False).sort(column)
+
+
+def _attribute(judges: pl.DataFrame, by: str | None) -> str | None:
+    attributes = {name.casefold(): name for name in judges.columns if name != "judge"}
+    if by is not None:
+        if not attributes:
+            raise InputError("--by names a column of the --judges file, which has only names.")
+        check_choice("by", by.casefold(), attributes)
+        return attributes[by.casefold()]
+    if len(attributes) > 1 and "experience" not in attributes:
+        raise InputError(
+            f"The judges have the attributes {listed(attributes.values())}. Say with --by which"
+            " one the design should balance."
+        )
+    return attributes.get("experience", next(iter(attributes.values()), None))

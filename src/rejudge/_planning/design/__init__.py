@@ -1,0 +1,1 @@
+"""Who codes and reviews what, and how many documents that takes."""
