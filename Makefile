@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench accuracy examples reference
+
+demo: .venv/installed
+	$(BIN)/rejudge rank examples/rankings/rankings.csv --truth examples/rankings/truth.csv \
+		--out demo/rankings --report demo/rankings.html
+	@echo
+	$(BIN)/rejudge code examples/codings/codings.csv --truth examples/codings/truth.csv \
+		--judges examples/codings/judges.csv --out demo/codings --report demo/codings.html
+	@echo
+	@echo "Open demo/rankings.html and demo/codings.html in a browser."
+
+test: .venv/installed-dev
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-bench
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/sampler_speed.py
+	$(BIN)/python benchmarks/growth.py
+
+accuracy: .venv/installed-bench
+	$(BIN)/python benchmarks/ranking_accuracy.py
+	$(BIN)/python benchmarks/coding_accuracy.py
+	$(BIN)/python benchmarks/forecasts.py
+
+examples: .venv/installed
+	$(BIN)/python examples/regenerate.py
+
+reference: .venv/installed
+	$(BIN)/python docs/make_reference.py
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rejudge needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	@touch $@ .venv/installed
