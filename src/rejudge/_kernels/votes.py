@@ -88,7 +88,7 @@ def _root(parent: Ints, node: int) -> int:
 
 @kernel
 def link_slots(start: Ints, slot: Ints, below: Bools, parent: Ints) -> None:
-    """Turn `parent`, at first each slot itself, into the lowest slot that comparisons link it to."""
+    """Turn `parent`, at first each slot itself, into the lowest slot that it is linked to."""
     for ranking in range(len(start) - 1):
         first = start[ranking]
         if below[first]:

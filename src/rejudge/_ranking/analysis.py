@@ -1,26 +1,87 @@
-"""Everything that `rejudge rank` computes."""
+"""Everything that `rejudge rank` computes. Only the fit is done before a table is asked for."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import polars as pl
 
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._data.rankings import RankingArrays, RankTruth
+from rejudge._ranking.accuracy import Accuracy
 from rejudge._ranking.cells import Cells
+from rejudge._ranking.concordance import questions_table
 from rejudge._ranking.consensus import Consensus
 from rejudge._ranking.distances import Distances
+from rejudge._ranking.echo import single_order_warnings
+from rejudge._ranking.fit import Fit
 from rejudge._ranking.groups import Groups, group_warnings
-from rejudge._ranking.methods import Choices, fit_method
+from rejudge._ranking.judges import judges_table
+from rejudge._ranking.leaderboard import Leaderboard, check_leaderboard
+from rejudge._ranking.methods import MODELS, SAMPLED, Choices, fit_method
+from rejudge._ranking.patterns import Patterns
+from rejudge._ranking.repeats import Repeats
+
+_Builders = dict[str, Callable[[], pl.DataFrame]]
 
 
 def analyse(rankings: RankingArrays, truth: RankTruth | None, choices: Choices) -> Analysis:
+    """Fit the chosen method. The truth reaches only the tables that score."""
+    if choices.leaderboard:
+        check_leaderboard(rankings)
     distances = Distances(rankings, Cells.of(rankings))
     fit = fit_method(choices.method, distances, choices)
     groups = Groups.of(rankings)
     consensus = Consensus(rankings, fit, groups)
-    tables = {"consensus": lambda: consensus.table(top=choices.top, level=choices.level)}
+    patterns = cache(partial(Patterns, distances, choices.level))
+    tables: _Builders = {
+        "consensus": partial(consensus.table, top=choices.top, level=choices.level),
+        "judges": lambda: judges_table(distances, fit, patterns(), truth),
+        "questions": partial(questions_table, distances, groups, choices.level),
+    }
+    warnings = (*group_warnings(rankings, groups), *fit.warnings)
     if fit.draws is not None:
         tables["precedence"] = consensus.precedence
-    tables |= {k: v for k, v in fit.tables.items() if k != "draws" or choices.save_draws}
-    return Analysis(
-        Tables(tables),
-        {"method": choices.method},
-        (*group_warnings(rankings, groups), *fit.warnings),
-        fit.diagnostics,
-    )
+    if choices.leaderboard:
+        board = Leaderboard(rankings, fit.score, groups)
+        tables["leaderboard"] = partial(
+            board.table, top=choices.top, level=choices.level, seed=choices.seed
+        )
+        warnings += board.warnings()
+    if truth is not None:
+        tables |= _scoring_tables(distances, truth, fit, choices)
+    tables |= {name: f for name, f in fit.tables.items() if name != "draws" or choices.save_draws}
+
+    def late_warnings() -> tuple[str, ...]:
+        weighting = patterns().weighting_warnings() if choices.method == "weighted-borda" else ()
+        return (*weighting, *single_order_warnings(rankings))
+
+    return Analysis(Tables(tables), _settings(choices), warnings, fit.diagnostics, late_warnings)
+
+
+def _scoring_tables(
+    distances: Distances, truth: RankTruth, fit: Fit, choices: Choices
+) -> _Builders:
+    accuracy = Accuracy(distances, truth, fit, choices)
+    tables: _Builders = {"methods": accuracy.by_question, "accuracy": accuracy.overall}
+    repeats = Repeats(distances.rankings, distances.cells, truth, choices.level)
+    if repeats.exist():
+        tables["answers"] = repeats.answers
+        tables["repeats"] = repeats.errors
+        tables["repeat_tests"] = repeats.tests
+        tables["consistency"] = repeats.consistency
+    return tables
+
+
+def _settings(choices: Choices) -> dict[str, Any]:
+    settings: dict[str, Any] = {"method": choices.method, "leaderboard": choices.leaderboard}
+    used = {choices.method, *(choices.compare or ())}
+    if choices.method in MODELS or choices.leaderboard:
+        settings["top"] = choices.top
+    if choices.compare is not None:
+        settings["compare"] = list(choices.compare)
+    if "kemeny" in used:
+        settings["time_limit"] = choices.time_limit
+    if used & set(SAMPLED):
+        settings |= {name: getattr(choices, name) for name in ("draws", "chains", "save_draws")}
+    return settings

@@ -1,6 +1,7 @@
 """A *cell* is everything that one judge said about one question."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -8,6 +9,8 @@ import polars as pl
 
 from rejudge._data.arrays import Floats, Ints, owners, run_starts
 from rejudge._data.rankings import RankingArrays
+
+_STEPS_PER_CALL = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,3 +60,20 @@ def rows_by_slot(rankings: RankingArrays) -> Ints:
     """The rows sorted by slot, and within a slot by judge and repeat."""
     rows = len(rankings.slot)
     return np.sort(rankings.slot.astype(np.int64) * rows + np.arange(rows)) % rows
+
+
+def fingerprints(count: int) -> Ints:
+    """Numbers whose wrapping sums tell sets apart, but for a chance of one in 2**63."""
+    return np.random.default_rng(0).integers(2**63, size=count)
+
+
+def item_sets(rankings: RankingArrays) -> Ints:
+    """By ranking: a number shared by the rankings that hold the same slots."""
+    marks = fingerprints(len(rankings.slot_item))
+    return np.add.reduceat(marks[rankings.slot], rankings.start[:-1])
+
+
+def short_parts(steps: Ints) -> list[slice]:
+    """Cut a sequence of jobs, given the steps of each, into parts that a kernel ends quickly."""
+    edges = run_starts(np.cumsum(steps) // _STEPS_PER_CALL)
+    return [slice(int(begin), int(end)) for begin, end in pairwise(edges)]

@@ -20,7 +20,7 @@ _SLOTS_PER_TASK = 1000
 _LONGEST_IN_FULL = 50
 _NEIGHBOURS = 10
 
-_UNLINKED = "never compared with the other groups, so only its order within its group is known"
+UNLINKED = "never compared with the other groups, so only its order within its group is known"
 _UNSETTLED = "equally good orders place it differently"
 
 
@@ -84,7 +84,7 @@ class Consensus:
         )
 
     def _notes(self) -> pl.Expr:
-        notes = pl.when(pl.Series(self._groups.outside > 0)).then(pl.lit(_UNLINKED))
+        notes = pl.when(pl.Series(self._groups.outside > 0)).then(pl.lit(UNLINKED))
         if isinstance(self._fit, UnsettledFit):
             return notes.when(pl.Series(self._fit.unsettled)).then(pl.lit(_UNSETTLED))
         return notes

@@ -8,11 +8,10 @@ import numpy as np
 from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, positions, run_starts
 from rejudge._data.rankings import RankingArrays, RankTruth
 from rejudge._kernels.kendall import against_reference, against_tallies, between_rankings
-from rejudge._ranking.cells import Cells, ratio, rows_by_slot, totals
+from rejudge._ranking.cells import Cells, ratio, rows_by_slot, short_parts, totals
 from rejudge._ranking.order import shared_ranks
 from rejudge._runtime.tasks import run_tasks
 
-_STEPS_PER_TASK = 2e7
 # A row of a sorted comparison costs about as much as this many steps of a tally.
 _STEPS_PER_SORTED_ROW = 10
 # Less weight than this is what rounding leaves of a sum that was taken away again.
@@ -134,7 +133,7 @@ class Distances:
             slots = len(rankings.slot_item)
             against_tallies(rows, runs, ranking_of, *self._lists, weight, slots, sums[0], sums[1])
 
-        run_tasks(count, _parts(steps), label="Comparing judges", local=True)
+        run_tasks(count, short_parts(steps), label="Comparing judges", local=True)
         return np.array([totals(ranking, values, len(weight)) for values in sums])
 
     def _two_by_two(self, later: Ints, weight: Floats) -> Floats:
@@ -150,7 +149,7 @@ class Distances:
                 first[part], second[part], *self._lists, slots, sums[0, part], sums[1, part]
             )
 
-        run_tasks(count, _parts(steps), label="Comparing judges", local=True)
+        run_tasks(count, short_parts(steps), label="Comparing judges", local=True)
         return np.array(
             [
                 totals(first, values * weight[second], len(weight))
@@ -167,8 +166,3 @@ def independent_pairs(pairs: Floats) -> Floats:
     """
     items = 0.5 + np.sqrt(0.25 + 2 * pairs)
     return 9 * pairs / (2 * items + 5)
-
-
-def _parts(steps: Ints) -> list[slice]:
-    edges = run_starts(np.cumsum(steps) // _STEPS_PER_TASK)
-    return [slice(begin, end) for begin, end in zip(edges[:-1], edges[1:], strict=True)]

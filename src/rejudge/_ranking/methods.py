@@ -1,6 +1,9 @@
 """The ranking methods by name. Each is imported only when it is used."""
 
+import math
 from dataclasses import dataclass
+
+import numpy as np
 
 from rejudge._ranking.distances import Distances
 from rejudge._ranking.fit import Fit
@@ -16,6 +19,15 @@ METHODS = (
 )
 SAMPLED = ("thurstone", "thurstone-unlinked")
 MODELS = ("hierarchical", *SAMPLED, "plackett-luce")
+
+_WITHOUT_REPEATS = {"weighted-borda": "borda", "thurstone-unlinked": "thurstone"}
+# The rows in all, and the items in a question, up to which a method takes a few seconds at most.
+_QUICK_UP_TO = {
+    "hierarchical": (200_000, math.inf),
+    "thurstone": (5_000, 30),
+    "thurstone-unlinked": (5_000, 30),
+    "kemeny": (50_000, 20),
+}
 
 
 @dataclass(frozen=True)
@@ -63,3 +75,22 @@ def fit_method(method: str, distances: Distances, choices: Choices) -> Fit:
     from rejudge._ranking.borda import fit_borda, fit_weighted_borda
 
     return fit_borda(distances) if method == "borda" else fit_weighted_borda(distances)
+
+
+def reason_to_leave_out(method: str, distances: Distances, choices: Choices) -> str | None:
+    """Why a comparison with the truth goes without this method, or None if it has it.
+
+    Cost is judged by size, not by a clock, so that the same input always gives the same tables.
+    """
+    if method == choices.method:
+        return None
+    if choices.compare is not None:
+        return None if method in choices.compare else "Left out: --compare does not name it."
+    twin = _WITHOUT_REPEATS.get(method)
+    if twin is not None and len(distances.cells.judge) == len(distances.rankings.judge):
+        return f"Left out: without repeats it is the same as {twin}."
+    rankings = distances.rankings
+    rows, items = _QUICK_UP_TO.get(method, (math.inf, math.inf))
+    if len(rankings.slot) > rows or np.diff(rankings.slot_start).max() > items:
+        return f"Left out to save time; --compare {method} adds it."
+    return None

@@ -1,0 +1,46 @@
+"""The judges' table."""
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.rankings import RankTruth
+from rejudge._ranking.distances import Distances
+from rejudge._ranking.fit import Fit
+from rejudge._ranking.patterns import Patterns
+
+_WHY_UNDEFINED = {
+    "self_distance": "no repeats, so noise cannot be told from bias",
+    "peer_distance": "no other judge compared the same pairs",
+    "truth_distance": "the truth orders none of their pairs",
+    "position_bias": "the orders shown do not reveal position bias",
+}
+
+
+def judges_table(
+    distances: Distances, fit: Fit, patterns: Patterns, truth: RankTruth | None
+) -> pl.DataFrame:
+    """A row for each judge: their distances, the method's view of them, and their pattern."""
+    rankings = distances.rankings
+    judge, judges = distances.cells.judge, len(rankings.judges)
+    tallies = {"self_distance": distances.to_self}
+    if truth is not None:
+        tallies["truth_distance"] = distances.to_truth(truth)
+    tallies["peer_distance"] = distances.to_peers
+    table = pl.DataFrame(
+        {
+            "judge": rankings.judges,
+            "rankings": np.bincount(rankings.judge, minlength=judges),
+            **{name: tally.by(judge, judges).share for name, tally in tallies.items()},
+            "weight": np.ones(judges),
+            **fit.judges(),
+            "pattern": pl.Series(patterns.names(), dtype=pl.String),
+        },
+        nan_to_null=True,
+    )
+    reasons = [
+        pl.when(pl.col(name).is_null()).then(pl.lit(reason))
+        for name, reason in _WHY_UNDEFINED.items()
+        if name in table.columns
+    ]
+    note = pl.concat_str(reasons, separator="; ", ignore_nulls=True)
+    return table.with_columns(note=note.replace("", None))

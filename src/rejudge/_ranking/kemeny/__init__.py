@@ -1,0 +1,1 @@
+"""Kemeny's order: the one with the least total distance to the judges."""

@@ -1,0 +1,188 @@
+"""One order over many questions: Bradley-Terry on their consensus orders.
+
+A question counts once, however many judges and repeats it had. The covariance is a sandwich over
+questions, so it holds whether or not the Bradley-Terry model does.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.special import expit, logit, ndtri
+
+from rejudge._data.arrays import Floats, Ints, owners, run_starts
+from rejudge._data.rankings import RankingArrays
+from rejudge._kernels.standings import add_surprises, add_wins
+from rejudge._kernels.votes import link_slots
+from rejudge._ranking.cells import fingerprints, ratio, short_parts
+from rejudge._ranking.consensus import UNLINKED, rank_bounds, rank_summary
+from rejudge._ranking.groups import Groups, named_groups
+from rejudge._ranking.intervals import Estimate, Means, columns, t_quantile
+from rejudge._ranking.order import shared_ranks
+from rejudge._runtime.errors import InputError
+
+MOST_ITEMS = 2_000
+_DRAWS = 4_000
+_MOST_STEPS = 100
+_LONGEST_STEP = 2.0
+
+
+def check_leaderboard(rankings: RankingArrays) -> None:
+    """Refuse data that cannot give a leaderboard, before anything is fitted."""
+    if len(rankings.slot_item) == len(np.unique(rankings.slot_item)):
+        raise InputError(
+            "--leaderboard needs the same items on several questions, and here no item is in more"
+            " than one. Add a question column, such as the prompt, or leave --leaderboard out."
+        )
+    if len(rankings.items) > MOST_ITEMS:
+        raise InputError(
+            f"--leaderboard takes at most {MOST_ITEMS:,} items, and there are"
+            f" {len(rankings.items):,}. Keep the items that recur, or leave --leaderboard out."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Strengths:
+    """By item: its log-odds, their covariance, and the chance that it beats each other item."""
+
+    value: Floats
+    covariance: Floats
+    chance: Floats
+
+
+class Leaderboard:
+    """`score` and `groups` are by slot, and give each question's consensus."""
+
+    def __init__(self, rankings: RankingArrays, score: Floats, groups: Groups) -> None:
+        self._rankings = rankings
+        self._score = score
+        self._within = groups
+        self._size = np.repeat(*[np.diff(rankings.slot_start)] * 2) - groups.outside
+        root = np.arange(len(rankings.items))
+        link_slots(rankings.start, rankings.slot_item[rankings.slot], rankings.below, root)
+        self._groups = Groups.from_roots(root, np.array([0, len(root)]))
+        self._questions = np.bincount(rankings.slot_item[self._size > 1], minlength=len(root))
+
+    def warnings(self) -> tuple[str, ...]:
+        if self._groups.number.max() == 1:
+            return ()
+        groups = named_groups(self._rankings.items, self._groups.number)
+        return (f"The leaderboard's items fall into {groups}. The order between them is unknown.",)
+
+    def table(self, *, top: int, level: float, seed: int) -> pl.DataFrame:
+        group = self._groups.number
+        quantile = t_quantile(np.maximum(self._questions - 1.0, 1), level)
+        score = self._scores(quantile)
+        merit = np.nan_to_num(score[0], nan=0.5)
+        rank = shared_ranks(merit, np.array([0, len(merit)]))
+        order = np.argsort(rank, kind="stable")
+        draws = self._draws(quantile / ndtri((1 + level) / 2), seed)
+        summary = rank_summary(draws, group, top=top, level=level)
+        table = pl.DataFrame(
+            {
+                "item": self._rankings.items,
+                "rank": rank,
+                **rank_bounds(summary, rank),
+                **columns("score", score),
+                "probability_first": summary[:, 2],
+                "probability_top": summary[:, 3],
+                "questions": self._questions,
+                "group": group,
+            }
+        )
+        lead = self._leads(order, quantile)
+        note = pl.when(pl.lit(group.max() > 1)).then(pl.lit(UNLINKED))
+        return table[order].with_columns(
+            **columns("beats_next", lead),
+            clear_lead=pl.Series(lead[1], nan_to_null=True) > 0.5,
+            note=note.when(pl.int_range(pl.len()) == pl.len() - 1).then(pl.lit("no item follows")),
+        )
+
+    def _scores(self, quantile: Floats) -> Estimate:
+        """The chance of beating another item of the group, picked at random."""
+        chance, covariance = self._strengths.chance, self._strengths.covariance
+        rivals = self._linked - np.eye(len(chance))
+        score = ratio((rivals * chance).sum(axis=1), rivals.sum(axis=1))
+        slope = _laplacian(rivals * chance * chance.T)
+        error = np.sqrt(((slope @ covariance) * slope).sum(axis=1).clip(min=0))
+        margin = quantile * ratio(error, rivals.sum(axis=1) * score * (1 - score))
+        return score, expit(logit(score) - margin), expit(logit(score) + margin)
+
+    def _leads(self, order: Ints, quantile: Floats) -> Estimate:
+        """In this order: the chance that each item beats the next on a new question."""
+        value, covariance = self._strengths.value, self._strengths.covariance
+        one, other = order[:-1], order[1:]
+        lead = np.where(self._linked[one, other], value[one] - value[other], np.nan)
+        variance = covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]
+        margin = np.maximum(quantile[one], quantile[other]) * np.sqrt(variance.clip(min=0))
+        mean, low, high = (
+            np.append(expit(x), np.nan) for x in (lead, lead - margin, lead + margin)
+        )
+        return mean, low, high
+
+    def _draws(self, widening: Floats, seed: int) -> Floats:
+        variance, axes = np.linalg.eigh(self._strengths.covariance)
+        noise = np.random.default_rng(seed).standard_normal((len(variance), _DRAWS))
+        root = (axes * np.sqrt(variance.clip(min=0))) @ axes.T
+        draws: Floats = self._strengths.value[:, None] + widening[:, None] * (root @ noise)
+        return draws
+
+    @cached_property
+    def _linked(self) -> Floats:
+        return np.asarray(1.0 * (self._groups.number[:, None] == self._groups.number))
+
+    @cached_property
+    def _strengths(self) -> _Strengths:
+        start, items = self._rankings.slot_start, len(self._rankings.items)
+        slots = self._rankings.slot_item, self._ranks(), self._within.number, self._size
+        parts = [start[part.start : part.stop + 1] for part in short_parts(np.diff(start) ** 2)]
+        wins = np.zeros((items, items))
+        for part in parts:
+            add_wins(part, *slots, wins)
+        prior = _one_even_game(wins + wins.T)
+        value, chance, inverse = _bradley_terry(wins + prior, self._linked)
+        spread = np.diag(inverse)
+        leverage = chance * chance.T * (spread[:, None] + spread - 2 * inverse)
+        scatter = _laplacian(prior * (chance**2 + chance.T**2))
+        for part in parts:
+            add_surprises(part, *slots, chance, leverage, scatter)
+        return _Strengths(value, inverse @ scatter @ inverse, chance)
+
+    def _ranks(self) -> Ints:
+        """Consensus ranks, in which a model's small corrections never break a unanimous draw."""
+        rankings = self._rankings
+        ties = owners(run_starts(owners(rankings.start), rankings.rank))
+        company = np.zeros(len(self._score), dtype=np.int64)
+        np.add.at(company, rankings.slot, fingerprints(ties[-1] + 1)[ties])
+        kinds, kind = np.unique(company, return_inverse=True)
+        return shared_ranks(Means.of(self._score, kind, len(kinds)).mean[kind], rankings.slot_start)
+
+
+def _one_even_game(games: Floats) -> Floats:
+    """About half a win and half a loss for each item, shared among the rivals that it met.
+
+    Without it an unbeaten item would have no finite strength, and an interval of no width.
+    """
+    share = np.nan_to_num(ratio(games, np.broadcast_to(games.sum(axis=1)[:, None], games.shape)))
+    return np.asarray((share + share.T) / 4)
+
+
+def _bradley_terry(wins: Floats, linked: Floats) -> tuple[Floats, Floats, Floats]:
+    """Newton's method. Returns strengths, chances and the inverse of the information."""
+    games = wins + wins.T
+    value = np.zeros(len(wins))
+    for _ in range(_MOST_STEPS):
+        chance = expit(value[:, None] - value)
+        # Each group's mean is free; adding `linked` pins it at zero and changes nothing else.
+        information = _laplacian(games * chance * chance.T) + linked
+        step = np.linalg.solve(information, (wins - games * chance).sum(axis=1))
+        longest = np.abs(step[:, None] - step).max(where=games > 0, initial=0)
+        if longest < 1e-10:
+            break
+        value += step * min(1, _LONGEST_STEP / longest)
+    return value, chance, np.linalg.inv(information)
+
+
+def _laplacian(weight: Floats) -> Floats:
+    return np.diag(weight.sum(axis=1)) - weight

@@ -1,0 +1,121 @@
+"""How a judge goes wrong, in plain words, where the evidence says so.
+
+The patterns come from distances alone, so they are the same under every method.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rejudge._data.arrays import Bools, Floats
+from rejudge._ranking.borda import consistency_weights
+from rejudge._ranking.cells import ratio, totals
+from rejudge._ranking.distances import Distances
+from rejudge._ranking.echo import echo
+from rejudge._ranking.intervals import chance_of_at_least
+from rejudge._runtime.errors import listed
+
+ECHO = "echoes the order shown"
+ERRATIC = "erratic"
+STEADY = "steady but apart"
+APART = "apart"
+
+# With much data any difference is significant; a pattern must also be large enough to matter.
+_LEAST_EXCESS = 0.05
+_LEAST_ECHO = 0.2
+# Answers at random differ on half of the pairs.
+_NEAR_CHANCE = 0.35
+# Pure noise puts a judge as far from themselves as from their peers; pure bias, at no distance.
+_MOSTLY_NOISE = 0.8
+_MOSTLY_BIAS = 0.5
+# weighted-borda rests on judges who hold this much of its weight, and this multiple of their due.
+_LEAST_HELD = 0.15
+_LEAST_MULTIPLE = 1.25
+
+
+@dataclass(frozen=True, eq=False)
+class _Standing:
+    """By judge: a distance, everyone's on the same questions, and the pairs of evidence."""
+
+    own: Floats
+    usual: Floats
+    trials: Floats
+
+    @property
+    def is_high(self) -> Bools:
+        return self.own > self.usual + _LEAST_EXCESS
+
+    def chance_above(self, expected: Floats) -> Floats:
+        return chance_of_at_least(self.own, self.trials, expected)
+
+    def chance_below(self, expected: Floats) -> Floats:
+        return chance_of_at_least(1 - self.own, self.trials, 1 - expected)
+
+
+class Patterns:
+    """Each test for standing out shares 1 - `level` among all of the judges."""
+
+    def __init__(self, distances: Distances, level: float) -> None:
+        self._distances = distances
+        self._doubt = 1 - level
+        repeated = ratio(distances.to_self.pairs, distances.cells.total(distances.pairs))
+        self._self = self._standing(distances.to_self.share, np.minimum(repeated, 1))
+        self._peers = self._standing(distances.to_peers.share, 1.0)
+
+    def names(self) -> list[str | None]:
+        """By judge: their pattern, or None."""
+        own, peers = self._self, self._peers
+        strict = self._doubt / len(own.own)
+        slope, chance = echo(self._distances.rankings)
+        apart = peers.is_high & (peers.chance_above(peers.usual) < strict)
+        restless = own.is_high & (own.chance_above(own.usual) < strict)
+        random = own.chance_above(np.full_like(own.own, _NEAR_CHANCE)) < strict
+        noisy = own.chance_above(_MOSTLY_BIAS * peers.own) < self._doubt
+        found = {
+            ECHO: (slope >= _LEAST_ECHO) & (chance < strict),
+            ERRATIC: (apart & noisy | restless | random) & ~(own.own < _MOSTLY_NOISE * peers.own),
+            STEADY: apart & self._steady & (own.chance_below(peers.own) < self._doubt),
+            APART: apart,
+        }
+        return [str(name) or None for name in np.select(list(found.values()), list(found), "")]
+
+    def weighting_warnings(self) -> tuple[str, ...]:
+        """Warn if consistency weights favour judges who agree with themselves and nobody else."""
+        distances, judges = self._distances, self._distances.rankings.judges
+        cells, questions = distances.cells, len(distances.rankings.questions)
+        weight = consistency_weights(distances)
+        held, due = (
+            totals(
+                cells.judge, w / totals(cells.question, w, questions)[cells.question], len(judges)
+            )
+            / questions
+            for w in (weight, np.ones_like(weight))
+        )
+        named = np.isin(np.array(self.names(), dtype=str), [STEADY, ECHO])
+        favoured = held > _LEAST_MULTIPLE * due
+        suspect = favoured & (named | self._steady & self._peers.is_high)
+        if held[suspect].sum() < _LEAST_HELD and not (suspect & named).any():
+            return ()
+        names = judges.filter(suspect)
+        return (
+            f"weighted-borda rests on judges who are steady but apart from the rest:"
+            f" {held[suspect].sum():.0%} of its weight goes to {listed(names, len(names))}, where"
+            f" equal weights would give {due[suspect].sum():.0%}. A judge can be consistent and"
+            " wrong; compare with --method hierarchical.",
+        )
+
+    @property
+    def _steady(self) -> Bools:
+        return (self._self.own <= _MOSTLY_BIAS * self._peers.own) & ~self._self.is_high
+
+    def _standing(self, share: Floats, part: Floats | float) -> _Standing:
+        rankings, cells = self._distances.rankings, self._distances.cells
+        trials = np.where(np.isnan(share), 0, self._distances.evidence * part)
+        count = trials * np.nan_to_num(share)
+        questions, judges = len(rankings.questions), len(rankings.judges)
+        usual = ratio(*(totals(cells.question, x, questions) for x in (count, trials)))
+        expected = trials * np.nan_to_num(usual)[cells.question]
+        count, expected, trials = (
+            totals(cells.judge, x, judges) for x in (count, expected, trials)
+        )
+        return _Standing(ratio(count, trials), ratio(expected, trials), trials)
