@@ -1,0 +1,31 @@
+"""`rejudge collect`."""
+
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def collect(
+    study: Annotated[
+        Path, typer.Argument(metavar="STUDY.toml", help="The study file.", show_default=False)
+    ],
+    port: Annotated[int, typer.Option(help="The port to listen on; 0 takes any free one.")] = 8000,
+    db: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="The SQLite file for the answers. By default STUDY.sqlite, beside the study file.",
+        ),
+    ] = None,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. By default only this machine connects.")
+    ] = "127.0.0.1",
+) -> None:
+    """Collect rankings or codings from judges in their browsers."""
+    from rejudge._collect import serve
+
+    # A service manager's request to stop gets the same orderly end as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    serve.collect(study, port=port, db=db, host=host)
