@@ -65,7 +65,8 @@ def growth(chosen):
         measure(verb, make, size // 100)  # Compiles whatever has not been.
         tenth, full = measure(verb, make, size // 10), measure(verb, make, size)
         print(
-            f"| {verb}: {name} | {full['rows']:,} | {full['seconds']:.1f} s | {full['peak']:,.0f} MB"
+            f"| {verb}: {name} | {full['rows']:,} | {full['seconds']:.1f} s"
+            f" | {full['peak']:,.0f} MB"
             f" | {full['seconds'] / tenth['seconds']:.1f}x, {full['peak'] / tenth['peak']:.1f}x"
             f" | {full['report'] / 1000:.0f} kB |",
             flush=True,

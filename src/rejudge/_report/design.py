@@ -17,7 +17,7 @@ def page(analysis: Analysis) -> Page:
     assignments = Table(
         "Assignments",
         tables["assignments"],
-        "`reviews` names the analysts whose work a reviewer gets; `order` is the place in a queue.",
+        "Under reviews are the analysts whose work a reviewer gets; order is the place in a queue.",
         "assignments",
     )
     precision = Table("Width of the hit rate's interval", tables["precision"], name="precision")
@@ -39,8 +39,8 @@ def page(analysis: Analysis) -> Page:
     others = [Table(name.title(), tables[name], name=name) for name in ("loads", "roster")]
     return Page(
         title=f"Design: the {settings['scheme']} scheme",
-        scope=f"{counted(settings['documents'], 'document')}, {counted(settings['judges'], 'judge')}"
-        f" and {counted(settings['reviewers'], 'reviewer')}.",
+        scope=f"{counted(settings['documents'], 'document')},"
+        f" {counted(settings['judges'], 'judge')} and {counted(settings['reviewers'], 'reviewer')}.",
         findings=[*_loads(analysis), *_comparison(analysis), _precision(analysis)],
         highlights=[assignments],
         details=lambda: ([chart], [assignments, precision, *others]),

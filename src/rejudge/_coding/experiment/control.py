@@ -96,15 +96,19 @@ def _limits(both: Floats, either: Floats, batch: Ints, level: float) -> _Limits 
     spread = np.sqrt(((residual - (sums / size)[batch]) ** 2).sum() / (len(batch) - len(size)))
     # Batches that are each uniform inside show no spread, though one document could have differed.
     spread = max(float(spread), len(batch) ** -0.5)
-    walk = np.abs(np.cumsum(sums)[:-1]) / (spread * np.sqrt(len(batch)))
-    shifted = kolmogorov(walk.max() + _OVERSHOOT / np.sqrt(len(size))) < alarms
-    shifted_from = int(walk.argmax()) + 1 if shifted else len(size)
-    before = batch < shifted_from
-    sigmas = max(_SIGMAS, -ndtri(alarms / 2 / len(size)))
-    # A baseline from the earlier batches alone has an error of its own, which the later ones face.
-    baseline = np.where(np.arange(len(size)) < shifted_from, 0, 1 / before.sum())
-    margin = sigmas * spread * np.sqrt(1 / size + baseline)
-    return _Limits(float(both[before].sum() / either[before].sum()), margin, shifted_from)
+    reach = max(_SIGMAS, -ndtri(alarms / 2 / len(size))) * spread / np.sqrt(size)
+    means = sums / size
+    # One wild batch must not pass for a shift, nor pull the centre towards itself.
+    tamed = np.clip(means - np.median(means), -reach, reach) * size
+    walk = np.abs(np.cumsum(tamed - tamed.sum() * size / size.sum())[:-1])
+    largest = walk.max() / (spread * np.sqrt(len(batch))) + _OVERSHOOT / np.sqrt(len(size))
+    shifted_from = int(walk.argmax()) + 1 if kolmogorov(largest) < alarms else len(size)
+    typical = np.sort(means[:shifted_from])[shifted_from // 2]
+    baseline = (np.arange(len(size)) < shifted_from) & (np.abs(means - typical) <= reach)
+    inside = baseline[batch]
+    # A batch outside the baseline also faces the baseline's own error.
+    margin = reach * np.sqrt(1 + ~baseline * size / inside.sum())
+    return _Limits(float(both[inside].sum() / either[inside].sum()), margin, shifted_from)
 
 
 def _in_order(batch: pl.Series) -> pl.Series:

@@ -1,0 +1,39 @@
+"""The level and power of the test of experience under both schemes, at the paper's size."""
+
+import sys
+
+import numpy as np
+
+import rejudge
+
+
+def experience_test(scheme, effect, seed):
+    """Design, simulate and analyse one experiment, and return the test of the hit rate."""
+    design = rejudge.design(documents=24, judges=12, reviewers=4, scheme=scheme, seed=seed)
+    study = rejudge.simulate(
+        "codings",
+        assignments=design.assignments,
+        judges=design.roster,
+        experience_effect=effect,
+        seed=seed,
+    )
+    result = rejudge.code(study.codings, truth=study.truth, judges=design.roster, method="majority")
+    return result.anova.filter(role="analyst", measure="hit_rate").row(0, named=True)
+
+
+def main(runs):
+    print(f"Share of {runs} experiments with p < 0.05.\n")
+    print("| Scheme | No effect | Experience adds 1.2 to the log-odds of a hit |")
+    print("| --- | --- | --- |")
+    for scheme in ("king", "crossed"):
+        level, power = (
+            np.mean(
+                [experience_test(scheme, effect, seed)["p_value"] < 0.05 for seed in range(runs)]
+            )
+            for effect in (0, 1.2)
+        )
+        print(f"| {scheme} | {level:.3f} | {power:.3f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
