@@ -17,7 +17,7 @@ def page(analysis: Analysis) -> Page:
     assignments = Table(
         "Assignments",
         tables["assignments"],
-        "Under reviews are the analysts whose work a reviewer gets; order is the place in a queue.",
+        "Reviews names the analysts whose work a reviewer gets; order is the place in a queue.",
         "assignments",
     )
     precision = Table("Width of the hit rate's interval", tables["precision"], name="precision")
