@@ -40,7 +40,8 @@ def page(analysis: Analysis) -> Page:
     return Page(
         title=f"Design: the {settings['scheme']} scheme",
         scope=f"{counted(settings['documents'], 'document')},"
-        f" {counted(settings['judges'], 'judge')} and {counted(settings['reviewers'], 'reviewer')}.",
+        f" {counted(settings['judges'], 'judge')} and"
+        f" {counted(settings['reviewers'], 'reviewer')}.",
         findings=[*_loads(analysis), *_comparison(analysis), _precision(analysis)],
         highlights=[assignments],
         details=lambda: ([chart], [assignments, precision, *others]),
