@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
-from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, cast
+
+import numpy as np
 
 from rejudge._api.result import Result
 from rejudge._data.analysis import Analysis
@@ -33,9 +34,9 @@ class Run:
     def __init__(self, command: str, options: Options, *, seed: int, level: float | None) -> None:
         for name in sorted(options.keys() - Options.__optional_keys__):
             raise TypeError(f"{command}() got an unexpected keyword argument {name!r}")
-        if not isinstance(seed, Integral) or seed < 0:
+        if not isinstance(seed, int | np.integer) or seed < 0:
             raise InputError(f"--seed is {seed!r}. Give a whole number of 0 or more.")
-        if level is not None and not (isinstance(level, Real) and 0 < level < 1):
+        if level is not None and not (isinstance(level, float | np.floating) and 0 < level < 1):
             raise InputError(f"--level is {level!r}. Give a share between 0 and 1, such as 0.95.")
         self._command = command
         self._settings = {"seed": int(seed)} | ({} if level is None else {"level": float(level)})
@@ -74,7 +75,7 @@ class Run:
 
 def check_count(option: str, value: Any, *, least: int, most: int | None = None) -> int:
     """The option's value as a whole number, or a refusal."""
-    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    whole = isinstance(value, int | np.integer) or (isinstance(value, float) and value.is_integer())
     if not whole or int(value) < least or (most is not None and int(value) > most):
         span = f"of {least} or more" if most is None else f"from {least} to {most:,}"
         raise InputError(f"--{option} is {quoted(value)}. Give a whole number {span}.")

@@ -1,13 +1,13 @@
 """Array types, and ragged arrays: flat values with the offset at which each group starts."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.signedinteger[Any]]
-Bools: TypeAlias = NDArray[np.bool_]
+from rejudge._kernels.types import Bools as Bools
+from rejudge._kernels.types import Floats as Floats
+from rejudge._kernels.types import Ints as Ints
 
 
 def offsets(sizes: Ints) -> Ints:

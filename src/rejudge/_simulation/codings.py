@@ -104,12 +104,12 @@ def simulate_codings(
         batch = f"week-{1 + 8 * index // len(documents)}"
         rows += [
             (document, judge, repeat, code, round(seconds), reviews, batch)
-            for code in [names[code] for code in sorted(chosen)] or [None]
+            for code in _cells(chosen, names)
         ]
     true_rows = [
         (document, code)
         for document, truth in zip(documents, world.truth, strict=True)
-        for code in [names[code] for code in sorted(truth)] or [None]
+        for code in _cells(truth, names)
     ]
     schema = dict.fromkeys(
         ["document", "judge", "repeat", "code", "seconds", "reviews", "batch"], str
@@ -134,3 +134,8 @@ def _true_codes(
         dict(zip(own.tolist(), eases.tolist(), strict=True))
         for own, eases in zip(np.split(drawn, cuts), np.split(ease, cuts), strict=True)
     ]
+
+
+def _cells(codes: set[int], names: list[str]) -> list[str | None]:
+    """The `code` of each of a coding's rows: choosing nothing takes one empty row."""
+    return [names[code] for code in sorted(codes)] if codes else [None]

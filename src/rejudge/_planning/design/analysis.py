@@ -145,7 +145,7 @@ def _document_names(documents: pl.Series | int, per_document: int) -> pl.Series:
 def _groups(people: pl.DataFrame, by: str | None) -> Ints:
     if by is None or by not in people.columns:
         return np.zeros(people.height, dtype=np.int64)
-    return people[by].fill_null("").rank("dense").cast(pl.Int64).to_numpy() - 1
+    return (people[by].fill_null("").rank("dense").cast(pl.Int64) - 1).to_numpy()
 
 
 def _loads(table: pl.DataFrame, staff: Staff) -> pl.DataFrame:
