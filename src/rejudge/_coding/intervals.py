@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
-from rejudge._data.arrays import Floats, Ints
+from rejudge._data.arrays import Bools, Floats, Ints
 
 # The weight, in events, of the belief that errors come whole. It decides the width only where the
 # data hold almost no errors, or almost nothing else.
@@ -32,6 +32,18 @@ class Estimate:
     def columns(self, name: str) -> dict[str, Floats]:
         """The three columns of a table."""
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+
+    def times(self, factor: Floats | float) -> "Estimate":
+        """The estimate of a positive multiple."""
+        return Estimate(self.value * factor, self.low * factor, self.high * factor)
+
+    def complement(self) -> "Estimate":
+        """The estimate of one less the value."""
+        return Estimate(1 - self.value, 1 - self.high, 1 - self.low)
+
+    def where(self, defined: Bools | bool) -> "Estimate":
+        """Undefined everywhere else."""
+        return self.times(np.where(defined, 1.0, np.nan))
 
 
 @dataclass(frozen=True)
@@ -81,11 +93,18 @@ def divide(top: Floats | Ints | float, bottom: Floats | Ints | float) -> Floats:
     return np.divide(top, bottom, out=result, where=np.greater(bottom, 0))
 
 
-def totals(values: Floats | Ints, group: Ints | None = None, groups: int = 1) -> Floats:
+def totals(values: Floats | Ints | Bools, group: Ints | None = None, groups: int = 1) -> Floats:
     """Sums by group, or one sum."""
     if group is None:
         return np.array([values.sum()], dtype=np.float64)
     return np.bincount(group, values, groups).astype(np.float64, copy=False)
+
+
+def means(values: Floats, group: Ints, groups: int) -> Floats:
+    """Means by group of the values that are known."""
+    known = ~np.isnan(values)
+    sums = totals(values[known], group[known], groups)
+    return divide(sums, np.bincount(group[known], minlength=groups))
 
 
 def ratio(
@@ -108,6 +127,15 @@ def ratio(
     squares = totals(residual**2, group, groups) + value**2 * unlisted[1]
     concentration = divide(totals(whole**2, group, groups) + unlisted[1], total**2)
     return Ratio(value, total, squares, concentration)
+
+
+def ratio_of_sums(
+    part: Floats, whole: Floats, part_squared: Floats, product: Floats, whole_squared: Floats
+) -> Ratio:
+    """As `ratio`, from the sums of the units' parts, wholes, squares and products."""
+    value = divide(part, whole)
+    squares = np.maximum(part_squared - 2 * value * product + value**2 * whole_squared, 0.0)
+    return Ratio(value, whole, squares, divide(whole_squared, whole**2))
 
 
 def judge_variation(by_document: Ratio, by_judge: Ratio, by_coding: Ratio) -> Variation:

@@ -17,6 +17,7 @@ from rejudge._coding.intervals import (
     amount,
     crossed_variation,
     divide,
+    means,
     proportion,
     ratio,
     totals,
@@ -103,9 +104,19 @@ class Trial:
     def modes(self) -> list[Mode]:
         """The modes that at least one document allows, those with the fewest people first."""
         most = min(MOST_JUDGES, int(self._panel.tally.judges.max(initial=0)))
-        reviewed = np.unique(np.diff(self._reviews.review_start))
-        modes = voting_modes(most) + [reviewed_mode(int(judges)) for judges in reviewed]
+        modes = voting_modes(most) + self.reviewed_modes()
         return sorted(modes, key=lambda mode: mode.judges + mode.reviewed)
+
+    def reviewed_modes(self) -> list[Mode]:
+        """Only those that end with a reviewer."""
+        return [reviewed_mode(int(seen)) for seen in np.unique(np.diff(self._reviews.review_start))]
+
+    def sample(self, mode: Mode) -> tuple[int, int]:
+        """The documents that allow the mode, and the people who had the last word on them."""
+        codings = self._reviews if mode.reviewed else self._panel.codings
+        chosen = self._chosen(mode)
+        documents, people = (np.bincount(ids[chosen]) for ids in (codings.document, codings.judge))
+        return int(np.count_nonzero(documents)), int(np.count_nonzero(people))
 
     def outcomes(self, mode: Mode) -> Outcomes:
         """By document, for the documents that allow the mode."""
@@ -176,6 +187,12 @@ class Trial:
         seconds = reviews.seconds + totals(earlier, review, count)
         return self._scored(reviews.document, hits, np.diff(reviews.start), seconds / 60)
 
+    def _chosen(self, mode: Mode) -> Ints:
+        """The reviews, or else the first codings, that the mode draws on."""
+        if mode.reviewed:
+            return np.flatnonzero(np.diff(self._reviews.review_start) == mode.judges)
+        return np.flatnonzero(self._panel.tally.judges[self._panel.codings.document] >= mode.judges)
+
     def _scored(
         self, document: Ints, hits: Floats, codes: Floats | Ints, minutes: Floats
     ) -> Outcomes:
@@ -197,15 +214,15 @@ class Trial:
             document,
             totals(chance * true, tally.document, count)[document],
             totals(chance, tally.document, count)[document],
-            mode.judges * _means(first.minutes, first.document, count)[document],
+            mode.judges * means(first.minutes, first.document, count)[document],
         )
 
     def _reviewed(self, mode: Mode) -> Outcomes:
         each = self._review_outcomes
-        chosen = np.diff(self._reviews.review_start) == mode.judges
+        chosen = self._chosen(mode)
         document, place = np.unique(each.document[chosen], return_inverse=True)
         hits, codes, minutes = (
-            _means(values[chosen], place, len(document))
+            means(values[chosen], place, len(document))
             for values in (each.hits, each.codes, each.minutes)
         )
         return self._scored(document, hits, codes, minutes)
@@ -214,14 +231,13 @@ class Trial:
         """What the choice of people adds to the hit rate, false rate, codes and minutes."""
         if mode.reviewed:
             return self._review_variation(mode)
-        first = self._first_outcomes
-        chosen = np.flatnonzero(self._panel.tally.judges[first.document] >= mode.judges)
+        first, chosen = self._first_outcomes, self._chosen(mode)
         slopes = (1.0, 1.0) if mode == SINGLE else [_slope(mode, *m) for m in self._moments]
         return _variations(first, chosen, self._panel.codings.judge[chosen], *slopes, mode.judges)
 
     def _review_variation(self, mode: Mode) -> list[Variation]:
         reviews, each = self._reviews, self._review_outcomes
-        chosen = np.flatnonzero(np.diff(reviews.review_start) == mode.judges)
+        chosen = self._chosen(mode)
         analysts = reviews.reviewed[take_groups(reviews.review_start, chosen)[1]]
         # Each analyst is handed an equal share of the review, and so of their own effect on it.
         slopes = [mode.judges] * 3
@@ -285,12 +301,6 @@ def _slope(mode: Mode, once: float, twice: float) -> float:
     others = mode.votes - 1
     log_chance = betaln(chosen + others, passed + mode.judges - mode.votes) - betaln(chosen, passed)
     return float(mode.judges * comb(mode.judges - 1, others) * np.exp(log_chance))
-
-
-def _means(values: Floats, group: Ints, groups: int) -> Floats:
-    known = ~np.isnan(values)
-    sums = totals(values[known], group[known], groups)
-    return divide(sums, np.bincount(group[known], minlength=groups))
 
 
 def _falling(count: Ints | Floats, steps: int) -> Floats:

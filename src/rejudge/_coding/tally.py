@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners
+from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, run_starts
 from rejudge._data.codings import CodeTruth, CodingArrays
-from rejudge._kernels.tallies import count_votes
+from rejudge._kernels.tallies import count_votes, fill_buckets
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +37,7 @@ def tally(document: Ints, start: Ints, code: Ints, *, documents: int, codes: int
     judges = np.bincount(document, minlength=documents)
     cell_start = np.zeros(documents + 1, dtype=np.int64)
     cell_code, votes, cell = (np.empty(len(code), dtype=np.int32) for _ in range(3))
-    rows = np.require(code, np.int32, ["C", "W"])
-    count_votes(start[offsets(judges)], rows, codes, cell_start, cell_code, votes, cell)
+    count_votes(start[offsets(judges)], as_int32(code), codes, cell_start, cell_code, votes, cell)
     cells = cell_start[-1]
     return Tally(
         judges, cell_start, owners(cell_start), cell_code[:cells].copy(), votes[:cells].copy(), cell
@@ -67,6 +67,11 @@ class Panel:
         """By coding: its number of codes."""
         return np.diff(self.codings.start)
 
+    @cached_property
+    def row_judge(self) -> Ints:
+        """By row: its judge."""
+        return np.repeat(self.codings.judge, self.sizes)
+
     def by_coding(self, by_cell: Floats | Ints | Bools) -> Floats:
         """By coding: the sum of a value over the cells that it voted for."""
         coding = owners(self.codings.start)
@@ -94,3 +99,22 @@ def is_true(truth: CodeTruth, document: Ints, code: Ints) -> Bools:
     sought = document * width + code
     found: Bools = keys[np.searchsorted(keys, sought)] == sought
     return found
+
+
+def buckets(key: Ints, size: int) -> tuple[Ints, Ints]:
+    """Where each key's bucket begins, and the indices in stable order of key."""
+    start = offsets(np.bincount(key, minlength=size))
+    order = np.empty(len(key), dtype=np.int64)
+    fill_buckets(as_int32(key), start[:-1].copy(), order)
+    return start, order
+
+
+def as_int32(values: Ints) -> Ints:
+    """The one form of index that the kernels are compiled for."""
+    return np.require(values, np.int32, ["C", "W"])
+
+
+def batches(work: Floats | Ints, size: float) -> list[tuple[int, int]]:
+    """Cut a run of steps into ranges that each hold about this much work."""
+    cuts = run_starts(np.cumsum(work) // size).tolist()
+    return list(pairwise(cuts))

@@ -1,0 +1,70 @@
+"""The whole analysis of codings. The merge is made at once, and each table when it is asked for."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rejudge._coding.cautions import cautions
+from rejudge._coding.experiment.tables import experiment_tables
+from rejudge._coding.options import Attributes
+from rejudge._coding.study import MODELS, Study
+from rejudge._coding.tables import accuracy, agreement, answer, judges, modes
+from rejudge._data.analysis import Analysis, Tables
+
+
+def analyse(study: Study, attributes: Attributes | None, settings: dict[str, Any]) -> Analysis:
+    """`settings` are the options as the user gave them."""
+    merge = study.merge
+    frame = None if attributes is None else attributes.frame
+    experiment = experiment_tables(study.codings, study.truth, frame, level=study.level)
+    return Analysis(
+        tables=Tables({**_tables(study, attributes), **merge.tables, **experiment}),
+        settings=settings,
+        warnings=merge.warnings + (() if attributes is None else attributes.warnings),
+        diagnostics={**_counts(study), **merge.diagnostics},
+        late_warnings=partial(cautions, study),
+    )
+
+
+def _tables(study: Study, attributes: Attributes | None) -> dict[str, Callable[[], pl.DataFrame]]:
+    always = {
+        "merged": answer.merged_table,
+        "agreement": agreement.agreement_table,
+        "judges": judges.judges_table,
+        "review": answer.review_table,
+        "votes": answer.votes_table,
+        "codes": accuracy.codes_table,
+        "documents": accuracy.documents_table,
+        "confused": agreement.confused_table,
+        "judge_pairs": judges.judge_pairs_table,
+        "king_variance": agreement.king_table,
+    }
+    tables: dict[str, Callable[[], pl.DataFrame]] = {
+        name: partial(build, study) for name, build in always.items()
+    }
+    if study.truth is not None:
+        tables["scores"] = partial(accuracy.scores_table, study, study.truth)
+        tables["modes"] = partial(modes.modes_table, study)
+        if study.method in MODELS:
+            tables["calibration"] = partial(accuracy.calibration_table, study, study.truth)
+    if attributes is not None:
+        tables["groups"] = partial(modes.groups_table, study, attributes.groups)
+    return tables
+
+
+def _counts(study: Study) -> dict[str, Any]:
+    codings, first = study.codings, len(study.first.codings.judge)
+    reviews = int(codings.is_review().sum()) if len(codings.reviewed) else 0
+    return {
+        "single_label": bool(codings.single),
+        "documents": len(codings.documents),
+        "judges": len(codings.judges),
+        "codes": len(codings.codes),
+        "codings": len(codings.judge),
+        "repeats": len(codings.judge) - first - reviews,
+        "reviews": reviews,
+        "true_documents": 0 if study.truth is None else int(np.count_nonzero(study.truth.known)),
+    }

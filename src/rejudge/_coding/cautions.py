@@ -1,0 +1,78 @@
+"""What could make an analysis of codings mislead."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rejudge._coding.accuracy import VERIFIED_MARGIN, documents_to_verify
+from rejudge._coding.agreement.peers import comparable_judges
+from rejudge._coding.rules import RULES
+from rejudge._coding.study import Study
+from rejudge._coding.tables.agreement import used_once
+from rejudge._runtime.errors import counted, listed
+
+
+def cautions(study: Study) -> tuple[str, ...]:
+    """The warnings that hold for every method."""
+    return (*_ties(study), *_uncounted(study), *_thin_evidence(study), *_unverified(study))
+
+
+def _ties(study: Study) -> Iterator[str]:
+    merge = study.merge
+    tied = np.unique(merge.document[merge.tied])
+    if len(tied):
+        names = listed(study.codings.documents.gather(tied[:3]), total=len(tied), most=3)
+        kept = merge.selected[merge.tied].any()
+        outcome = "keeps every tied label" if kept else "leaves the tied codes out"
+        yield (
+            f"The vote is tied on {counted(len(tied), 'document')}: {names}. The merged answer"
+            f" {outcome}; the table votes shows each tie."
+        )
+
+
+def _uncounted(study: Study) -> Iterator[str]:
+    codings = study.codings
+    reviews = int(codings.is_review().sum())
+    repeats = len(codings.judge) - len(study.first.codings.judge) - reviews
+    if study.method in RULES and reviews + repeats:
+        kinds = [counted(n, noun) for n, noun in ((repeats, "repeat"), (reviews, "review")) if n]
+        yield (
+            f"The {study.method} counts each judge's first coding only, so {' and '.join(kinds)}"
+            " had no vote in the merged answer. The hierarchical method uses them."
+        )
+
+
+def _thin_evidence(study: Study) -> Iterator[str]:
+    agreement = study.agreement
+    if agreement.decisions.documents == 0:
+        lone = len(study.codings.judges) == 1
+        reason = "There is only one judge" if lone else "No document was coded by two judges"
+        yield f"{reason}, so agreement is undefined. Have a second judge code some documents."
+        return
+    if once := used_once(agreement):
+        yield f"{once} One use says little about agreement, and drags kappa and alpha down."
+    compared = int(comparable_judges(agreement.panel.codings).sum())
+    if compared < agreement.decisions.judges:
+        yield (
+            f"The table judge_pairs covers only the {compared:,} busiest of"
+            f" {agreement.decisions.judges:,} judges. The table judges compares each of them with"
+            " all their peers together."
+        )
+
+
+def _unverified(study: Study) -> Iterator[str]:
+    if study.truth is None:
+        count = len(study.codings.documents)
+        typical = len(study.codings.code) / len(study.codings.judge)
+        needed = documents_to_verify(typical, count, level=study.level)
+        task = (
+            f"Verify {needed:,} documents drawn at random and give them as --truth, to measure the"
+            f" hit rate to within about {VERIFIED_MARGIN}."
+            if needed < count
+            else f"Verify the {counted(count, 'document')} and give the"
+            " answers as --truth, to measure them."
+        )
+        yield (
+            "Without a truth, the judges' rates are optimistic: errors that all of them share"
+            f" cannot be seen. {task}"
+        )

@@ -1,0 +1,1 @@
+"""What `rejudge code` shows."""

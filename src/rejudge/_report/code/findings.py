@@ -1,0 +1,206 @@
+"""An analysis of codings in a few plain sentences."""
+
+import polars as pl
+
+from rejudge._data.analysis import Analysis
+from rejudge._report.code.views import (
+    Row,
+    code_alphas,
+    noun,
+    overall_agreement,
+    ranked_judges,
+    said,
+)
+from rejudge._report.experiment import experiment_findings
+from rejudge._report.words import number, percent
+from rejudge._runtime.errors import counted, quoted
+
+# Krippendorff's marks for data to rely on, and for data fit only for tentative conclusions.
+_RELIABLE, _TENTATIVE = 0.8, 2 / 3
+_FEWEST_DOCUMENTS = 5
+_REVIEWED_SHARE = 0.1
+
+
+def findings(analysis: Analysis) -> list[str]:
+    """The answer, the agreement behind it, whom to trust, and what to do next."""
+    overall = {row["measure"]: row for row in overall_agreement(analysis).to_dicts()}
+    found = [
+        _scored_answer(analysis) if "scores" in analysis.tables else _answer(analysis),
+        _agreement(overall, noun(analysis)),
+        _repeats(overall, noun(analysis)),
+        _modes(analysis),
+        _judges(analysis),
+        " ".join(filter(None, [_weakest_code(analysis), _confusion(analysis)])),
+        _review(analysis),
+        *experiment_findings(analysis),
+    ]
+    return [sentence for sentence in found if sentence]
+
+
+def _answer(analysis: Analysis) -> str:
+    merged, facts = analysis.tables["merged"], analysis.diagnostics
+    method, documents = analysis.settings["method"], counted(facts["documents"], "document")
+    chosen = merged.drop_nulls("code")
+    if chosen.is_empty():
+        return f"The merged answer ({method}) holds no {noun(analysis)} for the {documents}."
+    uses = analysis.tables["codes"].drop_nulls("code")
+    commonest = uses.filter(pl.col("merged_documents") == pl.col("merged_documents").max())
+    sentence = f"The merged answer ({method}) gives {counted(chosen.height, noun(analysis))} to"
+    sentence += f" {documents}"
+    if commonest.height == 1:
+        share = percent(commonest["merged_documents"][0] / facts["documents"])
+        sentence += f"; the commonest is {quoted(commonest['code'][0])}, on {share} of them"
+    return f"{sentence}."
+
+
+def _scored_answer(analysis: Analysis) -> str:
+    own, *others = analysis.tables["scores"].to_dicts()
+    single = analysis.diagnostics["single_label"]
+    measure = "accuracy" if single else "f1"
+    if own[measure] is None:
+        return _answer(analysis)
+    scored = f"the {counted(own['documents'], 'document')} with a truth"
+    if single:
+        result = f"is right on {said(own, measure, as_percent=True)} of {scored}"
+    else:
+        result = f"scores an F1 of {said(own, measure)} on {scored}"
+    names, show = {"single": "one judge alone"}, percent if single else number
+    rivals = [
+        f"{show(row[measure])} for {names.get(row['method'], 'the ' + row['method'])}"
+        for row in others
+        if row["method"] in ("majority", "single")
+    ]
+    method = own["method"] + (", cross-validated" if analysis.settings["learn"] else "")
+    return f"The merged answer ({method}) {result}, against {' and '.join(rivals)}."
+
+
+def _agreement(overall: dict[str, Row], unit: str) -> str:
+    raw = overall["raw"]
+    if raw["value"] is None:
+        return f"Agreement is undefined. {raw['note']}"
+    alpha = overall.get("alpha_pooled", overall["alpha"])
+    if alpha["value"] is None:
+        return f"Raw agreement is {percent(raw['value'])}, and alpha is undefined. {alpha['note']}"
+    if unit == "label":
+        shared = f"give the same label on {said(raw, as_percent=True)} of documents"
+        scales = [name for name in ("ordinal", "interval") if f"alpha_{name}" in overall]
+        alphas = said(alpha)
+        if scales:
+            alpha = overall[f"alpha_{scales[-1]}"]
+            alphas = f"{said(alpha)} on the {scales[-1]} scale"
+    else:
+        shared = f"share {said(overall['consistency'], as_percent=True)} of the codes they choose"
+        alphas = f"{said(alpha)} code by code, and {said(overall['alpha_masi'])} by MASI"
+    return (
+        f"Agreement is {_verdict(alpha)}: two judges {shared}. Krippendorff's alpha is {alphas};"
+        f" {_RELIABLE} is the usual mark for reliable coding."
+    )
+
+
+def _verdict(alpha: Row) -> str:
+    low, high = alpha["value_low"], alpha["value_high"]
+    if low is None or (low < _TENTATIVE and high > _RELIABLE):
+        return "uncertain"
+    if alpha["value"] >= _RELIABLE:
+        return "high"
+    return "moderate" if alpha["value"] >= _TENTATIVE else "low"
+
+
+def _repeats(overall: dict[str, Row], unit: str) -> str:
+    peers, own = ("raw", "self_raw") if unit == "label" else ("consistency", "self_consistency")
+    if overall[own]["value"] is None:
+        return ""
+    share = said(overall[own], as_percent=True)
+    if unit == "label":
+        sentence = f"A judge who sees a document again gives the same label {share} of the time"
+    else:
+        sentence = f"A judge's two codings of one document share {share} of their codes"
+    between = overall[peers]["value_high"]
+    if between is not None and (overall[own]["value_low"] or 0) > between:
+        return (
+            f"{sentence}: judges have habits of their own, so a new judge adds more than a repeat."
+        )
+    return f"{sentence}."
+
+
+def _modes(analysis: Analysis) -> str:
+    if "modes" not in analysis.tables or analysis.diagnostics["single_label"]:
+        return ""
+    modes = {row["mode"]: row for row in analysis.tables["modes"].drop_nulls("hit_rate").to_dicts()}
+    if "single" not in modes:
+        return ""
+    one = modes["single"]
+    sentence = (
+        f"One judge finds {said(one, 'hit_rate', as_percent=True)} of the true codes, and picks"
+        f" {percent(one['false_rate'])} of the others."
+    )
+    for name, who in (("union-2", "The union of two finds"), ("reviewed", "A review makes it")):
+        if name in modes:
+            hit, false = (percent(modes[name][rate]) for rate in ("hit_rate", "false_rate"))
+            sentence += f" {who} {hit} and {false}."
+    return sentence
+
+
+def _judges(analysis: Analysis) -> str:
+    """Reviewers start from another's work, so only judges' own codings are compared."""
+    rated = ranked_judges(analysis).drop_nulls(["hit_rate_low", "hit_rate_high"])
+    rated = rated.filter(pl.col("reviews") < pl.col("documents"))
+    if rated.height < 2:
+        return ""
+    best, worst = rated.row(0, named=True), rated.sort("hit_rate_high").row(0, named=True)
+    single = analysis.diagnostics["single_label"]
+    basis = "Against the truth" if "scores" in analysis.tables else "By estimate"
+    if worst["hit_rate_high"] >= best["hit_rate_low"]:
+        rates = rated["hit_rate"].sort()
+        span = " to ".join(dict.fromkeys([percent(rates[0]), percent(rates[-1])]))
+        return (
+            f"No judge clearly stands out. {basis}, {'accuracy' if single else 'the hit rate'} is"
+            f" {span}, and all the intervals overlap."
+        )
+    high, low = (said(row, "hit_rate", as_percent=True) for row in (best, worst))
+    first, last = quoted(best["judge"]), quoted(worst["judge"])
+    if single:
+        return f"Judges differ. {basis}, {first} is right on {high} of documents, {last} on {low}."
+    return (
+        f"Judges differ. {basis}, {first} finds {high} of the true codes and {last} {low}, with"
+        f" false rates of {percent(best['false_rate'])} and {percent(worst['false_rate'])}."
+    )
+
+
+def _weakest_code(analysis: Analysis) -> str:
+    alphas = code_alphas(analysis).filter(pl.col("documents") >= _FEWEST_DOCUMENTS)
+    weak = alphas.filter(pl.col("value_high") < _TENTATIVE).sort("value_high", "code")
+    # With two labels, each has the overall alpha.
+    if weak.is_empty() or analysis.diagnostics["codes"] <= 1 + analysis.diagnostics["single_label"]:
+        return ""
+    row, unit = weak.row(0, named=True), noun(analysis)
+    return (
+        f"Alpha is clearly below {_TENTATIVE:.2f} for {counted(weak.height, unit)}"
+        f"{':' if weak.height == 1 else ', most surely'} {quoted(row['code'])}, at {said(row)}."
+    )
+
+
+def _confusion(analysis: Analysis) -> str:
+    pairs = analysis.tables["confused"].head(2).to_dicts()
+    if not pairs or pairs[0]["documents"] < _FEWEST_DOCUMENTS or analysis.diagnostics["codes"] < 3:
+        return ""
+    most = "as often as any" if pairs[1:] and pairs[1]["swaps"] == pairs[0]["swaps"] else "most"
+    return (
+        f"{quoted(pairs[0]['code'])} and {quoted(pairs[0]['other_code'])} are confused {most}, on"
+        f" {counted(pairs[0]['documents'], 'document')}."
+    )
+
+
+def _review(analysis: Analysis) -> str:
+    review = analysis.tables["review"].drop_nulls("expected_errors")
+    errors, count = review["expected_errors"], int(_REVIEWED_SHARE * review.height)
+    if count < 2 or errors.sum() < 1:
+        return ""
+    share = float(errors.head(count).sum()) / float(errors.sum())
+    if share < 1.1 * _REVIEWED_SHARE:
+        return ""
+    return (
+        f"Review the first {count:,} documents of the table review, starting with"
+        f" {quoted(review['document'][0])}: that tenth holds {percent(share)} of the errors that"
+        " the judges' disagreement points to."
+    )

@@ -1,0 +1,58 @@
+"""The slices of the tables that the findings, the summary and the report share."""
+
+from typing import Any
+
+import polars as pl
+
+from rejudge._data.analysis import Analysis
+from rejudge._report.words import estimate
+
+Row = dict[str, Any]
+
+# The indexing paper's seven modes, which stand for the rest where space is short.
+KING_MODES = (
+    "single",
+    "reviewed",
+    "reconciled",
+    "union-2",
+    "intersection-2",
+    "union-3",
+    "majority-3",
+)
+
+
+def noun(analysis: Analysis) -> str:
+    """What a judge gives a document."""
+    return "label" if analysis.diagnostics["single_label"] else "code"
+
+
+def with_interval(*names: str) -> list[str]:
+    """Each estimate's three columns."""
+    return [f"{name}{end}" for name in names for end in ("", "_low", "_high")]
+
+
+def said(row: Row, name: str = "value", *, as_percent: bool = False) -> str:
+    """An estimate in a row, with its interval."""
+    return estimate(*(row[column] for column in with_interval(name)), as_percent=as_percent)
+
+
+def overall_agreement(analysis: Analysis) -> pl.DataFrame:
+    """Without the distances between sets, where no coding is a set."""
+    overall = analysis.tables["agreement"].filter(pl.col("code").is_null()).drop("code")
+    if analysis.diagnostics["single_label"]:
+        return overall.filter(~pl.col("measure").is_in(["alpha_masi", "alpha_jaccard"]))
+    return overall
+
+
+def code_alphas(analysis: Analysis) -> pl.DataFrame:
+    """Each code's alpha and its number of documents, the most used first."""
+    alphas = analysis.tables["agreement"].filter(measure="alpha").drop_nulls(["code", "value"])
+    used = analysis.tables["codes"].select("code", "documents").join(alphas, "code")
+    return used.sort(["documents", "code"], descending=[True, False])
+
+
+def ranked_judges(analysis: Analysis) -> pl.DataFrame:
+    """The surest to hit first, so that a few lucky documents do not make a best judge."""
+    return analysis.tables["judges"].sort(
+        ["hit_rate_low", "documents"], descending=True, nulls_last=True, maintain_order=True
+    )
