@@ -32,11 +32,11 @@ class Panel:
         join_compared(self.start, self.item, self.below, group)
         return group
 
-    def centred(self, scores: Floats) -> Floats:
-        """Scores less the mean of their group, since nothing sets one group against another."""
-        sums, sizes = np.bincount(self.group, scores), np.bincount(self.group)
-        centred: Floats = scores - sums[self.group] / sizes[self.group]
-        return centred
+
+def centred(scores: Floats, group: Ints) -> Floats:
+    """Scores less the mean of their group, since nothing sets one group against another."""
+    differences: Floats = scores - np.bincount(group, scores)[group] / np.bincount(group)[group]
+    return differences
 
 
 def panel_of(rankings: RankingArrays, question: int) -> Panel:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rejudge._data.arrays import Floats
 from rejudge._kernels import luce
-from rejudge._ranking.panel import Panel
+from rejudge._ranking.panel import Panel, centred
 from rejudge._runtime.tasks import checkpoint
 
 # Past this, the squares of strengths leave the range of a double.
@@ -111,7 +111,7 @@ class Point:
         shape = (panel.items, panel.items)
         step: Floats = cg(
             LinearOperator(shape, times, dtype=float),
-            panel.centred(self.gradient),
+            centred(self.gradient, panel.group),
             rtol=1e-3,
             maxiter=2 * panel.items,
             M=LinearOperator(shape, lambda vector: vector / diagonal, dtype=float),
@@ -123,7 +123,7 @@ def maximise(likelihood: Likelihood, score: Floats) -> Floats | None:
     """The best scores, or None if they spread too widely to be computed."""
     point = likelihood.at(score)
     for _ in range(_MOST_STEPS):
-        step = likelihood.panel.centred(point.newton_step())
+        step = centred(point.newton_step(), likelihood.panel.group)
         longest = np.abs(step).max()
         if longest < _LAST_STEP:
             return point.score + step

@@ -1,0 +1,1 @@
+"""Moves of the Thurstonian sampler. Each one, alone, leaves the posterior unchanged."""

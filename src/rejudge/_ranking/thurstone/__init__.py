@@ -1,0 +1,1 @@
+"""The ranking paper's Thurstonian model, sampled by Markov chain Monte Carlo."""
