@@ -1,11 +1,11 @@
 """`rejudge.rank`."""
 
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Unpack
 
 from rejudge._api.result import Result
-from rejudge._api.run import Options, Run
+from rejudge._api.run import Options, Run, check_count
 from rejudge._data.origin import Origin
 from rejudge._ranking.analysis import analyse
 from rejudge._ranking.methods import METHODS, MODELS, SAMPLED, Choices
@@ -13,6 +13,7 @@ from rejudge._readers.load import Source, load_rank_truth, load_rankings
 from rejudge._report.rank import page
 from rejudge._runtime.errors import InputError, check_choice
 
+_MOST_COUNTED = 1_000_000
 _APPLIES_TO = {
     "top": MODELS,
     "time_limit": ("kemeny",),
@@ -100,9 +101,7 @@ def _compared(compare: str | Sequence[str] | None, *, has_truth: bool) -> tuple[
 
 
 def _count(option: str, value: int | None) -> int | None:
-    if value is not None and (not isinstance(value, Integral) or not 1 <= value < 2**31):
-        raise InputError(f"--{option} is {value!r}. Give a whole number from 1 to {2**31 - 1:,}.")
-    return None if value is None else int(value)
+    return None if value is None else check_count(option, value, least=1, most=_MOST_COUNTED)
 
 
 def _seconds(value: float | None) -> float | None:

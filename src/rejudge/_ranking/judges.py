@@ -33,7 +33,7 @@ def judges_table(
             **{name: tally.by(judge, judges).share for name, tally in tallies.items()},
             "weight": np.ones(judges),
             **fit.judges(),
-            "pattern": pl.Series(patterns.names(), dtype=pl.String),
+            "pattern": pl.Series(patterns.names, dtype=pl.String),
         },
         nan_to_null=True,
     )

@@ -1,10 +1,8 @@
 """One order over many questions: Bradley-Terry on their consensus orders.
 
-A question counts once, however many judges and repeats it had. The covariance is a sandwich over
-questions, so it holds whether or not the Bradley-Terry model does.
+A question counts once, however many judges and repeats it had.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,19 +11,16 @@ from scipy.special import expit, logit, ndtri
 
 from rejudge._data.arrays import Floats, Ints, owners, run_starts
 from rejudge._data.rankings import RankingArrays
-from rejudge._kernels.standings import add_surprises, add_wins
 from rejudge._kernels.votes import link_slots
-from rejudge._ranking.cells import fingerprints, ratio, short_parts
+from rejudge._ranking.cells import fingerprints, ratio
 from rejudge._ranking.consensus import UNLINKED, rank_bounds, rank_summary
 from rejudge._ranking.groups import Groups, named_groups
 from rejudge._ranking.intervals import Estimate, Means, columns, t_quantile
 from rejudge._ranking.order import shared_ranks
+from rejudge._ranking.strengths import Strengths, fit_strengths, laplacian, plausible_strengths
 from rejudge._runtime.errors import InputError
 
 MOST_ITEMS = 2_000
-_DRAWS = 4_000
-_MOST_STEPS = 100
-_LONGEST_STEP = 2.0
 
 
 def check_leaderboard(rankings: RankingArrays) -> None:
@@ -40,15 +35,6 @@ def check_leaderboard(rankings: RankingArrays) -> None:
             f"--leaderboard takes at most {MOST_ITEMS:,} items, and there are"
             f" {len(rankings.items):,}. Keep the items that recur, or leave --leaderboard out."
         )
-
-
-@dataclass(frozen=True, eq=False)
-class _Strengths:
-    """By item: its log-odds, their covariance, and the chance that it beats each other item."""
-
-    value: Floats
-    covariance: Floats
-    chance: Floats
 
 
 class Leaderboard:
@@ -104,7 +90,7 @@ class Leaderboard:
         chance, covariance = self._strengths.chance, self._strengths.covariance
         rivals = self._linked - np.eye(len(chance))
         score = ratio((rivals * chance).sum(axis=1), rivals.sum(axis=1))
-        slope = _laplacian(rivals * chance * chance.T)
+        slope = laplacian(rivals * chance * chance.T)
         error = np.sqrt(((slope @ covariance) * slope).sum(axis=1).clip(min=0))
         margin = quantile * ratio(error, rivals.sum(axis=1) * score * (1 - score))
         return score, expit(logit(score) - margin), expit(logit(score) + margin)
@@ -122,32 +108,20 @@ class Leaderboard:
         return mean, low, high
 
     def _draws(self, widening: Floats, seed: int) -> Floats:
-        variance, axes = np.linalg.eigh(self._strengths.covariance)
-        noise = np.random.default_rng(seed).standard_normal((len(variance), _DRAWS))
-        root = (axes * np.sqrt(variance.clip(min=0))) @ axes.T
-        draws: Floats = self._strengths.value[:, None] + widening[:, None] * (root @ noise)
-        return draws
+        centring = np.eye(len(widening)) - self._linked / self._linked.sum(axis=1)
+        scaling = centring * widening
+        covariance = scaling @ self._strengths.covariance @ scaling.T
+        return plausible_strengths(self._strengths.value, covariance, np.random.default_rng(seed))
 
     @cached_property
     def _linked(self) -> Floats:
         return np.asarray(1.0 * (self._groups.number[:, None] == self._groups.number))
 
     @cached_property
-    def _strengths(self) -> _Strengths:
-        start, items = self._rankings.slot_start, len(self._rankings.items)
-        slots = self._rankings.slot_item, self._ranks(), self._within.number, self._size
-        parts = [start[part.start : part.stop + 1] for part in short_parts(np.diff(start) ** 2)]
-        wins = np.zeros((items, items))
-        for part in parts:
-            add_wins(part, *slots, wins)
-        prior = _one_even_game(wins + wins.T)
-        value, chance, inverse = _bradley_terry(wins + prior, self._linked)
-        spread = np.diag(inverse)
-        leverage = chance * chance.T * (spread[:, None] + spread - 2 * inverse)
-        scatter = _laplacian(prior * (chance**2 + chance.T**2))
-        for part in parts:
-            add_surprises(part, *slots, chance, leverage, scatter)
-        return _Strengths(value, inverse @ scatter @ inverse, chance)
+    def _strengths(self) -> Strengths:
+        rankings = self._rankings
+        slots = rankings.slot_item, self._ranks(), self._within.number, self._size
+        return fit_strengths(rankings.slot_start, slots, self._linked)
 
     def _ranks(self) -> Ints:
         """Consensus ranks, in which a model's small corrections never break a unanimous draw."""
@@ -157,32 +131,3 @@ class Leaderboard:
         np.add.at(company, rankings.slot, fingerprints(ties[-1] + 1)[ties])
         kinds, kind = np.unique(company, return_inverse=True)
         return shared_ranks(Means.of(self._score, kind, len(kinds)).mean[kind], rankings.slot_start)
-
-
-def _one_even_game(games: Floats) -> Floats:
-    """About half a win and half a loss for each item, shared among the rivals that it met.
-
-    Without it an unbeaten item would have no finite strength, and an interval of no width.
-    """
-    share = np.nan_to_num(ratio(games, np.broadcast_to(games.sum(axis=1)[:, None], games.shape)))
-    return np.asarray((share + share.T) / 4)
-
-
-def _bradley_terry(wins: Floats, linked: Floats) -> tuple[Floats, Floats, Floats]:
-    """Newton's method. Returns strengths, chances and the inverse of the information."""
-    games = wins + wins.T
-    value = np.zeros(len(wins))
-    for _ in range(_MOST_STEPS):
-        chance = expit(value[:, None] - value)
-        # Each group's mean is free; adding `linked` pins it at zero and changes nothing else.
-        information = _laplacian(games * chance * chance.T) + linked
-        step = np.linalg.solve(information, (wins - games * chance).sum(axis=1))
-        longest = np.abs(step[:, None] - step).max(where=games > 0, initial=0)
-        if longest < 1e-10:
-            break
-        value += step * min(1, _LONGEST_STEP / longest)
-    return value, chance, np.linalg.inv(information)
-
-
-def _laplacian(weight: Floats) -> Floats:
-    return np.diag(weight.sum(axis=1)) - weight

@@ -1,0 +1,95 @@
+"""The findings that need the truth."""
+
+from typing import Any
+
+import polars as pl
+
+from rejudge._data.analysis import Analysis
+from rejudge._ranking.accuracy import AVERAGE_JUDGE
+from rejudge._report.words import estimate, number, percent
+from rejudge._runtime.errors import counted, listed
+
+
+def findings(analysis: Analysis) -> list[str]:
+    tables, level = analysis.tables, analysis.settings["level"]
+    if "accuracy" not in tables:
+        return ["A bias that all judges share cannot be seen without the truth; --truth shows it."]
+    scored = tables["accuracy"].drop_nulls("share")
+    if not scored.height:
+        return ["The truth orders no pair of items that share a question, so nothing is scored."]
+    found = [_accuracy(scored) + _rivals(scored), *_steadily_wrong(tables["judges"])]
+    if "repeats" in tables:
+        overall = {
+            name: tables[name].filter(pl.col("question").is_null())
+            for name in ("repeats", "repeat_tests", "consistency")
+        }
+        found.append(_second_answer(overall["repeats"], overall["repeat_tests"], level))
+        found += _consistency(overall["consistency"].row(0, named=True))
+    return found
+
+
+def pair_count(distance: float) -> str:
+    """Discordant pairs, which come in halves."""
+    return f"{distance:,.1f}".removesuffix(".0")
+
+
+def _accuracy(scored: pl.DataFrame) -> str:
+    own = scored.row(0, named=True)
+    share = estimate(own["share"], own["share_low"], own["share_high"], as_percent=True)
+    where = f" of a question's pairs, over {own['questions']:,}" if own["questions"] > 1 else ""
+    sentence = (
+        f"Against the truth, {own['method']} reverses {pair_count(own['distance'])} of"
+        f" {counted(own['pairs'], 'pair')}: {share}{where}{' questions' if where else ''}."
+    )
+    for share in scored.filter(method=AVERAGE_JUDGE)["share"]:
+        sentence += f" The average judge reverses {percent(share)}."
+    return sentence
+
+
+def _rivals(scored: pl.DataFrame) -> str:
+    others = scored[1:].filter(pl.col("method") != AVERAGE_JUDGE).sort("share", maintain_order=True)
+    if not others.height:
+        return ""
+    best = others.row(0, named=True)
+    named = f"{best['method']} ({percent(best['share'])})"
+    if best["excess"] >= -1e-12:
+        return " No other method tried does better."
+    if best["excess_high"] is not None and best["excess_high"] < 0:
+        return f" {named} does clearly better."
+    return f" {named} does better here, which may be chance."
+
+
+def _steadily_wrong(judges: pl.DataFrame) -> list[str]:
+    wrong = judges.filter(pl.col("self_distance") <= 0.1, pl.col("truth_distance") > 0.5)
+    if not wrong.height:
+        return []
+    own, error = wrong.select("self_distance", "truth_distance").mean().row(0)
+    return [
+        f"Consistent and wrong: {listed(wrong['judge'], wrong.height, most=3)}, with {percent(own)}"
+        f" of pairs changed between repeats and {percent(error)} against the truth."
+    ]
+
+
+def _second_answer(errors: pl.DataFrame, tests: pl.DataFrame, level: float) -> str:
+    first, second, combined = errors.select("first", "second", "combined").row(0)
+    sentence = (
+        f"A judge's first answer gets {number(first)} pairs wrong, the second {number(second)}, and"
+        f" the two combined {number(combined)}"
+    )
+    gains = tests.filter(pl.col("comparison").str.ends_with("combined"))
+    if gains["p_value"].is_null().all():
+        return f"{sentence}."
+    clear = gains.filter(pl.col("difference") > 0, pl.col("p_value") < 1 - level)["comparison"]
+    if len(clear) == 1:
+        return f"{sentence}: clearly fewer than the {clear[0].split()[0]} alone."
+    return f"{sentence}: {'clearly fewer than either' if len(clear) else 'no clear gain'}."
+
+
+def _consistency(overall: dict[str, Any]) -> list[str]:
+    value, low, high = (overall[f"correlation{end}"] for end in ("", "_low", "_high"))
+    if low is None:
+        return []
+    verdict = "Consistency does not clearly predict accuracy here"
+    if low > 0 or high < 0:
+        verdict = f"Consistent judges are {'more' if low > 0 else 'less'} accurate"
+    return [f"{verdict}: self-disagreement and error correlate at {estimate(value, low, high)}."]
