@@ -5,7 +5,6 @@ import sqlite3
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
-from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from rejudge._collect.database import Database
@@ -14,7 +13,7 @@ from rejudge._collect.judge_routes import codebook_routes, joining_routes, judge
 from rejudge._collect.live_report import LiveReport
 from rejudge._collect.owner_routes import owner_routes
 from rejudge._collect.study import RankingStudy, Study
-from rejudge._collect.web import SafeHeaders, render
+from rejudge._collect.web import LastingFiles, SafeHeaders, render, static_folder
 from rejudge._collect.work import RefusalError
 
 
@@ -22,7 +21,7 @@ def build_app(study: Study, database: Database, tokens: Tokens) -> FastAPI:
     """The server for a study that has been installed in its database."""
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.add_middleware(SafeHeaders)
-    for error in (RefusalError, HTTPException, sqlite3.OperationalError):
+    for error in (RefusalError, HTTPException, sqlite3.DatabaseError):
         app.add_exception_handler(error, _explain)
     app.include_router(judge_routes(study, database))
     if isinstance(study, RankingStudy):
@@ -30,7 +29,7 @@ def build_app(study: Study, database: Database, tokens: Tokens) -> FastAPI:
     else:
         app.include_router(codebook_routes(study, database))
     app.include_router(owner_routes(study, database, tokens, LiveReport(study, database.path)))
-    app.mount("/static", StaticFiles(packages=[("rejudge._collect", "static")]))
+    app.mount(f"/{static_folder()}", LastingFiles(packages=[("rejudge._collect", "static")]))
     return app
 
 

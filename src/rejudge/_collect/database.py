@@ -35,13 +35,30 @@ class Database:
         self.path = path
         self._connection = connection
         self._turn = threading.Lock()
+        self._waiting: set[int] = set()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """All of the block's changes are on the disk when it ends, or else none of them."""
-        with self._turn, self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
-            yield self._connection
+        self._waiting.add(threading.get_ident())
+        with self._turn:
+            self._waiting.remove(threading.get_ident())
+            try:
+                with self._connection:
+                    self._connection.execute("BEGIN IMMEDIATE")
+                    yield self._connection
+            finally:
+                if not self._waiting:
+                    self._fold_log()
+
+    def _fold_log(self) -> None:
+        """Bring the main file up to date, since people copy it without its side files.
+
+        This costs three times as much as a commit, so it waits for a lull. Should it fail, the
+        answers are still safe in the log.
+        """
+        with suppress(sqlite3.OperationalError):
+            self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
 
 @contextmanager
@@ -106,11 +123,9 @@ def _connect(path: Path) -> sqlite3.Connection:
             path.chmod(0o600)
             connection.executescript(_creation_script())
         check_format(connection, path)
-        # The write-ahead log lets analyses read while judges write. It is synced at every commit
-        # and folded into the main file at once, so that little depends on the side files.
+        # The write-ahead log lets analyses read while judges write. It is synced at every commit.
         connection.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
-            "PRAGMA wal_autocheckpoint = 1; PRAGMA foreign_keys = ON"
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON"
         )
     except (sqlite3.Error, OSError, InputError) as error:
         connection.close()

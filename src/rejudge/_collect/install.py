@@ -9,6 +9,7 @@ from rejudge._collect.schedule import coding_schedule, ranking_schedule
 from rejudge._collect.stored import differences, edited_documents, stored_tasks
 from rejudge._collect.study import CodingStudy, RankingStudy, Study
 from rejudge._runtime.errors import InputError
+from rejudge._version import VERSION
 
 _MOST_DIFFERENCES = 10
 
@@ -25,9 +26,10 @@ def install(database: Database, study: Study) -> Tokens:
     """Store the study, or refuse it if that would change what a stored answer means."""
     with database.transaction() as connection:
         connection.execute(
-            "INSERT OR IGNORE INTO study (id, kind, owner_token, join_token, created_at) "
-            "VALUES (1, ?, ?, ?, ?)",
-            (study.kind, new_token(), new_token(), now()),
+            "INSERT OR IGNORE INTO study "
+            "(id, kind, joined, owner_token, join_token, created_by, created_at) "
+            "VALUES (1, ?, 0, ?, ?, ?, ?)",
+            (study.kind, new_token(), new_token(), VERSION, now()),
         )
         stored = connection.execute("SELECT * FROM study").fetchone()
         tokens = Tokens(stored["owner_token"], stored["join_token"])
@@ -39,7 +41,14 @@ def install(database: Database, study: Study) -> Tokens:
             _install_codings(connection, study, tokens)
         elif changes:
             _install_rankings(connection, study)
+        _record_instructions(connection, study.instructions)
     return tokens
+
+
+def _record_instructions(connection: sqlite3.Connection, text: str) -> None:
+    latest = connection.execute("SELECT text FROM instructions ORDER BY wording DESC").fetchone()
+    if latest is None or latest["text"] != text:
+        connection.execute("INSERT INTO instructions (text, since) VALUES (?, ?)", (text, now()))
 
 
 def _mismatch(database: Database, study: Study, changes: list[str]) -> InputError:

@@ -32,9 +32,7 @@ def judge_routes(study: Study, database: Database) -> APIRouter:
         with database.transaction() as connection:
             judge = work.require_judge(connection, token)
             work.record_consent(connection, study, judge, message.consent)
-            task = work.next_task(connection, judge)
-            if task is not None and task["token"] == message.task:
-                work.mark_opened(connection, task)
+            work.begin_part(connection, judge, message.task)
         return JSONResponse({})
 
     @router.post("/answer")

@@ -5,9 +5,18 @@ CREATE TABLE study (
     id INTEGER PRIMARY KEY CHECK (id = 1),
     kind TEXT NOT NULL,             -- 'rankings' or 'codings'
     repeats INTEGER,                -- rankings: how many times each question is asked
+    joined INTEGER NOT NULL,        -- rankings: judges named so far, so that no name is used twice
     owner_token TEXT NOT NULL,
-    join_token TEXT NOT NULL,
+    join_token TEXT NOT NULL,       -- rankings: in the shared link; codings: seeds the queues
+    created_by TEXT NOT NULL,       -- the release of rejudge
     created_at TEXT NOT NULL
+);
+
+-- Each wording in turn, so that an answer can be matched with what its judge was told.
+CREATE TABLE instructions (
+    wording INTEGER PRIMARY KEY,
+    text TEXT NOT NULL,
+    since TEXT NOT NULL
 );
 
 CREATE TABLE questions (
@@ -26,7 +35,7 @@ CREATE TABLE items (
 
 CREATE TABLE documents (
     document TEXT NOT NULL PRIMARY KEY,
-    digest TEXT NOT NULL            -- SHA-256 of the title, a line feed and the text, in UTF-8
+    digest TEXT NOT NULL            -- SHA-256 of title, NUL and text in UTF-8, with LF line ends
 ) WITHOUT ROWID;
 
 CREATE TABLE codes (
@@ -59,8 +68,9 @@ CREATE TABLE tasks (
     place INTEGER NOT NULL,         -- from 1, in the judge's whole queue
     opened_at TEXT,
     answered_at TEXT,
-    seconds REAL,
-    UNIQUE (subject, judge, repeat)
+    seconds REAL,                   -- for which the page was in view
+    UNIQUE (subject, judge, repeat),
+    CHECK (answered_at IS NULL OR (opened_at IS NOT NULL AND seconds IS NOT NULL))
 );
 CREATE INDEX tasks_by_judge ON tasks (judge, place);
 

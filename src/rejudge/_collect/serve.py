@@ -30,6 +30,7 @@ class Running:
     study: Study
     database: Path
     host: str
+    address: str
     owner: str
     shared: str
     personal: Mapping[str, str]
@@ -81,7 +82,8 @@ def serving(
                 f"{database_path} cannot be used ({error}). Restore it from a copy, or choose "
                 "another file with --db."
             ) from error
-        base = study.url or _address(listener)
+        address = _address(listener)
+        base = study.url or address
         if isinstance(study, RankingStudy):
             shared, personal = f"{base}/join/{tokens.join}", {}
         else:
@@ -89,7 +91,7 @@ def serving(
             shared, personal = "", {row["judge"]: f"{base}/judge/{row['token']}" for row in judges}
         owner, bound = f"{base}/owner/{tokens.owner}", listener.getsockname()[0]
         with _server_thread(study, database, tokens, listener) as thread:
-            yield Running(study, database_path, bound, owner, shared, personal, thread)
+            yield Running(study, database_path, bound, address, owner, shared, personal, thread)
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -134,6 +136,7 @@ def _server_thread(
         log_config=None,
         log_level="error",
         server_header=False,
+        http="h11",  # which limits the size of a request's head
         ws="none",
         lifespan="off",
         timeout_graceful_shutdown=5,
@@ -149,7 +152,9 @@ def _server_thread(
 
 
 def _announcement(server: Running) -> str:
-    lines = [f"Collecting {server.study.kind} into {server.database}", ""]
+    lines = [f"Collecting {server.study.kind} into {printable(str(server.database))}", ""]
+    if server.study.url:
+        lines.insert(1, f"Have your proxy pass {server.study.url}/ to {server.address}/")
     if server.shared:
         lines += ["Link for judges:", f"  {server.shared}"]
     else:

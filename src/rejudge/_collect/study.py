@@ -1,6 +1,7 @@
 """What a study asks, once its file has been read and checked."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,8 +25,9 @@ class Document:
     text: str
 
     def digest(self) -> str:
-        """Enough to notice an edit, without keeping the text in the database."""
-        return hashlib.sha256(f"{self.title}\n{self.text}".encode()).hexdigest()
+        """Enough to notice an edit, though not a save with another system's line ends."""
+        content = re.sub(r"\r+\n?", "\n", f"{self.title}\0{self.text}")
+        return hashlib.sha256(content.encode()).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,16 @@
 """What all routes share: templates, request bodies and response headers."""
 
 import asyncio
+import hashlib
 import secrets
 from collections.abc import AsyncIterator
 from functools import cache
+from importlib.resources import files
 from typing import Annotated, Any, TypeVar
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
+from fastapi.staticfiles import StaticFiles
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import MutableHeaders
@@ -52,6 +55,23 @@ class SafeHeaders:
         await self.app(scope, receive, send_with_headers)
 
 
+class LastingFiles(StaticFiles):
+    """Scripts and styles that a browser keeps, so that a slow network adds little to a task."""
+
+    def file_response(self, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(*arguments, **options)
+        response.headers["Cache-Control"] = "max-age=31536000, immutable"
+        return response
+
+
+@cache
+def static_folder() -> str:
+    """Named for its contents, so that no browser runs old scripts after an upgrade."""
+    folder = files("rejudge._collect") / "static"
+    contents = sorted(file.read_bytes() for file in folder.iterdir())
+    return f"static/{hashlib.sha256(b''.join(contents)).hexdigest()[:12]}"
+
+
 @cache
 def _templates() -> Environment:
     return Environment(
@@ -64,9 +84,10 @@ def _templates() -> Environment:
     )
 
 
-def render(template: str, *, status: int = 200, **values: Any) -> HTMLResponse:
+def render(template: str, *, status: int = 200, root: str = "../", **values: Any) -> HTMLResponse:
     """Every page is at /KIND/TOKEN and links relatively, so a proxy may add a path before it."""
-    return HTMLResponse(_templates().get_template(template).render(values), status)
+    page = _templates().get_template(template).render(values, static=root + static_folder())
+    return HTMLResponse(page, status)
 
 
 def check_token(given: str, expected: str) -> None:

@@ -60,7 +60,8 @@ def join(connection: sqlite3.Connection, study: RankingStudy, ticket: str, conse
     row = connection.execute("SELECT token FROM judges WHERE ticket = ?", (ticket,)).fetchone()
     if row is not None:
         return str(row["token"])
-    number = connection.execute("SELECT coalesce(max(rowid), 0) + 1 FROM judges").fetchone()[0]
+    connection.execute("UPDATE study SET joined = joined + 1")
+    number = connection.execute("SELECT joined FROM study").fetchone()[0]
     if number > MOST_JUDGES:
         raise RefusalError(403, "This study has all the judges that it can take.")
     judge, token = f"judge-{number:03}", new_token()
@@ -97,6 +98,17 @@ def next_task(connection: sqlite3.Connection, judge: str) -> sqlite3.Row | None:
         (judge,),
     ).fetchone()
     return task
+
+
+def begin_part(connection: sqlite3.Connection, judge: str, token: str) -> None:
+    """Pass the holding page that named this task, and no later one.
+
+    The task to open may by now be another, as when an earlier review has become ready.
+    """
+    named = connection.execute("SELECT part FROM tasks WHERE token = ?", (token,)).fetchone()
+    task = next_task(connection, judge)
+    if task is not None and named is not None and task["part"] == named["part"]:
+        mark_opened(connection, task)
 
 
 def count_unanswered(connection: sqlite3.Connection, judge: str) -> int:

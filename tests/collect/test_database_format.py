@@ -1,0 +1,108 @@
+"""Databases outlive releases: the stored ones in format-1/ must always open."""
+
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+from datetime import date
+from pathlib import Path
+
+import pytest
+from collect.studies import Judge, query, serve
+
+from rejudge import InputError
+from rejudge._readers.study_database import FORMAT_VERSION, read_study_database
+
+
+def execute(database, script):
+    with closing(sqlite3.connect(database)) as connection:
+        connection.executescript(script)
+
+
+def restore(kind, tmp_path):
+    """A stored study's file and database."""
+    folder = shutil.copytree(Path(__file__).parent / "format-1" / kind, tmp_path / kind)
+    execute(folder / "study.sqlite", (folder / "dump.sql").read_text(encoding="utf-8"))
+    return folder / "study.toml", folder / "study.sqlite"
+
+
+def test_stored_rankings_are_read_and_their_study_goes_on(tmp_path, http):
+    study, database = restore("rankings", tmp_path)
+    assert read_study_database(database).frame.rows() == [
+        ("q-size", "judge-001", 1, "mouse", 1, 2, 0.013),
+        ("q-size", "judge-001", 1, "cat", 2, 1, 0.013),
+        ("q-size", "judge-001", 1, "horse", 3, 3, 0.013),
+        ("q-size", "judge-001", 2, "cat", 1, 2, 0.004),
+        ("q-size", "judge-001", 2, "horse", 2, 1, 0.004),
+        ("q-size", "judge-001", 2, "mouse", 3, 3, 0.004),
+        ("q-size", "judge-002", 1, "mouse", 1, 2, 0.004),
+        ("q-size", "judge-002", 1, "cat", 2, 3, 0.004),
+        ("q-size", "judge-002", 1, "horse", 3, 1, 0.004),
+    ]
+    with serve(study) as server:
+        root, _, token = server.shared.partition("/join/")
+        assert token == "RyJsoGyxnmfus_MmCusOaQ"
+        judge = Judge(http, f"{root}/judge/l_VaXhMfe971KH-koWhM0Q")
+        assert [judge.rank(), judge.rank()] == [["rice", "soup"], ["mouse", "cat", "horse"]]
+        assert "Thank you" in judge.page()
+        Judge.join(http, server.shared).rank()
+    assert read_study_database(database).frame["judge"].to_list()[-6:] == (
+        ["judge-002"] * 3 + ["judge-003"] * 3
+    )
+
+
+def test_stored_codings_are_read_and_their_study_goes_on(tmp_path, http):
+    study, database = restore("codings", tmp_path)
+    answers = read_study_database(database)
+    assert answers.frame.drop("seconds", "date").rows() == [
+        ("doc-1", "chief", 1, "A1", "one;two"),
+        ("doc-1", "chief", 1, "B2", "one;two"),
+        ("doc-1", "one", 1, "007", None),
+        ("doc-1", "one", 1, "A1", None),
+        ("doc-1", "one", 2, "A1", None),
+        ("doc-1", "two", 1, "B2", None),
+        ("doc-2", "one", 1, None, None),
+        ("doc-2", "two", 1, "C3", None),
+    ]
+    assert set(answers.frame["date"]) == {date(2026, 12, 25)}
+    assert answers.codebook.to_list() == ["007", "A1", "B2", "C3"]
+    tokens = dict(query(database, "SELECT judge, token FROM judges"))
+    with serve(study) as server:
+        assert server.personal["chief"].endswith(tokens["chief"])
+        assert "Second text." in Judge(http, server.personal["chief"]).code("C3")
+    assert read_study_database(database).notes == ()
+
+
+def test_the_schema_does_not_change_within_a_format_version(tmp_path):
+    study, stored = restore("codings", tmp_path)
+    with serve(study, tmp_path / "new.sqlite") as server:
+        pass
+
+    def definition(database):
+        statements = query(database, "SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")
+        return sorted(re.sub("--.*", "", sql).split() for (sql,) in statements)
+
+    assert query(server.database, "PRAGMA user_version") == [(1,)]
+    assert definition(server.database) == definition(stored)
+
+
+def test_a_later_format_is_refused_and_left_alone(tmp_path):
+    study, database = restore("rankings", tmp_path)
+    execute(database, f"PRAGMA user_version = {FORMAT_VERSION + 1}")
+    content = database.read_bytes()
+    with pytest.raises(InputError, match="Upgrade rejudge"):
+        read_study_database(database)
+    with pytest.raises(InputError, match="Upgrade rejudge"), serve(study):
+        pass
+    assert database.read_bytes() == content
+
+
+def test_a_judge_can_be_removed_as_the_manual_says_and_their_name_is_not_reused(tmp_path, http):
+    study, database = restore("rankings", tmp_path)
+    execute(
+        database, "PRAGMA foreign_keys = ON; DELETE FROM judges WHERE judge = 'judge-002'; VACUUM"
+    )
+    assert b"judge-002" not in database.read_bytes()
+    with serve(study) as server:
+        Judge.join(http, server.shared).rank()
+    assert set(read_study_database(database).frame["judge"]) == {"judge-001", "judge-003"}

@@ -1,0 +1,108 @@
+"""A wrong study file gets a message that names the key."""
+
+import pytest
+from collect.studies import ASSIGNMENTS, EXAMPLES, coding_study, edit, ranking_study
+
+from rejudge import InputError
+from rejudge._collect.study_file import read_study
+
+
+def refusal(path):
+    with pytest.raises(InputError) as raised:
+        read_study(path)
+    assert str(path) in str(raised.value)
+    return str(raised.value)
+
+
+def test_the_examples_are_valid():
+    assert len(read_study(EXAMPLES / "study.toml").questions) == 5
+    coding = read_study(EXAMPLES / "coding-study.toml")
+    assert "\n\n" in coding.documents["ticket-1"].text
+    assert coding.codebook["B01"] == "Brakes: pads worn"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ('kind = "rankings"', "", "'kind' must be"),
+        ('"rankings"', '["rankings"]', "'kind' must be"),
+        ('title = "A study"', "", "'title' is missing"),
+        ('"A study"', "3", "'title' must be text"),
+        ("repeats", "repeat", "'repeat' is not known here. Did you mean 'repeats'?"),
+        ("repeats = 2", "repeats = 0", "'repeats' must be a whole number"),
+        ("repeats = 2", "repeats = true", "'repeats' must be a whole number"),
+        ("repeats = 2", "repeats = 11", "'repeats' must be a whole number"),
+        ("repeats = 2", "repeats = 1", "'distractors' has no use"),
+        ("repeats = 2", 'codebook = "x"', "'codebook' is not known"),
+        ("repeats = 2", 'truth = "lost.csv"', "'truth' names"),
+        ("repeats = 2", 'url = "example.org"', "'url' must be an address"),
+        ("[[questions]]", "[[distractors]]", "'questions' is missing"),
+        ("[[distractors]]", "[distractors]", "'distractors' must be tables"),
+        ('id = "q-heat"', "", "'questions[2].id' is missing"),
+        ('id = "d-food"', 'id = "Q-size"', "'distractors[1].id' is 'Q-size' again"),
+        ('id = "d-food"', 'consent = "x"', "'distractors[1].consent' is a setting of the study"),
+        ('"Order by time."', '" "', "'questions[3].prompt' is missing"),
+        ('"cat"', '"Mouse "', "'questions[1].items' has 'Mouse' twice"),
+        ('"cat"', "1984", "'questions[1].items' must be a list of texts"),
+        ('"cat"', '""', "'questions[1].items' has an empty item"),
+        (', "bread", "soup"', "", "'distractors[1].items' must list from 2"),
+        ('"A study"', "A study", "line 2"),
+    ],
+)
+def test_a_wrong_ranking_key_is_named(tmp_path, old, new, expected):
+    path = ranking_study(tmp_path, repeats=2)
+    edit(path, old, new)
+    assert expected in refusal(path)
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ("doc-9,one,,1,9", "'doc-9' is not among the documents"),
+        ("doc-2,one,,1,9", "'one' already has 'doc-2'"),
+        ("doc-2,one,two,1,9", "'one' already has 'doc-2'"),
+        ("doc-2,one,two,2,9", "differs from the one before"),
+        ("doc-2,one,,3,9", "follows no repeat 2"),
+        ("doc-2,one,,2,1", "comes before repeat 1"),
+        ("doc-3,one,,1.5,9", "`repeat` must be a whole number"),
+        ("doc-3,one,,1,", "`order` is empty"),
+        ("doc-3,,,1,9", "judge"),
+        ("doc-3,one;two,,1,9", "holds a semicolon"),
+        ("doc-3,chief,one,1,9", "'one', who is not an analyst of 'doc-3'"),
+        ("doc-3,chief,chief,1,9", "'chief', who is not an analyst of 'doc-3'"),
+    ],
+)
+def test_a_wrong_assignment_is_named_by_row(tmp_path, row, expected):
+    message = refusal(coding_study(tmp_path, assignments=ASSIGNMENTS + row))
+    assert "the key 'assignments'" in message
+    assert "row 9" in message
+    assert expected in message
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "key"),
+    [
+        ("study.toml", "codebook.csv", "lost.csv", "codebook"),
+        ("study.toml", 'documents = "documents.csv"', "", "documents"),
+        ("codebook.csv", "B2", "A1", "codebook"),
+        ("documents.csv", "doc-3", "doc-1", "documents"),
+        ("documents.csv", "Third text.", "", "documents"),
+        ("assignments.csv", "judge", "colour", "assignments"),
+    ],
+)
+def test_a_wrong_side_file_is_traced_to_its_key(tmp_path, file, old, new, key):
+    path = coding_study(tmp_path)
+    edit(tmp_path / file, old, new)
+    assert f"the key '{key}'" in refusal(path)
+
+
+def test_unreadable_files_are_refused(tmp_path):
+    path = tmp_path / "study.toml"
+    assert "cannot be read" in refusal(path)
+    for content, expected in (
+        (b"title = '\xe9'", "UTF-8"),
+        (b"a = " + b"[" * 5000, "not valid TOML"),
+        (b"#" * 5_000_001, "limit"),
+    ):
+        path.write_bytes(content)
+        assert expected in refusal(path)
