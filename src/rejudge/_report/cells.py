@@ -51,6 +51,8 @@ def _cell(row: dict[str, Any], name: str, *, bounded: bool) -> str:
         return "yes" if value else ""
     if bounded:
         return estimate(value, row[f"{name}_low"], row[f"{name}_high"])
+    if name == "p_value" and value < 0.0001:
+        return "under 0.0001"
     if isinstance(value, int | float):
         return money(value) if name == "cost" else number(value)
     text = printable(str(value))

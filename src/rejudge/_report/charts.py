@@ -57,6 +57,7 @@ def intervals(
     domain: Sequence[float] | None = None,
     number_format: str | None = None,
     zero: bool = False,
+    log: bool = False,
 ) -> Any:
     """A dot and its interval on each row, in the frame's order.
 
@@ -71,7 +72,9 @@ def intervals(
         if frame[label].is_duplicated().any():
             shared["yOffset"] = alt.YOffset(f"{colour}:N", sort=None)
             step = 12
-    scale = alt.Scale(domain=list(domain)) if domain else alt.Scale(zero=zero, padding=8)
+    span: dict[str, Any] = {"domain": list(domain)} if domain else {"padding": 8, "nice": False}
+    span |= {"type": "log"} if log else {"zero": zero and not domain}
+    scale = alt.Scale(**span)
     axis = _axis(frame, value, number_format)
     chart = base(frame).encode(**shared)
     layers = [
@@ -101,7 +104,7 @@ def points(
     """A scatter with intervals on y. `joined` draws a line for each colour; `label` names dots."""
     import altair as alt
 
-    scale = alt.Scale(zero=zero, padding=12)
+    scale = alt.Scale(zero=zero, padding=12, nice=False)
     chart = base(frame).encode(x=alt.X(f"{x}:Q", title=x_title, scale=scale, axis=_axis(frame, x)))
     coloured = chart if colour is None else chart.encode(color=_colour(frame, colour))
     height = alt.Y(f"{y}:Q", title=y_title, scale=scale, axis=_axis(frame, y, y_format))

@@ -16,7 +16,7 @@ def number(value: float | None) -> str:
         return "0"
     if size < 0.00995:
         return f"{value:.{1 - math.floor(math.log10(size))}f}"
-    return f"{value:.{3 if size < 1 else 2 if size < 10 else 1}f}"
+    return f"{value:.{3 if size < 0.9995 else 2 if size < 9.995 else 1}f}"
 
 
 def percent(share: float | None) -> str:

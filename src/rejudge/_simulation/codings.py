@@ -109,7 +109,7 @@ def simulate_codings(
     true_rows = [
         (document, code)
         for document, truth in zip(documents, world.truth, strict=True)
-        for code in _cells(truth, names)
+        for code in _cells(set(truth), names)
     ]
     schema = dict.fromkeys(
         ["document", "judge", "repeat", "code", "seconds", "reviews", "batch"], str
