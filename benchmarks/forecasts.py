@@ -1,0 +1,203 @@
+"""The forecasts of `plan` and `search` against what then happens.
+
+Give the names of sections to run only those. The real data is skipped where it is absent.
+"""
+
+import sys
+from itertools import product
+
+import numpy as np
+import polars as pl
+from harness import SHARED
+
+import rejudge
+
+CODINGS = ("chexpert", "sonyc", "ecg", "affect")
+REGIMES = ("independent", "habits", "stubborn")
+# The judges of each question in the pilot and in the job, and their repeats.
+REAL_PANELS = {
+    "knowledge": (8, 25, 1),
+    "potato": (4, 12, 2),
+    "dots": (60, 240, 1),
+    "cities": (80, 320, 1),
+    "llm_rerankers": (3, 6, 1),
+    "reading_pairs": (200, 600, 1),
+}
+PAPER = pl.DataFrame(
+    {
+        "mode": ["single", "union-2", "reviewed"],
+        "minutes": [64.3, 128.6, 111.6],
+        "missed_per_search": [9.6, 2.5, 6.7],
+        "false_per_search": [4.5, 9.2, 5.6],
+    }
+)
+
+
+def table(*headers):
+    print()
+    row(*headers)
+    row(*["---"] * len(headers))
+
+
+def row(*cells):
+    print("|", " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells), "|")
+    sys.stdout.flush()
+
+
+def real(kind, names):
+    """The name, judgments and truth of each data set that is here."""
+    for name in names:
+        folder = SHARED / "data" / kind / name
+        if folder.exists():
+            judgments = min(folder.glob("*s.csv"))
+            paths = (judgments, folder / "truth.csv")
+            yield name, *(pl.read_csv(path, infer_schema=False) for path in paths)
+        else:
+            print(f"{folder} is not here.", file=sys.stderr)
+
+
+def some_judges(judgments, unit, count, seed):
+    """A random few of the judges of each document or question."""
+    seats = judgments.select(unit, "judge").unique().sort(pl.all())
+    seats = seats.sample(fraction=1, shuffle=True, seed=seed).group_by(unit).head(count)
+    return judgments.join(seats, on=[unit, "judge"])
+
+
+def plan(pilot, **options):
+    return rejudge.plan(pilot, quiet=True, **options).options
+
+
+def holds(forecast, name, value):
+    return forecast[f"{name}_low"] <= value <= forecast[f"{name}_high"]
+
+
+def observed_modes(codings, truth):
+    modes = rejudge.code(codings, truth=truth, method="majority", quiet=True).modes
+    return {mode["mode"]: mode for mode in modes.to_dicts()}
+
+
+def trade_off():
+    """The indexing paper's decision."""
+    table("Miss cost", "Chosen", "Cost", "Flips at")
+    for miss_cost in (50, 1):
+        job = {"documents": 3625, "searches": 1000, "hourly": 30, "false_cost": 1}
+        result = rejudge.plan(rates=PAPER, miss_cost=miss_cost, **job)
+        mode, cost = result.options.filter("chosen").select("mode", "cost").row(0)
+        row(miss_cost, mode, f"{cost:,.2f}", result.flips["miss_cost_from"][1])
+
+
+def third_judge(choices=10):
+    """The hit rate of union-3, forecast from two judges a document. Target: within 0.03."""
+    table("Data", "Observed", "Forecast", "Gap", "If independent", "Intervals that hold it")
+    for name, codings, truth in real("codings", CODINGS):
+        codings = codings.filter(pl.col("document").is_in(truth["document"].implode()))
+        seen = observed_modes(codings, truth)
+        wanted = seen["union-3"]["hit_rate"]
+        forecasts = pl.concat(
+            plan(some_judges(codings, "document", 2, seed), truth=truth).filter(mode="union-3")
+            for seed in range(choices)
+        )
+        mean = forecasts["hit_rate"].mean()
+        held = sum(holds(each, "hit_rate", wanted) for each in forecasts.to_dicts())
+        independent = 1 - (1 - seen["single"]["hit_rate"]) ** 3
+        row(name, wanted, mean, mean - wanted, independent, f"{held} of {choices}")
+
+
+def recall():
+    """recall_forecast for one judge. Target: within 0.04 on chexpert and sonyc."""
+    table("Data", "Codes", "Observed", "Forecast", "Gap", "If independent")
+    for name, codings, truth in real("codings", CODINGS):
+        found = rejudge.search(codings, truth=truth, quiet=True).retrieval
+        for each in found.filter(pl.col("codes") <= 3, mode="single").to_dicts():
+            seen, forecast = each["recall"], each["recall_forecast"]
+            row(name, each["codes"], seen, forecast, forecast - seen, each["recall_independent"])
+
+
+def no_truth():
+    """The range for one judge's hit rate when the truth is withheld."""
+    table("Data", "Observed", "Estimate", "Range", "Documents to verify")
+    labels = sorted(path.parent.name for path in SHARED.glob("data/single/*/truth.csv"))
+    for name, codings, truth in [*real("codings", CODINGS), *real("single", labels)]:
+        result = rejudge.plan(codings, quiet=True)
+        guess = result.options.row(0, named=True)
+        row(
+            name,
+            observed_modes(codings, truth)["single"]["hit_rate"],
+            guess["hit_rate"],
+            f"{guess['hit_rate_low']:.2f} to {guess['hit_rate_high']:.2f}",
+            result.diagnostics["documents_to_verify"],
+        )
+
+
+def coding_coverage(runs=100):
+    """Small pilots cut from one very large simulated study, whose own rates are the answer."""
+    study = rejudge.simulate("codings", documents=20_000, judges=40, per_document=5)
+    seen = observed_modes(study.codings, study.truth)
+    names = study.truth["document"].unique().sort()
+    cases = list(product(("single", "union-3", "majority-5"), ("hit_rate", "false_rate")))
+    table("Documents", *(f"{mode} {rate}" for mode, rate in cases))
+    for documents in (25, 200):
+        held = []
+        for seed in range(runs):
+            kept = pl.col("document").is_in(names.sample(documents, seed=seed).implode())
+            pilot = some_judges(study.codings.filter(kept), "document", 2, seed)
+            found = plan(pilot, truth=study.truth.filter(kept), seed=seed)
+            rows = {each["mode"]: each for each in found.to_dicts()}
+            held.append([holds(rows[mode], rate, seen[mode][rate]) for mode, rate in cases])
+        row(documents, *np.mean(held, axis=0))
+
+
+def realised(rankings, truth):
+    """The share of pairs that the default consensus reverses, averaged over questions."""
+    methods = rejudge.rank(rankings, truth=truth, compare="none", quiet=True).methods
+    return methods.select((pl.col("distance") / pl.col("pairs")).mean()).item()
+
+
+def more_judges(runs=20, questions=200):
+    """From 10 judges on 20 questions to those and 10 more on new ones. Target: within 15%."""
+    table("Regime", "Repeats", "Realised", "Forecast", "Gap", "Median gap of one pilot", "Coverage")
+    for regime in REGIMES:
+        found = {1: [], 2: []}
+        for seed in range(runs):
+            study = rejudge.simulate(
+                "rankings", judges=20, questions=20 + questions, regime=regime, seed=seed
+            )
+            early = pl.col("question").is_in(study.truth["question"].unique().sort()[:20].implode())
+            first = pl.col("judge").is_in(study.judges["judge"][:10].implode())
+            options = plan(study.rankings.filter(early, first), seed=seed)
+            for repeats, results in found.items():
+                job = study.rankings.filter(~early, pl.col("repeat") <= repeats)
+                error = realised(job, study.truth.filter(~early))
+                forecast = options.filter(judges=20, repeats=repeats).row(0, named=True)
+                results.append((error, forecast["distance"], holds(forecast, "distance", error)))
+        for repeats, results in found.items():
+            error, forecast, held = np.array(results).T
+            gap, each = forecast.mean() / error.mean() - 1, np.abs(forecast / error - 1)
+            gaps = f"{gap:+.1%}", f"{np.median(each):.1%}"
+            row(regime, repeats, error.mean(), forecast.mean(), *gaps, held.mean())
+
+
+def real_rankings(choices=4):
+    """From some of each question's judges to more of them."""
+    table("Data", "Judges", "Realised", "Forecast with the truth", "Without it")
+    for name, rankings, truth in real("rankings", REAL_PANELS):
+        few, many, repeats = REAL_PANELS[name]
+        if "repeat" in rankings:
+            rankings = rankings.filter(pl.col("repeat").cast(int) <= repeats)
+        found = []
+        for seed in range(choices):
+            job = some_judges(rankings, "question", many, seed)
+            pilot = some_judges(job, "question", few, seed)
+            plans = (plan(pilot, truth=known, max_judges=many) for known in (truth, None))
+            rows = (each.filter(judges=many, repeats=repeats) for each in plans)
+            found.append([realised(job, truth), *(each["distance"].item() for each in rows)])
+        row(name, f"{few} to {many}", *np.mean(found, axis=0))
+
+
+SECTIONS = (trade_off, third_judge, recall, no_truth, coding_coverage, more_judges, real_rankings)
+
+if __name__ == "__main__":
+    for section in SECTIONS:
+        if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            print(f"\n{section.__doc__}")
+            section()

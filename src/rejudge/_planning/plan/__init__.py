@@ -1,0 +1,1 @@
+"""The decision: what each way of working buys, and what it costs."""

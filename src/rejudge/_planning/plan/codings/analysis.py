@@ -1,0 +1,233 @@
+"""A plan from a pilot of codings."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtri
+
+from rejudge._coding.intervals import divide, ratio
+from rejudge._coding.modes import MOST_JUDGES, SINGLE, Mode, Trial, voting_modes
+from rejudge._data.analysis import Analysis
+from rejudge._data.arrays import Floats, Ints
+from rejudge._data.codings import CodeTruth, CodingArrays
+from rejudge._planning.plan.codings.forecast import Forecast, forecast
+from rejudge._planning.plan.codings.stand_ins import stand_in_truths
+from rejudge._planning.plan.decision import Outlook, decide, with_interval
+from rejudge._planning.plan.terms import Terms
+from rejudge._planning.plan.timing import minutes_each
+from rejudge._planning.search.searches import Searches
+from rejudge._runtime.errors import InputError, counted, listed
+from rejudge._runtime.tasks import run_tasks
+
+VERIFIED_WITHIN = 0.05
+
+_DRAWS = 2_400
+_FEWEST_VERIFIED = 30
+_FEWEST_TRUE_CODES = 30
+_UNTRIED = "The pilot had fewer judges a document, so this rests on the model."
+
+
+def plan_from_codings(
+    codings: CodingArrays,
+    truth: CodeTruth | None,
+    searches: Searches | None,
+    terms: Terms,
+    *,
+    quality: str,
+    seed: int,
+    level: float,
+) -> Analysis:
+    """Every mode's rates and costs over the whole job, and the choice among them."""
+    terms = replace(terms, documents=terms.documents or len(codings.documents))
+    for_truths, for_rates, for_minutes = np.random.SeedSequence(seed).spawn(3)
+    _check(codings, truth, terms)
+    truths = [truth] if truth is not None else stand_in_truths(codings, for_truths)
+    trial = Trial(codings, truths[0])
+    modes = _modes(trial, terms)
+    minutes = _minutes(codings, modes, terms, np.random.default_rng(for_minutes))
+    rates = _forecast(codings, truths, modes, searches, for_rates)
+    measures = _measures(rates, minutes, terms)
+    outlook = _outlook(modes, rates, minutes, measures[quality], terms)
+    decision = decide(outlook, terms, level)
+    most_judges = int(_judges(codings)[truths[0].known].max())
+    columns = {"mode": outlook.names}
+    for name, draws in measures.items():
+        columns |= with_interval(name, draws, level)
+    untried = [_UNTRIED if mode.judges > most_judges else None for mode in modes]
+    facts = {
+        "documents_coded": len(codings.documents),
+        "documents_with_truth": 0 if truth is None else int(truth.known.sum()),
+        "judges": len(codings.judges),
+        "most_judges": most_judges,
+        "documents_to_verify": None if truth else _to_verify(codings, truths, level),
+    }
+    return Analysis(
+        decision.tables(columns, untried),
+        settings={
+            "as": "codings",
+            "quality": quality,
+            "queries": "drawn" if searches is None else "given",
+            **terms.given(),
+        },
+        warnings=(*_cautions(trial, modes, facts), *decision.warnings),
+        diagnostics=facts | decision.facts,
+    )
+
+
+def _judges(codings: CodingArrays) -> Ints:
+    """By document: its independent codings."""
+    return np.bincount(codings.document[codings.is_first()], minlength=len(codings.documents))
+
+
+def _check(codings: CodingArrays, truth: CodeTruth | None, terms: Terms) -> None:
+    terms.refuse(("recruit_cost",), "applies to a pilot of rankings. Leave it out.")
+    if terms.target is not None and terms.target > 1:
+        raise InputError(f"--target is {terms.target:g}. Give a share up to 1, such as 0.95.")
+    if (terms.max_judges or 0) > MOST_JUDGES:
+        raise InputError(
+            f"--max-judges is {terms.max_judges}. Codings are forecast for 1 to {MOST_JUDGES}."
+        )
+    if terms.review_minutes is not None and not codings.is_review().any():
+        raise InputError("--review-minutes needs a pilot with reviews. Leave it out.")
+    if truth is not None and len(truth.code) == 0:
+        raise InputError(
+            "--truth gives no coded document a code, so no hit rate can be measured. Verify some"
+            " documents that have codes."
+        )
+    if (
+        truth is None
+        and not (_judges(codings)[codings.document] > 1)[
+            codings.is_first() & (np.diff(codings.start) > 0)
+        ].any()
+    ):
+        raise InputError(
+            "No document with a code had two judges, so nothing shows how well it was coded. Give"
+            " --truth, or have a second judge code some documents."
+        )
+
+
+def _modes(trial: Trial, terms: Terms) -> list[Mode]:
+    """The fewest people first. A reviewer's work cannot be forecast unless it was tried."""
+    most = terms.max_judges or MOST_JUDGES
+    reviewed = [mode for mode in trial.reviewed_modes() if mode.judges <= most]
+    return sorted(voting_modes(most) + reviewed, key=_people)
+
+
+def _people(mode: Mode) -> int:
+    return mode.judges + mode.reviewed
+
+
+def _minutes(
+    codings: CodingArrays, modes: list[Mode], terms: Terms, rng: np.random.Generator
+) -> Floats:
+    """By draw and mode: the minutes of everyone who works on one document."""
+
+    def each(work: Ints, given: float | None, who: str, option: str) -> Floats:
+        timed = codings.seconds[work], codings.document[work], codings.judge[work]
+        minutes = minutes_each(*timed, given=given, draws=_DRAWS, rng=rng)
+        terms.check_timed(minutes, who, option)
+        return minutes
+
+    analyst = each(np.flatnonzero(codings.is_first()), terms.minutes, "a coding", "--minutes")
+    minutes = np.outer(analyst, [mode.judges for mode in modes])
+    for place, mode in enumerate(modes):
+        if mode.reviewed:
+            reviews = np.flatnonzero(np.diff(codings.review_start) == mode.judges)
+            minutes[:, place] += each(reviews, terms.review_minutes, "a review", "--review-minutes")
+    return minutes
+
+
+def _forecast(
+    codings: CodingArrays,
+    truths: list[CodeTruth],
+    modes: list[Mode],
+    searches: Searches | None,
+    seed: np.random.SeedSequence,
+) -> Forecast:
+    """Several truths share the draws, and the best estimate is the mean of theirs."""
+    if len(truths) == 1:
+        return forecast(codings, modes, searches, _DRAWS, (truths[0], seed))
+    pilot = codings.take(truths[0].known[codings.document])
+    under = partial(forecast, pilot, modes, searches, _DRAWS // len(truths))
+    cases = zip(truths, seed.spawn(len(truths)), strict=True)
+    each = np.array(run_tasks(under, cases, label="Forecasting"))
+    return Forecast(*np.concatenate([each[:, :, :1].mean(axis=0), *each[:, :, 1:]], axis=1))
+
+
+def _measures(rates: Forecast, minutes: Floats, terms: Terms) -> dict[str, Floats]:
+    found = 2 * rates.found_codes
+    measures = {
+        "hit_rate": rates.hit_rate,
+        "false_rate": rates.false_rate,
+        "f1": np.nan_to_num(divide(found, found + rates.missed_codes + rates.false_codes)),
+        "missed_codes": rates.missed_codes,
+        "false_codes": rates.false_codes,
+        "missed_per_search": rates.missed_per_search * (terms.documents or 0),
+        "false_per_search": rates.false_per_search * (terms.documents or 0),
+    }
+    return measures | {"minutes": minutes}
+
+
+def _outlook(
+    modes: list[Mode], rates: Forecast, minutes: Floats, quality: Floats, terms: Terms
+) -> Outlook:
+    """With `searches`, the priced errors are theirs; otherwise they are the codes themselves."""
+    documents = terms.documents or 0
+    judgments = documents * np.array([float(_people(mode)) for mode in modes])
+    missed, false = rates.missed_codes, rates.false_codes
+    if terms.searches is not None:
+        missed = terms.searches * rates.missed_per_search
+        false = terms.searches * rates.false_per_search
+    return Outlook(
+        names=[mode.name for mode in modes],
+        judgments=judgments,
+        minutes=minutes,
+        labour=terms.labour(judgments, documents * minutes),
+        loss=1 - quality,
+        limit=None if terms.target is None else 1 - terms.target,
+        missed=documents * missed,
+        false=documents * false,
+    )
+
+
+def _to_verify(codings: CodingArrays, truths: list[CodeTruth], level: float) -> int:
+    """Enough random documents to fix these judges' hit rate, under three stand-ins in four."""
+    pilot = codings.take(truths[0].known[codings.document])
+    variances = []
+    for truth in truths:
+        got = Trial(pilot, truth).outcomes(SINGLE)
+        variances.append(ratio(got.hits, got.true).variance()[0] * len(got.true))
+    variance = np.quantile(np.nan_to_num(variances, nan=0.25), 0.75)
+    needed = variance * (ndtri((1 + level) / 2) / VERIFIED_WITHIN) ** 2
+    return max(_FEWEST_VERIFIED, 10 * math.ceil(needed / 10))
+
+
+def _cautions(trial: Trial, modes: list[Mode], facts: dict[str, int | None]) -> list[str]:
+    assert trial.truth is not None
+    found = []
+    if facts["documents_to_verify"]:
+        found.append(
+            "There is no truth, and codes that every judge missed are invisible, so agreement alone"
+            " makes judges look better than they are. The ranges allow for that by assumption, not"
+            f" by measurement. Verify {counted(facts['documents_to_verify'], 'random document')}"
+            " and give them with --truth."
+        )
+    elif len(trial.truth.code) < _FEWEST_TRUE_CODES:
+        found.append(
+            f"The truth holds only {counted(len(trial.truth.code), 'code')}, so the forecasts are"
+            " rough. Verify more documents."
+        )
+    if facts["most_judges"] == 1 and len(modes) > 1:
+        found.append(
+            "No verified document had two judges, so how far judges miss the same codes is assumed,"
+            " not measured. Have a second judge code them."
+        )
+    verified = trial.sample(SINGLE)[0]
+    if fewer := [m.name for m in modes if m.reviewed and trial.sample(m)[0] < verified / 2]:
+        found.append(
+            f"Fewer than half of the documents allow {listed(fewer)}. Unless those were picked at"
+            " random, the comparison with other modes is unfair."
+        )
+    return found

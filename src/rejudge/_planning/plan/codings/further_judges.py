@@ -1,0 +1,131 @@
+"""What the user's searches would find, with simulated judges where the pilot had too few."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rejudge._coding.modes import MOST_JUDGES, Mode
+from rejudge._coding.tally import Panel, first_codings
+from rejudge._data.arrays import Floats, Ints, offsets, owners, take_groups
+from rejudge._data.codings import CodeTruth, CodingArrays
+from rejudge._planning.plan.codings.evidence import Cells
+from rejudge._planning.plan.codings.unchosen import draw_unchosen
+from rejudge._planning.plan.codings.votes import JUDGES, extend
+from rejudge._planning.search.files import mode_files
+from rejudge._planning.search.retrieval import FALSE_DROPS, MISSED, retrieve
+from rejudge._planning.search.searches import Searches
+from rejudge._runtime.tasks import run_tasks
+
+
+@dataclass(frozen=True, eq=False)
+class _Task:
+    codings: CodingArrays
+    truth: CodeTruth
+    searches: Searches
+    unit: Ints
+    modes: Sequence[Mode]
+    panels: Floats | None
+    seed: np.random.SeedSequence
+
+
+def search_errors(
+    codings: CodingArrays,
+    truth: CodeTruth,
+    searches: Searches,
+    modes: Sequence[Mode],
+    *,
+    unit: Ints,
+    panels: Floats,
+    copies: int,
+    seed: np.random.SeedSequence,
+) -> Floats:
+    """By unit of documents and mode: the misses and the false drops of one search.
+
+    panels: the distributions of five judges' votes on the true and the other codes asked for.
+    """
+    judges = np.bincount(codings.document[codings.is_first()])
+    seen = np.array([mode.reviewed or mode.judges <= judges[judges > 0].min() for mode in modes])
+    observed = [mode for mode, known in zip(modes, seen, strict=True) if known]
+    beyond = [mode for mode in modes if mode not in observed]
+    first, *rest = seed.spawn(1 + copies * bool(beyond))
+    tasks = [_Task(codings, truth, searches, unit, observed, None, first)]
+    tasks += [_Task(codings, truth, searches, unit, beyond, panels, each) for each in rest]
+    counts = run_tasks(_search, tasks, label="Simulating searches")
+    errors = np.zeros((unit.max() + 1, len(modes), 2))
+    errors[:, seen] = counts[0]
+    if beyond:
+        errors[:, ~seen] = np.mean(counts[1:], axis=0)
+    return errors
+
+
+def _search(task: _Task) -> Floats:
+    rng, codings = np.random.default_rng(task.seed), task.codings
+    if task.panels is not None:
+        codings = _filled(first_codings(codings), task.truth, task.searches.asked, task.panels, rng)
+    errors = np.zeros((task.unit.max() + 1, len(task.modes), 2))
+    for place, (_, file) in enumerate(mode_files(codings, task.modes, rng)):
+        found = retrieve(file, task.truth, task.searches).by_document.sum(axis=1)
+        np.add.at(errors[:, place], task.unit[file.documents], found[:, [MISSED, FALSE_DROPS]])
+    errors /= task.searches.times.sum()
+    return errors
+
+
+def _filled(
+    panel: Panel, truth: CodeTruth, asked: Ints, panels: Floats, rng: np.random.Generator
+) -> CodingArrays:
+    """The panel with simulated judges, who code only `asked`, up to five for every document."""
+    judges = panel.tally.judges
+    wanted = np.where(judges > 0, np.maximum(MOST_JUDGES - judges, 0), 0)
+    cells = Cells.of(panel, truth)
+    kept = np.isin(cells.code, asked) & (wanted[cells.document] > 0)
+    cells = Cells(cells.document[kept], cells.code[kept], cells.votes[kept], cells.true[kept])
+    chances = extend(panels, MOST_JUDGES)
+    no_votes = np.searchsorted(JUDGES, np.clip(judges, 1, MOST_JUDGES))
+    own = chances[np.where(cells.true, 0, 1), no_votes[cells.document] + cells.votes]
+    fresh = chances[1, no_votes]
+    spare = (len(asked) - np.bincount(cells.document, minlength=len(judges))) * (wanted > 0)
+    count = rng.binomial(spare, np.clip(1 - fresh[:, 0], 0, 1))
+    # New mistakes favour the codes that judges chose wrongly before.
+    place = np.searchsorted(asked, cells.code)
+    habit = np.bincount(place, cells.votes * ~cells.true, len(asked)) + 1 / len(asked)
+    new_document, new_place = draw_unchosen(cells.document, place, count, habit, rng)
+    votes = np.append(_draw(own, rng) - cells.votes, 1 + _draw(fresh[new_document, 1:], rng))
+    document, code = (
+        np.append(cells.document, new_document),
+        np.append(cells.code, asked[new_place]),
+    )
+    keys = rng.random((len(votes), MOST_JUDGES)) + (
+        np.arange(MOST_JUDGES) >= wanted[document, None]
+    )
+    cell, seat = np.nonzero(keys.argsort(axis=1).argsort(axis=1) < votes[:, None])
+    start = offsets(wanted)
+    added = _with_codings(panel.codings, owners(start), start[document[cell]] + seat, code[cell])
+    return replace(added, codes=truth.codes)
+
+
+def _draw(chances: Floats, rng: np.random.Generator) -> Ints:
+    ends = chances.cumsum(axis=1)
+    drawn: Ints = (ends < (1 - rng.random((len(ends), 1))) * ends[:, -1:]).sum(axis=1)
+    return drawn
+
+
+def _with_codings(first: CodingArrays, document: Ints, coding: Ints, code: Ints) -> CodingArrays:
+    """Add anonymous codings of these documents, given as rows of coding and code."""
+    document = np.append(first.document, document)
+    coding = np.append(owners(first.start), len(first.document) + coding)
+    code = np.append(first.code, code).astype(np.int32)
+    order = np.argsort(document, kind="stable")
+    start, rows = take_groups(offsets(np.bincount(coding, minlength=len(order))), order)
+    zeros = np.zeros(len(order), dtype=np.int32)
+    return replace(
+        first,
+        document=document[order],
+        judge=zeros,
+        repeat=zeros,
+        seconds=np.full(len(order), np.nan),
+        start=start,
+        code=code[np.lexsort((code, coding))][rows],
+        review_start=offsets(zeros),
+        batch=None,
+    )

@@ -1,0 +1,1 @@
+"""The retrieval experiment: what coding errors do to searches."""

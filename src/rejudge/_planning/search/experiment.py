@@ -1,0 +1,134 @@
+"""One mode's part of the retrieval experiment, reduced to columns of numbers."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from rejudge._coding.intervals import Estimate, Ratio, divide, proportion, ratio
+from rejudge._data.arrays import Floats, Ints
+from rejudge._planning.search.dependence import Errors
+from rejudge._planning.search.retrieval import CORRECT, FALSE_DROPS, MISSED, Retrieval
+from rejudge._planning.search.searches import Searches
+
+Columns: TypeAlias = dict[str, Floats | Ints]
+
+_COUNTS = {"correct": CORRECT, "missed": MISSED, "false_drops": FALSE_DROPS}
+# The indexing paper estimates joint probabilities for up to four codes.
+_JOINT_LENGTHS = np.arange(1, 5)
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """`collection` is the number of documents that counts are scaled to."""
+
+    collection: int
+    level: float
+
+    def by_length(self, found: Retrieval, searches: Searches) -> Columns:
+        """Tables 5 and 6."""
+        columns = self._pooled(found.by_document, searches.total())
+        return {"codes": searches.lengths, "searches": searches.total().astype(np.int64), **columns}
+
+    def overall(self, found: Retrieval, searches: Searches) -> Columns:
+        """The same over all lengths."""
+        everything = found.by_document.sum(axis=1, keepdims=True)
+        return self._pooled(everything, searches.times.sum(keepdims=True))
+
+    def by_search(self, found: Retrieval) -> Columns:
+        """Each search alone. Its recall's interval takes every relevant document as one trial."""
+        correct = found.by_search[:, CORRECT]
+        relevant = np.round(correct + found.by_search[:, MISSED])
+        recall = np.clip(divide(correct, relevant), 0, 1)
+        trials = Ratio(recall, relevant, relevant * recall * (1 - recall), divide(1.0, relevant))
+        scale = self.collection / len(found.by_document)
+        counts = {name: scale * found.by_search[:, place] for name, place in _COUNTS.items()}
+        return {**counts, **proportion(trials, level=self.level).columns("recall")}
+
+    def joint(self, errors: Errors) -> Columns:
+        """The paper's joint probabilities, beside the powers of the hit rate."""
+        each = [proportion(errors.joint(length), level=self.level) for length in _JOINT_LENGTHS]
+        ends = np.array([(one.value, one.low, one.high) for one in each])[..., 0].T
+        return {
+            "codes": _JOINT_LENGTHS,
+            **Estimate(*ends).columns("probability"),
+            "probability_independent": errors.joint(1).value ** _JOINT_LENGTHS,
+        }
+
+    def comparison(self, *kinds: tuple[Retrieval, Searches]) -> Columns:
+        """Given and drawn searches' recall at each length that both have, paired by document."""
+        lengths = np.intersect1d(*(searches.lengths for _, searches in kinds))
+        columns: Columns = {"codes": lengths}
+        recalls, influences, variances = [], [], []
+        for name, (found, searches) in zip(("recall_given", "recall_drawn"), kinds, strict=True):
+            counts = found.by_document[:, np.searchsorted(searches.lengths, lengths)]
+            recall = self._recall(counts)
+            relevant = counts[..., CORRECT] + counts[..., MISSED]
+            influence = divide(counts[..., CORRECT] - recall.value * relevant, relevant.sum(axis=0))
+            columns |= recall.columns(name)
+            recalls.append(recall)
+            influences.append(influence)
+            variances.append((influence**2).sum(axis=0))
+        covariance = (influences[0] * influences[1]).sum(axis=0)
+        correlation = np.nan_to_num(divide(covariance, np.sqrt(variances[0] * variances[1])))
+        return columns | _difference(recalls[0], recalls[1], correlation).columns("difference")
+
+    def _pooled(self, counts: Floats, runs: Floats) -> Columns:
+        columns: Columns = {}
+        for name, place in _COUNTS.items():
+            # A count is the share of (document, search) pairs that end this way, times documents.
+            part = counts[..., place]
+            event = np.fmax(divide((part**2).sum(axis=0), part.sum(axis=0)), _usual(counts))
+            share = proportion(
+                _by_column(part, np.broadcast_to(runs, part.shape)), level=self.level, event=event
+            )
+            columns |= {key: self.collection * end for key, end in share.columns(name).items()}
+        return columns | self._recall(counts).columns("recall")
+
+    def _recall(self, counts: Floats) -> Estimate:
+        sample = _by_column(counts[..., CORRECT], counts[..., CORRECT] + counts[..., MISSED])
+        return proportion(sample, level=self.level, event=_usual(counts))
+
+
+def modelled(expected: Floats, relevant: Floats, scale: float) -> Columns:
+    """From the sums of the independent and the dependent model, and of the relevant documents."""
+    return {
+        "recall_independent": np.minimum(divide(expected[0, :, 0], relevant), 1.0),
+        "recall_forecast": np.minimum(divide(expected[1, :, 0], relevant), 1.0),
+        "false_drops_independent": scale * expected[0, :, 1],
+    }
+
+
+def least_squares_line(lengths: Ints, recall: Floats, searches: Floats) -> tuple[float, float]:
+    """The line of Figures 3 and 4: recall = intercept * factor ** codes, fitted to log recall."""
+    usable = recall > 0
+    if usable.sum() < 2:
+        return np.nan, np.nan
+    weight = np.sqrt(searches[usable])
+    slope, level = np.polyfit(lengths[usable], np.log(recall[usable]), 1, w=weight)
+    return float(np.exp(np.minimum(level, 700))), float(np.exp(slope))
+
+
+def _usual(counts: Floats) -> Floats:
+    """How many runs of a search one error spoils: those that a document is typically wanted by."""
+    relevant = counts[..., CORRECT] + counts[..., MISSED]
+    return np.fmax(divide(relevant.sum(axis=0), (relevant > 0).sum(axis=0)), 1.0)
+
+
+def _by_column(part: Floats, whole: Floats) -> Ratio:
+    documents, columns = part.shape
+    return ratio(part.ravel(), whole.ravel(), np.tile(np.arange(columns), documents), columns)
+
+
+def _difference(first: Estimate, second: Estimate, correlation: Floats) -> Estimate:
+    """Newcombe's interval, built from the two intervals so as to keep their care at 0 and 1."""
+
+    def reach(one: Floats, other: Floats) -> Floats:
+        return np.sqrt(np.maximum(one**2 + other**2 - 2 * correlation * one * other, 0.0))
+
+    value = first.value - second.value
+    return Estimate(
+        value,
+        value - reach(first.value - first.low, second.high - second.value),
+        value + reach(first.high - first.value, second.value - second.low),
+    )

@@ -1,0 +1,1 @@
+"""What `rejudge plan` shows."""

@@ -1,0 +1,158 @@
+"""Wording a decision, whatever its options are."""
+
+from abc import ABC, abstractmethod
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from rejudge._data.analysis import Analysis
+from rejudge._report.page import Chart, Page, Table
+from rejudge._report.words import money, percent
+
+Row: TypeAlias = dict[str, Any]
+
+# A target counts as safe where it is this likely to be met.
+_SAFE = 0.9
+
+
+class Plan(ABC):
+    """Each kind of plan says how its options are named and measured."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self.tables, self.settings = analysis.tables, analysis.settings
+        self.facts = analysis.diagnostics
+        self.options = analysis.tables["options"]
+        self.rows = self.options.to_dicts()
+        self.chosen = next((row for row in self.rows if row["chosen"]), None)
+
+    @abstractmethod
+    def name(self, row: Row) -> str:
+        """The option, briefly."""
+
+    @abstractmethod
+    def gives(self, row: Row) -> str:
+        """Its quality, as a predicate such as "finds 95% of the true codes"."""
+
+    @abstractmethod
+    def target(self) -> str:
+        """The wanted quality, as a noun."""
+
+    @abstractmethod
+    def scope(self) -> str:
+        """What was planned from, and for."""
+
+    @abstractmethod
+    def findings(self) -> list[str]:
+        """Sentences, of which empty ones are dropped."""
+
+    @abstractmethod
+    def highlights(self) -> list[Table]:
+        """The terminal's tables."""
+
+    @abstractmethod
+    def details(self) -> tuple[list[Chart], list[Table]]:
+        """The report's charts and tables."""
+
+    def explained(self, row: Row) -> str:
+        """The option, for someone who has not read the manual."""
+        return self.name(row)
+
+    def page(self) -> Page:
+        findings = [finding for finding in self.findings() if finding]
+        return Page("What to pay for", self.scope(), findings, self.highlights(), self.details)
+
+    def advice(self) -> list[str]:
+        """What to buy, or why nothing will do; nothing where no goal was given."""
+        row = self.chosen
+        if row is None:
+            return [self._nothing_will_do()] if self.facts["goal"] else []
+        reason = {
+            "cost": "the least total cost" + self._limits(),
+            "target": "the least cost" + self._limits(),
+            "budget": "the best quality" + self._limits(),
+        }[self.facts["goal"]]
+        return [
+            f"Pay for {self.explained(row)}. It has {reason}: it {self.takes(row)}, and"
+            f" {self.gives(row)}.",
+            self._chance_of_target(row),
+        ]
+
+    def takes(self, row: Row) -> str:
+        """What the option costs, as a predicate."""
+        if self.facts["goal"] == "cost" and row["chosen"]:
+            return f"costs {money(row['cost'])} in all, of which {money(row['labour'])} is work"
+        if self.facts["cost_unit"] == "money":
+            return f"costs {money(row['labour'])} in work"
+        if self.facts["cost_unit"] == "judgments":
+            return f"takes {row['judgments']:,.0f} judgments"
+        return f"takes {row['minutes']:,.1f} minutes a document"
+
+    def cost_axis(self) -> tuple[str, str]:
+        """The column that best measures the work, and its title."""
+        if self.facts["cost_unit"] == "money":
+            return "labour", "Cost of the work"
+        if self.facts["cost_unit"] is None and self.options["minutes"].null_count() == 0:
+            return "minutes", "Minutes a document"
+        return "judgments", "Judgments"
+
+    def with_bounds(self, *names: str) -> pl.DataFrame:
+        """These columns of the options, where they exist, with their intervals."""
+        wanted = [name + end for name in names for end in ("", "_low", "_high")]
+        return self.options.select(name for name in wanted if name in self.options.columns)
+
+    def _budget(self) -> str:
+        budget = self.settings["budget"]
+        amount = money(budget) if self.facts["cost_unit"] == "money" else f"{budget:,.0f} judgments"
+        return f"the budget of {amount}"
+
+    def _limits(self) -> str:
+        text = f" for {self.target()}" if "target" in self.settings else ""
+        return text + (f" within {self._budget()}" if "budget" in self.settings else "")
+
+    def _brief(self, place: int) -> str:
+        row = self.rows[place]
+        return f"{self.name(row)}, which {self.takes(row)} and {self.gives(row)}"
+
+    def _nothing_will_do(self) -> str:
+        nearest = self.facts["nearest"]
+        affordable, reaching = nearest["best_affordable"], nearest["cheapest_reaching"]
+        if "target" not in self.settings:
+            return (
+                f"No option fits {self._budget()}. The nearest is"
+                f" {self._brief(nearest['cheapest'])}."
+            )
+        if reaching is None:
+            text = (
+                f"No option reaches {self.target()}. The nearest is {self._brief(nearest['best'])}."
+            )
+        else:
+            text = (
+                f"No option reaches {self.target()} within {self._budget()}. The cheapest that"
+                f" reaches it is {self._brief(reaching)}."
+            )
+        if affordable is None:
+            return f"{text} Nothing at all fits {self._budget()}."
+        if affordable != nearest["best"]:
+            text += f" The best within the budget is {self._brief(affordable)}."
+        return text
+
+    def _chance_of_target(self, row: Row) -> str:
+        chance = row.get("probability_target")
+        if chance is None:
+            return ""
+        text = f"The chance that it really meets the target is {likelihood(chance)}."
+        if chance >= _SAFE:
+            return text
+        places = [at for at, other in enumerate(self.rows) if other["probability_target"] >= _SAFE]
+        if not places:
+            return f"{text} The pilot leaves no option {percent(_SAFE)} sure to meet it."
+        safe = self.rows[min(places, key=lambda at: self.rows[at]["cost"])]
+        return (
+            f"{text} To be at least {percent(_SAFE)} sure, pay for {self.name(safe)}, which"
+            f" {self.takes(safe)}."
+        )
+
+
+def likelihood(share: float) -> str:
+    """A probability that came from draws, which cannot show certainty."""
+    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
