@@ -18,6 +18,9 @@ from rejudge._data.arrays import Bools, Floats, Ints
 _PRIOR_EVENTS = 0.25
 # A share's variance is partly known from the share itself, which is worth this many more units.
 _PRIOR_FREEDOM = 3.0
+# Wilson's bound is too far from zero after one or two events. Scaled by events over this, it is
+# close to Poisson's.
+_FEW_EVENTS = 3.0
 _FREEDOM_GRID = np.linspace(0.0, 1.0, 101)
 
 
@@ -71,20 +74,33 @@ class Ratio:
 
 @dataclass(frozen=True)
 class Variation:
-    """A further source of variance in a ratio, and its degrees of freedom."""
+    """A further source of variance in a ratio, and its degrees of freedom.
+
+    counted: what was taken off the variance that was measured, since documents account for it.
+    """
 
     variance: Floats
     freedom: Floats
+    counted: Floats | float = 0.0
 
-    def times(self, slope: float) -> "Variation":
+    def times(self, slope: Floats | float) -> "Variation":
         """The variation of something that moves `slope` times as far."""
-        return Variation(self.variance * slope**2, self.freedom)
+        return Variation(self.variance * slope**2, self.freedom, self.counted * slope**2)
 
     def __add__(self, other: "Variation") -> "Variation":
         variance = self.variance + other.variance
-        unsteadiness = self.variance**2 / self.freedom + other.variance**2 / other.freedom
-        freedom = np.where(unsteadiness > 0, divide(variance**2, unsteadiness), self.freedom)
-        return Variation(variance, np.where(other.variance > 0, freedom, self.freedom))
+        freedom = divide(1.0, self._unsteadiness(variance) + other._unsteadiness(variance))
+        return Variation(variance, np.where(variance > 0, np.fmax(freedom, 1.0), self.freedom))
+
+    def _unsteadiness(self, total: Floats) -> Floats:
+        """Satterthwaite's term, but at least in proportion to the share of the total.
+
+        His alone covers too little with few judges: when they happen to be alike, both their
+        variance and the doubt about it shrink.
+        """
+        measured = np.minimum(divide(self.variance + self.counted, total), 1.0)
+        weight: Floats = np.maximum(divide(self.variance, total), measured**2)
+        return weight / self.freedom
 
 
 def divide(top: Floats | Ints | float, bottom: Floats | Ints | float) -> Floats:
@@ -147,7 +163,8 @@ def judge_variation(by_document: Ratio, by_judge: Ratio, by_coding: Ratio) -> Va
     spare = _spare(by_document.concentration + by_judge.concentration - by_coding.concentration)
     squares = by_document.squares + by_judge.squares - by_coding.squares
     extra = divide(squares, by_document.whole**2 * spare) - by_document.variance()
-    return Variation(np.fmax(extra, 0.0), _freedom(by_judge))
+    counted = np.nan_to_num(np.minimum(by_judge.variance(), by_coding.variance()))
+    return Variation(np.fmax(extra, 0.0), _freedom(by_judge), counted)
 
 
 def crossed_variation(
@@ -175,12 +192,14 @@ def proportion(
     )
     per_trial = Variation(divide(dispersion, sample.whole), _freedom(sample) + _PRIOR_FREEDOM)
     if judges is not None:
-        per_trial += Variation(np.fmax(divide(judges.variance, binomial), 0.0), judges.freedom)
+        per_trial += judges.times(np.fmax(divide(1.0, np.sqrt(binomial)), 0.0))
     pull = _student(per_trial.freedom, level) ** 2 * per_trial.variance
     centre = (share + pull / 2) / (1 + pull)
     reach = np.sqrt(pull * binomial + pull**2 / 4) / (1 + pull)
-    low = np.where(share == 0, 0.0, np.clip(centre - reach, 0.0, share))
-    return Estimate(share, low, np.where(share == 1, 1.0, np.clip(centre + reach, share, 1.0)))
+    few = _FEW_EVENTS * per_trial.variance
+    low = (centre - reach) * np.minimum(divide(share, few), 1.0)
+    high = 1 - (1 - centre - reach) * np.minimum(divide(1 - share, few), 1.0)
+    return Estimate(share, np.clip(low, 0.0, share), np.clip(high, share, 1.0))
 
 
 def amount(sample: Ratio, *, level: float, judges: Variation | None = None) -> Estimate:

@@ -4,7 +4,7 @@
 all choices of K among a document's judges, and then each document counts once.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import comb
 
@@ -101,9 +101,9 @@ class Trial:
     analysts: Bools | None = None
     reviewers: Bools | None = None
 
-    def modes(self) -> list[Mode]:
+    def modes(self, most: int = MOST_JUDGES) -> list[Mode]:
         """The modes that at least one document allows, those with the fewest people first."""
-        most = min(MOST_JUDGES, int(self._panel.tally.judges.max(initial=0)))
+        most = min(most, int(self._panel.tally.judges.max(initial=0)))
         modes = voting_modes(most) + self.reviewed_modes()
         return sorted(modes, key=lambda mode: mode.judges + mode.reviewed)
 
@@ -126,13 +126,21 @@ class Trial:
         """hit_rate, false_rate, codes and minutes, with documents and judges as the sample."""
         got = self.outcomes(mode)
         timed = got.minutes[~np.isnan(got.minutes)]
-        hit, false, codes, minutes = self._variation(mode)
+        hit, false, codes, minutes = self.variation(mode)
         return {
             "hit_rate": proportion(ratio(got.hits, got.true), level=level, judges=hit),
             "false_rate": proportion(ratio(got.false, got.absent), level=level, judges=false),
             "codes": amount(ratio(got.codes, np.ones_like(got.codes)), level=level, judges=codes),
             "minutes": amount(ratio(timed, np.ones_like(timed)), level=level, judges=minutes),
         }
+
+    def variation(self, mode: Mode) -> list[Variation]:
+        """What the choice of people adds to the hit rate, false rate, codes and minutes."""
+        if mode.reviewed:
+            return self._review_variation(mode)
+        first, chosen = self._first_outcomes, self._chosen(mode)
+        slopes = (1.0, 1.0) if mode == SINGLE else [_slope(mode, *m) for m in self._moments]
+        return _variations(first, chosen, self._panel.codings.judge[chosen], *slopes, mode.judges)
 
     @cached_property
     def _panel(self) -> Panel:
@@ -227,14 +235,6 @@ class Trial:
         )
         return self._scored(document, hits, codes, minutes)
 
-    def _variation(self, mode: Mode) -> list[Variation]:
-        """What the choice of people adds to the hit rate, false rate, codes and minutes."""
-        if mode.reviewed:
-            return self._review_variation(mode)
-        first, chosen = self._first_outcomes, self._chosen(mode)
-        slopes = (1.0, 1.0) if mode == SINGLE else [_slope(mode, *m) for m in self._moments]
-        return _variations(first, chosen, self._panel.codings.judge[chosen], *slopes, mode.judges)
-
     def _review_variation(self, mode: Mode) -> list[Variation]:
         reviews, each = self._reviews, self._review_outcomes
         chosen = self._chosen(mode)
@@ -243,7 +243,10 @@ class Trial:
         slopes = [mode.judges] * 3
         by_analyst = _variations(each, np.repeat(chosen, mode.judges), analysts, *slopes)
         by_reviewer = _variations(each, chosen, reviews.judge[chosen], 1, 1, 1)
-        return [one + other for one, other in zip(by_reviewer, by_analyst, strict=True)]
+        return [
+            replace(one, counted=0.0) + replace(other, counted=0.0)
+            for one, other in zip(by_reviewer, by_analyst, strict=True)
+        ]
 
     @cached_property
     def _moments(self) -> list[tuple[float, float]]:

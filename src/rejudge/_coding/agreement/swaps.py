@@ -61,7 +61,7 @@ def most_swapped(panel: Panel) -> Swaps:
     best = _best(found, floor)[0]
     first, other, count = best[:, :3].astype(np.int64).T
     share = 2 * best[:, 3] / (disputes[first] + disputes[other])
-    return Swaps(first, other, count, best[:, 3], np.minimum(share, 1.0))
+    return Swaps(first, other, count, best[:, 3], np.minimum(share.round(6), 1.0))
 
 
 def _best(found: list[Floats], floor: float) -> tuple[Floats, float]:

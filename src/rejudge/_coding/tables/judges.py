@@ -1,5 +1,7 @@
 """Each judge's quality, and each two judges' agreement."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -10,8 +12,10 @@ from rejudge._coding.rules import RULES
 from rejudge._coding.study import Study
 from rejudge._coding.tables.columns import estimates, notes, rate_reasons
 from rejudge._coding.tally import Panel
-from rejudge._data.arrays import Bools, Floats, run_starts
+from rejudge._data.arrays import Bools, run_starts
 from rejudge._data.codings import CodeTruth
+
+_Columns = dict[str, Any]
 
 
 def judges_table(study: Study) -> pl.DataFrame:
@@ -74,14 +78,14 @@ def judge_pairs_table(study: Study) -> pl.DataFrame:
 
 def _rates(
     study: Study, *, reviewer: Bools, alone: Bools
-) -> tuple[dict[str, Floats], list[tuple[Bools | bool, str]]]:
+) -> tuple[_Columns, list[tuple[Bools | bool, str]]]:
     """The columns of rates, and the reasons for the gaps in them."""
     by_rule = study.method in RULES
     estimated = {} if by_rule else dict(study.merge.judges())
     if study.truth is not None:
-        observed, scored = _observed(study, study.truth, reviewer)
+        observed = _observed(study, study.truth, reviewer)
         reasons = [
-            (~scored, "Coded no document with a truth."),
+            (observed["scored"] == 0, "Coded no document with a truth."),
             *rate_reasons(observed),
             (reviewer, "The rates are those of their reviews."),
         ]
@@ -95,11 +99,11 @@ def _rates(
     ]
 
 
-def _observed(study: Study, truth: CodeTruth, reviewer: Bools) -> tuple[dict[str, Floats], Bools]:
+def _observed(study: Study, truth: CodeTruth, reviewer: Bools) -> _Columns:
     """Someone who only reviewed is scored on their reviews, and anyone else on their own work."""
     codings, marking = study.codings, study.marking
     if reviewer.any():
         work = codings.is_first() | (reviewer[codings.judge] & (codings.repeat == 0))
         marking = against_truth(Panel(codings.take(work)), truth)
-    scored = np.bincount(marking.panel.codings.judge, minlength=len(reviewer)) > 0
-    return estimates(marking.by_judge(level=study.level)), scored
+    scored = np.bincount(marking.panel.codings.judge, minlength=len(reviewer))
+    return {"scored": scored, **estimates(marking.by_judge(level=study.level))}

@@ -11,11 +11,13 @@ from rejudge._coding.study import Study
 from rejudge._coding.tables.columns import notes, rate_reasons, stacked
 from rejudge._data.arrays import Bools
 
+_MOST_JUDGES = 10
+
 
 def modes_table(study: Study) -> pl.DataFrame:
     """For all judges together."""
     trial = Trial(study.codings, study.truth)
-    return _rows(trial, trial.modes(), study.level)
+    return _rows(trial, trial.modes(_MOST_JUDGES), study.level)
 
 
 def groups_table(study: Study, attributes: Mapping[str, Mapping[str, Bools]]) -> pl.DataFrame:

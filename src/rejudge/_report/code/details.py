@@ -4,7 +4,13 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report.code.figures import figures
-from rejudge._report.code.views import noun, overall_agreement, ranked_judges, with_interval
+from rejudge._report.code.views import (
+    judge_counts,
+    noun,
+    overall_agreement,
+    ranked_judges,
+    with_interval,
+)
 from rejudge._report.experiment import experiment_details
 from rejudge._report.page import Chart, Table
 
@@ -65,8 +71,7 @@ def details(analysis: Analysis) -> tuple[list[Chart], list[Table]]:
 def _judges(analysis: Analysis) -> Table:
     measure = "raw" if analysis.diagnostics["single_label"] else "consistency"
     columns = with_interval("hit_rate", "false_rate", f"peer_{measure}", f"self_{measure}")
-    reviews = ["reviews"] if analysis.diagnostics["reviews"] else []
-    frame = ranked_judges(analysis).select("judge", "documents", *reviews, *columns, "minutes")
+    frame = ranked_judges(analysis).select("judge", *judge_counts(analysis), *columns, "minutes")
     caption = "Peer is agreement with other judges, and self with the judge's own repeats."
     return Table("Judges", frame, caption, "judges")
 

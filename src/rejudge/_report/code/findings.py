@@ -1,6 +1,9 @@
 """An analysis of codings in a few plain sentences."""
 
+from math import hypot
+
 import polars as pl
+from scipy.special import ndtri
 
 from rejudge._data.analysis import Analysis
 from rejudge._report.code.views import (
@@ -45,8 +48,9 @@ def _answer(analysis: Analysis) -> str:
         return f"The merged answer ({method}) holds no {noun(analysis)} for the {documents}."
     uses = analysis.tables["codes"].drop_nulls("code")
     commonest = uses.filter(pl.col("merged_documents") == pl.col("merged_documents").max())
-    sentence = f"The merged answer ({method}) gives {counted(chosen.height, noun(analysis))} to"
-    sentence += f" {documents}"
+    one_each = chosen.height == merged.height == facts["documents"]
+    given = f"one {noun(analysis)} each" if one_each else counted(chosen.height, noun(analysis))
+    sentence = f"The merged answer ({method}) gives the {documents} {given}"
     if commonest.height == 1:
         share = percent(commonest["merged_documents"][0] / facts["documents"])
         sentence += f"; the commonest is {quoted(commonest['code'][0])}, on {share} of them"
@@ -150,12 +154,12 @@ def _judges(analysis: Analysis) -> str:
     best, worst = rated.row(0, named=True), rated.sort("hit_rate_high").row(0, named=True)
     single = analysis.diagnostics["single_label"]
     basis = "Against the truth" if "scores" in analysis.tables else "By estimate"
-    if worst["hit_rate_high"] >= best["hit_rate_low"]:
+    if not _stand_apart(best, worst, rated.height, analysis.settings["level"]):
         rates = rated["hit_rate"].sort()
         span = " to ".join(dict.fromkeys([percent(rates[0]), percent(rates[-1])]))
         return (
             f"No judge clearly stands out. {basis}, {'accuracy' if single else 'the hit rate'} is"
-            f" {span}, and all the intervals overlap."
+            f" {span}, a spread that chance could give."
         )
     high, low = (said(row, "hit_rate", as_percent=True) for row in (best, worst))
     first, last = quoted(best["judge"]), quoted(worst["judge"])
@@ -165,6 +169,15 @@ def _judges(analysis: Analysis) -> str:
         f"Judges differ. {basis}, {first} finds {high} of the true codes and {last} {low}, with"
         f" false rates of {percent(best['false_rate'])} and {percent(worst['false_rate'])}."
     )
+
+
+def _stand_apart(best: Row, worst: Row, judges: int, level: float) -> bool:
+    """Some two of many equal judges have intervals that do not overlap: allow for every pair."""
+    reach = hypot(
+        best["hit_rate"] - best["hit_rate_low"], worst["hit_rate_high"] - worst["hit_rate"]
+    )
+    allowance = ndtri((1 - level) / (judges * (judges - 1))) / ndtri((1 - level) / 2)
+    return bool(best["hit_rate"] - worst["hit_rate"] > allowance * reach)
 
 
 def _weakest_code(analysis: Analysis) -> str:

@@ -9,6 +9,7 @@ from rejudge._report.code.details import details
 from rejudge._report.code.findings import findings
 from rejudge._report.code.views import (
     KING_MODES,
+    judge_counts,
     noun,
     overall_agreement,
     ranked_judges,
@@ -62,5 +63,4 @@ def _judges(analysis: Analysis) -> Table:
         title += f": the most surely high and low of {judges.height:,} hit rates"
         judges = pl.concat([judges.head(_AT_EACH_END), worst])
     rates = _RATES[:3] if analysis.diagnostics["single_label"] else _RATES
-    reviews = ["reviews"] if analysis.diagnostics["reviews"] else []
-    return Table(title, judges.select("judge", "documents", *reviews, *rates))
+    return Table(title, judges.select("judge", *judge_counts(analysis), *rates))

@@ -51,6 +51,13 @@ def code_alphas(analysis: Analysis) -> pl.DataFrame:
     return used.sort(["documents", "code"], descending=[True, False])
 
 
+def judge_counts(analysis: Analysis) -> list[str]:
+    """The columns of counts that say something about these judges."""
+    facts = analysis.diagnostics
+    partly_known = 0 < facts["true_documents"] < facts["documents"]
+    return ["documents", *["scored"] * partly_known, *["reviews"] * (facts["reviews"] > 0)]
+
+
 def ranked_judges(analysis: Analysis) -> pl.DataFrame:
     """The surest to hit first, so that a few lucky documents do not make a best judge."""
     return analysis.tables["judges"].sort(
