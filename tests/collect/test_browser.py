@@ -230,6 +230,43 @@ def test_an_answer_outlives_a_reload_and_a_stopped_server(tmp_path, new_page):
     assert read_study_database(server.database).frame["item"].to_list() == order
 
 
+def test_time_out_of_view_is_not_counted_and_a_lost_reply_doubles_nothing(tmp_path, new_page):
+    def stay(seconds, *, hidden):
+        page.evaluate(
+            """hidden => {
+                Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+                document.dispatchEvent(new Event("visibilitychange"));
+            }""",
+            hidden,
+        )
+        page.clock.fast_forward(1000 * seconds)
+
+    def lose_the_reply(route):
+        sent.append(route.request.post_data_json)
+        route.fetch()
+        route.abort()
+
+    page, sent = new_page(), []
+    page.clock.install()
+    with serve(coding_study(tmp_path)) as server:
+        page.goto(server.personal["one"])
+        press(page, "Start")
+        page.get_by_role("option", name="berries").click()
+        stay(1000, hidden=False)
+        stay(5000, hidden=True)
+        page.reload()
+        stay(2000, hidden=False)
+
+        page.route("**/answer", lose_the_reply, times=1)
+        page.get_by_role("button", name="Send answer").click()
+        expect(page.get_by_role("alert")).to_contain_text("try again")
+        expect(page.locator("#chosen b")).to_have_text(["B2"])
+        press(page, "Send answer")
+        expect(page.locator("#position")).to_have_text("Document 2 of 3")
+    assert sent[0]["seconds"] // 1000 == 3
+    assert read_study_database(server.database).frame["code"].to_list() == ["B2"]
+
+
 def test_a_coding_study_with_thousands_of_codes_is_analysed(tmp_path, new_page):
     codebook = {f"X{n:04}": f"filler number {n}" for n in range(5000)}
     codebook |= {"A1": "crème brûlée", "B2": MARKUP, "C3": "cherries"}
@@ -280,10 +317,11 @@ def test_a_coding_study_with_thousands_of_codes_is_analysed(tmp_path, new_page):
         expect(page.locator("#review .differs b")).to_have_text(["B2", "X4991"])
         expect(page.locator("#review .differs mark")).to_contain_text(["Only", "Only"])
         expect(page.locator("#chosen b")).to_have_text(["A1"])
-        page.get_by_role("checkbox", name="B2").check()
-        press(page, "Send answer")
-        page.get_by_label("No code applies").check()
-        press(page, "Send answer")
+        for box in ("[value=B2]", "#none"):
+            tab_to(page, box)
+            page.keyboard.press("Space")
+            tab_to(page, "#send")
+            press_enter(page)
         expect(page.get_by_role("heading")).to_have_text("Thank you")
 
         outcome = run("code", server.database, "--method", "union", "--out", tmp_path / "out")

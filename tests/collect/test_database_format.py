@@ -29,21 +29,21 @@ def restore(kind, tmp_path):
 def test_stored_rankings_are_read_and_their_study_goes_on(tmp_path, http):
     study, database = restore("rankings", tmp_path)
     assert read_study_database(database).frame.rows() == [
-        ("q-size", "judge-001", 1, "mouse", 1, 2, 0.013),
-        ("q-size", "judge-001", 1, "cat", 2, 1, 0.013),
-        ("q-size", "judge-001", 1, "horse", 3, 3, 0.013),
-        ("q-size", "judge-001", 2, "cat", 1, 2, 0.004),
-        ("q-size", "judge-001", 2, "horse", 2, 1, 0.004),
-        ("q-size", "judge-001", 2, "mouse", 3, 3, 0.004),
+        ("q-size", "judge-001", 1, "mouse", 1, 3, 0.001),
+        ("q-size", "judge-001", 1, "cat", 2, 1, 0.001),
+        ("q-size", "judge-001", 1, "horse", 3, 2, 0.001),
+        ("q-size", "judge-001", 2, "cat", 1, 3, 0.003),
+        ("q-size", "judge-001", 2, "horse", 2, 2, 0.003),
+        ("q-size", "judge-001", 2, "mouse", 3, 1, 0.003),
         ("q-size", "judge-002", 1, "mouse", 1, 2, 0.004),
-        ("q-size", "judge-002", 1, "cat", 2, 3, 0.004),
-        ("q-size", "judge-002", 1, "horse", 3, 1, 0.004),
+        ("q-size", "judge-002", 1, "cat", 2, 1, 0.004),
+        ("q-size", "judge-002", 1, "horse", 3, 3, 0.004),
     ]
     with serve(study) as server:
         root, _, token = server.shared.partition("/join/")
-        assert token == "RyJsoGyxnmfus_MmCusOaQ"
-        judge = Judge(http, f"{root}/judge/l_VaXhMfe971KH-koWhM0Q")
-        assert [judge.rank(), judge.rank()] == [["rice", "soup"], ["mouse", "cat", "horse"]]
+        assert token == "O5fkJ5m3LAJCfKSQN8hldQ"
+        judge = Judge(http, f"{root}/judge/kNH5Zxm4MUoX4WzQ7kjugQ")
+        assert [judge.rank(), judge.rank()] == [["soup", "rice"], ["mouse", "cat", "horse"]]
         assert "Thank you" in judge.page()
         Judge.join(http, server.shared).rank()
     assert read_study_database(database).frame["judge"].to_list()[-6:] == (

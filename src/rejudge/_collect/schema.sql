@@ -72,7 +72,8 @@ CREATE TABLE tasks (
     UNIQUE (subject, judge, repeat),
     CHECK (answered_at IS NULL OR (opened_at IS NOT NULL AND seconds IS NOT NULL))
 );
-CREATE INDEX tasks_by_judge ON tasks (judge, place);
+CREATE INDEX tasks_by_judge ON tasks (judge, part, answered_at, opened_at);
+CREATE INDEX tasks_to_do ON tasks (judge, opened_at IS NULL, place) WHERE answered_at IS NULL;
 
 CREATE TABLE task_items (
     task INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,

@@ -27,7 +27,7 @@ CREATE TABLE instructions (
     text TEXT NOT NULL,
     since TEXT NOT NULL
 );
-INSERT INTO "instructions" VALUES(1,'Read each document and choose every code that applies.','2026-12-25T20:20:58.882+00:00');
+INSERT INTO "instructions" VALUES(1,'Read each document and choose every code that applies.','2026-12-25T20:29:07.752+00:00');
 CREATE TABLE items (
     question TEXT NOT NULL REFERENCES questions ON DELETE CASCADE,
     item TEXT NOT NULL,
@@ -39,9 +39,9 @@ CREATE TABLE judges (
     ticket TEXT UNIQUE,             -- from the page on which the judge joined, so as to join once
     created_at TEXT NOT NULL
 );
-INSERT INTO "judges" VALUES('chief','R1m2NMYKgzaoFAaMSvWk-g',NULL,'2026-12-25T20:20:58.881+00:00');
-INSERT INTO "judges" VALUES('one','3wjVuIfDa6vulCxjJr1Leg',NULL,'2026-12-25T20:20:58.882+00:00');
-INSERT INTO "judges" VALUES('two','hEU0idGjf6sfUlIjJWb1aw',NULL,'2026-12-25T20:20:58.882+00:00');
+INSERT INTO "judges" VALUES('chief','4Iy9gshPuTOWSfaJpfHPCA',NULL,'2026-12-25T20:29:07.751+00:00');
+INSERT INTO "judges" VALUES('one','PLBGaiXAvI1Yg8EVeVl_tQ',NULL,'2026-12-25T20:29:07.751+00:00');
+INSERT INTO "judges" VALUES('two','uuMprFAlDfHl7Ry2T1_HZA',NULL,'2026-12-25T20:29:07.751+00:00');
 CREATE TABLE questions (
     question TEXT NOT NULL PRIMARY KEY,
     prompt TEXT NOT NULL,
@@ -59,7 +59,7 @@ CREATE TABLE study (
     created_by TEXT NOT NULL,       -- the release of rejudge
     created_at TEXT NOT NULL
 );
-INSERT INTO "study" VALUES(1,'codings',NULL,0,'8fdvjiGRGvKD43DQoPvEOQ','CEBmKZGJKUHjH9K8mLCE9g','0.1.0','2026-12-25T20:20:58.881+00:00');
+INSERT INTO "study" VALUES(1,'codings',NULL,0,'Fwe8NBOGmfJFJmwVsesDmw','HVxTForkWEx99HOrLfquAQ','0.1.0','2026-12-25T20:29:07.751+00:00');
 CREATE TABLE task_codes (
     task INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
     code TEXT NOT NULL,
@@ -101,13 +101,14 @@ CREATE TABLE tasks (
     UNIQUE (subject, judge, repeat),
     CHECK (answered_at IS NULL OR (opened_at IS NOT NULL AND seconds IS NOT NULL))
 );
-INSERT INTO "tasks" VALUES(1,'gmYcvsbV3lc-V8AmnNK_Kw','one','doc-1',1,1,1,'2026-12-25T20:20:58.896+00:00','2026-12-25T20:20:58.904+00:00',0.008);
-INSERT INTO "tasks" VALUES(2,'aSrWxS9Si-bfepHbcL5kPQ','chief','doc-1',1,1,1,'2026-12-25T20:20:58.929+00:00','2026-12-25T20:20:58.941+00:00',0.012);
-INSERT INTO "tasks" VALUES(3,'9kMJIWvzLKq_P9gbBSedlA','two','doc-2',1,1,1,'2026-12-25T20:20:58.917+00:00','2026-12-25T20:20:58.921+00:00',0.004);
-INSERT INTO "tasks" VALUES(4,'X1Rur8uqyFhESuLfzxJH8g','one','doc-2',1,1,2,'2026-12-25T20:20:58.907+00:00','2026-12-25T20:20:58.909+00:00',0.002);
-INSERT INTO "tasks" VALUES(5,'nVhscZxavUcP6jj4hJ-qVg','two','doc-1',1,1,2,'2026-12-25T20:20:58.923+00:00','2026-12-25T20:20:58.925+00:00',0.002);
-INSERT INTO "tasks" VALUES(6,'NP6hYMyPQtZ2eAaDnjGVYQ','chief','doc-2',1,1,2,NULL,NULL,NULL);
-INSERT INTO "tasks" VALUES(7,'saehIugRax4TNLvWL4GNHA','one','doc-1',2,1,3,'2026-12-25T20:20:58.911+00:00','2026-12-25T20:20:58.913+00:00',0.002);
+INSERT INTO "tasks" VALUES(1,'l5PqCeJYEgzpjtpglL0asg','one','doc-1',1,1,1,'2026-12-25T20:29:07.794+00:00','2026-12-25T20:29:07.835+00:00',0.001);
+INSERT INTO "tasks" VALUES(2,'sZkjsdlnv3WPgGQgDizQMw','chief','doc-1',1,1,1,'2026-12-25T20:29:07.951+00:00','2026-12-25T20:29:07.973+00:00',0.002);
+INSERT INTO "tasks" VALUES(3,'Qsm11Yjj63I5i8N6xHoZ4g','two','doc-2',1,1,1,'2026-12-25T20:29:07.906+00:00','2026-12-25T20:29:07.920+00:00',0.003);
+INSERT INTO "tasks" VALUES(4,'6I37adGp8H3daeU347lLZA','one','doc-2',1,1,2,'2026-12-25T20:29:07.843+00:00','2026-12-25T20:29:07.861+00:00',0.004);
+INSERT INTO "tasks" VALUES(5,'uj_iMeSSFK2fD8bpPmo0Ew','two','doc-1',1,1,2,'2026-12-25T20:29:07.927+00:00','2026-12-25T20:29:07.939+00:00',0.005);
+INSERT INTO "tasks" VALUES(6,'YmIhnV-DWAqXWSsC41xblg','chief','doc-2',1,1,2,NULL,NULL,NULL);
+INSERT INTO "tasks" VALUES(7,'Qh3gE0DtMvalbnZW2xRpQw','one','doc-1',2,1,3,'2026-12-25T20:29:07.868+00:00','2026-12-25T20:29:07.876+00:00',0.007);
 CREATE INDEX consents_by_judge ON consents (judge);
-CREATE INDEX tasks_by_judge ON tasks (judge, place);
+CREATE INDEX tasks_by_judge ON tasks (judge, part, answered_at, opened_at);
+CREATE INDEX tasks_to_do ON tasks (judge, opened_at IS NULL, place) WHERE answered_at IS NULL;
 COMMIT;

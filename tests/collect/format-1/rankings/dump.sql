@@ -11,8 +11,8 @@ CREATE TABLE consents (
     text TEXT NOT NULL,
     agreed_at TEXT NOT NULL
 );
-INSERT INTO "consents" VALUES('judge-001','May we?','2026-12-25T20:20:58.693+00:00');
-INSERT INTO "consents" VALUES('judge-002','May we?','2026-12-25T20:20:58.728+00:00');
+INSERT INTO "consents" VALUES('judge-001','May we?','2026-12-25T20:29:07.325+00:00');
+INSERT INTO "consents" VALUES('judge-002','May we?','2026-12-25T20:29:07.477+00:00');
 CREATE TABLE documents (
     document TEXT NOT NULL PRIMARY KEY,
     digest TEXT NOT NULL            -- SHA-256 of title, NUL and text in UTF-8, with LF line ends
@@ -22,7 +22,7 @@ CREATE TABLE instructions (
     text TEXT NOT NULL,
     since TEXT NOT NULL
 );
-INSERT INTO "instructions" VALUES(1,'Put the items of each question in order, as well as you can.','2026-12-25T20:20:58.602+00:00');
+INSERT INTO "instructions" VALUES(1,'Put the items of each question in order, as well as you can.','2026-12-25T20:29:07.194+00:00');
 CREATE TABLE items (
     question TEXT NOT NULL REFERENCES questions ON DELETE CASCADE,
     item TEXT NOT NULL,
@@ -39,8 +39,8 @@ CREATE TABLE judges (
     ticket TEXT UNIQUE,             -- from the page on which the judge joined, so as to join once
     created_at TEXT NOT NULL
 );
-INSERT INTO "judges" VALUES('judge-001','0uFlwOpcNsajHyoe1_VgZw','ZUOO6LQt_DiRpjhuqvARKw','2026-12-25T20:20:58.692+00:00');
-INSERT INTO "judges" VALUES('judge-002','l_VaXhMfe971KH-koWhM0Q','tcH_duXi9U0KXBXbuZPQFg','2026-12-25T20:20:58.728+00:00');
+INSERT INTO "judges" VALUES('judge-001','VIrdB2JrPABW3o0CeWZAtw','16wOpD23BMWbsQf8aJjesw','2026-12-25T20:29:07.325+00:00');
+INSERT INTO "judges" VALUES('judge-002','kNH5Zxm4MUoX4WzQ7kjugQ','bnPGxNaFF0mIbP6Mcs_6Ng','2026-12-25T20:29:07.476+00:00');
 CREATE TABLE questions (
     question TEXT NOT NULL PRIMARY KEY,
     prompt TEXT NOT NULL,
@@ -60,7 +60,7 @@ CREATE TABLE study (
     created_by TEXT NOT NULL,       -- the release of rejudge
     created_at TEXT NOT NULL
 );
-INSERT INTO "study" VALUES(1,'rankings',2,2,'QsbYlXo-Vq3q9pSjXscmaw','RyJsoGyxnmfus_MmCusOaQ','0.1.0','2026-12-25T20:20:58.601+00:00');
+INSERT INTO "study" VALUES(1,'rankings',2,2,'QggNgsgBG-LrFcP2mCApJg','O5fkJ5m3LAJCfKSQN8hldQ','0.1.0','2026-12-25T20:29:07.194+00:00');
 CREATE TABLE task_codes (
     task INTEGER NOT NULL REFERENCES tasks ON DELETE CASCADE,
     code TEXT NOT NULL,
@@ -74,18 +74,18 @@ CREATE TABLE task_items (
     PRIMARY KEY (task, shown)
 ) WITHOUT ROWID;
 INSERT INTO "task_items" VALUES(1,1,'cat',2);
-INSERT INTO "task_items" VALUES(1,2,'mouse',1);
-INSERT INTO "task_items" VALUES(1,3,'horse',3);
-INSERT INTO "task_items" VALUES(2,1,'soup',2);
-INSERT INTO "task_items" VALUES(2,2,'rice',1);
-INSERT INTO "task_items" VALUES(3,1,'horse',2);
-INSERT INTO "task_items" VALUES(3,2,'cat',1);
-INSERT INTO "task_items" VALUES(3,3,'mouse',3);
-INSERT INTO "task_items" VALUES(4,1,'horse',3);
+INSERT INTO "task_items" VALUES(1,2,'horse',3);
+INSERT INTO "task_items" VALUES(1,3,'mouse',1);
+INSERT INTO "task_items" VALUES(2,1,'rice',1);
+INSERT INTO "task_items" VALUES(2,2,'soup',2);
+INSERT INTO "task_items" VALUES(3,1,'mouse',3);
+INSERT INTO "task_items" VALUES(3,2,'horse',2);
+INSERT INTO "task_items" VALUES(3,3,'cat',1);
+INSERT INTO "task_items" VALUES(4,1,'cat',2);
 INSERT INTO "task_items" VALUES(4,2,'mouse',1);
-INSERT INTO "task_items" VALUES(4,3,'cat',2);
-INSERT INTO "task_items" VALUES(5,1,'rice',NULL);
-INSERT INTO "task_items" VALUES(5,2,'soup',NULL);
+INSERT INTO "task_items" VALUES(4,3,'horse',3);
+INSERT INTO "task_items" VALUES(5,1,'soup',NULL);
+INSERT INTO "task_items" VALUES(5,2,'rice',NULL);
 INSERT INTO "task_items" VALUES(6,1,'mouse',NULL);
 INSERT INTO "task_items" VALUES(6,2,'cat',NULL);
 INSERT INTO "task_items" VALUES(6,3,'horse',NULL);
@@ -108,12 +108,13 @@ CREATE TABLE tasks (
     UNIQUE (subject, judge, repeat),
     CHECK (answered_at IS NULL OR (opened_at IS NOT NULL AND seconds IS NOT NULL))
 );
-INSERT INTO "tasks" VALUES(1,'mhodHQPmaGgTcSihFXfGlw','judge-001','q-size',1,1,1,'2026-12-25T20:20:58.693+00:00','2026-12-25T20:20:58.706+00:00',0.013);
-INSERT INTO "tasks" VALUES(2,'0mSBzwd1ZQWsxilF1UHItg','judge-001','d-food',1,2,2,'2026-12-25T20:20:58.711+00:00','2026-12-25T20:20:58.716+00:00',0.005);
-INSERT INTO "tasks" VALUES(3,'RV-hvpZmof6UaDFO8_v-Mg','judge-001','q-size',2,3,3,'2026-12-25T20:20:58.720+00:00','2026-12-25T20:20:58.724+00:00',0.004);
-INSERT INTO "tasks" VALUES(4,'OLNpc2vzdqWH8oXgUqoRaA','judge-002','q-size',1,1,1,'2026-12-25T20:20:58.728+00:00','2026-12-25T20:20:58.732+00:00',0.004);
-INSERT INTO "tasks" VALUES(5,'xU76jRragxWUJ6XHdYzHfw','judge-002','d-food',1,2,2,NULL,NULL,NULL);
-INSERT INTO "tasks" VALUES(6,'4JXZ6SYxIcVncDeetFUnnQ','judge-002','q-size',2,3,3,NULL,NULL,NULL);
+INSERT INTO "tasks" VALUES(1,'uU9JsLlAkuTLWNRbpL5pLw','judge-001','q-size',1,1,1,'2026-12-25T20:29:07.326+00:00','2026-12-25T20:29:07.373+00:00',0.001);
+INSERT INTO "tasks" VALUES(2,'ySvinDy0Poi5pMzRG98mDg','judge-001','d-food',1,2,2,'2026-12-25T20:29:07.406+00:00','2026-12-25T20:29:07.428+00:00',0.002);
+INSERT INTO "tasks" VALUES(3,'yQ--2WH1KfesRBK5m5yvcg','judge-001','q-size',2,3,3,'2026-12-25T20:29:07.454+00:00','2026-12-25T20:29:07.464+00:00',0.003);
+INSERT INTO "tasks" VALUES(4,'bYe-F2Ezn_E_5WLzCaDUTA','judge-002','q-size',1,1,1,'2026-12-25T20:29:07.477+00:00','2026-12-25T20:29:07.506+00:00',0.004);
+INSERT INTO "tasks" VALUES(5,'FNW9NweAzpBRrvAAOk7kVw','judge-002','d-food',1,2,2,NULL,NULL,NULL);
+INSERT INTO "tasks" VALUES(6,'O9W_DCqsAunqcfNoYFa4Kg','judge-002','q-size',2,3,3,NULL,NULL,NULL);
 CREATE INDEX consents_by_judge ON consents (judge);
-CREATE INDEX tasks_by_judge ON tasks (judge, place);
+CREATE INDEX tasks_by_judge ON tasks (judge, part, answered_at, opened_at);
+CREATE INDEX tasks_to_do ON tasks (judge, opened_at IS NULL, place) WHERE answered_at IS NULL;
 COMMIT;
