@@ -61,9 +61,10 @@ def rank(
         level: The level of every interval.
 
     Returns:
-        The tables `consensus`, `judges` and `questions`; `precedence` from a model; `leaderboard`
-        on request; and with a truth `methods` and `accuracy`, and where judges repeated
-        themselves `answers`, `repeats`, `repeat_tests` and `consistency`.
+        The tables `consensus`, `judges` and `questions`; `precedence` from a model; `noise` and
+        `convergence` from a sampler; `kemeny` from that method; `leaderboard` and `draws` on
+        request; and with a truth `methods` and `accuracy`, and where judges repeated themselves
+        `answers`, `repeats`, `repeat_tests` and `consistency`.
     """
     with Run("rank", options, seed=seed, level=level) as run:
         check_choice("method", method, METHODS)

@@ -76,28 +76,3 @@ def add_margins(
                     margin[item, rival] += net[rival] / met[rival]
                     voters[item] += 1.0
                     net[rival] = met[rival] = 0.0
-
-
-@kernel
-def _root(parent: Ints, node: int) -> int:
-    while parent[node] != node:
-        parent[node] = parent[parent[node]]
-        node = parent[node]
-    return node
-
-
-@kernel
-def link_slots(start: Ints, slot: Ints, below: Bools, parent: Ints) -> None:
-    """Turn `parent`, at first each slot itself, into the lowest slot that it is linked to."""
-    for ranking in range(len(start) - 1):
-        first = start[ranking]
-        if below[first]:
-            continue
-        root = _root(parent, np.int64(slot[first]))
-        for row in range(first + 1, start[ranking + 1]):
-            if parent[slot[row]] != root:
-                other = _root(parent, np.int64(slot[row]))
-                parent[max(root, other)] = min(root, other)
-                root = min(root, other)
-    for node in range(len(parent)):
-        parent[node] = parent[parent[node]]

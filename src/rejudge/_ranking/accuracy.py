@@ -10,6 +10,7 @@ from rejudge._data.arrays import Floats, Ints, owners
 from rejudge._data.rankings import RankTruth
 from rejudge._kernels.kendall import item_distances
 from rejudge._ranking.cells import ratio, short_parts, totals
+from rejudge._ranking.consensus import Consensus
 from rejudge._ranking.distances import Distances, Tally, independent_pairs
 from rejudge._ranking.fit import Fit
 from rejudge._ranking.intervals import Estimate, Means, columns, t_quantile, wilson
@@ -22,7 +23,15 @@ AVERAGE_JUDGE = "average-judge"
 class Accuracy:
     """Scores the chosen method's fit, and fits the others when a table first needs them."""
 
-    def __init__(self, distances: Distances, truth: RankTruth, fit: Fit, choices: Choices) -> None:
+    def __init__(
+        self,
+        distances: Distances,
+        truth: RankTruth,
+        fit: Fit,
+        consensus: Consensus,
+        choices: Choices,
+    ) -> None:
+        self._consensus = consensus
         self._distances = distances
         self._rankings = distances.rankings
         self._truth = truth
@@ -55,7 +64,8 @@ class Accuracy:
     def overall(self) -> pl.DataFrame:
         """Each method's mean share over the questions, and its excess over the chosen method's."""
         rows = [self._overall(method) for method in self._shares]
-        left_out = [{"method": method, "note": why} for method, why in self._left_out.items()]
+        unasked = self._left_out if self._choices.compare is None else {}
+        left_out = [{"method": method, "note": why} for method, why in unasked.items()]
         notes = pl.DataFrame(left_out, schema={"method": pl.String, "note": pl.String})
         return pl.concat([*rows, notes], how="diagonal")
 
@@ -64,25 +74,35 @@ class Accuracy:
         estimate = self._shares[method]
         share = estimate[0]
         scored = ~np.isnan(share)
-        if scored.sum() == 1:
-            mean = share[scored], estimate[1][scored], estimate[2][scored]
-        else:
-            mean = Means.of(share).share_interval(level)
         excess = Means.of(share - self._shares[chosen][0]).interval(level)
-        notes = [*self._fits[method].warnings] if method not in (chosen, AVERAGE_JUDGE) else []
+        notes = [] if method == AVERAGE_JUDGE else _shortfalls(self._fits[method])
         if np.isnan(excess[1][0]) and method != chosen:
-            notes.append("An interval for the excess needs questions on which it differs.")
+            notes.append("an interval for the excess needs questions on which it varies")
         return pl.DataFrame(
             {
                 "method": method,
                 "questions": int(scored.sum()),
                 "distance": round(float(np.nansum(share * self._pairs)), 9),
                 "pairs": int(self._pairs[scored].sum()),
-                **columns("share", mean),
+                **columns("share", _mean_share(estimate, level)),
                 **columns("excess", excess),
-                "note": pl.Series([" ".join(notes) or None], dtype=pl.String),
+                "coverage": self._coverage() if method == chosen else np.nan,
+                "note": pl.Series(["; ".join(notes) or None], dtype=pl.String),
             }
         )
+
+    def _coverage(self) -> float:
+        """The share of true ranks within their intervals, where the truth has every item."""
+        start, truth = self._rankings.slot_start, self._truth.rank
+        whole = np.logical_and.reduceat(~np.isnan(truth), start[:-1]) & (self._pairs > 0)
+        if self._fit.draws is None or not whole.any():
+            return np.nan
+        size, known = np.repeat(np.diff(start), np.diff(start)), np.nan_to_num(truth)
+        earliest = shared_ranks(-known, start, tolerance=0)
+        latest = size + 1 - shared_ranks(known, start, tolerance=0)
+        bounds = self._consensus.bounds()
+        held = (bounds["rank_low"] <= latest) & (earliest <= bounds["rank_high"])
+        return float(held[whole[owners(start)]].mean())
 
     @cached_property
     def _left_out(self) -> Mapping[str, str]:
@@ -92,10 +112,14 @@ class Accuracy:
     @cached_property
     def _fits(self) -> Mapping[str, Fit]:
         chosen = self._choices.method
-        others = [method for method in METHODS if method not in (chosen, *self._left_out)]
-        fits = {method: fit_method(method, self._distances, self._choices) for method in others}
-        # Only the scores are kept, since a sampler's draws can be large.
-        return {chosen: self._fit} | {m: Fit(f.score, warnings=f.warnings) for m, f in fits.items()}
+        names = [method for method in METHODS if method not in (chosen, *self._left_out)]
+        fits = (fit_method(name, self._distances, self._choices) for name in names)
+        # A sampler's draws can be large, so they are let go.
+        others = {
+            name: Fit(fit.score, diagnostics=fit.diagnostics)
+            for name, fit in zip(names, fits, strict=True)
+        }
+        return {chosen: self._fit} | others
 
     @cached_property
     def _pairs(self) -> Floats:
@@ -115,6 +139,21 @@ class Accuracy:
         start = self._rankings.slot_start
         tally = by_item(start, 1.0 * shared_ranks(score, start), self._truth.rank)
         return share_over_items(tally, start, self._choices.level)
+
+
+def _shortfalls(fit: Fit) -> list[str]:
+    reasons = {"converged": "did not converge", "optimal": "stopped before proving its order best"}
+    return [reason for name, reason in reasons.items() if not fit.diagnostics.get(name, True)]
+
+
+def _mean_share(estimate: Estimate, level: float) -> Estimate:
+    """The mean over questions. A few of them can agree by luck, so their own doubt is a floor."""
+    share, low, high = (values[~np.isnan(estimate[0])] for values in estimate)
+    mean, wide_low, wide_high = Means.of(share).share_interval(level)
+    if not len(share):
+        return mean, wide_low, wide_high
+    down, up = (np.sqrt(((end - share) ** 2).sum()) / len(share) for end in (low, high))
+    return mean, np.fmin(wide_low, mean - down), np.fmax(wide_high, mean + up)
 
 
 def by_item(start: Ints, estimate: Floats, truth: Floats) -> Tally:

@@ -32,10 +32,10 @@ def analyse(rankings: RankingArrays, truth: RankTruth | None, choices: Choices) 
     distances = Distances(rankings, Cells.of(rankings))
     fit = fit_method(choices.method, distances, choices)
     groups = Groups.of(rankings)
-    consensus = Consensus(rankings, fit, groups)
-    patterns = cache(partial(Patterns, distances, choices.level))
+    consensus = Consensus(rankings, fit, groups, top=choices.top, level=choices.level)
+    patterns = cache(partial(Patterns, distances, choices.level, recurring=choices.leaderboard))
     tables: _Builders = {
-        "consensus": partial(consensus.table, top=choices.top, level=choices.level),
+        "consensus": consensus.table,
         "judges": lambda: judges_table(distances, fit, patterns(), truth),
         "questions": partial(questions_table, distances, groups, choices.level),
     }
@@ -49,20 +49,20 @@ def analyse(rankings: RankingArrays, truth: RankTruth | None, choices: Choices) 
         )
         warnings += board.warnings()
     if truth is not None:
-        tables |= _scoring_tables(distances, truth, fit, choices)
+        tables |= _scoring_tables(distances, truth, fit, consensus, choices)
     tables |= {name: f for name, f in fit.tables.items() if name != "draws" or choices.save_draws}
 
     def late_warnings() -> tuple[str, ...]:
         weighting = patterns().weighting_warnings() if choices.method == "weighted-borda" else ()
-        return (*weighting, *single_order_warnings(rankings))
+        return (*weighting, *single_order_warnings(rankings, recurring=choices.leaderboard))
 
     return Analysis(Tables(tables), _settings(choices), warnings, fit.diagnostics, late_warnings)
 
 
 def _scoring_tables(
-    distances: Distances, truth: RankTruth, fit: Fit, choices: Choices
+    distances: Distances, truth: RankTruth, fit: Fit, consensus: Consensus, choices: Choices
 ) -> _Builders:
-    accuracy = Accuracy(distances, truth, fit, choices)
+    accuracy = Accuracy(distances, truth, fit, consensus, choices)
     tables: _Builders = {"methods": accuracy.by_question, "accuracy": accuracy.overall}
     repeats = Repeats(distances.rankings, distances.cells, truth, choices.level)
     if repeats.exist():

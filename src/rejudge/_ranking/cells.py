@@ -67,10 +67,10 @@ def fingerprints(count: int) -> Ints:
     return np.random.default_rng(0).integers(2**63, size=count)
 
 
-def item_sets(rankings: RankingArrays) -> Ints:
-    """By ranking: a number shared by the rankings that hold the same slots."""
+def item_sets(rankings: RankingArrays, item: Ints | None = None) -> Ints:
+    """By ranking: a number shared by those that hold the same slots, or the same `item`s by row."""
     marks = fingerprints(len(rankings.slot_item))
-    return np.add.reduceat(marks[rankings.slot], rankings.start[:-1])
+    return np.add.reduceat(marks[rankings.slot if item is None else item], rankings.start[:-1])
 
 
 def short_parts(steps: Ints) -> list[slice]:

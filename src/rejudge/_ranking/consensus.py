@@ -1,7 +1,7 @@
 """The consensus order, and how sure each place in it is."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -17,8 +17,8 @@ from rejudge._runtime.tasks import checkpoint, run_tasks
 _LONGEST_COUNTED = 48
 _SLOTS_PER_TASK = 1000
 # Precedence is given for all pairs of a list up to this long, and else for near neighbours.
-_LONGEST_IN_FULL = 50
-_NEIGHBOURS = 10
+LONGEST_IN_FULL = 50
+NEIGHBOURS = 10
 
 UNLINKED = "never compared with the other groups, so only its order within its group is known"
 _UNSETTLED = "equally good orders place it differently"
@@ -34,52 +34,40 @@ class UnsettledFit(Fit):
 class Consensus:
     """A fit's answer in ranks."""
 
-    def __init__(self, rankings: RankingArrays, fit: Fit, groups: Groups) -> None:
+    def __init__(
+        self, rankings: RankingArrays, fit: Fit, groups: Groups, *, top: int, level: float
+    ) -> None:
         self._rankings = rankings
         self._fit = fit
         self._groups = groups
+        self._top = top
+        self._level = level
         self._rank = shared_ranks(fit.score, rankings.slot_start)
         self._order = best_first(-1.0 * self._rank, rankings.slot_start)
 
-    def table(self, *, top: int, level: float) -> pl.DataFrame:
+    def table(self) -> pl.DataFrame:
         columns: dict[str, Ints | Floats] = {"rank": self._rank}
         chances = {}
         if self._fit.draws is not None:
-            summary = np.empty((len(self._rank), 4))
-
-            def summarise(slots: slice, draws: Floats) -> None:
-                number = self._groups.number[slots]
-                summary[slots] = rank_summary(draws, number, top=top, level=level)
-
-            self._for_each_question(summarise)
-            columns |= rank_bounds(summary, self._rank)
+            summary = self._from_draws[0]
+            columns |= self.bounds()
             chances = {"probability_first": summary[:, 2], "probability_top": summary[:, 3]}
         columns |= {"score": self._fit.score, **chances, "group": self._groups.number}
         table = self._rankings.slot_names().hstack(pl.DataFrame(columns))
         return table.with_columns(note=self._notes())[self._order]
 
+    def bounds(self) -> dict[str, Ints]:
+        """By slot: the ends of its rank's interval. The fit must have draws."""
+        return rank_bounds(self._from_draws[0], self._rank)
+
     def precedence(self) -> pl.DataFrame:
         """For pairs in the consensus order, the probability that the earlier item comes first."""
-        start = self._rankings.slot_start
-        size = np.repeat(np.diff(start), np.diff(start))
-        later = size - 1 - positions(start)
-        pair_start = offsets(np.where(size > _LONGEST_IN_FULL, later.clip(max=_NEIGHBOURS), later))
-        place = owners(pair_start)
-        first, second = self._order[place], self._order[place + 1 + positions(pair_start)]
-        probability = np.empty(len(first))
-
-        def compare(slots: slice, draws: Floats) -> None:
-            pairs = slice(pair_start[slots.start], pair_start[slots.stop])
-            share_ahead(
-                draws, first[pairs] - slots.start, second[pairs] - slots.start, probability[pairs]
-            )
-
-        self._for_each_question(compare)
+        _, first, second = self._pairs
         unlinked = self._groups.number[first] != self._groups.number[second]
         names = self._rankings.slot_names()
         return names[first].with_columns(
             other=names["item"].gather(second),
-            probability=np.where(unlinked, np.nan, probability),
+            probability=np.where(unlinked, np.nan, self._from_draws[1]),
             note=pl.when(pl.Series(unlinked)).then(pl.lit("their groups were never compared")),
         )
 
@@ -89,19 +77,39 @@ class Consensus:
             return notes.when(pl.Series(self._fit.unsettled)).then(pl.lit(_UNSETTLED))
         return notes
 
-    def _for_each_question(self, use: Callable[[slice, Floats], None]) -> None:
+    @cached_property
+    def _pairs(self) -> tuple[Ints, Ints, Ints]:
+        """Each question's first pair, and the two slots of every pair."""
+        start = self._rankings.slot_start
+        size = np.repeat(np.diff(start), np.diff(start))
+        later = size - 1 - positions(start)
+        pair_start = offsets(np.where(size > LONGEST_IN_FULL, later.clip(max=NEIGHBOURS), later))
+        place = owners(pair_start)
+        first, second = self._order[place], self._order[place + 1 + positions(pair_start)]
+        return pair_start[start], first, second
+
+    @cached_property
+    def _from_draws(self) -> tuple[Floats, Floats]:
+        """The ranks' summary and the pairs' probabilities together, as drawing is what costs."""
         start, draws = self._rankings.slot_start, self._fit.draws
         assert draws is not None
+        pair_start, first, second = self._pairs
+        summary, probability = np.empty((len(self._rank), 4)), np.empty(len(first))
 
-        def work(questions: range) -> None:
+        def summarise(questions: range) -> None:
             for question in questions:
                 checkpoint()
                 by_item = np.require(draws(question).T, np.float64, ["C", "W"])
-                use(slice(start[question], start[question + 1]), by_item)
+                slots, pairs = (slice(s[question], s[question + 1]) for s in (start, pair_start))
+                group = self._groups.number[slots]
+                summary[slots] = rank_summary(by_item, group, top=self._top, level=self._level)
+                one, other = first[pairs] - slots.start, second[pairs] - slots.start
+                share_ahead(by_item, one, other, probability[pairs])
 
         edges = run_starts(start[:-1] // _SLOTS_PER_TASK)
         batches = map(range, edges[:-1], edges[1:])
-        run_tasks(work, batches, label="Summarising ranks", local=True)
+        run_tasks(summarise, batches, label="Summarising ranks", local=True)
+        return summary, probability
 
 
 def rank_summary(draws: Floats, group: Ints, *, top: int, level: float) -> Floats:

@@ -8,7 +8,7 @@ import polars as pl
 
 from rejudge._data.arrays import Ints, owners
 from rejudge._data.rankings import RankingArrays
-from rejudge._kernels.votes import link_slots
+from rejudge._kernels.links import join_compared
 from rejudge._runtime.errors import counted, listed, quoted
 
 _MOST_NAMED = 4
@@ -23,13 +23,19 @@ class Groups:
 
     @classmethod
     def of(cls, rankings: RankingArrays) -> Self:
-        root = np.arange(len(rankings.slot_item))
-        link_slots(rankings.start, rankings.slot, rankings.below, root)
-        return cls.from_roots(root, rankings.slot_start)
+        """The groups of each question's slots."""
+        return cls._linked(rankings, rankings.slot, rankings.slot_start)
 
     @classmethod
-    def from_roots(cls, root: Ints, start: Ints) -> Self:
-        """`root` gives each item one member of its group; `start`, each question's first item."""
+    def across_questions(cls, rankings: RankingArrays) -> Self:
+        """The groups of the items, when an item is the same thing in every question."""
+        item = rankings.slot_item[rankings.slot]
+        return cls._linked(rankings, item, np.array([0, len(rankings.items)]))
+
+    @classmethod
+    def _linked(cls, rankings: RankingArrays, member: Ints, start: Ints) -> Self:
+        root = np.empty(start[-1], dtype=np.int64)
+        join_compared(rankings.start, member, rankings.below, root)
         size = np.bincount(root, minlength=len(root))
         roots = np.flatnonzero(size)
         question = owners(start)

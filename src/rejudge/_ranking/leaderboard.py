@@ -11,7 +11,6 @@ from scipy.special import expit, logit, ndtri
 
 from rejudge._data.arrays import Floats, Ints, owners, run_starts
 from rejudge._data.rankings import RankingArrays
-from rejudge._kernels.votes import link_slots
 from rejudge._ranking.cells import fingerprints, ratio
 from rejudge._ranking.consensus import UNLINKED, rank_bounds, rank_summary
 from rejudge._ranking.groups import Groups, named_groups
@@ -28,7 +27,8 @@ def check_leaderboard(rankings: RankingArrays) -> None:
     if len(rankings.slot_item) == len(np.unique(rankings.slot_item)):
         raise InputError(
             "--leaderboard needs the same items on several questions, and here no item is in more"
-            " than one. Add a question column, such as the prompt, or leave --leaderboard out."
+            " than one. Name the column of prompts or battles with --column question=NAME, or leave"
+            " --leaderboard out: with one question, the consensus is the overall order."
         )
     if len(rankings.items) > MOST_ITEMS:
         raise InputError(
@@ -45,10 +45,9 @@ class Leaderboard:
         self._score = score
         self._within = groups
         self._size = np.repeat(*[np.diff(rankings.slot_start)] * 2) - groups.outside
-        root = np.arange(len(rankings.items))
-        link_slots(rankings.start, rankings.slot_item[rankings.slot], rankings.below, root)
-        self._groups = Groups.from_roots(root, np.array([0, len(root)]))
-        self._questions = np.bincount(rankings.slot_item[self._size > 1], minlength=len(root))
+        self._groups = Groups.across_questions(rankings)
+        compared = rankings.slot_item[self._size > 1]
+        self._questions = np.bincount(compared, minlength=len(rankings.items))
 
     def warnings(self) -> tuple[str, ...]:
         if self._groups.number.max() == 1:

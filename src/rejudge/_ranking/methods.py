@@ -85,12 +85,12 @@ def reason_to_leave_out(method: str, distances: Distances, choices: Choices) -> 
     if method == choices.method:
         return None
     if choices.compare is not None:
-        return None if method in choices.compare else "Left out: --compare does not name it."
+        return None if method in choices.compare else "not named by --compare"
     twin = _WITHOUT_REPEATS.get(method)
     if twin is not None and len(distances.cells.judge) == len(distances.rankings.judge):
-        return f"Left out: without repeats it is the same as {twin}."
+        return f"left out: without repeats it is the same as {twin}"
     rankings = distances.rankings
     rows, items = _QUICK_UP_TO.get(method, (math.inf, math.inf))
     if len(rankings.slot) > rows or np.diff(rankings.slot_start).max() > items:
-        return f"Left out to save time; --compare {method} adds it."
+        return f"left out to save time; --compare {method} adds it"
     return None

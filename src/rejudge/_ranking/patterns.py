@@ -60,10 +60,14 @@ class _Standing:
 
 
 class Patterns:
-    """Each test for standing out shares 1 - `level` among all of the judges."""
+    """Each test for standing out shares 1 - `level` among all of the judges.
 
-    def __init__(self, distances: Distances, level: float) -> None:
+    `recurring` says that an item is the same thing in every question, as on a leaderboard.
+    """
+
+    def __init__(self, distances: Distances, level: float, *, recurring: bool) -> None:
         self._distances = distances
+        self._recurring = recurring
         self._doubt = 1 - level
         self._strict = self._doubt / len(distances.rankings.judges)
         repeated = ratio(distances.to_self.pairs, distances.cells.total(distances.pairs))
@@ -74,7 +78,7 @@ class Patterns:
     def names(self) -> list[str | None]:
         """By judge: their pattern, or None."""
         own, peers, strict = self._self, self._peers, self._strict
-        slope, chance = echo(self._distances.rankings)
+        slope, chance = echo(self._distances.rankings, recurring=self._recurring)
         apart = peers.is_high & (peers.chance_above(peers.usual) < strict)
         restless = (own.own > own.typical + _LEAST_EXCESS) & (
             own.chance_above(own.typical) < strict

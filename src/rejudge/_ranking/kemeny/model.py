@@ -19,8 +19,10 @@ from rejudge._ranking.consensus import UnsettledFit
 from rejudge._ranking.fit import Fit
 from rejudge._ranking.kemeny.block import MOST_ENUMERATED, Solution, solve_block
 from rejudge._ranking.kemeny.search import TOLERANCE
-from rejudge._runtime.errors import listed
+from rejudge._runtime.errors import InputError, listed, quoted
 from rejudge._runtime.tasks import run_tasks, thread_count
+
+MOST_ITEMS = 5_000
 
 _NODES_PER_CALL = 512
 _MOST_TASKS = 200
@@ -47,6 +49,7 @@ class _Batch:
 
 def fit_kemeny(rankings: RankingArrays, *, time_limit: float) -> Fit:
     """A score is the share of the other items that follow an item, with unsettled pairs as half."""
+    _check_size(rankings)
     votes = _Votes(rankings)
     questions, hard = [], []
     for number in range(len(rankings.questions)):
@@ -72,6 +75,16 @@ def fit_kemeny(rankings: RankingArrays, *, time_limit: float) -> Fit:
         diagnostics={"optimal": table["optimal"].all(), "gap": table["gap"].max()},
         unsettled=np.concatenate(unsettled),
     )
+
+
+def _check_size(rankings: RankingArrays) -> None:
+    items = np.diff(rankings.slot_start)
+    if items.max() > MOST_ITEMS:
+        name = quoted(rankings.questions[int(items.argmax())])
+        raise InputError(
+            f"kemeny takes at most {MOST_ITEMS:,} items in a question, and {name} has"
+            f" {items.max():,}. Choose another method, such as borda."
+        )
 
 
 class _Votes:

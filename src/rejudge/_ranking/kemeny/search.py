@@ -5,9 +5,12 @@ margins that it goes against.
 """
 
 import time
-from functools import cache
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import cache, partial
 from itertools import permutations
-from typing import Protocol
+from threading import Thread
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -19,9 +22,7 @@ from rejudge._runtime.tasks import checkpoint
 TOLERANCE = 1e-6
 _CYCLES_PER_PAIR = 4
 _CYCLES_PER_ROUND = 5_000
-# HiGHS cannot be interrupted, so it first gets a short turn, and a longer one if that fails.
-_FIRST_TURN = 2.0
-_TURN_GROWTH = 3
+_POLL_SECONDS = 0.2
 
 
 class OutOfTimeError(Exception):
@@ -103,22 +104,19 @@ class Programme:
         if optimal_only:
             least = self._most - self.bound - TOLERANCE
             constraints.append((csr_array(self._margin[None, :]), least, np.inf))
-        turn = _FIRST_TURN
-        while (left := self._deadline - time.time()) > 0:
-            checkpoint()
-            options = {"time_limit": min(turn, left), "mip_rel_gap": 0.0}
-            found = milp(
-                -reward, integrality=whole, bounds=(0, 1), constraints=constraints, options=options
-            )
-            proved = found.fun if found.success else found.mip_dual_bound
-            if proved is not None and not optimal_only:
-                self.bound = max(self.bound, self._most + proved)
-            if found.success:
-                return np.asarray(found.x, dtype=np.float64)
-            if found.status != 1:
-                break
-            turn *= _TURN_GROWTH
-        raise OutOfTimeError
+        left = self._deadline - time.time()
+        if left <= 0:
+            raise OutOfTimeError
+        found = _interruptible(
+            partial(milp, -reward, integrality=whole, bounds=(0, 1), constraints=constraints),
+            {"time_limit": left, "mip_rel_gap": 0.0},
+        )
+        proved = found.fun if found.success else found.mip_dual_bound
+        if proved is not None and not optimal_only:
+            self.bound = max(self.bound, self._most + proved)
+        if not found.success:
+            raise OutOfTimeError
+        return np.asarray(found.x, dtype=np.float64)
 
     def _add_cycles(self, before: Floats) -> bool:
         matrix = np.zeros((self._items, self._items))
@@ -129,6 +127,23 @@ class Programme:
         pair = one * (2 * self._items - one - 3) // 2 + other - 1
         self._triples = np.concatenate([self._triples, pair])
         return len(found) > 0
+
+
+def _interruptible(solve: Callable[..., Any], options: dict[str, float]) -> Any:
+    """HiGHS cannot be stopped, so it gets a thread of its own that Ctrl-C can leave behind."""
+    outcome: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(solve(options=options))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    checkpoint()
+    while not wait([outcome], _POLL_SECONDS).done:
+        checkpoint()
+    return outcome.result()
 
 
 @cache

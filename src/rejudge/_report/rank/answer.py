@@ -14,13 +14,29 @@ def findings(analysis: Analysis) -> list[str]:
     level = analysis.settings["level"]
     if "leaderboard" in analysis.tables:
         board = analysis.tables["leaderboard"]
-        return [_order(board, "Over all questions"), *_leader(board), *_leads(board)]
+        found = [_order(board, "Over all questions"), *_leader(board), *_leads(board)]
+        return found + _search(analysis)
     consensus = analysis.tables["consensus"]
     if consensus["question"].n_unique() == 1:
         found = [_order(consensus, "Taking all judges together"), *_first_place(consensus, level)]
     else:
         found = [_first_places(consensus, level)]
-    return found + _precision(consensus, level, analysis.settings["method"])
+    return found + _precision(consensus, level, analysis.settings["method"]) + _search(analysis)
+
+
+def _search(analysis: Analysis) -> list[str]:
+    """How a sampler or a solver fared. Where it fell short, a warning gives the details."""
+    found = analysis.diagnostics
+    if "optimal" in found:
+        if found["optimal"]:
+            return ["No order is closer to the judges' rankings: the search proved it."]
+        return [f"The search stopped early, within {percent(found['gap'])} of the best order."]
+    if found.get("r_hat") is None or found.get("ess") is None:
+        return []
+    return [
+        f"The sampler {'converged' if found['converged'] else 'did not converge'}: R-hat is at most"
+        f" {found['r_hat']:.3f}, and the effective sample size at least {found['ess']:,.0f}."
+    ]
 
 
 def _order(ranked: pl.DataFrame, opening: str) -> str:
@@ -65,7 +81,7 @@ def _first_places(consensus: pl.DataFrame, level: float) -> str:
     clear = (best["probability_first"] >= level).sum()
     sentence = f"First place is clear, at least {100 * level:g}% likely, in"
     if clear == questions:
-        return f"{sentence} all {questions:,} questions."
+        return f"{sentence} each of the {questions:,} questions."
     sentence += f" {clear:,} of the {questions:,} questions."
     if not clear:
         sentence = f"In none of {questions:,} questions is first place {100 * level:g}% sure."

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from rejudge._data.analysis import Analysis, Tables
+from rejudge._ranking.consensus import LONGEST_IN_FULL, NEIGHBOURS
 from rejudge._report import charts
 from rejudge._report.page import Chart
 from rejudge._report.rank.panel import by_trust
@@ -18,6 +19,7 @@ _MOST_PANEL_ROWS = 12
 _MOST_IN_GRID = 20
 _MOST_POINTS = 600
 _MOST_LABELS = 12
+_SPREAD = "In standard deviations of the items"
 
 
 def figures(analysis: Analysis) -> list[Chart]:
@@ -77,20 +79,15 @@ def _precedence(tables: Tables) -> Iterator[Chart]:
         return
     consensus = tables["consensus"]
     # A long list has pairs of near neighbours only, and those of its first few items are all there.
-    items = consensus["item"].head(_MOST_IN_GRID if consensus.height <= 50 else 11)
+    items = consensus["item"].head(
+        _MOST_IN_GRID if consensus.height <= LONGEST_IN_FULL else NEIGHBOURS + 1
+    )
     pairs = tables["precedence"].select("item", "other", "probability")
     mirrored = pairs.select(item="other", other="item", probability=1 - pl.col("probability"))
-    grid = items.to_frame().join(
-        items.alias("other").to_frame(), how="cross", maintain_order="left"
-    )
-    grid = grid.join(
-        pl.concat([pairs, mirrored]), ["item", "other"], "left", maintain_order="left"
-    ).with_columns(
-        pl.when(pl.col("item") == pl.col("other"))
-        .then(0.5)
-        .otherwise("probability")
-        .alias("probability")
-    )
+    even = pl.DataFrame({"item": items, "other": items, "probability": 0.5})
+    grid = even.select("item").join(even.select("other"), how="cross", maintain_order="left_right")
+    known = pl.concat([pairs, mirrored, even])
+    grid = grid.join(known, ["item", "other"], "left", maintain_order="left")
     if len(items) > 2:
         yield Chart(
             "precedence",
@@ -118,7 +115,7 @@ def _judges(tables: Tables) -> Iterator[Chart]:
             "weights",
             "Whom the method trusts",
             f"How much each judge counts in the consensus.{cut}",
-            _rows(shown, "judge", "weight", "Weight", zero=True),
+            _rows(shown, "judge", "weight", "Weight", log=True),
         )
     parts = [name for name in ("noise", "bias") if _has(shown, name)]
     if len(parts) == 2:
@@ -127,7 +124,7 @@ def _judges(tables: Tables) -> Iterator[Chart]:
             "Noise and bias",
             "Noise is fresh in each answer, so repeats average it out. Bias is a judge's own stable"
             f" view, which only other judges can offset.{cut}",
-            _rows(_stacked(shown, "judge", parts), "judge", "value", _SPREAD, by="part", zero=True),
+            _rows(_stacked(shown, "judge", parts), "judge", "value", _SPREAD, by="part", log=True),
         )
     if _has(judges, "position_bias"):
         pulled = judges.drop_nulls("position_bias").sort("position_bias", descending=True)
@@ -141,9 +138,6 @@ def _judges(tables: Tables) -> Iterator[Chart]:
     placed = judges.drop_nulls(["self_distance", "peer_distance"])
     if placed.height > 1:
         yield _patterns(placed)
-
-
-_SPREAD = "In standard deviations of the items"
 
 
 def _patterns(judges: pl.DataFrame) -> Chart:

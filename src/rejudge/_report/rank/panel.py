@@ -20,7 +20,7 @@ _PATTERNS = {
 def findings(analysis: Analysis) -> list[str]:
     judges = analysis.tables["judges"]
     return [
-        *_agreement(analysis.tables["questions"]),
+        *_agreement(analysis.tables["questions"], analysis.settings["level"]),
         *_trust(judges, analysis.settings["method"]),
         *_patterns(judges),
     ]
@@ -37,7 +37,7 @@ def by_trust(judges: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _agreement(questions: pl.DataFrame) -> list[str]:
+def _agreement(questions: pl.DataFrame, level: float) -> list[str]:
     peers, own, w = (_mean(questions, c) for c in ("peer_distance", "self_distance", "kendall_w"))
     if peers is None:
         if own is None:
@@ -47,6 +47,8 @@ def _agreement(questions: pl.DataFrame) -> list[str]:
     if w is not None:
         averaged = "averages" if questions["kendall_w"].count() > 1 else "is"
         sentence += f"; Kendall's W {averaged} {number(w)}"
+    if questions.height == 1 and w is not None and questions["p_value"][0] > 1 - level:
+        sentence += ", which random rankings could give too"
     if own is None:
         return [f"{sentence}."]
     sentence += f". Asked again, a judge changes {percent(own)}"
@@ -85,6 +87,7 @@ def _closest(judges: pl.DataFrame) -> list[str]:
         f"Closest to the other judges: {_sharing(judges, 'peer_distance', least)}"
         f" ({percent(least)} of pairs differ). Furthest:"
         f" {_sharing(judges, 'peer_distance', most)} ({percent(most)})."
+        + ("" if judges["pattern"].count() else " Nobody clearly stands out.")
     ]
 
 

@@ -9,6 +9,10 @@ from rejudge._ranking.accuracy import AVERAGE_JUDGE
 from rejudge._report.words import estimate, number, percent
 from rejudge._runtime.errors import counted, listed
 
+_LEAST_SHORTFALL = 0.1
+# A judge who changes at most this share of pairs between repeats is consistent.
+_CONSISTENT = 0.1
+
 
 def findings(analysis: Analysis) -> list[str]:
     tables, level = analysis.tables, analysis.settings["level"]
@@ -17,7 +21,8 @@ def findings(analysis: Analysis) -> list[str]:
     scored = tables["accuracy"].drop_nulls("share")
     if not scored.height:
         return ["The truth orders no pair of items that share a question, so nothing is scored."]
-    found = [_accuracy(scored) + _rivals(scored), *_steadily_wrong(tables["judges"])]
+    found = [_accuracy(scored) + _rivals(scored), *_coverage(scored["coverage"][0], level)]
+    found += _steadily_wrong(tables["judges"])
     if "repeats" in tables:
         overall = {
             name: tables[name].filter(pl.col("question").is_null())
@@ -28,7 +33,7 @@ def findings(analysis: Analysis) -> list[str]:
     return found
 
 
-def pair_count(distance: float) -> str:
+def _pair_count(distance: float) -> str:
     """Discordant pairs, which come in halves."""
     return f"{distance:,.1f}".removesuffix(".0")
 
@@ -38,7 +43,7 @@ def _accuracy(scored: pl.DataFrame) -> str:
     share = estimate(own["share"], own["share_low"], own["share_high"], as_percent=True)
     where = f" of a question's pairs, over {own['questions']:,}" if own["questions"] > 1 else ""
     sentence = (
-        f"Against the truth, {own['method']} reverses {pair_count(own['distance'])} of"
+        f"Against the truth, {own['method']} reverses {_pair_count(own['distance'])} of"
         f" {counted(own['pairs'], 'pair')}: {share}{where}{' questions' if where else ''}."
     )
     for share in scored.filter(method=AVERAGE_JUDGE)["share"]:
@@ -59,8 +64,17 @@ def _rivals(scored: pl.DataFrame) -> str:
     return f" {named} does better here, which may be chance."
 
 
+def _coverage(coverage: float | None, level: float) -> list[str]:
+    if coverage is None or coverage >= level - _LEAST_SHORTFALL:
+        return []
+    return [
+        f"The {100 * level:g}% intervals hold only {percent(coverage)} of the true ranks. They"
+        " allow for the judges' own errors, but not for a bias that the judges share."
+    ]
+
+
 def _steadily_wrong(judges: pl.DataFrame) -> list[str]:
-    wrong = judges.filter(pl.col("self_distance") <= 0.1, pl.col("truth_distance") > 0.5)
+    wrong = judges.filter(pl.col("self_distance") <= _CONSISTENT, pl.col("truth_distance") > 0.5)
     if not wrong.height:
         return []
     own, error = wrong.select("self_distance", "truth_distance").mean().row(0)
@@ -79,10 +93,13 @@ def _second_answer(errors: pl.DataFrame, tests: pl.DataFrame, level: float) -> s
     gains = tests.filter(pl.col("comparison").str.ends_with("combined"))
     if gains["p_value"].is_null().all():
         return f"{sentence}."
-    clear = gains.filter(pl.col("difference") > 0, pl.col("p_value") < 1 - level)["comparison"]
-    if len(clear) == 1:
-        return f"{sentence}: clearly fewer than the {clear[0].split()[0]} alone."
-    return f"{sentence}: {'clearly fewer than either' if len(clear) else 'no clear gain'}."
+    clear = gains.filter(pl.col("p_value") < 1 - level).select("comparison", "difference").rows()
+    verdicts = [
+        f"{'fewer' if gain > 0 else 'more'} than the {name.split()[0]}" for name, gain in clear
+    ]
+    if not verdicts:
+        return f"{sentence}: no clear gain."
+    return f"{sentence}: clearly {' and '.join(verdicts)}."
 
 
 def _consistency(overall: dict[str, Any]) -> list[str]:

@@ -1,5 +1,7 @@
 """The tables as people read them: in a useful order, and without columns that say nothing."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from rejudge._data.analysis import Analysis
@@ -19,13 +21,13 @@ _CAPTIONS = {
     "judges": (
         "Judges",
         "The most trusted first. A distance is the share of pairs on which a judge differs from"
-        " their own repeats, the truth or other judges. Noise is fresh in each answer, bias is"
-        " stable, and error is both together.",
+        " their own repeats, the truth or other judges.",
     ),
     "accuracy": (
         "Methods against the truth",
         "Distance counts reversed pairs, and a tie as a half. Share is the mean over questions, and"
-        " excess is a method's share less that of the first.",
+        " excess is a method's share less that of the first. Coverage is the share of true ranks"
+        " that lie within their intervals.",
     ),
     "repeats": (
         "First, second and combined answer",
@@ -45,9 +47,11 @@ _CAPTIONS = {
         "Kemeny's search",
         "The order's total distance to the judges, and the least that any order could have.",
     ),
-    "convergence": ("Convergence of the sampler", ""),
+    "noise": ("Noise by question", "Each judge's sigma, in units of the question's mean sigma."),
+    "convergence": ("Convergence of the sampler", "The worst gap between neighbouring items."),
     "precedence": ("Pairs of items", "The probability that the item comes before the other."),
 }
+_MODELLED = "^(weight|noise|bias|position_bias|error)(_low|_high)?$"
 _WITH_OVERALL_ROWS = ("repeats", "repeat_tests", "consistency")
 
 
@@ -74,10 +78,30 @@ def highlights(analysis: Analysis) -> list[Table]:
 
 def all_tables(analysis: Analysis) -> list[Table]:
     """Every table that is meant for reading, the answer first."""
-    shown = [_table(analysis, name) for name in _CAPTIONS if name in analysis.tables]
-    if analysis.tables["questions"].height > 1:
-        shown.insert("leaderboard" in analysis.tables, _orders(analysis, _MOST_IN_ORDER))
+    shown = []
+    several = analysis.tables["questions"].height > 1
+    for name in filter(analysis.tables.__contains__, _CAPTIONS):
+        if name == "consensus" and several:
+            shown.append(_orders(analysis, _MOST_IN_ORDER))
+        if name == "judges":
+            shown += _judges(_table(analysis, name))
+        elif several or name not in ("methods", "noise"):
+            shown.append(_table(analysis, name))
     return shown
+
+
+def _judges(table: Table) -> list[Table]:
+    """What was counted and what the model estimates, apart, since one table would be too wide."""
+    estimates = table.frame.select("judge", _MODELLED)
+    if estimates.width <= 2:
+        return [table]
+    caption = "Noise is fresh in each answer, bias is stable, and error is both together."
+    if "error" not in estimates.columns:
+        caption = "Noise is the judge's sigma, averaged over their questions."
+    return [
+        replace(table, frame=table.frame.select(pl.exclude(_MODELLED))),
+        Table("Judges, as the model sees them", estimates, caption, table.name),
+    ]
 
 
 def _table(analysis: Analysis, name: str) -> Table:
