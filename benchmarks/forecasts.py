@@ -150,6 +150,7 @@ def coding_coverage(runs=100):
 def realised(rankings, truth):
     """The share of pairs that the default consensus reverses, averaged over questions."""
     methods = rejudge.rank(rankings, truth=truth, compare="none", quiet=True).methods
+    methods = methods.filter(method="hierarchical")
     return methods.select((pl.col("distance") / pl.col("pairs")).mean()).item()
 
 

@@ -47,7 +47,8 @@ def analyse(
         truth,
         searches,
         drawn if given else None,
-        Scorer(collection, level),
+        collection,
+        level,
         for_teams,
     )
     names = ["retrieval", "rates", "searches", "joint", "independence"]
@@ -72,7 +73,8 @@ class _Experiment:
     truth: CodeTruth
     searches: Searches
     drawn: Searches | None
-    scorer: Scorer
+    collection: int
+    level: float
     teams: np.random.SeedSequence
 
     def table(self, name: str) -> pl.DataFrame:
@@ -95,7 +97,7 @@ class _Experiment:
         widest = max(self._results["rates"].items(), key=lambda item: item[1]["documents"][0])[0]
         sample = int(self._results["rates"][widest]["documents"][0])
         by_search = self._results["searches"][widest]
-        relevant = (by_search["correct"] + by_search["missed"]) * sample / self.scorer.collection
+        relevant = (by_search["correct"] + by_search["missed"]) * sample / self.collection
         if (relevant == 0).any():
             found.append(
                 f"{counted(int((relevant == 0).sum()), 'search matches', 'searches match')} no"
@@ -103,7 +105,7 @@ class _Experiment:
                 f" {listed(searches.text.filter(relevant == 0), most=3)}."
             )
         own = float(divide(searches.times.sum(), searches.times @ relevant))
-        if searches.drawn and self.scorer.collection > sample and own > 0.1:
+        if searches.drawn and self.collection > sample and own > 0.1:
             found.append(
                 f"A drawn search always matches the document that it came from, which is {own:.0%}"
                 " of all matches here. Scaled up, the counts of correct and missed documents are"
@@ -145,7 +147,9 @@ class _Experiment:
         self, mode: Mode, errors: Errors, results: dict[str, dict[Mode, Columns]]
     ) -> Floats:
         """Record what the searches find, and return each one's number of relevant documents."""
-        scorer, searches = self.scorer, self.searches
+        hit_judges, false_judges, *_ = self.trial.variation(mode)
+        scorer = Scorer(self.collection, self.level, errors, hit_judges, false_judges)
+        searches = self.searches
         found = retrieve(errors.file, self.truth, searches)
         by_length = scorer.by_length(found, searches)
         recall = by_length["recall"].astype(np.float64)
@@ -158,7 +162,7 @@ class _Experiment:
             **scorer.by_search(found),
         }
         results["rates"][mode] = self._rates(mode, errors, scorer.overall(found, searches))
-        results["joint"][mode] = scorer.joint(errors)
+        results["joint"][mode] = scorer.joint()
         pairs = errors.joint(2).value[0]
         dependence = {
             "pair_recall": pairs,
@@ -176,7 +180,7 @@ class _Experiment:
 
     def _rates(self, mode: Mode, errors: Errors, overall: Columns) -> Columns:
         """A row that `rejudge plan --rates` can read."""
-        estimates = self.trial.estimates(mode, level=self.scorer.level)
+        estimates = self.trial.estimates(mode, level=self.level)
         columns: Columns = {"documents": np.array([len(errors.file.documents)])}
         for name in ("minutes", "hit_rate", "false_rate"):
             columns |= estimates[name].columns(name)
@@ -194,7 +198,7 @@ class _Experiment:
         documents: Ints,
         results: dict[str, dict[Mode, Columns]],
     ) -> None:
-        searches, scale = self.searches, self.scorer.collection / len(documents)
+        searches, scale = self.searches, self.collection / len(documents)
         results["searches"][mode] |= modelled(expected, relevant, scale)
         runs = searches.total()
         means = np.apply_along_axis(searches.total, 1, expected) / runs[:, None]

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from scipy.special import entr
 
-from rejudge._coding.intervals import Estimate, Ratio, divide, proportion, ratio
+from rejudge._coding.intervals import Estimate, Ratio, Variation, divide, proportion, ratio
 from rejudge._data.arrays import Floats, Ints
 from rejudge._planning.search.dependence import Errors
 from rejudge._planning.search.retrieval import CORRECT, FALSE_DROPS, MISSED, Retrieval
@@ -20,10 +21,17 @@ _JOINT_LENGTHS = np.arange(1, 5)
 
 @dataclass(frozen=True)
 class Scorer:
-    """`collection` is the number of documents that counts are scaled to."""
+    """Estimates for one mode, with documents and judges as the sample.
+
+    collection: the number of documents that counts are scaled to.
+    hit_judges, false_judges: what the choice of judges adds to the variance of the two rates.
+    """
 
     collection: int
     level: float
+    errors: Errors
+    hit_judges: Variation
+    false_judges: Variation
 
     def by_length(self, found: Retrieval, searches: Searches) -> Columns:
         """Tables 5 and 6."""
@@ -43,16 +51,16 @@ class Scorer:
         trials = Ratio(recall, relevant, relevant * recall * (1 - recall), divide(1.0, relevant))
         scale = self.collection / len(found.by_document)
         counts = {name: scale * found.by_search[:, place] for name, place in _COUNTS.items()}
-        return {**counts, **proportion(trials, level=self.level).columns("recall")}
+        return {**counts, **self._share_found(trials).columns("recall")}
 
-    def joint(self, errors: Errors) -> Columns:
+    def joint(self) -> Columns:
         """The paper's joint probabilities, beside the powers of the hit rate."""
-        each = [proportion(errors.joint(length), level=self.level) for length in _JOINT_LENGTHS]
+        each = [self._share_found(self.errors.joint(length)) for length in _JOINT_LENGTHS]
         ends = np.array([(one.value, one.low, one.high) for one in each])[..., 0].T
         return {
             "codes": _JOINT_LENGTHS,
             **Estimate(*ends).columns("probability"),
-            "probability_independent": errors.joint(1).value ** _JOINT_LENGTHS,
+            "probability_independent": self.errors.joint(1).value ** _JOINT_LENGTHS,
         }
 
     def comparison(self, *kinds: tuple[Retrieval, Searches]) -> Columns:
@@ -66,7 +74,8 @@ class Scorer:
             relevant = counts[..., CORRECT] + counts[..., MISSED]
             influence = divide(counts[..., CORRECT] - recall.value * relevant, relevant.sum(axis=0))
             columns |= recall.columns(name)
-            recalls.append(recall)
+            # The same judges made both, so their part in the difference cancels.
+            recalls.append(proportion(_found(counts), level=self.level, event=_usual(counts)))
             influences.append(influence)
             variances.append((influence**2).sum(axis=0))
         covariance = (influences[0] * influences[1]).sum(axis=0)
@@ -74,20 +83,36 @@ class Scorer:
         return columns | _difference(recalls[0], recalls[1], correlation).columns("difference")
 
     def _pooled(self, counts: Floats, runs: Floats) -> Columns:
-        columns: Columns = {}
+        """A count is the share of (document, search) pairs that end this way, times documents."""
+        recall, columns = self._recall(counts), {}
+        relevant = (counts[..., CORRECT] + counts[..., MISSED]).mean(axis=0) / runs
         for name, place in _COUNTS.items():
-            # A count is the share of (document, search) pairs that end this way, times documents.
             part = counts[..., place]
+            sample = _by_column(part, np.broadcast_to(runs, part.shape))
+            judges = self.hit_judges.times(self._slope(recall.value) * relevant)
+            if place == FALSE_DROPS:
+                slope = divide(sample.value, self.errors.false_rate)
+                judges = self.false_judges.times(np.nan_to_num(slope))
             event = np.fmax(divide((part**2).sum(axis=0), part.sum(axis=0)), _usual(counts))
-            share = proportion(
-                _by_column(part, np.broadcast_to(runs, part.shape)), level=self.level, event=event
-            )
-            columns |= {key: self.collection * end for key, end in share.columns(name).items()}
-        return columns | self._recall(counts).columns("recall")
+            share = proportion(sample, level=self.level, event=event, judges=judges)
+            columns |= share.times(self.collection).columns(name)
+        return {**columns, **recall.columns("recall")}
 
     def _recall(self, counts: Floats) -> Estimate:
-        sample = _by_column(counts[..., CORRECT], counts[..., CORRECT] + counts[..., MISSED])
-        return proportion(sample, level=self.level, event=_usual(counts))
+        return self._share_found(_found(counts), _usual(counts))
+
+    def _share_found(self, sample: Ratio, event: Floats | float = 1.0) -> Estimate:
+        judges = self.hit_judges.times(self._slope(sample.value))
+        return proportion(sample, level=self.level, event=event, judges=judges)
+
+    def _slope(self, recall: Floats) -> Floats:
+        """How far recall moves with the hit rate, taking it as a power of that rate."""
+        hit = self.errors.hit_rate
+        return np.nan_to_num(divide(entr(recall), entr(hit)))
+
+
+def _found(counts: Floats) -> Ratio:
+    return _by_column(counts[..., CORRECT], counts[..., CORRECT] + counts[..., MISSED])
 
 
 def modelled(expected: Floats, relevant: Floats, scale: float) -> Columns:

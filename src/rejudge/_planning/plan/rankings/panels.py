@@ -25,6 +25,8 @@ _LEAST_STABLE_DOUBT = 0.25
 # A consensus of ranks has this much more variance than one of the scores behind them would have,
 # unless it rests on a single judge.
 _RANKING_LOSS = 0.4
+_SHARED_STRAY = 1.3
+_POWERS = (0, 0.5, 1, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +130,7 @@ def _newcomer_spread(log_error: Floats, judge: Ints) -> float:
     means = np.bincount(judge, log_error)[counts > 0] / counts[counts > 0]
     # One more judge, at a usual distance from the rest, gives a small pilot some spread too.
     spread = np.sqrt((((means - means.mean()) ** 2).sum() + 0.4**2) / len(means))
-    return float(spread / np.sqrt(len(means)))
+    return float(spread * len(means) ** -0.4)
 
 
 def _simulate(task: tuple[_Pilot, PilotError, Ints, Ints, np.random.SeedSequence]) -> Floats:
@@ -157,12 +159,12 @@ def _variances(
     measured = measured + (1 - measured) / passes[:, :1]
     information = (pilot.coverage / variance)[:, None] / measured * spread[:, :1] / spread
     first = pilot.start[:-1]
-    then = _variance(*(np.add.reduceat(information[:, 0] ** power, first) for power in (1, 2)))
+    then = _variance(*(np.add.reduceat(information[:, 0] ** power, first) for power in _POWERS))
     seats = min(int(judges[-1]), _MOST_SEATS)
     cell, keenness = _seated(pilot, seats, rng)
     seated = information[cell, 1:] * keenness[:, :, None]
     last, more = np.minimum(judges, seats) - 1, np.maximum(judges / seats, 1)[:, None]
-    sums = (np.cumsum(seated**power, axis=1)[:, last] * more for power in (1, 2))
+    sums = (np.cumsum(seated**power, axis=1)[:, last] * more for power in _POWERS)
     return then, _variance(*sums)
 
 
@@ -180,12 +182,20 @@ def _seated(pilot: _Pilot, seats: int, rng: np.random.Generator) -> tuple[Ints, 
     like = np.searchsorted(mix, low + (high - low) * rng.random(seats)) - pilot.start[:-1, None]
     seat = np.arange(seats)
     place = np.where(seat < sizes, seat, np.clip(like, 0, sizes - 1))
-    change = np.exp(2 * pilot.newcomer_spread * rng.standard_normal(seats))
+    # Each newcomer strays from their model, and so do all of them together.
+    strays = rng.standard_normal(seats) + _SHARED_STRAY * rng.standard_normal()
+    change = np.exp(2 * pilot.newcomer_spread * strays)
     return order[pilot.start[:-1, None] + place], np.where(seat < sizes, 1.0, change)
 
 
-def _variance(information: Floats, squares: Floats) -> Floats:
-    return (1 + _RANKING_LOSS * (1 - squares / information**2)) / information
+def _variance(judges: Floats, roots: Floats, information: Floats, squares: Floats) -> Floats:
+    """From the sums of each of `_POWERS` of the judges' information.
+
+    Two judges cannot show who is better, and count as under Borda's rule; many get ideal weights.
+    """
+    unweighted = (judges * information / roots**2) ** np.minimum(2 / judges, 1)
+    variance: Floats = unweighted * (1 + _RANKING_LOSS * (1 - squares / information**2))
+    return variance / information
 
 
 def _distance(variance: Floats) -> Floats:

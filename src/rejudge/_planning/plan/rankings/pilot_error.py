@@ -18,7 +18,7 @@ _MOST_QUESTIONS = 2_000
 _MOST_PAIRS = 4_000_000
 _MOST_DRAWS = 1_000
 # How far, as a log, the model's account of its own error may be off, however large the pilot.
-_MODEL_DOUBT = 0.1
+_MODEL_DOUBT = 0.12
 _FLOORS = np.append(0.0, np.geomspace(0.002, 0.499, 400))
 _TINY = 1e-6
 
