@@ -155,7 +155,7 @@ def _details(analysis: Analysis, first: str) -> tuple[list[Chart], list[Table]]:
         Chart(
             "recall",
             "Recall by number of codes",
-            "The share of the relevant documents that each mode's file gives up.",
+            "The share of the relevant documents that a search finds.",
             partial(
                 by_length,
                 retrieval.filter(pl.col("mode").is_in(_CHARTED_MODES)),

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import polars as pl
-
 from rejudge._report import charts
 from rejudge._report.page import Chart, Table
 from rejudge._report.plan.decision import Row, likelihood
@@ -36,13 +34,11 @@ class CodingsPlan(ModesPlan):
 
     def scope(self) -> str:
         facts = self.facts
-        verified = facts["documents_with_truth"]
-        return (
-            f"A pilot of {counted(facts['documents_coded'], 'document')} and"
-            f" {counted(facts['judges'], 'judge')}, with"
-            f" {f'a truth for {verified:,}' if verified else 'no truth'}. Forecasts are for"
-            f" {self.job()}, coded by judges like these."
-        )
+        pilot = self.pilot("document", facts["documents_coded"], facts["documents_with_truth"])
+        text = f"{pilot} Forecasts are for {self.job()}, coded by judges like these."
+        if self.facts["goal"] == "cost" and "searches" not in self.settings:
+            text += " Without --searches, the prices of errors are for each missed or wrong code."
+        return text
 
     def findings(self) -> list[str]:
         searched = "searches" in self.settings
@@ -60,12 +56,11 @@ class CodingsPlan(ModesPlan):
         ]
 
     def highlights(self) -> list[Table]:
-        rates = self.with_bounds("mode", "hit_rate")
-        plain = [self.settings["quality"], "false_codes", self.cost_axis()[0]]
+        plain = ["f1"] * (self.settings["quality"] == "f1") + ["false_codes", self.cost_axis()[0]]
         plain += ["cost"] * (self.facts["goal"] == "cost")
-        plain += [name for name in (*_CHANCES, "chosen") if name in self.options.columns]
-        frame = rates.hstack(self.options.select(name for name in plain if name != "hit_rate"))
-        main = frame.filter(pl.col("mode").str.contains(_MAIN_MODES) | pl.col("chosen"))
+        rest = self.columns(*plain, *_CHANCES, "chosen", bounded=False)
+        frame = self.columns("mode", "hit_rate").hstack(rest)
+        main = frame.filter(self.options["mode"].str.contains(_MAIN_MODES) | self.options["chosen"])
         title = "Options" if main.height == frame.height else "The main options; --out writes all"
         return [Table(title, main, name="options")]
 
@@ -78,7 +73,7 @@ class CodingsPlan(ModesPlan):
             "For one document. Lower left is better.",
             partial(
                 charts.points,
-                self.with_bounds("mode", "missed_codes", "false_codes"),
+                self.columns("mode", "missed_codes", "false_codes"),
                 x="false_codes",
                 y="missed_codes",
                 x_title="Wrong codes a document",
@@ -89,16 +84,18 @@ class CodingsPlan(ModesPlan):
         )
         y_format = ".0%" if quality == "hit_rate" else None
         shown = [self.quality_chart(quality, _QUALITY_TITLES[quality], caption, y_format)]
-        costs = self.with_bounds("mode", "minutes", "labour", "cost", *_CHANCES, "chosen", "note")
+        costs = self.columns("mode", "minutes", "labour", "cost", *_CHANCES, "chosen")
         counts = ("missed_codes", "false_codes", "missed_per_search", "false_per_search")
+        most = counted(self.facts["most_judges"], "judge")
+        untried = f"The pilot had up to {most} a document. Modes with more rest on the model."
         tables = [
             Table(
-                "Quality", self.with_bounds("mode", "hit_rate", "false_rate", "f1"), "", "options"
+                "Quality", self.columns("mode", "hit_rate", "false_rate", "f1"), untried, "options"
             ),
             Table("Costs", costs, "Minutes are for one document; costs for the job.", "options"),
             Table(
                 "Errors",
-                self.with_bounds("mode", *counts),
+                self.columns("mode", *counts),
                 "Codes are for one document. A search covers the whole job.",
                 "options",
             ),

@@ -8,6 +8,7 @@ import polars as pl
 from rejudge._data.analysis import Analysis
 from rejudge._report.page import Chart, Page, Table
 from rejudge._report.words import money, percent
+from rejudge._runtime.errors import counted
 
 Row: TypeAlias = dict[str, Any]
 
@@ -95,10 +96,21 @@ class Plan(ABC):
             return "minutes", "Minutes a document"
         return "judgments", "Judgments"
 
-    def with_bounds(self, *names: str) -> pl.DataFrame:
-        """These columns of the options, where they exist, with their intervals."""
-        wanted = [name + end for name in names for end in ("", "_low", "_high")]
-        return self.options.select(name for name in wanted if name in self.options.columns)
+    def columns(self, *names: str, bounded: bool = True) -> pl.DataFrame:
+        """Those of these columns that the options have, with any intervals that have a width."""
+        options, kept = self.options, []
+        for name in filter(options.columns.__contains__, names):
+            ends = [f"{name}_low", f"{name}_high"]
+            wide = bounded and ends[0] in options and (options[ends[0]] != options[ends[1]]).any()
+            kept += [name, *ends] if wide else [name]
+        frame = options.select(name for name in kept if name != "chosen" or self.chosen)
+        return frame.with_columns(pl.col("^judgments$").round().cast(pl.Int128))
+
+    def pilot(self, unit: str, count: int, verified: int) -> str:
+        """The sentence on what the pilot holds."""
+        truth = f"a truth for {verified:,}" if verified else "no truth"
+        judges = counted(self.facts["judges"], "judge")
+        return f"A pilot of {counted(count, unit)} and {judges}, with {truth}."
 
     def _budget(self) -> str:
         budget = self.settings["budget"]

@@ -71,7 +71,7 @@ class ModesPlan(Plan):
     def quality_chart(self, column: str, title: str, caption: str, y_format: str | None) -> Chart:
         """Cost against quality."""
         cost, cost_title = self.cost_axis()
-        frame = self.with_bounds("mode", column, cost, "chosen").head(_MOST_CHARTED)
+        frame = self.columns("mode", column, cost, "chosen").head(_MOST_CHARTED)
         if self.chosen is not None:
             choice = pl.when("chosen").then(pl.lit("chosen")).otherwise(pl.lit("other modes"))
             frame = frame.with_columns(choice=choice).sort("chosen", maintain_order=True)
@@ -92,7 +92,7 @@ class ModesPlan(Plan):
         """Each mode's total, where errors have a price."""
         if self.facts["goal"] != "cost":
             return []
-        frame = self.with_bounds("mode", "cost").sort("cost", maintain_order=True)
+        frame = self.columns("mode", "cost").sort("cost", maintain_order=True)
         build = partial(
             charts.intervals,
             frame.head(_MOST_CHARTED),

@@ -1,19 +1,23 @@
 """Showing a plan from a pilot of rankings."""
 
+import math
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import polars as pl
 
 from rejudge._report import charts
 from rejudge._report.page import Chart, Table
 from rejudge._report.plan.decision import Plan, Row
-from rejudge._report.words import percent
+from rejudge._report.words import money, percent
 from rejudge._runtime.errors import counted
 
 _TIMES = {1: "once", 2: "twice"}
 _ROUND_COUNTS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
 _CHARTED_REPEATS = (1, 2, 3)
-_FRONTIER = "Those that no cheaper option beats. Minutes are for one question; costs for the job."
+_FRONTIER = "Those that no cheaper option beats. Judgments and costs are for the whole job."
+_LISTED = ("judges", "repeats", "distance", "judgments", "cost", "probability_target", "chosen")
 _RECRUITING = " If new judges are costly to find, give --recruit-cost."
 
 
@@ -33,15 +37,9 @@ class RankingsPlan(Plan):
         return f"at most {100 * self.settings['target']:g}% of pairs in the wrong order"
 
     def scope(self) -> str:
-        facts = self.facts
-        verified = facts["questions_with_truth"]
-        return (
-            f"A pilot of {counted(facts['questions'], 'question')} and"
-            f" {counted(facts['judges'], 'judge')}, with"
-            f" {f'a truth for {verified:,}' if verified else 'no truth'}. Forecasts are for"
-            f" {counted(self.settings['documents'], 'question')}, ranked by these judges and others"
-            " like them."
-        )
+        pilot = self.pilot("question", self.facts["questions"], self.facts["questions_with_truth"])
+        job = counted(self.settings["documents"], "question")
+        return f"{pilot} Forecasts are for {job}, ranked by these judges and others like them."
 
     def findings(self) -> list[str]:
         closing = "" if self.facts["goal"] else "To have a plan chosen, give --budget or --target."
@@ -74,7 +72,7 @@ class RankingsPlan(Plan):
         # Lines are compared over the costs that all of them reach.
         reach = max(*frame.filter(repeats=1)[cost], (self.chosen or {}).get(cost, 0))
         within = frame.filter((pl.col(cost) <= reach) | (pl.col("judges") == 1))
-        label = pl.when("chosen").then(pl.lit("chosen")).otherwise(pl.lit(""))
+        marked = within.filter("chosen").select(cost, "distance")
         lines = partial(
             charts.points,
             y="distance",
@@ -84,14 +82,15 @@ class RankingsPlan(Plan):
             zero=True,
             y_format=".0%",
         )
-        by_cost = within.select(cost, "distance", "asked", label=label)
+        by_cost = within.select(cost, "distance", "asked")
         by_judges = frame.filter(pl.col("repeats") <= 2).select("judges", "^distance.*$", "asked")
         return [
             Chart(
                 "quality",
                 "Cost against quality",
-                "Each dot is a number of judges. At any cost, the lowest line is the best buy.",
-                partial(lines, by_cost, x=cost, x_title=cost_title, label="label"),
+                "Each dot is a number of judges. At any cost, the lowest line is the best buy."
+                + (" The ring marks the choice." if self.chosen else ""),
+                partial(_ringed, partial(lines, by_cost, x=cost, x_title=cost_title), marked, cost),
             ),
             Chart(
                 "judges",
@@ -102,10 +101,8 @@ class RankingsPlan(Plan):
         ], [*self.highlights(), Table("Options", self._frontier(), _FRONTIER, "options")]
 
     def _frontier(self) -> pl.DataFrame:
-        ordered = self.options.drop("note", "labour").sort("cost", "distance", maintain_order=True)
-        return ordered.filter(
-            (pl.col("distance") == pl.col("distance").cum_min()) | pl.col("chosen")
-        )
+        ordered = self.columns(*_LISTED).sort("cost", "distance", maintain_order=True)
+        return ordered.filter(pl.col("distance") == pl.col("distance").cum_min())
 
     def _row(self, judges: int, repeats: int) -> Row:
         return self.options.filter(judges=judges, repeats=repeats).row(0, named=True)
@@ -139,9 +136,15 @@ class RankingsPlan(Plan):
         worth = (
             counted(match - judges, "more judge") if match > judges else "less than one more judge"
         )
+        same = math.isclose(again["cost"], others["cost"])
+        more = [
+            "" if same else f" for {money(row['cost'] - now['cost'])} more"
+            for row in (again, others)
+        ]
         return [
             f"{verdict}: {self.name(now)} {self.gives(now)}. Asking them twice makes that"
-            f" {_share(again['distance'])}, and {self.name(others)} make it {_distance(others)}.",
+            f" {_share(again['distance'])}{more[0]}; {self.name(others)} make it"
+            f" {_distance(others)}{more[1] or ' for the same work'}.",
             f"A repeat from each of {counted(judges, 'judge')} is"
             f" {'' if self.facts['repeats_measured'] else 'assumed to be '}worth {worth}."
             + ("" if "recruit_cost" in self.settings else _RECRUITING),
@@ -158,6 +161,11 @@ class RankingsPlan(Plan):
             f"{lead} These judges share some of that error: no number of them should get below"
             f" about {_share(floor)}. For that, change the question or the kind of judge."
         )
+
+
+def _ringed(chart: Callable[[], Any], marked: pl.DataFrame, cost: str) -> Any:
+    ring = charts.base(marked).mark_point(size=260, color="black", strokeWidth=2, opacity=1)
+    return chart() + ring.encode(x=f"{cost}:Q", y="distance:Q")
 
 
 def _times(repeats: int) -> str:

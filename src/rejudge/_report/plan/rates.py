@@ -31,13 +31,13 @@ class RatesPlan(ModesPlan):
         return [*found, self.runner_up(), self.flips("a missed document")]
 
     def highlights(self) -> list[Table]:
-        return [Table("Options", self.with_bounds(*_SHOWN), name="options")]
+        return [Table("Options", self.columns(*_SHOWN), name="options")]
 
     def details(self) -> tuple[list[Chart], list[Table]]:
         quality = self.quality_chart(
             "missed_per_search", "Missed documents a search", "Lower left is better.", None
         )
-        options = Table("Options", self.with_bounds(*_SHOWN, "note"), name="options")
+        options = Table("Options", self.columns(*_SHOWN, "note"), name="options")
         return [quality, *self.cost_charts()], [options, *self.flip_tables()]
 
     def _what_each_buys(self) -> list[str]:

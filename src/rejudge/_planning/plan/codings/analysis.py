@@ -43,6 +43,10 @@ def plan_from_codings(
     terms = replace(terms, documents=terms.documents or len(codings.documents))
     for_truths, for_rates, for_minutes = np.random.SeedSequence(seed).spawn(3)
     _check(codings, truth, terms)
+    if searches is not None and terms.searches is None:
+        terms.refuse(
+            ("miss_cost", "false_cost"), "with --queries needs --searches: how many will be run."
+        )
     truths = [truth] if truth is not None else stand_in_truths(codings, for_truths)
     trial = Trial(codings, truths[0])
     modes = _modes(trial, terms)
