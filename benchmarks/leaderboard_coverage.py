@@ -62,6 +62,7 @@ SCENARIOS = {
     "6 models on 30 prompts": partial(panels, models=6, questions=30, spread=0.5),
     "10 models on 100 prompts": partial(panels, models=10, questions=100, spread=0.5),
     "20 close models on 50 prompts": partial(panels, models=20, questions=50, spread=0.1),
+    "5 distant models on 20 prompts": partial(panels, models=5, questions=20, spread=1.5),
     "2 models, 30 battles, 10 repeats": partial(
         battles, models=2, questions=30, spread=0.5, repeats=10
     ),
@@ -70,6 +71,9 @@ SCENARIOS = {
     ),
     "20 models, 2,000 uneven battles": partial(
         battles, models=20, questions=2000, spread=0.7, uneven=True
+    ),
+    "8 models, 100 uneven battles": partial(
+        battles, models=8, questions=100, spread=1.0, uneven=True
     ),
     "20 close models, 500 battles": partial(battles, models=20, questions=500, spread=0.1),
 }

@@ -7,16 +7,16 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, ndtri
 
 from rejudge._data.arrays import Floats, Ints, owners, run_starts
 from rejudge._data.rankings import RankingArrays
 from rejudge._ranking.cells import fingerprints, ratio
 from rejudge._ranking.consensus import UNLINKED, rank_bounds, rank_summary
 from rejudge._ranking.groups import Groups, named_groups
-from rejudge._ranking.intervals import Estimate, Means, columns, t_quantile
+from rejudge._ranking.intervals import Estimate, Means, columns, t_quantile, wilson
 from rejudge._ranking.order import shared_ranks
-from rejudge._ranking.strengths import Strengths, fit_strengths, laplacian, plausible_strengths
+from rejudge._ranking.strengths import Strengths, fit_strengths, laplacian, plausible_scores
 from rejudge._runtime.errors import InputError
 
 MOST_ITEMS = 2_000
@@ -58,11 +58,11 @@ class Leaderboard:
     def table(self, *, top: int, level: float, seed: int) -> pl.DataFrame:
         group = self._groups.number
         quantile = t_quantile(np.maximum(self._questions - 1.0, 1), level)
-        score = self._scores(quantile)
+        score, covariance = self._scores(quantile)
         merit = np.nan_to_num(score[0], nan=0.5)
         rank = shared_ranks(merit, np.array([0, len(merit)]))
         order = np.argsort(rank, kind="stable")
-        draws = self._draws(quantile / ndtri((1 + level) / 2), seed)
+        draws = self._draws(score, covariance, level, seed)
         summary = rank_summary(draws, group, top=top, level=level)
         table = pl.DataFrame(
             {
@@ -84,33 +84,39 @@ class Leaderboard:
             note=note.when(pl.int_range(pl.len()) == pl.len() - 1).then(pl.lit("no item follows")),
         )
 
-    def _scores(self, quantile: Floats) -> Estimate:
-        """The chance of beating another item of the group, picked at random."""
-        chance, covariance = self._strengths.chance, self._strengths.covariance
+    def _scores(self, quantile: Floats) -> tuple[Estimate, Floats]:
+        """The chance of beating another item of the group, picked at random, and its covariance."""
+        chance = self._strengths.chance
         rivals = self._linked - np.eye(len(chance))
-        score = ratio((rivals * chance).sum(axis=1), rivals.sum(axis=1))
-        slope = laplacian(rivals * chance * chance.T)
-        error = np.sqrt(((slope @ covariance) * slope).sum(axis=1).clip(min=0))
-        margin = quantile * ratio(error, rivals.sum(axis=1) * score * (1 - score))
-        return score, expit(logit(score) - margin), expit(logit(score) + margin)
+        count = rivals.sum(axis=1)
+        score = ratio((rivals * chance).sum(axis=1), count)
+        slope = laplacian(rivals * chance * chance.T) / np.maximum(count, 1)[:, None]
+        covariance = slope @ self._strengths.covariance @ slope.T
+        return wilson(score, ratio(score * (1 - score), np.diag(covariance)), quantile), covariance
 
     def _leads(self, order: Ints, quantile: Floats) -> Estimate:
         """In this order: the chance that each item beats the next on a new question."""
         value, covariance = self._strengths.value, self._strengths.covariance
         one, other = order[:-1], order[1:]
-        lead = np.where(self._linked[one, other], value[one] - value[other], np.nan)
+        lead = expit(np.where(self._linked[one, other], value[one] - value[other], np.nan))
         variance = covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]
-        margin = np.maximum(quantile[one], quantile[other]) * np.sqrt(variance.clip(min=0))
-        mean, low, high = (
-            np.append(expit(x), np.nan) for x in (lead, lead - margin, lead + margin)
-        )
+        trials = ratio(np.ones_like(lead), variance * lead * (1 - lead))
+        estimate = wilson(lead, trials, np.maximum(quantile[one], quantile[other]))
+        mean, low, high = (np.append(values, np.nan) for values in estimate)
         return mean, low, high
 
-    def _draws(self, widening: Floats, seed: int) -> Floats:
-        centring = np.eye(len(widening)) - self._linked / self._linked.sum(axis=1)
-        scaling = centring * widening
-        covariance = scaling @ self._strengths.covariance @ scaling.T
-        return plausible_strengths(self._strengths.value, covariance, np.random.default_rng(seed))
+    def _draws(self, score: Estimate, covariance: Floats, level: float, seed: int) -> Floats:
+        """Draws of the scores, each as wide as the longer side of its interval.
+
+        Log-odds would not do: an item that is never upset has one that no number of questions
+        pins down, although its rank is certain.
+        """
+        value, low, high = np.nan_to_num(score, nan=0.5)
+        error = np.maximum(value - low, high - value) / ndtri((1 + level) / 2)
+        widening = np.nan_to_num(ratio(error, np.sqrt(np.diag(covariance))))
+        scaling = (np.eye(len(value)) - self._linked / self._linked.sum(axis=1)) * widening
+        widened = scaling @ covariance @ scaling.T
+        return plausible_scores(value - 0.5, widened, np.random.default_rng(seed))
 
     @cached_property
     def _linked(self) -> Floats:

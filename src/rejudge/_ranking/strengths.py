@@ -15,8 +15,8 @@ from rejudge._ranking.cells import ratio, short_parts
 _DRAWS = 4_000
 _MOST_STEPS = 100
 _LONGEST_STEP = 2.0
-# How widely the items' log-odds may be spread: from indistinguishable to never upset.
-_SPREADS = np.geomspace(1e-4, 20, 400)
+# How widely the items' scores may be spread: from indistinguishable to never upset.
+_SPREADS = np.geomspace(1e-5, 1, 400)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ def fit_strengths(start: Ints, slots: tuple[Ints, Ints, Ints, Ints], linked: Flo
     return Strengths(value, inverse @ scatter @ inverse, chance)
 
 
-def plausible_strengths(value: Floats, covariance: Floats, random: np.random.Generator) -> Floats:
+def plausible_scores(value: Floats, covariance: Floats, random: np.random.Generator) -> Floats:
     """Draws, shaped (items, draws), for items that come from one population of unknown spread.
 
     Estimates of nearly equal items lie further apart than the items do. Draws around the estimates
