@@ -228,6 +228,15 @@ def test_a_rule_sends_the_most_disputed_documents_to_review_first():
     assert review["doubtful_code"].to_list()[1:] == ["b", None]
 
 
+def test_a_truth_adds_the_errors_that_a_review_would_find():
+    truth = {"d000": "ab", "d001": "c"}
+    assert analysed(written("a|a|a", "ab|a|a", "|b|"), truth).review["errors"].to_list() == [
+        2,
+        None,
+        1,
+    ]
+
+
 def test_chexpert():
     folder = shared("data/codings/chexpert")
     result = analysed(folder / "codings.csv", folder / "truth.csv")

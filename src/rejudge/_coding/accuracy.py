@@ -5,7 +5,6 @@ share of the codebook's other codes that were. Each true code counts once for ea
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import ceil
 from typing import Any
 
@@ -60,10 +59,9 @@ class Marking:
                 event=_judges_per_document(self.panel),
                 judges=crossed_variation(part, whole, document, judge),
             )
-            for name, (part, whole) in self._sums.items()
+            for name, (part, whole) in self._sums().items()
         }
 
-    @cached_property
     def _sums(self) -> dict[str, tuple[Floats, Floats]]:
         hits, true = self.panel.by_coding(self.right), self.true[self.panel.codings.document]
         return {
@@ -74,7 +72,7 @@ class Marking:
     def _grouped(self, group: Ints, groups: int, level: float) -> dict[str, Estimate]:
         return {
             name: proportion(ratio(part, whole, group, groups), level=level)
-            for name, (part, whole) in self._sums.items()
+            for name, (part, whole) in self._sums().items()
         }
 
 

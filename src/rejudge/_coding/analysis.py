@@ -30,29 +30,29 @@ def analyse(study: Study, attributes: Attributes | None, settings: dict[str, Any
 
 
 def _tables(study: Study, attributes: Attributes | None) -> dict[str, Callable[[], pl.DataFrame]]:
-    always = {
+    """The longest come last, so that they are not yet in memory while the others are worked out."""
+    builders: dict[str, Callable[[Study], pl.DataFrame]] = {
         "merged": answer.merged_table,
         "agreement": agreement.agreement_table,
         "judges": judges.judges_table,
-        "review": answer.review_table,
-        "votes": answer.votes_table,
-        "codes": accuracy.codes_table,
-        "documents": accuracy.documents_table,
-        "confused": agreement.confused_table,
-        "judge_pairs": judges.judge_pairs_table,
-        "king_variance": agreement.king_table,
-    }
-    tables: dict[str, Callable[[], pl.DataFrame]] = {
-        name: partial(build, study) for name, build in always.items()
     }
     if study.truth is not None:
-        tables["scores"] = partial(accuracy.scores_table, study, study.truth)
-        tables["modes"] = partial(modes.modes_table, study)
+        builders["modes"] = modes.modes_table
+        builders["scores"] = partial(accuracy.scores_table, truth=study.truth)
         if study.method in MODELS:
-            tables["calibration"] = partial(accuracy.calibration_table, study, study.truth)
+            builders["calibration"] = partial(accuracy.calibration_table, truth=study.truth)
     if attributes is not None:
-        tables["groups"] = partial(modes.groups_table, study, attributes.groups)
-    return tables
+        builders["groups"] = partial(modes.groups_table, attributes=attributes.groups)
+    builders |= {
+        "review": answer.review_table,
+        "codes": accuracy.codes_table,
+        "confused": agreement.confused_table,
+        "king_variance": agreement.king_table,
+        "judge_pairs": judges.judge_pairs_table,
+        "documents": accuracy.documents_table,
+        "votes": answer.votes_table,
+    }
+    return {name: partial(build, study) for name, build in builders.items()}
 
 
 def _counts(study: Study) -> dict[str, Any]:

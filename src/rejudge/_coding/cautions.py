@@ -11,10 +11,13 @@ from rejudge._coding.study import Study
 from rejudge._coding.tables.agreement import used_once
 from rejudge._runtime.errors import counted, listed
 
+_SHARED_ERRORS = "errors that all judges share cannot be seen."
+
 
 def cautions(study: Study) -> tuple[str, ...]:
     """The warnings that hold for every method."""
-    return (*_ties(study), *_uncounted(study), *_thin_evidence(study), *_unverified(study))
+    kinds = (_ties, _uncounted, _thin_evidence, _unscored, _unverified)
+    return tuple(warning for kind in kinds for warning in kind(study))
 
 
 def _ties(study: Study) -> Iterator[str]:
@@ -60,19 +63,28 @@ def _thin_evidence(study: Study) -> Iterator[str]:
         )
 
 
+def _unscored(study: Study) -> Iterator[str]:
+    codings = study.codings
+    if study.truth is None or study.method in RULES:
+        return
+    scored = np.bincount(codings.judge[study.truth.known[codings.document]])
+    if unscored := len(codings.judges) - int(np.count_nonzero(scored)):
+        yield (
+            f"{counted(unscored, 'judge')} coded no document with a truth. The table judges has"
+            f" only estimated rates for them, which are optimistic: {_SHARED_ERRORS}"
+        )
+
+
 def _unverified(study: Study) -> Iterator[str]:
-    if study.truth is None:
-        count = len(study.codings.documents)
-        typical = len(study.codings.code) / len(study.codings.judge)
-        needed = documents_to_verify(typical, count, level=study.level)
+    if study.truth is not None:
+        return
+    count = len(study.codings.documents)
+    typical = len(study.codings.code) / len(study.codings.judge)
+    needed = documents_to_verify(typical, count, level=study.level)
+    task = f"Verify the {counted(count, 'document')} and give the answers as --truth."
+    if needed < count:
         task = (
             f"Verify {needed:,} documents drawn at random and give them as --truth, to measure the"
             f" hit rate to within about {VERIFIED_MARGIN}."
-            if needed < count
-            else f"Verify the {counted(count, 'document')} and give the"
-            " answers as --truth, to measure them."
         )
-        yield (
-            "Without a truth, the judges' rates are optimistic: errors that all of them share"
-            f" cannot be seen. {task}"
-        )
+    yield f"Without a truth, the judges' rates are optimistic: {_SHARED_ERRORS} {task}"

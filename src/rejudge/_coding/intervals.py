@@ -106,7 +106,8 @@ class Variation:
 def divide(top: Floats | Ints | float, bottom: Floats | Ints | float) -> Floats:
     """Division that gives NaN, quietly, where the divisor is not positive."""
     result = np.full(np.broadcast(top, bottom).shape, np.nan)
-    return np.divide(top, bottom, out=result, where=np.greater(bottom, 0))
+    np.divide(top, bottom, out=result, where=np.greater(bottom, 0))
+    return result
 
 
 def totals(values: Floats | Ints | Bools, group: Ints | None = None, groups: int = 1) -> Floats:

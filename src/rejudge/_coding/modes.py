@@ -138,9 +138,13 @@ class Trial:
         """What the choice of people adds to the hit rate, false rate, codes and minutes."""
         if mode.reviewed:
             return self._review_variation(mode)
-        first, chosen = self._first_outcomes, self._chosen(mode)
-        slopes = (1.0, 1.0) if mode == SINGLE else [_slope(mode, *m) for m in self._moments]
-        return _variations(first, chosen, self._panel.codings.judge[chosen], *slopes, mode.judges)
+        hit, false = (1.0, 1.0) if mode == SINGLE else (_slope(mode, *m) for m in self._moments)
+        effects = self._analyst_effects
+        judges = self._panel.tally.judges
+        if ((judges > 0) & (judges < mode.judges)).any():
+            chosen = self._chosen(mode)
+            effects = _Effects(effects.each, chosen, effects.person[chosen])
+        return effects.carried(hit, false, mode.judges)
 
     @cached_property
     def _panel(self) -> Panel:
@@ -178,6 +182,11 @@ class Trial:
         codings = self._panel.codings
         hits = self._panel.by_coding(self._patterns[3])
         return self._scored(codings.document, hits, self._panel.sizes, codings.seconds / 60)
+
+    @cached_property
+    def _analyst_effects(self) -> "_Effects":
+        """Shared by all the modes that every document allows."""
+        return _Effects(self._first_outcomes, slice(None), self._panel.codings.judge)
 
     @cached_property
     def _review_outcomes(self) -> Outcomes:
@@ -241,8 +250,8 @@ class Trial:
         analysts = reviews.reviewed[take_groups(reviews.review_start, chosen)[1]]
         # Each analyst is handed an equal share of the review, and so of their own effect on it.
         slopes = [mode.judges] * 3
-        by_analyst = _variations(each, np.repeat(chosen, mode.judges), analysts, *slopes)
-        by_reviewer = _variations(each, chosen, reviews.judge[chosen], 1, 1, 1)
+        by_analyst = _Effects(each, np.repeat(chosen, mode.judges), analysts).carried(*slopes)
+        by_reviewer = _Effects(each, chosen, reviews.judge[chosen]).carried(1, 1, 1)
         return [
             replace(one, counted=0.0) + replace(other, counted=0.0)
             for one, other in zip(by_reviewer, by_analyst, strict=True)
@@ -264,30 +273,39 @@ class Trial:
         return [(a.sum() / max(whole, 1), b.sum() / max(whole, 1)) for a, b, whole in pools]
 
 
-def _variations(
-    each: Outcomes,
-    chosen: Ints,
-    person: Ints,
-    hit_slope: float,
-    false_slope: float,
-    time_slope: float,
-) -> list[Variation]:
-    """Judges' effects on single codings, carried to a mode by how far its result follows them."""
-    document = each.document[chosen]
+@dataclass(frozen=True, eq=False)
+class _Effects:
+    """How the people behind the `chosen` codings differ in what those codings give."""
 
-    def between_people(part: Floats, whole: Floats | None = None) -> Variation:
-        known = ~np.isnan(part[chosen])
+    each: Outcomes
+    chosen: Ints | slice
+    person: Ints
+
+    def carried(self, hit_slope: float, false_slope: float, time_slope: float) -> list[Variation]:
+        """To a mode's hit rate, false rate, codes and minutes, by how far each follows them."""
+        hit, false, minutes = self._of_one_coding
+        codes = np.nan_to_num(self.each.false) * (false_slope - hit_slope)
+        codes += self.each.codes * hit_slope
+        return [
+            hit.times(hit_slope),
+            false.times(false_slope),
+            self._between_people(codes),
+            minutes.times(time_slope),
+        ]
+
+    @cached_property
+    def _of_one_coding(self) -> list[Variation]:
+        each = self.each
+        sums = ((each.hits, each.true), (each.false, each.absent), (each.minutes, None))
+        return [self._between_people(part, whole) for part, whole in sums]
+
+    def _between_people(self, part: Floats, whole: Floats | None = None) -> Variation:
+        document, known = self.each.document[self.chosen], ~np.isnan(part[self.chosen])
         weight = known / np.maximum(totals(known, document), 1)[document]
-        shares = weight if whole is None else weight * whole[chosen]
-        return crossed_variation(weight * np.nan_to_num(part[chosen]), shares, document, person)
-
-    codes = each.codes * hit_slope + np.nan_to_num(each.false) * (false_slope - hit_slope)
-    return [
-        between_people(each.hits, each.true).times(hit_slope),
-        between_people(each.false, each.absent).times(false_slope),
-        between_people(codes),
-        between_people(each.minutes).times(time_slope),
-    ]
+        part = np.where(known, weight * part[self.chosen], 0.0)
+        if whole is not None:
+            weight *= whole[self.chosen]
+        return crossed_variation(part, weight, document, self.person)
 
 
 def _slope(mode: Mode, once: float, twice: float) -> float:

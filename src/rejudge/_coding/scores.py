@@ -15,23 +15,24 @@ CALIBRATION_BANDS = 10
 def score_merge(
     merge: Merge, truth: CodeTruth, *, single: bool, level: float
 ) -> dict[str, Estimate]:
-    """Single labels that tie share the credit, as if one of them were drawn at random."""
-    count = len(truth.known)
-    document, code = merge.document[merge.selected], merge.code[merge.selected]
-    hits = totals(is_true(truth, document, code), document, count)
-    chosen = np.bincount(document, minlength=count).astype(np.float64)
-    true = np.diff(truth.start).astype(np.float64)
-    if single:
-        drawn = np.maximum(totals(merge.tied[merge.selected], document, count), 1)
-        hits, chosen = hits / drawn, chosen / drawn
+    """Precision, recall, F1 and the share of documents that are all right."""
+    hits, chosen, true = _counts(merge, truth, single=single)
     exact = _exact(hits, chosen, true, single=single)
     return _scores(*(values[truth.known] for values in (hits, chosen, true, exact)), level=level)
+
+
+def errors_made(merge: Merge, truth: CodeTruth, *, single: bool) -> Floats:
+    """By document: its wrong label, or its wrong and missing codes; NaN without a truth."""
+    hits, chosen, true = _counts(merge, truth, single=single)
+    errors = 1 - _exact(hits, chosen, true, single=True) if single else chosen + true - 2 * hits
+    return np.where(truth.known, errors, np.nan)
 
 
 def score_one_judge(marking: Marking, *, level: float) -> dict[str, Estimate]:
     """The answer of a judge drawn at random from each document's."""
     panel, document = marking.panel, marking.panel.codings.document
-    hits, chosen, true = panel.by_coding(marking.right), 1.0 * panel.sizes, marking.true[document]
+    hits, true = panel.by_coding(marking.right), marking.true[document]
+    chosen = panel.sizes.astype(np.float64)
     exact = _exact(hits, chosen, true, single=panel.codings.single)
     judges = panel.tally.judges
     means = (
@@ -52,6 +53,19 @@ def calibration(merge: Merge, truth: CodeTruth, *, level: float) -> tuple[Ints, 
     count = np.bincount(band, minlength=CALIBRATION_BANDS)
     mean = divide(totals(probability, band, CALIBRATION_BANDS), count)
     return count, mean, proportion(sample, level=level)
+
+
+def _counts(merge: Merge, truth: CodeTruth, *, single: bool) -> tuple[Floats, Floats, Floats]:
+    """Single labels that tie share the credit, as if one of them were drawn at random."""
+    count = len(truth.known)
+    document, code = merge.document[merge.selected], merge.code[merge.selected]
+    hits = totals(is_true(truth, document, code), document, count)
+    chosen = np.bincount(document, minlength=count).astype(np.float64)
+    true = np.diff(truth.start).astype(np.float64)
+    if single:
+        drawn = np.maximum(totals(merge.tied[merge.selected], document, count), 1)
+        hits, chosen = hits / drawn, chosen / drawn
+    return hits, chosen, true
 
 
 def _exact(hits: Floats, chosen: Floats, true: Floats, *, single: bool) -> Floats:

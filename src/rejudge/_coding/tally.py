@@ -116,5 +116,5 @@ def as_int32(values: Ints) -> Ints:
 
 def batches(work: Floats | Ints, size: float) -> list[tuple[int, int]]:
     """Cut a run of steps into ranges that each hold about this much work."""
-    cuts = run_starts(np.cumsum(work) // size).tolist()
+    cuts = run_starts(np.cumsum(work, dtype=np.float64) // size).tolist()
     return list(pairwise(cuts))

@@ -32,8 +32,8 @@ def add_all_similarities(
     sums: Floats,
 ) -> None:
     """Compare each set with every earlier one that shares a code, found through `holder`."""
-    shared = np.zeros(end, dtype=np.int32)
-    touched = np.empty(end + 1, dtype=np.int32)
+    shared = np.zeros(end, dtype=np.int64)
+    touched = np.empty(end + 1, dtype=np.int64)
     for one in range(first, end):
         found = 0
         for row in range(start[one], start[one + 1]):
@@ -45,9 +45,9 @@ def add_all_similarities(
                 at += 1
         size = start[one + 1] - start[one]
         for at in range(found):
-            other = np.int64(touched[at])
+            other = touched[at]
             other_size = start[other + 1] - start[other]
-            _credit(sums, count, one, other, size, other_size, np.int64(shared[other]))
+            _credit(sums, count, one, other, size, other_size, shared[other])
             shared[other] = 0
 
 

@@ -37,7 +37,10 @@ def with_peers(panel: Panel, labels: Panel, *, level: float) -> dict[str, Estima
     chosen = totals(panel.sizes, codings.document)[codings.document]
     either = panel.sizes + (chosen - panel.sizes) / peers - both
     same = (labels.tally.votes[labels.tally.cell] - 1) / peers
-    sums = {"peer_consistency": (both, either), "peer_raw": (same, np.ones(len(same)))}
+    sums: dict[str, tuple[Floats, Floats | Ints]] = {
+        "peer_consistency": (both, either),
+        "peer_raw": (same, np.ones(len(same))),
+    }
     return {
         name: proportion(ratio(part, whole, codings.judge, len(codings.judges)), level=level)
         for name, (part, whole) in sums.items()

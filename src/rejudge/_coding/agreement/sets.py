@@ -120,7 +120,7 @@ def _alpha(
     sample = ratio(observed, expected * count / max(count - 1, 1))
     commonest = totals(tally.votes, tally.code).max(initial=0)
     most = farthest * count if farthest > 1 else min(count, 2 * (count - commonest))
-    event = slip * count / max(1, np.count_nonzero(tally.judges))
+    event = slip * count / max(1, int(np.count_nonzero(tally.judges)))
     return against_chance(sample, most=most, event=event, level=level).complement()
 
 

@@ -7,7 +7,14 @@ from rejudge._coding.accuracy import rates_by_code
 from rejudge._coding.rules import RULES, merge_by_rule
 from rejudge._coding.scores import CALIBRATION_BANDS, calibration, score_merge, score_one_judge
 from rejudge._coding.study import Study
-from rejudge._coding.tables.columns import estimates, names_or_null, notes, rate_reasons, stacked
+from rejudge._coding.tables.columns import (
+    Reasons,
+    estimates,
+    names_or_null,
+    notes,
+    rate_reasons,
+    stacked,
+)
 from rejudge._data.arrays import Ints
 from rejudge._data.codings import CodeTruth
 
@@ -46,7 +53,7 @@ def documents_table(study: Study) -> pl.DataFrame:
     """Each document's consistency, and its judges' rates."""
     merge, judges = study.merge, study.first.tally.judges
     columns = study.agreement.by_document()
-    topics = [
+    topics: list[Reasons] = [
         [
             (judges < 2, "It has one judge."),
             (np.isnan(columns["consistency"]), "No judge chose any code."),

@@ -80,6 +80,7 @@ def king_table(study: Study) -> pl.DataFrame:
     reasons = [
         (compared == 0, NO_PEERS),
         (rate == 0, _UNUSED),
+        (rate == 1, "Every judge always chose it, which leaves King's formula no variance."),
         (np.isnan(sampled), "It was chosen in only one document."),
     ]
     return pl.DataFrame(

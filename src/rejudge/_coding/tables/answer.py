@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from rejudge._coding.scores import errors_made
 from rejudge._coding.study import Study
 from rejudge._coding.tables.columns import names_or_null, notes
 
@@ -64,10 +65,14 @@ def review_table(study: Study) -> pl.DataFrame:
     code[merge.document[worst]] = merge.code[worst]
     order = np.argsort(-errors, kind="stable")
     reason = "With one judge a document, a fixed rule cannot tell where the errors are."
+    made = {}
+    if study.truth is not None and not study.learn:
+        made["errors"] = errors_made(merge, study.truth, single=study.codings.single)[order]
     return pl.DataFrame(
         {
             "document": study.codings.documents.gather(order),
             "expected_errors": errors[order],
+            **made,
             "judges": study.first.tally.judges[order],
             "doubtful_code": names_or_null(study.code_names, code[order]),
             "note": notes(count, [(np.isnan(errors[order]), reason)]),

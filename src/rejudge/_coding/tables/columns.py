@@ -8,9 +8,10 @@ import polars as pl
 from rejudge._coding.intervals import Estimate
 from rejudge._data.arrays import Bools, Floats, Ints
 
+# Which rows each reason applies to, and the reason.
+Reasons = Sequence[tuple[Bools | bool, str]]
+
 NO_PEERS = "No document was coded by two judges."
-NOTHING_TRUE = "There is no true code to hit."
-NOTHING_FALSE = "Every code is true, so none can be chosen falsely."
 
 
 def estimates(named: Mapping[str, Estimate]) -> dict[str, Floats]:
@@ -37,7 +38,7 @@ def names_or_null(names: pl.Series, index: Ints) -> pl.Series:
     return padded.gather(np.where(index < 0, len(names), index))
 
 
-def notes(size: int, *topics: Sequence[tuple[Bools | bool, str]]) -> pl.Series:
+def notes(size: int, *topics: Reasons) -> pl.Series:
     """For each row, the first reason that applies from each topic, or null if there is none."""
     kind = np.zeros(size, dtype=np.int64)
     texts = [""]
@@ -51,9 +52,9 @@ def notes(size: int, *topics: Sequence[tuple[Bools | bool, str]]) -> pl.Series:
     return pl.Series([text or None for text in texts], dtype=pl.String).gather(kind)
 
 
-def rate_reasons(columns: Mapping[str, Floats]) -> list[tuple[Bools | bool, str]]:
+def rate_reasons(columns: Mapping[str, Floats]) -> Reasons:
     """Why a hit rate or a false rate is undefined, where something was marked."""
     return [
-        (np.isnan(columns["hit_rate"]), NOTHING_TRUE),
-        (np.isnan(columns["false_rate"]), NOTHING_FALSE),
+        (np.isnan(columns["hit_rate"]), "There is no true code to hit."),
+        (np.isnan(columns["false_rate"]), "Every code is true, so none can be chosen falsely."),
     ]

@@ -10,7 +10,7 @@ from rejudge._coding.agreement.peers import judge_pairs, with_peers
 from rejudge._coding.intervals import means
 from rejudge._coding.rules import RULES
 from rejudge._coding.study import Study
-from rejudge._coding.tables.columns import estimates, notes, rate_reasons
+from rejudge._coding.tables.columns import Reasons, estimates, notes, rate_reasons
 from rejudge._coding.tally import Panel
 from rejudge._data.arrays import Bools, run_starts
 from rejudge._data.codings import CodeTruth
@@ -76,9 +76,7 @@ def judge_pairs_table(study: Study) -> pl.DataFrame:
     )
 
 
-def _rates(
-    study: Study, *, reviewer: Bools, alone: Bools
-) -> tuple[_Columns, list[tuple[Bools | bool, str]]]:
+def _rates(study: Study, *, reviewer: Bools, alone: Bools) -> tuple[_Columns, Reasons]:
     """The columns of rates, and the reasons for the gaps in them."""
     by_rule = study.method in RULES
     estimated = {} if by_rule else dict(study.merge.judges())

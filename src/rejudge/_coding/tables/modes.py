@@ -53,7 +53,10 @@ def _rows(trial: Trial, modes: list[Mode], level: float) -> pl.DataFrame:
     note = notes(
         len(modes),
         [(trial.truth is None, "The rates need a truth."), *rate_reasons(columns)],
-        [(np.isnan(columns["minutes"]), "No times were recorded.")],
+        [
+            (np.isnan(columns["minutes"]), "No times were recorded."),
+            (np.isnan(columns["minutes_low"]), "Only one document was timed."),
+        ],
         [
             (documents < 2, "One document shows no variation."),
             (fewest < 2, "The intervals hold for this one person, not for others like them."),

@@ -43,6 +43,7 @@ _PLAIN = {
         "A swap is one judge choosing the first and another the second instead. Share is the part"
         " of all disagreement on the two that swaps explain.",
     ),
+    "confusion": ("Each judge's confusion matrix", "The chance of each label, given the true one."),
     "review": ("What to review first", ""),
     "merged": ("The merged answer", "A fixed rule's probability is the share of the votes."),
     "calibration": ("Calibration", ""),

@@ -19,7 +19,7 @@ from rejudge._report.page import Chart
 
 _MOST_ROWS = 30
 _MOST_GROUP_CHARTS = 2
-_CURVE_POINTS = 50
+_CURVE_POINTS = 20
 
 
 def figures(analysis: Analysis) -> list[Chart]:
@@ -134,21 +134,32 @@ def _calibration(analysis: Analysis) -> Iterator[Chart]:
 
 
 def _review(analysis: Analysis) -> Iterator[Chart]:
-    errors = analysis.tables["review"]["expected_errors"].drop_nulls()
-    if len(errors) > 1 and errors.sum() > 0:
-        counts = sorted({len(errors) * step // _CURVE_POINTS for step in range(_CURVE_POINTS + 1)})
-        reached = pl.concat([pl.Series([0.0]), errors.cum_sum() / errors.sum()]).gather(counts)
+    review = analysis.tables["review"]
+    kinds = {"expected_errors": "Expected errors", "errors": "Errors that the truth shows"}
+    curves = [
+        _reached(errors).with_columns(kind=pl.lit(kind))
+        for column, kind in kinds.items()
+        if column in review.columns and (errors := review[column].drop_nulls()).sum() > 0
+    ]
+    if curves and review["expected_errors"].n_unique() > 1:
         build = partial(
             _beside_diagonal,
-            pl.DataFrame({"reviewed": pl.Series(counts) / len(errors), "errors": reached}),
+            pl.concat(curves),
             x="reviewed",
-            y="errors",
+            y="reached",
             x_title="Share of documents reviewed, in the table's order",
-            y_title="Share of expected errors",
+            y_title="Share of errors reached",
+            colour="kind",
             joined=True,
         )
-        caption = "The dashed line is a review in random order. Errors that all share do not show."
+        caption = "The dashed line is a review in random order."
         yield Chart("review", "What a review would reach", caption, build)
+
+
+def _reached(errors: pl.Series) -> pl.DataFrame:
+    counts = sorted({len(errors) * step // _CURVE_POINTS for step in range(_CURVE_POINTS + 1)})
+    reached = pl.concat([pl.Series([0.0]), errors.cum_sum() / errors.sum()]).gather(counts)
+    return pl.DataFrame({"reviewed": pl.Series(counts) / len(errors), "reached": reached})
 
 
 def _beside_diagonal(frame: pl.DataFrame, *, x: str, y: str, **options: Any) -> Any:

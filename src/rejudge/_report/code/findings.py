@@ -72,10 +72,11 @@ def _scored_answer(analysis: Analysis) -> str:
     rivals = [
         f"{show(row[measure])} for {names.get(row['method'], 'the ' + row['method'])}"
         for row in others
-        if row["method"] in ("majority", "single")
+        if row["method"] in ("majority", "single") and row[measure] is not None
     ]
     method = own["method"] + (", cross-validated" if analysis.settings["learn"] else "")
-    return f"The merged answer ({method}) {result}, against {' and '.join(rivals)}."
+    against = f", against {' and '.join(rivals)}" if rivals else ""
+    return f"The merged answer ({method}) {result}{against}."
 
 
 def _agreement(overall: dict[str, Row], unit: str) -> str:
@@ -130,7 +131,8 @@ def _repeats(overall: dict[str, Row], unit: str) -> str:
 def _modes(analysis: Analysis) -> str:
     if "modes" not in analysis.tables or analysis.diagnostics["single_label"]:
         return ""
-    modes = {row["mode"]: row for row in analysis.tables["modes"].drop_nulls("hit_rate").to_dicts()}
+    rated = analysis.tables["modes"].drop_nulls(["hit_rate", "false_rate"])
+    modes = {row["mode"]: row for row in rated.to_dicts()}
     if "single" not in modes:
         return ""
     one = modes["single"]
@@ -157,10 +159,8 @@ def _judges(analysis: Analysis) -> str:
     if not _stand_apart(best, worst, rated.height, analysis.settings["level"]):
         rates = rated["hit_rate"].sort()
         span = " to ".join(dict.fromkeys([percent(rates[0]), percent(rates[-1])]))
-        return (
-            f"No judge clearly stands out. {basis}, {'accuracy' if single else 'the hit rate'} is"
-            f" {span}, a spread that chance could give."
-        )
+        measure = "accuracy" if single else "the hit rate"
+        return f"No judge stands out beyond chance. {basis}, {measure} is {span}."
     high, low = (said(row, "hit_rate", as_percent=True) for row in (best, worst))
     first, last = quoted(best["judge"]), quoted(worst["judge"])
     if single:
@@ -205,15 +205,20 @@ def _confusion(analysis: Analysis) -> str:
 
 
 def _review(analysis: Analysis) -> str:
-    review = analysis.tables["review"].drop_nulls("expected_errors")
-    errors, count = review["expected_errors"], int(_REVIEWED_SHARE * review.height)
-    if count < 2 or errors.sum() < 1:
+    review = analysis.tables["review"]
+    expected = _held_by_first_tenth(review["expected_errors"])
+    if expected is None or expected < 1.1 * _REVIEWED_SHARE:
         return ""
-    share = float(errors.head(count).sum()) / float(errors.sum())
-    if share < 1.1 * _REVIEWED_SHARE:
-        return ""
-    return (
-        f"Review the first {count:,} documents of the table review, starting with"
-        f" {quoted(review['document'][0])}: that tenth holds {percent(share)} of the errors that"
-        " the judges' disagreement points to."
+    sentence = (
+        f"Review from the top of the table review, starting with {quoted(review['document'][0])}:"
+        f" the first tenth holds {percent(expected)} of the errors that disagreement points to"
     )
+    if "errors" in review.columns and (made := _held_by_first_tenth(review["errors"])) is not None:
+        sentence += f", and {percent(made)} of those that the truth shows"
+    return f"{sentence}."
+
+
+def _held_by_first_tenth(errors: pl.Series) -> float | None:
+    errors = errors.drop_nulls()
+    count, total = int(_REVIEWED_SHARE * len(errors)), float(errors.sum())
+    return None if count < 2 or total < 1 else float(errors.head(count).sum()) / total
