@@ -74,7 +74,7 @@ class Draws:
 def make_draws(posterior: Posterior, score: Floats, seed: int) -> Draws:
     """Work out, once for all questions, the precision that each row lends to its item."""
     layout = posterior.layout
-    row_start, row_slot = layout.cells.row_start, layout.entry_slot[layout.row_entry]
+    row_start, row_slot = layout.cells.member_start, layout.entry_slot[layout.member_entry]
     precision = _row_precisions(posterior)
     totals = np.add.reduceat(precision, row_start[:-1])
     slots = len(score)
@@ -85,7 +85,7 @@ def make_draws(posterior: Posterior, score: Floats, seed: int) -> Draws:
         score=score,
         unit=posterior.unit,
         slot_start=layout.slot_start,
-        ranking_start=layout.cells.ranking_start[first_cell],
+        ranking_start=layout.cells.bundle_start[first_cell],
         row_start=row_start,
         row_slot=row_slot,
         diagonal=1 + np.bincount(row_slot, precision, slots),
@@ -101,8 +101,8 @@ def _row_precisions(posterior: Posterior) -> Floats:
     ranking's other items lie. An entry's rows share its site equally.
     """
     layout = posterior.layout
-    entry, first = layout.row_entry, layout.cells.row_start[:-1]
-    sizes = np.diff(layout.cells.row_start)
+    entry, first = layout.member_entry, layout.cells.member_start[:-1]
+    sizes = np.diff(layout.cells.member_start)
     shares = np.bincount(entry)[entry]
     message = shares / np.maximum(posterior.site_precision, 1e-12)[entry]
     others = shares * posterior.cavity_variance[entry]

@@ -5,7 +5,7 @@ from statistics import NormalDist
 import numpy as np
 
 from rejudge._data.arrays import Bools, Floats, owners
-from rejudge._kernels.small_matrices import floored_roots
+from rejudge._kernels.hierarchical.matrices import floored_roots
 from rejudge._ranking.cells import ratio, totals
 from rejudge._ranking.hierarchical.pooling import Quadratics, average_by_judge, times
 from rejudge._ranking.hierarchical.solver import Posterior
@@ -15,7 +15,7 @@ def judge_columns(posterior: Posterior, repeated: Bools, level: float) -> dict[s
     """Columns by judge, for the judge's average question. `repeated` is by cell."""
     layout, traits = posterior.layout, posterior.traits
     mean, covariance = _judge_traits(posterior)
-    points, weights = traits.rule
+    points, weights = traits.points, np.full(traits.lanes, 1 / traits.lanes)
     root = covariance @ floored_roots(covariance, 1e-12)[2]
     noise, bias, position = traits.expand(mean[:, :, None] + root @ points).swapaxes(0, 1)
     reach = NormalDist().inv_cdf(0.5 + level / 2)
@@ -31,9 +31,9 @@ def judge_columns(posterior: Posterior, repeated: Bools, level: float) -> dict[s
     def any_cell(flags: Bools) -> Bools:
         return np.bincount(layout.cell_judge, flags, layout.judges) > 0
 
-    spoke = any_cell(np.diff(layout.cells.link_start[layout.cells.ranking_start]) > 0)
-    has_peers = any_cell(has_company(posterior))
-    rows = np.diff(layout.cells.row_start[layout.cells.ranking_start])
+    spoke = any_cell(layout.spoke)
+    has_peers = any_cell(layout.has_company)
+    rows = np.diff(layout.cell_row_start)
     repeats = ratio(
         totals(layout.cell_judge, rows.astype(np.float64), layout.judges),
         totals(layout.cell_judge, np.diff(layout.cells.entry_start) * 1.0, layout.judges),
@@ -46,15 +46,10 @@ def judge_columns(posterior: Posterior, repeated: Bools, level: float) -> dict[s
         columns |= interval("noise", np.sqrt(noise), twice, logs=True)
         columns |= interval("bias", np.sqrt(bias), twice & has_peers, logs=True)
     if traits.position:
-        columns |= interval("position_bias", position, any_cell(layout.placed) & spoke, logs=False)
+        columns |= interval(
+            "position_bias", position, any_cell(layout.shuffled) & spoke, logs=False
+        )
     return columns | interval("error", np.sqrt(noise + bias), spoke & has_peers, logs=True)
-
-
-def has_company(posterior: Posterior) -> Bools:
-    """By cell: whether another judge saw one of its items."""
-    layout = posterior.layout
-    shared = np.bincount(layout.entry_slot)[layout.entry_slot] > 1
-    return np.logical_or.reduceat(shared, layout.cells.entry_start[:-1])
 
 
 def _judge_traits(posterior: Posterior) -> tuple[Floats, Floats]:
@@ -85,7 +80,7 @@ def _separable(posterior: Posterior) -> Quadratics:
     lost = np.where(alone, 1.0, np.minimum(odds * (np.bincount(slot, odds)[slot] - odds), 1.0))
     cell = owners(layout.cells.entry_start)
     share = np.bincount(cell, lost) / np.bincount(cell)
-    stable = int(posterior.traits.bias)
+    stable = 0
     column = precision[:, :, stable]
     part = ratio(share, column[:, stable])
     removed = np.nan_to_num(part)[:, None, None] * column[:, :, None] * column[:, None, :]

@@ -8,8 +8,8 @@ from rejudge._data.arrays import Bools, Floats
 from rejudge._data.rankings import RankingArrays
 from rejudge._ranking.fit import Fit
 from rejudge._ranking.hierarchical.draws import make_draws
-from rejudge._ranking.hierarchical.judges import has_company, judge_columns
-from rejudge._ranking.hierarchical.layout import arrange, repeated_cells
+from rejudge._ranking.hierarchical.judges import judge_columns
+from rejudge._ranking.hierarchical.layout import arrange
 from rejudge._ranking.hierarchical.population import Population, describe_population
 from rejudge._ranking.hierarchical.solver import Posterior, solve
 from rejudge._ranking.order import best_first
@@ -32,7 +32,7 @@ def fit_population(rankings: RankingArrays, *, level: float, seed: int) -> tuple
 
 def _fit(rankings: RankingArrays, level: float, seed: int) -> tuple[Fit, Posterior, Bools]:
     layout = arrange(rankings)
-    posterior, repeated = solve(layout), repeated_cells(layout)
+    posterior, repeated = solve(layout), layout.repeated
     score = _scores(posterior)
     draws = cache(partial(make_draws, posterior, score, seed))
     fit = Fit(
@@ -66,7 +66,7 @@ def _scores(posterior: Posterior) -> Floats:
 
 def _warnings(rankings: RankingArrays, posterior: Posterior, repeated: Bools) -> tuple[str, ...]:
     warnings = []
-    if not has_company(posterior).any():
+    if not posterior.layout.has_company.any():
         warnings.append(
             "No item was seen by two judges, so a judge's bias cannot be measured, and the"
             " intervals assume a usual amount of it. Add a second judge."

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._kernels.small_matrices import floored_roots
+from rejudge._kernels.hierarchical.matrices import floored_roots
 from rejudge._ranking.hierarchical.traits import Traits
 
 # The guessed variances count as much as this many judges, or cells, that are known exactly.
@@ -33,8 +33,9 @@ class Quadratics(NamedTuple):
     def slope(self, at: Floats) -> Floats:
         return self.shift - times(self.precision, at)
 
-    def moved(self, by: Floats) -> Self:
-        return self._replace(shift=self.shift + times(self.precision, by))
+    def rescaled(self, by: float) -> Self:
+        """The same likelihoods, after `by` is added to the log error."""
+        return self._replace(shift=self.shift + by * self.precision[..., 0])
 
 
 class Means(NamedTuple):
@@ -65,14 +66,16 @@ def pool(
     anchor: Means,
 ) -> Pool:
     """Combine the cells' likelihoods, which were measured at the anchor, and step from there."""
-    between, within = (covariance(traits, level) for level in variances)
+    between, within = map(np.diag, variances)
     cell_evidence, cell_given = _integrate(cells, within, anchor.cell, 1 - _MOST_CANCELLED)
-    judges = Quadratics(*(_sum_by(cell_judge, part, len(anchor.judge)) for part in cell_evidence))
+    judges = Quadratics(*(sum_by(cell_judge, part, len(anchor.judge)) for part in cell_evidence))
     judge_evidence, judge_given = _integrate(judges, between, anchor.judge, 1.0)
 
-    prior_mean, prior_precision = traits.typical_prior()
-    typical_covariance = np.linalg.inv(prior_precision + judge_evidence.precision.sum(axis=0))
-    shift = prior_precision @ prior_mean + judge_evidence.shift.sum(axis=0)
+    prior_mean, prior_variance = traits.typical_prior()
+    typical_covariance = np.linalg.inv(
+        np.diag(1 / prior_variance) + judge_evidence.precision.sum(axis=0)
+    )
+    shift = prior_mean / prior_variance + judge_evidence.shift.sum(axis=0)
     typical = _towards(anchor.typical, typical_covariance @ shift)
     judge = _towards(anchor.judge, typical + np.dot(judge_evidence.slope(typical), between))
     parent = judge[cell_judge]
@@ -92,16 +95,15 @@ def learn_variances(
     traits: Traits, pooled: Pool, cell_judge: Ints, variances: tuple[Floats, Floats]
 ) -> tuple[Floats, Floats]:
     """One step of MacKay's update: squared departures over the number that the data determine."""
-    directions, mean = np.array(list(traits.directions.values())), pooled.mean
+    mean = pooled.mean
     departures = (mean.judge - mean.typical, mean.cell - mean.judge[cell_judge])
     precisions = (pooled.judge_evidence.precision, pooled.cell_evidence.precision)
     parent_doubts = (pooled.typical_covariance, pooled.judge_covariance[cell_judge])
     learnt = []
     for level, (old, guess) in enumerate(zip(variances, traits.prior_variances(), strict=True)):
-        parts = old[:, None] * directions @ np.linalg.inv(covariance(traits, old))
-        squares = np.sum(np.dot(departures[level], parts.T) ** 2, axis=0)
+        squares = np.sum(departures[level] ** 2, axis=0)
         information = precisions[level] - sandwich(precisions[level], parent_doubts[level])
-        count = old * np.einsum("di,ij,dj->d", directions, information.sum(axis=0), directions)
+        count = old * np.diagonal(information.sum(axis=0))
         new = (squares + _PRIOR_COUNT * guess) / (np.maximum(count, 0) + _PRIOR_COUNT)
         learnt.append(np.clip(new, old / 2, np.minimum(old * 2, _LARGEST_VARIANCES[level])))
     return learnt[0], learnt[1]
@@ -115,22 +117,15 @@ def average_by_judge(
     variances: tuple[Floats, Floats],
 ) -> Floats:
     """By judge: the posterior covariance of the average of its cells' traits."""
-    between, within = (covariance(traits, level) for level in variances)
+    between, within = map(np.diag, variances)
     origin = Means(np.zeros(traits.count), np.zeros((judges, traits.count)), 0 * cells.shift)
     pooled = pool(traits, cells, cell_judge, variances, origin)
     judge = pooled.judge_covariance
     judge = judge + sandwich(_follows(judge, between), pooled.typical_covariance)
     given = _integrate(cells, within, origin.cell, 1 - _MOST_CANCELLED)[1]
-    given = _sum_by(cell_judge, given, judges)
+    given = sum_by(cell_judge, given, judges)
     count = np.maximum(np.bincount(cell_judge, minlength=judges), 1)[:, None, None]
     return (given + sandwich(_follows(given, within), judge)) / count**2
-
-
-def covariance(traits: Traits, variances: Floats) -> Floats:
-    """The covariance of departures that have these variances along the traits' directions."""
-    directions = np.array(list(traits.directions.values()))
-    matrix: Floats = directions.T * variances @ directions
-    return matrix
 
 
 def times(matrices: Floats, vectors: Floats) -> Floats:
@@ -184,7 +179,8 @@ def _both_sides(factor: Floats, matrices: Floats) -> Floats:
     return flat.reshape(matrices.shape)
 
 
-def _sum_by(group: Ints, values: Floats, groups: int) -> Floats:
+def sum_by(group: Ints, values: Floats, groups: int) -> Floats:
+    """The sum of the arrays in each group."""
     columns = values.reshape(len(values), -1).T
     sums = np.column_stack([np.bincount(group, column, groups) for column in columns])
     return sums.reshape(groups, *values.shape[1:])

@@ -30,11 +30,7 @@ class Population:
 def describe_population(posterior: Posterior, *, separated: bool) -> Population:
     """Read the cells' traits as standard deviations."""
     noise, bias, position = posterior.traits.expand(posterior.cell_mean[:, :, None])[:, :, 0].T
-    slope = np.zeros_like(posterior.cell_mean)
-    slope[:, 0] = noise / (noise + bias)
-    if posterior.traits.bias:
-        slope[:, 1] = 1 - slope[:, 0]
-    doubt = np.sqrt(np.einsum("ci,cij,cj->c", slope, posterior.cell_covariance, slope))
+    doubt = np.sqrt(posterior.cell_covariance[:, 0, 0])
     if not separated:
         noise, bias = noise + bias, np.zeros_like(bias)
     return Population(

@@ -6,19 +6,17 @@ All cells see the same state, so neither their order nor the number of threads m
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._kernels.cell_messages import update_cells
+from rejudge._ranking.hierarchical.blocks import Beliefs, Blocks
 from rejudge._ranking.hierarchical.layout import Layout
 from rejudge._ranking.hierarchical.locations import Locations
 from rejudge._ranking.hierarchical.panel import Panel
 from rejudge._ranking.hierarchical.pooling import Quadratics
 from rejudge._ranking.hierarchical.traits import Traits
 from rejudge._runtime.progress import progress
-from rejudge._runtime.tasks import checkpoint, run_tasks
 
 _STEP = 0.7
 _FEWEST_ROUNDS, _MOST_ROUNDS = 12, 150
@@ -54,48 +52,30 @@ class Posterior:
     unsettled: Ints  # questions
 
 
-class _CellFitter:
-    """Holds the links' messages between rounds."""
-
-    def __init__(self, layout: Layout, weights: Floats) -> None:
-        self._cells, self._weights = layout.cells, weights
-        self._messages = np.zeros((len(layout.cells.upper), 4, len(weights)), dtype=np.float32)
-        self.evidence = np.empty((len(layout.cell_judge), len(weights)))
-        self.site = np.empty((3, len(layout.entry_slot)))
-        work = layout.cells.row_start[layout.cells.ranking_start] * len(weights)
-        cuts = np.searchsorted(work, np.arange(0, work[-1], _ROW_LANES_PER_TASK))
-        self._chunks = list(pairwise(np.unique(np.append(cuts, len(work) - 1)).tolist()))
-
-    def update(self, mean: Floats, variance: Floats, lanes: Floats, sweeps: int) -> None:
-        inputs = (sweeps, mean, variance, lanes, self._weights, self._messages)
-
-        def update_chunk(chunk: tuple[int, int]) -> None:
-            update_cells(self._cells, *chunk, *inputs, self.evidence, self.site)
-
-        if len(self._chunks) == 1:
-            checkpoint()
-            update_chunk(self._chunks[0])
-        else:
-            run_tasks(update_chunk, self._chunks, label="Fitting", local=True)
-
-
 def solve(layout: Layout) -> Posterior:
     """Iterate until the order of the items and the judges' traits have settled."""
-    traits = Traits(bias=layout.revisited, position=bool(layout.placed.any()))
-    locations, panel = Locations(layout), Panel(layout, traits)
-    cells = _CellFitter(layout, traits.rule[1])
+    traits = Traits(bias=layout.revisited, position=bool(layout.shuffled.any()))
+    locations, panel, blocks = Locations(layout), Panel(layout, traits), Blocks(layout, traits)
     # With no locations yet, the first round says nothing of the judges.
-    cells.update(*locations.without_own_site(), panel.lanes(), sweeps=4)
+    cells = blocks.update(Beliefs(*locations.without_own_site(), *panel.in_own_unit()), sweeps=4)
     locations.absorb(cells.site[0], cells.site[1], 1.0)
     locations.transform(np.ones(layout.questions))
     sizes = np.diff(layout.slot_start)
     with progress("Fitting", _MOST_ROUNDS) as update:
         for rounds in range(2, _MOST_ROUNDS + 1):
-            before = locations.mean
-            cells.update(*locations.without_own_site(), panel.lanes(), sweeps=2)
+            before, traits_before = locations.mean, panel.mean.cell
+            cells = blocks.update(Beliefs(*locations.without_own_site(), *panel.in_own_unit()), 2)
             locations.absorb(cells.site[0], cells.site[1], _STEP)
-            trait_change = panel.absorb(cells.evidence, _STEP, learn=rounds > 3)
+            panel.absorb(cells.slope, cells.precision, _STEP, learn=rounds > 3)
             locations.transform(panel.rescale(*locations.spread_evidence(), _STEP))
+            trait_change = 0.2 * float(
+                np.sqrt(
+                    np.mean(
+                        (panel.mean.cell - traits_before) ** 2
+                        / np.diagonal(panel.cell_covariance, 0, 1, 2)
+                    )
+                )
+            )
             changes = _changes(locations, before, layout)
             change = float(np.sqrt(changes @ sizes / sizes.sum()))
             update(rounds)
@@ -103,7 +83,7 @@ def solve(layout: Layout) -> Posterior:
                 print(
                     rounds,
                     f"{change:.4f} {changes.max() ** 0.5:.4f} {trait_change:.4f}",
-                    panel.typical.round(3),
+                    panel.mean.typical.round(3),
                     np.sqrt(panel.variances).round(2).tolist(),
                     panel.offset[:2].round(3),
                 )
@@ -114,7 +94,7 @@ def solve(layout: Layout) -> Posterior:
         1 / locations.precision
     ) * (1 - 1 / sizes)
     spread = np.sqrt(squares @ unit**2 / (sizes - 1).sum()) if sizes.max() > 1 else 1.0
-    moved = np.log(spread) * traits.scale
+    moved = np.log(spread) * np.eye(traits.count)[0]
     variance = locations.without_own_site()[1]
     unsettled = np.flatnonzero(~(changes < _UNSETTLED**2))
     return Posterior(
@@ -125,9 +105,9 @@ def solve(layout: Layout) -> Posterior:
         precision=locations.precision,
         site_precision=_doubting(locations.site_precision, variance, cells.site[2]),
         cavity_variance=variance,
-        cell_mean=panel.cell_mean - moved,
+        cell_mean=panel.mean.cell - moved,
         cell_covariance=panel.cell_covariance,
-        likelihood=panel.likelihood.moved(-moved),
+        likelihood=panel.likelihood.rescaled(-moved[0]),
         variances=panel.variances,
         rounds=rounds,
         change=max(change, trait_change),

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rejudge._kernels.compile import vector_kernel
+from rejudge._kernels.parts import inner_part, vector_part
 
 Array = NDArray[Any]
 
@@ -19,33 +19,31 @@ _LOWEST, _HIGHEST, _STEPS = -30.0, 8.0, 64.0
 
 
 def _tail_table() -> Array:
-    """By z: log Phi(z), its slope, and the negative of its curvature."""
     z = np.arange(_LOWEST * _STEPS, _HIGHEST * _STEPS + 2) / _STEPS
-    log_mass = np.log([math.erfc(-value / math.sqrt(2)) / 2 for value in z])
-    slope = np.exp(-z * z / 2 - log_mass) / math.sqrt(2 * math.pi)
-    return np.column_stack([log_mass, slope, slope * (slope + z)])
+    mass = np.array([math.erfc(-value / math.sqrt(2)) / 2 for value in z])
+    slope = np.exp(-z * z / 2) / math.sqrt(2 * math.pi) / mass
+    return np.column_stack([slope, slope * (slope + z)])
 
 
 _TAIL = _tail_table()
 
 
-@vector_kernel
-def normal_tail(z: float) -> tuple[float, float, float]:
-    """log Phi(z), its slope, and the negative of its curvature, to about five decimals."""
-    inside = min(max(z, _LOWEST), _HIGHEST) if z == z else 0.0
-    place = (inside - _LOWEST) * _STEPS
-    index = np.uint64(place)
-    after = index + np.uint64(1)
-    part = place - index
-    slope = _TAIL[index, 1] + part * (_TAIL[after, 1] - _TAIL[index, 1])
-    bend = _TAIL[index, 2] + part * (_TAIL[after, 2] - _TAIL[index, 2])
-    log_mass = _TAIL[index, 0] + part * (_TAIL[index, 1] + slope) / (2 * _STEPS)
+@inner_part
+def normal_tail(z: float) -> tuple[float, float]:
+    """The slope of log Phi(z), and the negative of its curvature, to about five decimals."""
+    inside = z if z > _LOWEST else _LOWEST
+    place = ((inside if inside < _HIGHEST else _HIGHEST) - _LOWEST) * _STEPS
+    whole = np.int64(place)
+    # Bounded again, so that even a value that is not a number stays inside the table.
+    index = min(np.uint64(whole), np.uint64(len(_TAIL) - 2))
+    after, rest = index + np.uint64(1), place - whole
+    slope = _TAIL[index, 0] + rest * (_TAIL[after, 0] - _TAIL[index, 0])
+    bend = _TAIL[index, 1] + rest * (_TAIL[after, 1] - _TAIL[index, 1])
     # Past the table the curvature is all but constant.
-    beyond = max(_LOWEST - z, 0.0)
-    return log_mass - beyond * (slope + bend * beyond / 2), slope + bend * beyond, bend
+    return slope + bend * (inside - z), bend
 
 
-@vector_kernel
+@vector_part
 def sweep_links(
     first: int,
     end: int,
@@ -56,18 +54,26 @@ def sweep_links(
     messages: Array,
     error_variance: Array,
     node: Array,
-    evidence: Array,
+    tie_slope: Array,
 ) -> None:
     """Update the links' messages and the nodes' beliefs, down the ranking and back up, in turn.
 
-    The last sweep adds each link's share of the log evidence.
+    Ties are as wide as the judge's error. The slope of the log evidence in the log of their width
+    is added to `tie_slope`.
     """
+    lanes = len(tie_slope)
+    for link in range(np.uint64(first), np.uint64(end)):
+        high, low = np.uint64(upper[link]), np.uint64(lower[link])
+        for lane in range(lanes):
+            node[high, 0, lane] += messages[link, 0, lane]
+            node[high, 1, lane] += messages[link, 1, lane]
+            node[low, 0, lane] += messages[link, 2, lane]
+            node[low, 1, lane] += messages[link, 3, lane]
     for sweep in range(sweeps):
-        last = sweep == sweeps - 1
         for step in range(end - first):
-            link = np.uint64(end - 1 - step if sweep % 2 else first + step)
+            link = np.uint64(end - 1 - step if sweep & 1 else first + step)
             high, low, loose = np.uint64(upper[link]), np.uint64(lower[link]), width[link]
-            for lane in range(len(evidence)):
+            for lane in range(lanes):
                 high_precision = node[high, 0, lane] - messages[link, 0, lane]
                 high_shift = node[high, 1, lane] - messages[link, 1, lane]
                 low_precision = node[low, 0, lane] - messages[link, 2, lane]
@@ -78,21 +84,23 @@ def sweep_links(
                 gap, spread = high_mean - low_mean, high_variance + low_variance
                 if loose == 0:
                     scale = 1 / math.sqrt(spread)
-                    log_mass, slope, bend = normal_tail(gap * scale)
+                    slope, bend = normal_tail(gap * scale)
                     slope, bend = slope * scale, bend * scale * scale
                 else:
-                    log_mass, slope, bend = _closeness(gap, spread, loose * error_variance[lane])
+                    slack = loose * error_variance[lane]
+                    bend = 1 / (spread + slack)
+                    slope = -gap * bend
+                    if sweep == sweeps - 1:
+                        tie_slope[lane] += (1 + slack * (slope * slope - bend)) / 2
                 high_kept, low_kept = 1 - high_variance * bend, 1 - low_variance * bend
                 both = 1 / (high_kept * low_kept)
                 high_gain, low_gain = low_kept * both, high_kept * both
-                to_high = (high_mean * bend + slope) * high_gain
-                to_low = (low_mean * bend - slope) * low_gain
                 # Beliefs add the messages as stored, so that later subtractions are exact.
                 sent = (
                     np.float32(bend * high_gain),
-                    np.float32(to_high),
+                    np.float32((high_mean * bend + slope) * high_gain),
                     np.float32(bend * low_gain),
-                    np.float32(to_low),
+                    np.float32((low_mean * bend - slope) * low_gain),
                 )
                 messages[link, 0, lane], messages[link, 1, lane] = sent[0], sent[1]
                 messages[link, 2, lane], messages[link, 3, lane] = sent[2], sent[3]
@@ -100,15 +108,3 @@ def sweep_links(
                 node[high, 1, lane] = high_shift + sent[1]
                 node[low, 0, lane] = low_precision + sent[2]
                 node[low, 1, lane] = low_shift + sent[3]
-                if last:
-                    moved = to_high * (high_mean + high_variance * slope) + to_low * (
-                        low_mean - low_variance * slope
-                    )
-                    evidence[lane] += log_mass + (math.log(both) - slope * gap - moved) / 2
-
-
-@vector_kernel
-def _closeness(gap: float, spread: float, width: float) -> tuple[float, float, float]:
-    """As `normal_tail`, for the factor exp(-gap ** 2 / (2 * width))."""
-    bend = 1 / (spread + width)
-    return (math.log(width * bend) - gap * gap * bend) / 2, -gap * bend, bend

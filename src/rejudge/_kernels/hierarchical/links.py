@@ -11,6 +11,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from rejudge._kernels.compile import kernel
+from rejudge._kernels.parts import part
 
 Array = NDArray[Any]
 
@@ -31,9 +32,9 @@ def link_rankings(
 ) -> None:
     """Fill the last five arrays. `upper`, `lower` and `width` need three places for each row.
 
-    Items tied at one rank are drawn towards a common level, and the more weakly the more there
-    are: a big tier says "no order" rather than "all equal". Between two such tiers lies a cut,
-    which keeps the links linear in the rows.
+    Items tied at one rank are in no known order. Between two such tiers lies a cut, which keeps
+    the links linear in the rows. A ranking that is one tie, such as a draw, would then say nothing:
+    its items are drawn towards a common level, and the more weakly the more there are.
     """
     link = 0
     for ranking in range(len(start) - 1):
@@ -51,7 +52,7 @@ def link_rankings(
                     top, extra = extra, extra + 1
                     link = _link_all(above, tier, top, extra, 0.0, link, upper, lower, width)
                 link = _link_all(top, top + 1, tier, end, 0.0, link, upper, lower, width)
-            if end - tier > 1 and not below[first + tier]:
+            if end - tier == size > 1 and not below[first]:
                 loose = _DRAW_WIDTH * (end - tier - 1)
                 link = _link_all(tier, end, extra, extra + 1, loose, link, upper, lower, width)
                 extra += 1
@@ -59,7 +60,7 @@ def link_rankings(
         link_start[ranking + 1], nodes[ranking] = link, extra
 
 
-@kernel
+@part
 def _link_all(
     first_upper: int,
     end_upper: int,

@@ -7,42 +7,49 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rejudge._kernels.compile import kernel
+from rejudge._kernels.parts import part
 
 Array = NDArray[Any]
 
 _JACOBI_SWEEPS = 8
 
 
-@kernel
 def floored_roots(matrices: Array, floor: float) -> Array:
     """For each matrix: itself, its inverse and its inverse square root, stacked on a first axis.
 
     Eigenvalues below `floor` are first raised to it.
     """
+    size = matrices.shape[1]
+    if size == 1:
+        raised = np.maximum(matrices, floor)
+        return np.stack([raised, 1 / raised, 1 / np.sqrt(raised)])
+    result = np.zeros((3, *matrices.shape))
+    _add_powers(np.ascontiguousarray(matrices), floor, *np.empty((2, size, size)), result)
+    return result
+
+
+@kernel
+def _add_powers(matrices: Array, floor: float, work: Array, vectors: Array, result: Array) -> None:
     count, size = matrices.shape[0], matrices.shape[1]
-    result = np.zeros((3, count, size, size))
-    work, vectors = np.empty((size, size)), np.empty((size, size))
     for index in range(count):
         for row in range(size):
             for column in range(size):
                 work[row, column] = matrices[index, row, column]
                 vectors[row, column] = 1.0 if row == column else 0.0
-        if size > 1:
-            _diagonalise(work, vectors)
+        _diagonalise(work, vectors)
         for axis in range(size):
             value = max(work[axis, axis], floor)
             inverse = 1 / value
             root = math.sqrt(inverse)
             for row in range(size):
                 for column in range(size):
-                    part = vectors[row, axis] * vectors[column, axis]
-                    result[0, index, row, column] += part * value
-                    result[1, index, row, column] += part * inverse
-                    result[2, index, row, column] += part * root
-    return result
+                    share = vectors[row, axis] * vectors[column, axis]
+                    result[0, index, row, column] += share * value
+                    result[1, index, row, column] += share * inverse
+                    result[2, index, row, column] += share * root
 
 
-@kernel
+@part
 def _diagonalise(work: Array, vectors: Array) -> None:
     """Jacobi's rotations: `work` becomes diagonal, and the columns of `vectors` its axes."""
     size = len(work)
@@ -50,7 +57,7 @@ def _diagonalise(work: Array, vectors: Array) -> None:
         rotated = False
         for p in range(size):
             for q in range(p + 1, size):
-                if abs(work[p, q]) <= 1e-13 * (abs(work[p, p]) + abs(work[q, q])):
+                if abs(work[p, q]) <= 1e-10 * (abs(work[p, p]) + abs(work[q, q])):
                     continue
                 rotated = True
                 ratio = (work[q, q] - work[p, p]) / (2 * work[p, q])
