@@ -1,0 +1,1 @@
+"""Single labels: exactly one is true of each document."""

@@ -1,0 +1,161 @@
+"""From expected counts to tables of confusions: pooled, or each judge's alone.
+
+Counts are by judge, then the label given, then the true label.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from rejudge._coding.latent.belief import GUESSING, hard_share
+from rejudge._data.arrays import Floats
+from rejudge._kernels.labels import Judges
+
+# Before any data, a judge is right three times in four, with the weight of four documents.
+PRIOR_RIGHT, PRIOR_TOTAL = 3.0, 4.0
+# In the pooled table, no judge counts for more than this many documents with one true label.
+_ONE_JUDGE = 20.0
+# The mistakes that it takes to show that a judge leans towards a label.
+_LEANING = 6.0
+# The answers that it takes to show a judge's habits.
+_HABIT = 20.0
+
+_STRENGTHS = 2.0 ** np.arange(0, 10.5, 0.5)
+_MOST_ENTRIES = 30_000
+_NEVER = 1e-10
+
+
+@dataclass
+class Strengths:
+    """How many documents each level of pooling is worth. They are estimated from the counts."""
+
+    pooled: float = 10.0
+    skill: float = 8.0
+    table: float = 16.0
+
+
+def strength(counts: Floats, mean: Floats, usual: float) -> float:
+    """The concentration of a Dirichlet about `mean`, from one draw of counts in each row.
+
+    It is the posterior mean of the logarithm, under a standard normal prior about `usual`.
+    """
+    totals = counts.sum(axis=1)
+    most = max(_MOST_ENTRIES // counts.shape[1], 1)
+    if len(totals) > most:
+        fullest = totals >= np.partition(totals, -most)[-most] * (1 - 1e-9)
+        counts, mean, totals = counts[fullest], mean[fullest], totals[fullest]
+    fit = np.array(
+        [
+            (gammaln(counts + size * mean) - gammaln(size * mean)).sum()
+            - (gammaln(totals + size) - gammaln(size)).sum()
+            for size in _STRENGTHS
+        ]
+    )
+    fit -= np.log(_STRENGTHS / usual) ** 2 / 2
+    return float(np.exp(np.average(np.log(_STRENGTHS), weights=np.exp(fit - fit.max()))))
+
+
+def skill_strength(right: Floats, total: Floats, usual: Floats) -> float:
+    """The same for the judges' shares of right answers."""
+    counts = np.column_stack([right, np.maximum(total - right, 0)])
+    return strength(counts, np.column_stack([usual, 1 - usual]), Strengths.skill)
+
+
+def habits(uses: Floats) -> Floats:
+    """By judge and label: how often they give it, leaving out the answer in hand."""
+    everyone = (uses.sum(axis=0) + 1) / (uses.sum() + uses.shape[1])
+    others = np.maximum(uses.sum(axis=1, keepdims=True) - 1, 0)
+    found: Floats = (np.maximum(uses - 1, 0) + _HABIT * everyone) / (others + _HABIT)
+    return found
+
+
+def pooled_judges(
+    counts: Floats, states: Floats, habit: Floats, strengths: Strengths, *, estimate: bool
+) -> Judges:
+    """`states` counts the easy documents by label, then the hard. `estimate` updates `strengths`."""
+    totals, right = counts.sum(axis=1), np.einsum("jkk->j", counts)
+    total = totals.sum(axis=1)
+    pooled = _pooled_table(counts, totals, strengths, estimate=estimate)
+    diagonal = pooled.diagonal().copy()
+    np.fill_diagonal(pooled, 0)
+    usual = ((totals + _NEVER) @ diagonal) / (totals + _NEVER).sum(axis=1)
+    if estimate:
+        strengths.skill = skill_strength(right, total, usual)
+    wrong = np.maximum(total - right, 0) + strengths.skill * (1 - usual)
+    right = right + strengths.skill * usual
+    scale = (1 - usual) / usual
+    whole = (scale * right / wrong)[:, None] * diagonal + 1 - diagonal
+    usual_lean = (totals / whole) @ pooled.T + _LEANING
+    lean = counts.sum(axis=2) - np.einsum("jkk->jk", counts) + _LEANING
+    easy, hard = states.reshape(2, -1)
+    judges = Judges(
+        *((easy + hard + 1) / (states.sum() + len(easy)), counts, totals, strengths.table),
+        *(pooled, diagonal, right, wrong, scale, lean, usual_lean, (lean / usual_lean) @ pooled),
+        *(habit, float(hard_share(hard.sum(), states.sum())), GUESSING),
+    )
+    if estimate:
+        rows = (t.transpose(0, 2, 1).reshape(-1, len(easy)) for t in (counts, _expected(judges)))
+        strengths.table = strength(*rows, usual=Strengths.table)  # type: ignore[misc]
+    return judges._replace(strength=strengths.table)
+
+
+def classic_judges(counts: Floats, states: Floats) -> Judges:
+    """Maximum likelihood. A count of nothing is made tiny, so that no label is ruled out."""
+    rates = np.maximum(counts, _NEVER)
+    rates /= rates.sum(axis=1, keepdims=True)
+    prevalence = np.maximum(states[: counts.shape[1]] / states.sum(), _NEVER)
+    row, table = np.empty(0), np.empty((0, 0))
+    return Judges(
+        prevalence,
+        rates,
+        table,
+        0.0,
+        table,
+        row,
+        row,
+        row,
+        row,
+        table,
+        table,
+        table,
+        table,
+        0.0,
+        0.0,
+    )
+
+
+def easy_rates(judges: Judges) -> Floats:
+    """By judge, label given and true label: the rates on documents that are not hard."""
+    if not judges.strength:
+        return judges.counts
+    drawn = judges.counts + judges.strength * _expected(judges)
+    return drawn / (judges.totals + judges.strength)[:, None]
+
+
+def _expected(judges: Judges) -> Floats:
+    """What each judge's skill and leanings alone would make of the pooled table."""
+    table = (judges.lean / judges.usual_lean)[:, :, None] * judges.pooled
+    skill = judges.scale * judges.right / judges.wrong
+    np.einsum("jkk->jk", table)[:] = np.outer(skill, judges.diagonal)
+    table /= table.sum(axis=1, keepdims=True)
+    return table
+
+
+def _pooled_table(
+    counts: Floats, totals: Floats, strengths: Strengths, *, estimate: bool
+) -> Floats:
+    """A typical judge's table, drawn towards one in which all mistakes are equally likely."""
+    summed = np.einsum("jlk,jk->lk", counts, 1 / (1 + totals / _ONE_JUDGE))
+    accuracy = (summed.trace() + PRIOR_RIGHT) / (summed.sum() + PRIOR_TOTAL)
+    even = np.full(summed.shape, (1 - accuracy) / (len(summed) - 1))
+    np.fill_diagonal(even, accuracy)
+    if estimate:
+        strengths.pooled = strength(summed.T, even, Strengths.pooled)
+    table: Floats = summed + strengths.pooled * even
+    table /= table.sum(axis=0)
+    # A label is given at least as often when it is true as under any other truth. This is what
+    # ties the unseen classes to the labels' names.
+    np.fill_diagonal(table, table.max(axis=1))
+    table /= table.sum(axis=0)
+    return table

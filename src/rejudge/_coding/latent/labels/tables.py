@@ -1,0 +1,223 @@
+"""Models of single labels in which each judge has a whole table of confusions."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from rejudge._coding.intervals import totals
+from rejudge._coding.latent.belief import Belief, Evidence
+from rejudge._coding.latent.labels.pooling import (
+    Strengths,
+    classic_judges,
+    easy_rates,
+    habits,
+    pooled_judges,
+)
+from rejudge._coding.latent.labels.rates import Accuracy, Confusions, LabelModel
+from rejudge._coding.latent.labels.votes import LabelVotes
+from rejudge._coding.latent.uncertainty import HARD_SPREAD, SCORES_AT_ONCE, VAGUE, effect_variances
+from rejudge._coding.tally import batches
+from rejudge._data.arrays import Floats, Ints, owners
+from rejudge._kernels.labels import Votes, believe_labels, expect_labels
+from rejudge._runtime.tasks import checkpoint
+
+# Votes times labels in one call of a kernel.
+_BATCH = 4_000_000
+# The steps at which the strengths of pooling are estimated. After the last, the fit can settle.
+_ESTIMATE_AT = (0, 2, 5, 10, 20, 40)
+# The mean movement of a document's probabilities at which a fit has settled.
+_TOLERANCE, _CLASSIC_TOLERANCE = 1e-4, 1e-5
+_MOST_STEPS = 200
+# A label that nobody gave is a candidate from this probability on, or when it leads.
+_WORTH_LISTING = 0.1
+_MOST_EVIDENCE = 100.0
+_MOST_LISTED = 100_000
+
+
+class TableModel(LabelModel):
+    """`pooled` is the hierarchical model; without it, Dawid and Skene's."""
+
+    def __init__(self, votes: LabelVotes, *, pooled: bool) -> None:
+        super().__init__(votes)
+        self.pooled = pooled
+        ballots, labels = votes.ballots, len(votes.codes)
+        self._strengths = Strengths()
+        self._easy = np.zeros((ballots.documents, labels), dtype=np.float32)
+        cells = slice(ballots.real_cells)
+        document = ballots.cell_document[cells]
+        start = np.where(votes.told[document], ballots.true[cells], ballots.shares()[cells])
+        self._easy[document, votes.cell_label[cells]] = start
+        given = votes.judge[: votes.real] * np.int64(labels) + votes.label[: votes.real]
+        shape = (ballots.real, ballots.judges * labels)
+        by_document = csr_array(
+            (votes.weight[: votes.real], given, votes.start[: ballots.real + 1]), shape
+        )
+        counts = (by_document.T @ self._easy[: ballots.real]).reshape(-1, labels, labels)
+        self._habit = habits(counts.sum(axis=2))
+        self._estimate(counts, totals(start, votes.cell_label[cells], 2 * labels))
+
+    def fit(self, evidence: Evidence | None) -> None:
+        """Expectation and maximisation, from where the last fit ended."""
+        votes, real = self._votes(evidence, told=True), self.votes.ballots.real
+        ranges = self._ranges(real, _BATCH)
+        tolerance = _TOLERANCE if self.pooled else _CLASSIC_TOLERANCE
+        for _ in range(_MOST_STEPS):
+            counts, states = np.zeros_like(self._counts), np.zeros(2 * self._easy.shape[1])
+            moved = 0.0
+            for first, end in ranges:
+                checkpoint()
+                moved += expect_labels(votes, self.judges, first, end, self._easy, counts, states)
+            self.steps += 1
+            self._estimate(counts, states)
+            self.converged = moved < tolerance * real
+            if self.converged:
+                break
+
+    def belief(self, evidence: Evidence | None, *, borderline: float) -> Belief:
+        """The cells, and any likely label that nobody gave."""
+        ballots, votes = self.votes.ballots, self._votes(evidence, told=False)
+        listed, rest, others = [], [], []
+        for first, end in self._ranges(ballots.documents, _BATCH / 4):
+            checkpoint()
+            table = self._probabilities(votes, first, end, borderline)
+            cells = slice(ballots.cell_start[first], ballots.cell_start[end])
+            place = ballots.cell_document[cells] - first, self.votes.cell_label[cells]
+            listed.append(table[place])
+            table[place] = 0
+            likely = np.flatnonzero(table >= min(_WORTH_LISTING, 1 / table.shape[1]))
+            row, label = np.divmod(likely, table.shape[1])
+            lead = np.maximum.reduceat(listed[-1], ballots.cell_start[first:end] - cells.start)
+            keep = table[row, label] >= np.minimum(lead[row] * (1 - 1e-6), _WORTH_LISTING)
+            row, label = row[keep], label[keep]
+            others.append(
+                ((first + row).astype(np.int32), self.votes.codes[label], table[row, label])
+            )
+            table[row, label] = 0
+            rest.append(np.einsum("dk->d", table))
+        cells_first = [(ballots.cell_document, ballots.cell_code, np.concatenate(listed)), *others]
+        document, code, probability = map(np.concatenate, zip(*cells_first, strict=True))
+        return Belief(document, code, probability, np.concatenate(rest))
+
+    def _accuracy(self) -> Accuracy:
+        """Over the labels of the documents that each judge saw, hard ones included."""
+        judges, labels = self.judges, self._easy.shape[1]
+        seen = self._counts.sum(axis=1) + 1e-6 * judges.prevalence
+        easy, hit = (np.einsum("jkk->jk", t) for t in (easy_rates(judges), self._rates()))
+        mix = seen / seen.sum(axis=1, keepdims=True)
+        value = (mix * hit).sum(axis=1)
+        moves = (1 - judges.hard * judges.guessing) * easy * (1 - easy) + 1e-12
+        scale = (seen * moves).sum()
+        hardness = judges.guessing * (seen * (judges.habit - easy)).sum() if self.pooled else 0.0
+        apart = (seen * (hit - value[:, None])).sum(axis=0)
+        loading = np.concatenate([(seen * moves).sum(axis=0), apart, [scale, hardness]]) / scale
+        own, by_label = np.full((1, len(value)), VAGUE**2), VAGUE**2
+        if self.pooled:
+            usual = 1 / (1 + judges.scale)
+            own[0] = 1 / (self._strengths.skill * usual * (1 - usual))
+            own[0] += (mix**2).sum(axis=1) / (judges.strength * usual * (1 - usual))
+            by_label = 1.0
+        variance = effect_variances(
+            self._scores(easy),
+            shared_prior=np.repeat(
+                [by_label, VAGUE**2, 1.0, HARD_SPREAD**2], [labels, labels, 1, 1]
+            ),
+            own_prior=own,
+            loading=loading[None],
+            workload=self.votes.workload,
+            panel_size=self.votes.real / self.votes.ballots.real,
+        )[0]
+        if self.pooled:
+            variance *= ((mix * moves).sum(axis=1) / (value * (1 - value))) ** 2
+        return Accuracy(value, variance)
+
+    def confusions(self) -> Confusions:
+        """Every entry for a label that the judge met, or in a large table those that occurred."""
+        seen = self._counts.sum(axis=1, keepdims=True)
+        listed = np.broadcast_to(seen >= 0.5, self._counts.shape)
+        if listed.sum() > _MOST_LISTED:
+            listed = self._counts >= 0.5
+        judge, truth, label = np.nonzero(listed.transpose(0, 2, 1))
+        rate, count = self._rates()[judge, label, truth], self._counts[judge, label, truth]
+        total = seen[judge, 0, truth]
+        if self.pooled:
+            easy = easy_rates(self.judges)[judge, label, truth]
+            count = np.clip(count + total * (rate - easy), 0, total)
+        codes = self.votes.codes
+        return Confusions(judge, codes[truth], codes[label], rate, count, total)
+
+    def _rates(self) -> Floats:
+        judges, rates = self.judges, easy_rates(self.judges)
+        if not self.pooled:
+            return rates
+        habit = judges.habit / judges.habit.sum(axis=1, keepdims=True)
+        return rates + judges.hard * judges.guessing * (habit[:, :, None] - rates)
+
+    def _estimate(self, counts: Floats, states: Floats) -> None:
+        self._counts = counts
+        if self.pooled:
+            estimate = self.steps in _ESTIMATE_AT
+            self.judges = pooled_judges(
+                counts, states, self._habit, self._strengths, estimate=estimate
+            )
+        else:
+            self.judges = classic_judges(counts, states)
+
+    def _ranges(self, documents: int, size: float) -> list[tuple[int, int]]:
+        return batches((np.diff(self.votes.start[: documents + 1]) + 1) * self._easy.shape[1], size)
+
+    def _votes(self, evidence: Evidence | None, *, told: bool) -> Votes:
+        votes, ballots = self.votes, self.votes.ballots
+        fixed = votes.told & told
+        special = fixed | (ballots.reviewed & (evidence is not None))
+        row = np.where(special, np.cumsum(special) - 1, -1)
+        cells = np.flatnonzero(special[ballots.cell_document])
+        document, label = ballots.cell_document[cells], votes.cell_label[cells]
+        outside = np.ones((int(special.sum()), len(votes.codes)))
+        if evidence is not None:
+            outside[row[document], label] = np.exp(
+                np.minimum(evidence.by_cell[cells], _MOST_EVIDENCE)
+            )
+        outside[row[fixed]] = 0
+        true = fixed[document] & ballots.true[cells]
+        outside[row[document[true]], label[true]] = 1
+        return Votes(votes.start, votes.judge, votes.label, votes.weight, row, outside)
+
+    def _probabilities(self, votes: Votes, first: int, end: int, borderline: float) -> Floats:
+        table = np.zeros((end - first, self._easy.shape[1]))
+        if self.pooled:
+            longest = int(np.diff(votes.start[first : end + 1]).max())
+            believe_labels(votes, self.judges, first, longest, self._easy, borderline, table)
+        else:
+            own = votes._replace(start=votes.start[first:], outside_row=votes.outside_row[first:])
+            easy, spare = table.astype(np.float32), np.zeros_like(self._counts)
+            expect_labels(
+                own, self.judges, 0, end - first, easy, spare, np.zeros(2 * table.shape[1])
+            )
+            table += easy
+        table /= np.einsum("dk->d", table)[:, None]
+        return table
+
+    def _scores(self, hit: Floats) -> Iterator[csr_array]:
+        """Columns: the labels' accuracy and prevalence; everyone's accuracy; hardness; the judges'."""
+        votes, judges = self.votes, self.judges
+        for first, end in self._ranges(votes.ballots.real, SCORES_AT_ONCE):
+            start: Ints = votes.start[first : end + 1] - votes.start[first]
+            own = slice(votes.start[first], votes.start[end])
+            easy, row = self._easy[first:end].astype(np.float64), owners(start)
+            judge, label = votes.judge[own], votes.label[own]
+            by_truth = -easy[row] * hit[judge]
+            by_truth[np.arange(len(row)), label] += easy[row, label]
+            adding = csr_array((votes.weight[own], np.arange(len(row)), start))
+            by_label, plain = adding @ by_truth, easy.sum(axis=1, keepdims=True)
+            hardness = (1 - plain - judges.hard) / (judges.hard * (1 - judges.hard) or np.inf)
+            shared = [
+                by_label,
+                easy - plain * judges.prevalence,
+                by_label.sum(axis=1)[:, None],
+                hardness,
+            ]
+            by_judge = csr_array(
+                (votes.weight[own] * by_truth.sum(axis=1), (row, judge)), (len(easy), len(hit))
+            )
+            yield hstack([csr_array(np.hstack(shared)), by_judge], format="csr")

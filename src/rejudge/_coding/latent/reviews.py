@@ -1,0 +1,87 @@
+"""Reviews as later evidence, weighed against the work that they saw.
+
+Where a review changes the work, or settles a split in it, work and review together make its
+decision right with the reviewer's `soundness`; the other judges' votes count on top of that. Where
+it keeps the work, an error is less likely by the share of errors that the reviewer catches.
+"""
+
+import numpy as np
+from scipy.special import logit
+
+from rejudge._coding.intervals import totals
+from rejudge._coding.latent.ballots import Ballots, repeat_counts
+from rejudge._coding.latent.belief import Belief, Evidence
+from rejudge._coding.latent.reviewed import ReviewedWork
+from rejudge._data.arrays import Floats
+from rejudge._data.codings import CodingArrays
+
+SOUNDNESS, CATCHES = 0.9, 0.5
+# Without other judges or a truth nothing tests a review, however many there are. So the priors
+# keep a share of the weight, besides counting for a few cases.
+_PRIOR_SHARE, _PRIOR_CASES = 0.15, 5.0
+_MOST_CAUGHT = 0.9
+_SURE = 1e-9
+
+
+class Reviews:
+    """The reviews of one set of ballots, and what has been learnt of the reviewers."""
+
+    def __init__(self, codings: CodingArrays, work: ReviewedWork, ballots: Ballots) -> None:
+        self._ballots, self._single = ballots, codings.single
+        self._document, self._reviewer = codings.document[work.review], codings.judge[work.review]
+        self._weight = 1 / repeat_counts(codings)[work.review]
+        # A verdict is a review's yes or no on a code; for single labels, only its one yes.
+        cells = np.arange(ballots.real_cells, len(ballots.cell_code))
+        self._seen = cells[ballots.upheld[cells]] if self._single else cells
+        self._review = ballots.cell_document[self._seen] - ballots.real
+        self._yes = ballots.upheld[self._seen]
+        width = np.int64(ballots.codes)
+        sought = self._document[self._review] * width + ballots.cell_code[self._seen]
+        self._cell = np.searchsorted(ballots.cell_document * width + ballots.cell_code, sought)
+        self._kept = np.isclose(ballots.shares()[self._seen], self._yes)
+        self.soundness = np.full(ballots.judges, SOUNDNESS)
+        self.catches = np.full(ballots.judges, CATCHES)
+
+    def evidence(self, belief: Belief) -> Evidence:
+        """The reviews' weight, given what the model makes of the work alone."""
+        ballots, reviewer = self._ballots, self._reviewer[self._review]
+        keeping = -np.log1p(-self.catches)
+        before = np.clip(self._for_verdict(belief.probability[self._seen]), _SURE, 1 - _SURE)
+        deciding = logit(self.soundness[reviewer]) - logit(before)
+        force = np.where(self._kept, keeping[reviewer], np.maximum(deciding, keeping[reviewer]))
+        by_document = np.zeros(ballots.documents)
+        if not self._single:
+            # The codes that neither the work nor the review holds were kept out.
+            by_document -= totals(
+                self._weight * keeping[self._reviewer], self._document, ballots.documents
+            )
+            force = np.where(self._yes, force, -force) + keeping[reviewer]
+        by_cell = totals(force * self._weight[self._review], self._cell, len(ballots.cell_code))
+        return Evidence(by_cell, by_document)
+
+    def learn(self, belief: Belief) -> None:
+        """Update the reviewers from a belief that holds their evidence."""
+        ballots, cell = self._ballots, self._cell
+        told = ballots.known[ballots.cell_document[cell]]
+        right = self._for_verdict(np.where(told, ballots.true[cell], belief.probability[cell]))
+        decided = ~self._kept
+        caught = self._by_reviewer(right * decided)
+        self.soundness = _with_prior(caught, self._by_reviewer(1.0 * decided), SOUNDNESS)
+        passed = self._by_reviewer((1 - right) * self._kept)
+        if not self._single:
+            unseen = self._weight * belief.rest[self._document]
+            passed += totals(unseen, self._reviewer, ballots.judges)
+        self.catches = np.minimum(_with_prior(caught, caught + passed, CATCHES), _MOST_CAUGHT)
+
+    def _for_verdict(self, probability: Floats) -> Floats:
+        return np.where(self._yes, probability, 1 - probability)
+
+    def _by_reviewer(self, by_verdict: Floats) -> Floats:
+        weighted = by_verdict * self._weight[self._review]
+        return totals(weighted, self._reviewer[self._review], self._ballots.judges)
+
+
+def _with_prior(part: Floats, whole: Floats, prior: float) -> Floats:
+    everyone = (part.sum() + _PRIOR_CASES * prior) / (whole.sum() + _PRIOR_CASES)
+    own: Floats = (part + _PRIOR_CASES * everyone) / (whole + _PRIOR_CASES)
+    return (1 - _PRIOR_SHARE) * own + _PRIOR_SHARE * prior

@@ -1,0 +1,1 @@
+"""Sets of codes: each code is true or false of each document."""
