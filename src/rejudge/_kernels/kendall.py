@@ -34,7 +34,7 @@ def _against(
     row: int,
     end: int,
     other: Ints,
-    other_open: Bools,
+    other_open: Ints,
     size: int,
     tree: Ints,
     tied: Ints,
@@ -52,7 +52,7 @@ def _against(
             after += 1
         in_run = 0
         for at in range(row, after):
-            value = np.int64(other[slot[at]])
+            value = other[slot[at]]
             if value == 0:
                 continue
             up_to = _count_up_to(tree, value)
@@ -69,68 +69,47 @@ def _against(
             tied[value] += 1
             in_run += 1
         for at in range(row, after):
-            value = np.int64(other[slot[at]])
+            value = other[slot[at]]
             _add(tree, value, size, np.int64(1))
             tied[value] = 0
         passed += in_run
         row = after
     for at in range(begin, end):
-        _add(tree, np.int64(other[slot[at]]), size, np.int64(-1))
+        _add(tree, other[slot[at]], size, np.int64(-1))
     return distance, pairs
 
 
 @kernel
-def against_reference(
-    start: Ints,
-    slot: Ints,
-    rank: Ints,
-    below: Bools,
-    reference: Ints,
-    reference_open: Bools,
-    distance: Floats,
-    pairs: Floats,
-) -> None:
-    """Compare every ranking with one reference: a rank by slot, from 1, or 0 where unknown."""
-    tree = np.zeros(len(reference) + 2, dtype=np.int64)
-    tied = np.zeros(len(reference) + 2, dtype=np.int64)
-    for ranking in range(len(start) - 1):
-        row, end = start[ranking], start[ranking + 1]
-        size = 0
-        for at in range(row, end):
-            size = max(size, reference[slot[at]])
-        distance[ranking], pairs[ranking] = _against(
-            slot, rank, below, row, end, reference, reference_open, size, tree, tied
-        )
-
-
-@kernel
 def between_rankings(
-    first: Ints,
-    second: Ints,
+    held: Ints,
+    passing: Ints,
     start: Ints,
     slot: Ints,
     rank: Ints,
     below: Bools,
-    slots: int,
+    scratch: Ints,
     distance: Floats,
     pairs: Floats,
 ) -> None:
-    """Compare each ranking in `first` with the one beside it in `second`, in n log n steps."""
-    other = np.zeros(slots, dtype=np.int32)
-    other_open = np.zeros(slots, dtype=np.bool_)
-    tree = np.zeros(slots + 2, dtype=np.int64)
-    tied = np.zeros(slots + 2, dtype=np.int64)
-    for at in range(len(first)):
-        begin, end = start[second[at]], start[second[at] + 1]
-        for row in range(begin, end):
-            other[slot[row]] = rank[row]
-            other_open[slot[row]] = below[row]
-        row, last, size = start[first[at]], start[first[at] + 1], np.int64(rank[end - 1])
+    """Compare each ranking in `held` with the one beside it in `passing`, in n log n steps.
+
+    A held ranking is laid out by slot once for each run of it, and all its ties may be open.
+    `scratch` is four rows of zeros, each longer than the number of slots and than any rank.
+    """
+    other, other_open, tree, tied = scratch[0], scratch[1], scratch[2], scratch[3]
+    for at in range(len(held)):
+        begin, end = start[held[at]], start[held[at] + 1]
+        if at == 0 or held[at] != held[at - 1]:
+            for row in range(begin, end):
+                other[slot[row]] = rank[row]
+                other_open[slot[row]] = below[row]
+        row, last, size = start[passing[at]], start[passing[at] + 1], np.int64(rank[end - 1])
         distance[at], pairs[at] = _against(
             slot, rank, below, row, last, other, other_open, size, tree, tied
         )
-        for row in range(begin, end):
-            other[slot[row]] = 0
+        if at + 1 == len(held) or held[at] != held[at + 1]:
+            for row in range(begin, end):
+                other[slot[row]] = 0
 
 
 @kernel
@@ -143,16 +122,16 @@ def against_tallies(
     rank: Ints,
     below: Bools,
     weight: Floats,
-    slots: int,
+    tally: Floats,
     distance: Floats,
     pairs: Floats,
 ) -> None:
     """Compare each of `rows` with all others of its run, at a cost linear in their number.
 
     A run holds the rows of one slot. Its verdicts against each later slot are tallied once, with
-    the rankings' weights, and each row is then set against the tally less its own part.
+    the rankings' weights, and each row is then set against the tally less its own part. `tally`
+    is scratch space: three zeros for each slot.
     """
-    tally = np.zeros((slots, 3))
     for run in range(len(run_start) - 1):
         for step in range(3):
             for at in range(run_start[run], run_start[run + 1]):

@@ -149,11 +149,13 @@ def _shortfalls(fit: Fit) -> list[str]:
 def _mean_share(estimate: Estimate, level: float) -> Estimate:
     """The mean over questions. A few of them can agree by luck, so their own doubt is a floor."""
     share, low, high = (values[~np.isnan(estimate[0])] for values in estimate)
-    mean, wide_low, wide_high = Means.of(share).share_interval(level)
-    if not len(share):
-        return mean, wide_low, wide_high
-    down, up = (np.sqrt(((end - share) ** 2).sum()) / len(share) for end in (low, high))
-    return mean, np.fmin(wide_low, mean - down), np.fmax(wide_high, mean + up)
+    if len(share) == 1:
+        return share, low, high
+    mean, between_low, between_high = Means.of(share).share_interval(level)
+    margin = ratio(np.sqrt(((high - low) ** 2).sum(keepdims=True)), np.array([2.0 * len(share)]))
+    # With the margin in place of a standard error, the quantile is 1.
+    _, low, high = wilson(mean, ratio(mean * (1 - mean), margin**2), np.ones(1))
+    return mean, np.fmin(between_low, low), np.fmax(between_high, high)
 
 
 def by_item(start: Ints, estimate: Floats, truth: Floats) -> Tally:

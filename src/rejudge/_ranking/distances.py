@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
 from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, positions, run_starts
 from rejudge._data.rankings import RankingArrays, RankTruth
-from rejudge._kernels.kendall import against_reference, against_tallies, between_rankings
+from rejudge._kernels.kendall import against_tallies, between_rankings
 from rejudge._ranking.cells import Cells, ratio, rows_by_slot, short_parts, totals
 from rejudge._ranking.order import shared_ranks
 from rejudge._runtime.tasks import run_tasks
+
+Lists: TypeAlias = tuple[Ints, Ints, Ints, Bools]
 
 # A row of a sorted comparison costs about as much as this many steps of a tally.
 _STEPS_PER_SORTED_ROW = 10
@@ -58,12 +61,13 @@ class Distances:
     def to_truth(self, truth: RankTruth) -> Tally:
         """Between a judge's rankings and the truth, on the pairs that the truth orders."""
         rankings = self.rankings
-        known = ~np.isnan(truth.rank)
-        rank = shared_ranks(np.where(known, -truth.rank, -np.inf), rankings.slot_start, tolerance=0)
-        reference = np.where(known, rank, 0).astype(np.int32)
-        distance, pairs = np.zeros((2, len(rankings.judge)))
-        against_reference(*self._lists, reference, np.ones_like(known), distance, pairs)
-        return self._by_cell(Tally(distance, pairs), self.weight)
+        questions, lists = _with_truths(rankings, truth)
+        scored = np.flatnonzero(np.isin(rankings.question, questions))
+        held = len(rankings.judge) + np.searchsorted(questions, rankings.question[scored])
+        sums = np.zeros((2, len(rankings.judge)))
+        found = between(held, scored, lists)
+        sums[:, scored] = found.distance, found.pairs
+        return self._by_cell(Tally(*sums), self.weight)
 
     @cached_property
     def pairs(self) -> Floats:
@@ -90,10 +94,6 @@ class Distances:
     @cached_property
     def _rows_by_slot(self) -> Ints:
         return rows_by_slot(self.rankings)
-
-    @property
-    def _lists(self) -> tuple[Ints, Ints, Ints, Bools]:
-        return self.rankings.start, self.rankings.slot, self.rankings.rank, self.rankings.below
 
     def _by_cell(self, tally: Tally, weight: Floats) -> Tally:
         total = self.cells.total
@@ -130,8 +130,9 @@ class Distances:
 
         def count(part: slice) -> None:
             runs = run_start[part.start : part.stop + 1]
-            slots = len(rankings.slot_item)
-            against_tallies(rows, runs, ranking_of, *self._lists, weight, slots, sums[0], sums[1])
+            tally = np.zeros((len(rankings.slot_item), 3))
+            lists = lists_of(rankings)
+            against_tallies(rows, runs, ranking_of, *lists, weight, tally, sums[0], sums[1])
 
         run_tasks(count, short_parts(steps), label="Comparing judges", local=True)
         return np.array([totals(ranking, values, len(weight)) for values in sums])
@@ -140,23 +141,49 @@ class Distances:
         pair_start = offsets(later)
         first = owners(pair_start).astype(np.int64)
         second = first + 1 + positions(pair_start)
-        steps = _STEPS_PER_SORTED_ROW * np.diff(self.rankings.start)[first]
-        sums = np.zeros((2, len(first)))
-
-        def count(part: slice) -> None:
-            slots = len(self.rankings.slot_item)
-            between_rankings(
-                first[part], second[part], *self._lists, slots, sums[0, part], sums[1, part]
-            )
-
-        run_tasks(count, short_parts(steps), label="Comparing judges", local=True)
+        found = between(first, second, lists_of(self.rankings))
         return np.array(
             [
                 totals(first, values * weight[second], len(weight))
                 + totals(second, values * weight[first], len(weight))
-                for values in sums
+                for values in (found.distance, found.pairs)
             ]
         )
+
+
+def lists_of(rankings: RankingArrays) -> Lists:
+    """The arrays that say what each ranking holds, in the order that kernels take them."""
+    return rankings.start, rankings.slot, rankings.rank, rankings.below
+
+
+def _with_truths(rankings: RankingArrays, truth: RankTruth) -> tuple[Ints, Lists]:
+    """The questions that have a truth, and the rankings followed by those truths, ties open."""
+    question = owners(rankings.slot_start)
+    known = np.flatnonzero(~np.isnan(truth.rank))
+    known = known[np.lexsort((truth.rank[known], question[known]))]
+    start = run_starts(question[known])
+    rank = shared_ranks(-truth.rank[known], start, tolerance=0)
+    return question[known[start[:-1]]], (
+        np.append(rankings.start, len(rankings.slot) + start[1:]),
+        np.append(rankings.slot, known.astype(np.int32)),
+        np.append(rankings.rank, rank.astype(np.int32)),
+        np.append(rankings.below, np.ones(len(known), dtype=np.bool_)),
+    )
+
+
+def between(held: Ints, passing: Ints, lists: Lists) -> Tally:
+    """By pair of rankings: their distance. It is quickest with equal `held` side by side."""
+    start, slot, rank, _ = lists
+    distance, pairs = np.zeros((2, len(held)))
+    width = max(int(slot.max()), int(rank.max())) + 2
+
+    def count(part: slice) -> None:
+        scratch = np.zeros((4, width), dtype=np.int64)
+        between_rankings(held[part], passing[part], *lists, scratch, distance[part], pairs[part])
+
+    parts = short_parts(_STEPS_PER_SORTED_ROW * np.diff(start)[passing])
+    run_tasks(count, parts, label="Comparing rankings", local=True)
+    return Tally(distance, pairs)
 
 
 def independent_pairs(pairs: Floats) -> Floats:

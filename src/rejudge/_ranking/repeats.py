@@ -8,10 +8,9 @@ import polars as pl
 
 from rejudge._data.arrays import Floats, Ints, owners, run_starts, take_groups
 from rejudge._data.rankings import RankingArrays, RankTruth
-from rejudge._kernels.kendall import between_rankings
 from rejudge._ranking.accuracy import by_item
 from rejudge._ranking.cells import Cells, item_sets
-from rejudge._ranking.distances import Tally
+from rejudge._ranking.distances import between, lists_of
 from rejudge._ranking.intervals import Means, columns, correlations, crossed_correlation
 from rejudge._ranking.order import shared_ranks
 
@@ -132,11 +131,7 @@ class Repeats:
         rankings, cells = self._rankings, self._cells
         first, second = _first_and_second(rankings, cells)
         cell, count = owners(cells.start)[first], len(cells.judge)
-        between = Tally(*np.zeros((2, len(first))))
-        lists = rankings.start, rankings.slot, rankings.rank, rankings.below
-        slots = len(rankings.slot_item)
-        between_rankings(first, second, *lists, slots, between.distance, between.pairs)
-        self_distance = between.by(cell, count).share
+        self_distance = between(first, second, lists_of(rankings)).by(cell, count).share
         pair, one, other = _common_rows(rankings, first, second)
         if not len(pair):
             return _Answers(pair, pair, np.empty(0), {}, np.empty(0))

@@ -16,6 +16,7 @@ from rejudge._kernels.orders import join_paths
 from rejudge._kernels.votes import add_margins
 from rejudge._ranking.cells import ratio, rows_by_slot, short_parts
 from rejudge._ranking.consensus import UnsettledFit
+from rejudge._ranking.distances import lists_of
 from rejudge._ranking.fit import Fit
 from rejudge._ranking.kemeny.block import MOST_ENUMERATED, Solution, solve_block
 from rejudge._ranking.kemeny.search import TOLERANCE
@@ -102,7 +103,7 @@ class _Votes:
         first_slot, end = rankings.slot_start[question : question + 2]
         margin, voters = np.zeros((end - first_slot,) * 2), np.zeros(end - first_slot)
         first, last = self._first_run[question : question + 2]
-        lists = rankings.start, rankings.slot, rankings.rank, rankings.below
+        lists = lists_of(rankings)
         for part in short_parts(self._steps[first:last]):
             runs = self._runs[first + part.start : first + part.stop + 1]
             add_margins(self._rows, runs, self._ranking_of, *lists, first_slot, margin, voters)
