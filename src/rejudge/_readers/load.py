@@ -1,103 +1,61 @@
 """From a source to validated arrays."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, TypeAlias, TypedDict, Unpack
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar, Unpack
 
 import numpy as np
 import polars as pl
 
-from rejudge._data.arrays import offsets, run_starts
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._data.origin import Origin
 from rejudge._data.rankings import RankingArrays, RankTruth
-from rejudge._runtime.errors import InputError
+from rejudge._readers.encoding.codings import encode_codings
+from rejudge._readers.encoding.rankings import encode_rankings
+from rejudge._readers.encoding.truths import match_code_truth, match_rank_truth
+from rejudge._readers.files.sources import Input, Source, inputs_of
+from rejudge._readers.judgments import origin_of, read_judgments
+from rejudge._readers.request import Kind, ReadOptions, Request, request_for
+from rejudge._readers.side_tables import read_side_table
+from rejudge._readers.tidy import Tidy
+from rejudge._runtime.errors import InputError, check_choice, counted
 
-Source: TypeAlias = Any
+__all__ = [
+    "Loaded",
+    "ReadOptions",
+    "Source",
+    "judgment_kind",
+    "load_code_truth",
+    "load_codings",
+    "load_rank_truth",
+    "load_rankings",
+    "load_table",
+    "read_codings",
+    "read_rankings",
+    "read_truth",
+]
 
-
-class ReadOptions(TypedDict, total=False):
-    """How a file is read, where that is not plain from the file."""
-
-    column: Mapping[str, str] | None
-    layout: str | None
-    field: str | Sequence[str] | None
-    sheet: str | None
-    separator: str | None
-    encoding: str | None
-
-
-def _frame(source: Source) -> tuple[pl.DataFrame, Origin]:
-    paths: tuple[Path, ...] = ()
-    if isinstance(source, pl.DataFrame):
-        frame = source
-    elif hasattr(source, "columns"):
-        frame = pl.from_pandas(source)
-    else:
-        paths = tuple(map(Path, [source] if isinstance(source, str | os.PathLike) else source))
-        frame = pl.concat([pl.read_csv(path, infer_schema=False) for path in paths])
-    frame = frame.cast(pl.String).select(pl.all().replace("", None))
-    return frame.rename({"task": "document", "worker": "judge"}, strict=False), Origin(paths)
-
-
-def _fill(frame: pl.DataFrame, **defaults: str | None) -> pl.DataFrame:
-    return frame.with_columns(
-        pl.lit(v, pl.String).alias(k) for k, v in defaults.items() if k not in frame.columns
-    )
+_Arrays = TypeVar("_Arrays", RankingArrays, CodingArrays)
+_FILE = re.compile(r"\.(?:csv|tsv|txt|xlsx|jsonl?|parquet|qrels|gz|zip)$", re.IGNORECASE)
 
 
-def _ids(column: pl.Series, names: pl.Series) -> Any:
-    return column.cast(pl.Enum(names)).to_physical().cast(pl.Int32).to_numpy(writable=True)
+@dataclass(frozen=True, eq=False, repr=False)
+class Loaded(Generic[_Arrays]):
+    """Judgments that were read once, and can be encoded again under other options."""
 
-
-def _names(column: pl.Series) -> pl.Series:
-    return column.drop_nulls().unique().sort()
+    _arrays: _Arrays
+    _inputs: Sequence[Input]
+    _parts: Sequence[Tidy]
+    _request: Request
 
 
 def load_rankings(
     source: Source, *, unranked: str | None = None, **reading: Unpack[ReadOptions]
 ) -> RankingArrays:
-    """Read rankings."""
-    frame, origin = _frame(source)
-    frame = _fill(frame, question="all", judge="all", repeat="1", shown=None, seconds=None)
-    if "winner" in frame.columns:
-        frame = frame.with_columns(repeat=pl.int_range(pl.len()))
-        frame = pl.concat(
-            [frame.with_columns(item=c, rank=r) for c, r in (("winner", 1), ("loser", 2))]
-        )
-    key = ["question", "judge", "repeat"]
-    frame = frame.cast(dict.fromkeys(["repeat", "rank", "shown", "seconds"], pl.Float64))
-    frame = frame.with_columns(
-        below=pl.col("rank").is_null(),
-        rank=pl.col("rank").fill_null(np.inf).rank("min").over(key).cast(pl.Int32),
-        repeat=pl.col("repeat").rank("dense").over(key[:2]).cast(pl.Int32) - 1,
-    ).sort(*key, "rank", "item")
-    questions, judges, items = (_names(frame[c]) for c in ("question", "judge", "item"))
-    question, judge = _ids(frame["question"], questions), _ids(frame["judge"], judges)
-    slots, slot = np.unique(
-        question.astype(np.int64) * len(items) + _ids(frame["item"], items), return_inverse=True
-    )
-    repeat = frame["repeat"].to_numpy()
-    start = run_starts(question, judge, repeat)
-    first = start[:-1]
-    return RankingArrays(
-        questions, judges, items,
-        offsets(np.bincount(slots // len(items))), (slots % len(items)).astype(np.int32),
-        question[first], judge[first], repeat[first], frame["seconds"].to_numpy()[first], start,
-        slot.astype(np.int32), frame["rank"].to_numpy(writable=True), frame["below"].to_numpy(),
-        frame["shown"].fill_null(0).cast(pl.Int32).to_numpy(writable=True), origin,
-    )  # fmt: skip
-
-
-def load_rank_truth(
-    source: Source, rankings: RankingArrays, **reading: Unpack[ReadOptions]
-) -> RankTruth:
-    """Read the true order."""
-    frame, origin = _frame(source)
-    frame = _fill(frame, question=rankings.questions[0])
-    found = rankings.slot_names().join(frame, ["question", "item"], "left", maintain_order="left")
-    return RankTruth(found["rank"].cast(pl.Float64).to_numpy(writable=True), origin)
+    """Read rankings. `unranked` says what an item missing from one means."""
+    return read_rankings(source, unranked, request_for("rankings", reading))._arrays
 
 
 def load_codings(
@@ -107,51 +65,30 @@ def load_codings(
     single: bool = False,
     **reading: Unpack[ReadOptions],
 ) -> CodingArrays:
-    """Read codings."""
-    frame, origin = _frame(source)
-    frame = _fill(
-        frame.rename({"label": "code"}, strict=False), repeat="1", seconds=None, reviews=None
-    )
-    codes = _names((frame if codebook is None else _frame(codebook)[0])["code"])
-    key = ["document", "judge", "review", "repeat"]
-    frame = frame.with_columns(review=pl.col("reviews").is_not_null())
-    repeat = pl.int_range(pl.len()) if single else pl.col("repeat").cast(pl.Float64).rank("dense") - 1
-    extra = [c for c in ("seconds", "reviews", "batch") if c in frame.columns]
-    frame = (
-        frame.with_columns(repeat=repeat.over(key[:3]).cast(pl.Int32))
-        .group_by(key)
-        .agg(pl.col("code").drop_nulls().unique().sort(), pl.col(extra).first())
-        .sort(key)
-    )
-    documents, judges = _names(frame["document"]), _names(frame["judge"])
-    reviewed = frame["reviews"].str.split(";")
-    sizes = frame["code"].list.len().to_numpy().astype(np.int64)
-    return CodingArrays(
-        documents, judges, codes,
-        _ids(frame["document"], documents), _ids(frame["judge"], judges),
-        frame["repeat"].to_numpy(writable=True),
-        frame["seconds"].cast(pl.Float64).to_numpy(writable=True),
-        offsets(sizes), offsets(reviewed.list.len().fill_null(0).cast(pl.Int64).to_numpy()),
-        _ids(frame["code"].explode().drop_nulls(), codes),
-        _ids(reviewed.explode().drop_nulls(), judges),
-        bool((sizes == 1).all()), frame["batch"] if "batch" in extra else None, origin,
-    )  # fmt: skip
+    """Read codings. With `single`, a judge's further rows for a document are repeats."""
+    return read_codings(source, codebook, single, request_for("codings", reading))._arrays
+
+
+def load_rank_truth(
+    source: Source, rankings: RankingArrays, **reading: Unpack[ReadOptions]
+) -> RankTruth:
+    """Read the true order of some or all questions."""
+    truth, name = read_truth(source, request_for("rankings", reading))
+    assert isinstance(truth, RankingArrays)
+    matched = match_rank_truth(truth, rankings, name)
+    return replace(matched, origin=truth.origin + matched.origin)
 
 
 def load_code_truth(
     source: Source, codings: CodingArrays, **reading: Unpack[ReadOptions]
 ) -> CodeTruth:
-    """Read the true codes."""
-    frame, origin = _frame(source)
-    frame = frame.rename({"label": "code"}, strict=False)
-    frame = frame.filter(pl.col("document").is_in(codings.documents.implode()))
-    used = _names(frame["code"])
-    codes = pl.concat([codings.codes, used.filter(~used.is_in(codings.codes.implode()))])
-    known = codings.documents.is_in(frame["document"].implode()).to_numpy()
-    frame = frame.select("document", "code").drop_nulls().unique()
-    document, code = _ids(frame["document"], codings.documents), _ids(frame["code"], codes)
-    start = offsets(np.bincount(document, minlength=len(known)))
-    return CodeTruth(codes, known, start, code[np.lexsort((code, document))], origin)
+    """Read the true codes of some or all documents."""
+    truth, name = read_truth(
+        source, replace(request_for("codings", reading), codebook=codings.codes)
+    )
+    assert isinstance(truth, CodingArrays)
+    matched = match_code_truth(truth, codings, name)
+    return replace(matched, origin=truth.origin + matched.origin)
 
 
 def load_table(
@@ -161,13 +98,143 @@ def load_table(
     optional: Sequence[str] = (),
     numbers: Sequence[str] = (),
     rest: bool = False,
+    like: Mapping[str, pl.Series] | None = None,
     **reading: Unpack[ReadOptions],
 ) -> tuple[pl.DataFrame, Origin]:
-    """Read a side table."""
-    frame, origin = _frame(source)
-    for name in required:
-        if name not in frame.columns:
-            raise InputError(f"There is no {name} column.")
-    frame = frame.select(c for c in frame.columns if rest or c in (*required, *optional))
-    frame = frame.cast({c: pl.Float64 for c in numbers if c in frame.columns})
-    return frame.with_columns(_row=pl.int_range(pl.len()) + 2), origin
+    """Read a side table: its columns as text, or as `numbers`, and `_row`, each row's number.
+
+    With one required column, it can also be a plain list, in Python or in a file with or without a
+    header. `rest` keeps the other columns. `like` gives, for a column, names to spell alike.
+    """
+    return read_side_table(
+        source,
+        request_for("codings", reading),
+        required=required,
+        optional=optional,
+        numbers=numbers,
+        rest=rest,
+        like=like or {},
+    )
+
+
+def judgment_kind(source: Source, **reading: Unpack[ReadOptions]) -> Kind:
+    """Whether a source holds rankings or codings."""
+    if isinstance(source, Loaded):
+        return source._request.kind
+    inputs = inputs_of(source, "The data")
+    parts: dict[Kind, list[Tidy]] = {}
+    refusals = {}
+    for kind in ("rankings", "codings"):
+        try:
+            parts[kind] = read_judgments(inputs[:2], request_for(kind, reading))
+        except InputError as refusal:
+            refusals[kind] = str(refusal)
+        if kind in parts and parts[kind][0].layout in ("long", "pairs"):
+            return kind
+    if len(parts) == 2:
+        return "rankings" if _are_whole_orders(parts["rankings"]) else "codings"
+    if not parts and refusals["rankings"] != refusals["codings"]:
+        raise InputError(
+            f"Neither rankings nor codings could be read.\nAs rankings: {refusals['rankings']}\n"
+            f"As codings: {refusals['codings']}"
+        )
+    if not parts:
+        raise InputError(refusals["rankings"])
+    return next(iter(parts))
+
+
+def read_rankings(source: Source, unranked: str | None, request: Request) -> Loaded[RankingArrays]:
+    """Rankings, with what is needed to encode them again."""
+    if unranked is not None:
+        check_choice("unranked", unranked, ("unseen", "last"))
+    inputs, parts, request = _parts(source, request)
+    if isinstance(source, Loaded) and unranked is None:
+        return source
+    rankings = encode_rankings(parts, unranked=unranked)
+    summary = (
+        f"{counted(len(rankings.question), 'ranking')} of {counted(len(rankings.items), 'item')} by"
+        f" {counted(len(rankings.judges), 'judge')}, on {counted(len(rankings.questions), 'question')}"
+    )
+    origin = origin_of(inputs, parts, summary) + rankings.origin
+    return Loaded(replace(rankings, origin=origin), inputs, parts, request)
+
+
+def read_codings(
+    source: Source, codebook: Source | None, single: bool, request: Request
+) -> Loaded[CodingArrays]:
+    """Codings, with what is needed to encode them again."""
+    book = Origin()
+    if codebook is not None:
+        table, book = read_side_table(
+            codebook, request, required=("code",), optional=(), numbers=(), rest=True, like={}
+        )
+        if table.is_empty():
+            raise InputError(
+                f"{book.paths[0] if book.paths else 'The codebook'} lists no codes. Add a row for each."
+            )
+        request = replace(request, codebook=table["code"])
+    inputs, parts, earlier = _parts(source, request)
+    if isinstance(source, Loaded):
+        if codebook is None and not single:
+            return source
+        request = earlier if codebook is None else replace(earlier, codebook=request.codebook)
+        single = single or source._arrays.single
+    codings = encode_codings(parts, codebook=request.codebook, single=bool(single))
+    summary = (
+        f"{counted(len(codings.document), 'coding')} of {counted(len(codings.documents), 'document')}"
+        f" by {counted(len(codings.judges), 'judge')}, with"
+        f" {counted(len(codings.codes), 'single label' if codings.single else 'code')}"
+    )
+    origin = origin_of(inputs, parts, summary) + book + codings.origin
+    return Loaded(replace(codings, origin=origin), inputs, parts, request)
+
+
+def read_truth(source: Source, request: Request) -> tuple[RankingArrays | CodingArrays, str]:
+    """A truth under its own names, and how messages call it."""
+    request = replace(request, is_truth=True)
+    if isinstance(source, Loaded) and any(part.has_gold for part in source._parts):
+        inputs = source._inputs
+        parts = read_judgments(inputs, replace(source._request, is_truth=True))
+    else:
+        if request.kind == "rankings" and _is_order(source):
+            source = [{"ranking": list(source)}]
+        inputs, parts, _ = _parts(source, request)
+    truth: RankingArrays | CodingArrays
+    if request.kind == "rankings":
+        truth = encode_rankings(parts, unranked="unseen", is_truth=True)
+        covered = counted(len(truth.questions), "question")
+    else:
+        truth = encode_codings(parts, codebook=None, single=False, is_truth=True)
+        covered = counted(len(truth.documents), "document")
+    origin = origin_of(inputs, parts, f"the truth for {covered}") + truth.origin
+    return replace(truth, origin=origin), parts[0].name if len(parts) == 1 else "The truth"
+
+
+def _parts(source: Source, request: Request) -> tuple[Sequence[Input], Sequence[Tidy], Request]:
+    if not isinstance(source, Loaded):
+        inputs = inputs_of(source, "The truth" if request.is_truth else "The data")
+        return inputs, read_judgments(inputs, request), request
+    if source._request.kind != request.kind:
+        raise InputError(f"These are {source._request.kind}, where {request.kind} are needed.")
+    return source._inputs, source._parts, source._request
+
+
+def _is_order(source: Source) -> bool:
+    """A list of names, as opposed to a list of files."""
+    if not isinstance(source, list | tuple) or len(source) < 2:
+        return False
+    return all(
+        isinstance(one, int)
+        or (isinstance(one, str) and not _FILE.search(one) and not os.path.isfile(one))
+        for one in source
+    )
+
+
+def _are_whole_orders(parts: Sequence[Tidy]) -> bool:
+    """Lists are rankings, rather than sets of codes, if each names all of its question's items."""
+    if "list" not in parts[0].layout:
+        return True
+    rankings = encode_rankings(parts, unranked="unseen")
+    sizes = np.diff(rankings.start)
+    is_whole = (sizes == np.diff(rankings.slot_start)[rankings.question]) & (sizes > 1)
+    return bool(is_whole.all() and not rankings.below.any())

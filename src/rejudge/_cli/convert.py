@@ -1,0 +1,47 @@
+"""`rejudge convert`."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+import rejudge
+from rejudge._cli.shared import Files, analysis_command
+
+if TYPE_CHECKING:
+    from rejudge import Result
+
+
+@partial(analysis_command, without=("level", "seed", "scheduler"))
+def convert(
+    files: Files,
+    *,
+    as_: Annotated[
+        Literal["rankings", "codings"] | None,
+        Option("--as", help="What the file holds.", show_default="whichever it can be read as"),
+    ] = None,
+    to: Annotated[
+        Path | None,
+        Option(
+            metavar="TIDY.csv", help="Write the tidy table: csv, tsv, xlsx, parquet or json(l)."
+        ),
+    ] = None,
+    unranked: Annotated[
+        Literal["unseen", "last"] | None,
+        Option(help="Rankings: a missing item was not shown, or lies below the ranked ones."),
+    ] = None,
+    codebook: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Codings: every code that could be chosen.", readable=False),
+    ] = None,
+    single: Annotated[
+        bool, Option("--single", help="Codings: one label each; further rows are repeats.")
+    ] = False,
+    **shared: Any,
+) -> "Result":
+    """Show how a file is read, and write it as a tidy table."""
+    del shared["level"], shared["seed"]
+    return rejudge.convert(
+        files, as_=as_, to=to, unranked=unranked, codebook=codebook, single=single, **shared
+    )

@@ -1,0 +1,67 @@
+"""Cells as text, and each distinct cell once."""
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.arrays import Ints
+
+_LARGEST_EXACT = 2.0**53
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """Cells of any type as text: a whole number without its `.0`, and a list as JSON."""
+    if cells.dtype == pl.String:
+        return cells
+    cell = pl.first()
+    if cells.dtype.is_float():
+        whole = (cell == cell.floor()) & (cell.abs() <= _LARGEST_EXACT)
+        text = pl.when(whole).then(cell.cast(pl.Int64, strict=False).cast(pl.String))
+        written = text.otherwise(cell.fill_nan(None).cast(pl.String))
+    elif cells.dtype.is_nested():
+        encoded = pl.struct(cell.alias("x")).struct.json_encode().str.slice(len('{"x":'))
+        written = pl.when(cell.is_not_null()).then(encoded.str.strip_suffix("}"))
+    elif cells.dtype == pl.Duration:
+        written = (cell.dt.total_milliseconds() / 1000).cast(pl.String)
+    else:
+        written = cell.cast(pl.String, strict=False)
+    return cells.to_frame().select(written.alias("")).to_series()
+
+
+def trimmed(text: pl.Series) -> pl.Series:
+    """Without spaces around, and null where that leaves nothing."""
+    text = text.str.strip_chars()
+    empty = text == ""
+    return text.set(empty, None) if empty.any() else text
+
+
+def distinct(cells: pl.Series) -> tuple[Ints, pl.Series]:
+    """Each cell's index among the distinct cells, and those as text, in no order.
+
+    Null counts as a cell. Work on a column is done on these, which are usually few.
+    """
+    if not (cells.dtype.is_integer() or cells.dtype == pl.String):
+        cells = as_text(cells)
+    twin = _twins(cells.rechunk(), seed=0)
+    chosen = np.flatnonzero(twin == np.arange(len(cells), dtype=np.int32))
+    number = np.empty(len(cells), dtype=np.int32)
+    number[chosen] = np.arange(len(chosen), dtype=np.int32)
+    return number.take(twin), as_text(cells.gather(chosen))
+
+
+def _twins(cells: pl.Series, seed: int) -> Ints:
+    """For each cell, one row that stands for all the cells equal to it.
+
+    Cells claim places in a table by their hash, and those that lose theirs to a different cell try
+    again. On a million rows this takes a fraction of the time of `unique` and a join.
+    """
+    size = 2 << len(cells).bit_length()
+    place = cells.hash(seed).to_numpy().view(np.int64) & (size - 1)
+    holder = np.empty(size, dtype=np.int32)
+    holder[place] = np.arange(len(cells), dtype=np.int32)
+    twin = holder.take(place)
+    del place, holder
+    lost = cells.gather(pl.Series(twin.view(np.uint32))).ne_missing(cells).arg_true()
+    if len(lost):
+        rows = lost.to_numpy().astype(np.int32)
+        twin[rows] = rows[_twins(cells.gather(lost), seed + 1)]
+    return twin

@@ -1,0 +1,1 @@
+"""From tidy judgments to validated arrays."""

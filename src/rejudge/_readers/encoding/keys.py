@@ -1,0 +1,75 @@
+"""Sorting and numbering rows by several columns of small whole numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rejudge._data.arrays import Bools, Floats, Ints
+
+_BITS = 63
+
+
+def sort_order(keys: Sequence[Ints]) -> Ints:
+    """The stable order by the first key, then the next. No key may be negative.
+
+    Keys and row numbers are packed into one integer, since sorting values is several times faster
+    than `argsort`. Keys too wide for one integer take several passes, the last keys first.
+    """
+    size = len(keys[0])
+    spare = max(size - 1, 1).bit_length()
+    waiting = [(key, bits) for key in keys if (bits := int(key.max(initial=0)).bit_length())]
+    order: Ints | None = None
+    while waiting:
+        packed, used = np.arange(size, dtype=np.int64), spare
+        while waiting and used + waiting[-1][1] <= _BITS:
+            key, bits = waiting.pop()
+            packed |= np.left_shift(key if order is None else key.take(order), used, dtype=np.int64)
+            used += bits
+        if (packed[1:] < packed[:-1]).any():
+            packed.sort()
+        packed &= (1 << spare) - 1
+        order = packed if order is None else order.take(packed)
+    return np.arange(size) if order is None else order
+
+
+def same_as_previous(keys: Sequence[Ints], order: Ints) -> Bools:
+    """In this order, whether each row has the keys of the one before."""
+    same = np.ones(len(order), dtype=np.bool_)
+    same[:1] = False
+    for key in keys:
+        if key.any():
+            ordered = key.take(order)
+            same[1:] &= ordered[1:] == ordered[:-1]
+    return same
+
+
+def first_duplicate(first: Ints, second: Ints) -> tuple[int, int] | None:
+    """The earliest row whose two keys have come before, and the row in which they did."""
+    packed = np.multiply(first, int(second.max(initial=0)) + 1, dtype=np.int64)
+    packed += second
+    packed.sort()
+    if not (packed[1:] == packed[:-1]).any():
+        return None
+    order = sort_order([first, second])
+    again = np.flatnonzero(same_as_previous([first, second], order))
+    at = again[order[again].argmin()]
+    return int(order[at]), int(order[at - 1])
+
+
+def ordinals(values: Floats) -> Ints:
+    """Whole numbers in the same order as these, with NaN last."""
+    with np.errstate(invalid="ignore"):
+        whole = values.astype(np.int32)
+    if (whole == values).all() and whole.min(initial=0) >= 0:
+        return whole
+    return np.unique(values, return_inverse=True)[1].astype(np.int32)
+
+
+def compact(values: Ints, size: int) -> tuple[Ints, Ints]:
+    """The distinct values, all below `size`, and each value's index among them."""
+    if size > 8 * len(values):
+        found, index = np.unique(values, return_inverse=True)
+        return found, index.astype(np.int32)
+    used = np.zeros(size, dtype=np.bool_)
+    used[values] = True
+    return np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1).take(values)

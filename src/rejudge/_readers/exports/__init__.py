@@ -1,0 +1,1 @@
+"""From other tools' exports to tables: one file a tool."""

@@ -1,0 +1,1 @@
+"""From bytes and frames to tables: one file a format."""

@@ -1,0 +1,1 @@
+"""From a table, however it is laid out, to tidy judgments."""

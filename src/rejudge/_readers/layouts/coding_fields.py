@@ -1,0 +1,78 @@
+"""One question of a table of codings: a cell that lists codes, or a column for each code."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.arrays import owners
+from rejudge._readers.cells.lists import (
+    coding_separator,
+    coding_splitter,
+    inseparable,
+    literal,
+    split_cells,
+)
+from rejudge._readers.cells.text import distinct
+from rejudge._readers.layouts.answers import Answers
+from rejudge._readers.layouts.marks import read_marks
+from rejudge._readers.request import Request
+from rejudge._readers.table import Field, Table
+from rejudge._runtime.errors import InputError, quoted
+
+
+def codebook_of(table: Table, request: Request) -> set[str]:
+    """The codes that are known to be whole."""
+    return {*table.offered, *(() if request.codebook is None else request.codebook)}
+
+
+def read_lists(
+    table: Table, fields: Sequence[Field], request: Request, *, blank_is_none: bool
+) -> tuple[Table, list[Answers]]:
+    """Fields of one column each. An empty cell chose nothing, or else was not seen."""
+    headers = [next(iter(field.labels)) for field in fields]
+    written = distinct(table.stacked(headers))[1].drop_nulls().str.strip_chars()
+    plain = [cell for cell in written if literal(cell) is None]
+    codebook = codebook_of(table, request)
+    separator = request.separator or table.separator or coding_separator(plain, codebook)
+    if separator == "," and not request.separator and not codebook:
+        table, separator = _with_commas_checked(table, plain)
+    split = coding_splitter(separator, codebook)
+    found = []
+    for field, header in zip(fields, headers, strict=True):
+        lists = split_cells(table.columns[header], lambda _: split)
+        given = np.ones(table.height, dtype=np.bool_) if blank_is_none else ~lists.blank
+        label = field.subject or field.labels[header]
+        row = owners(lists.start)
+        found.append(Answers(label, (header,), given, row, lists.names, seconds=field.seconds))
+    return table, found
+
+
+def read_indicators(table: Table, field: Field) -> tuple[Table, Answers]:
+    """A row with no mark chose nothing, unless noes are written out: then it was not seen."""
+    yes, no = read_marks(table, field.labels)
+    given = (yes | no).any(axis=1) | (not no.any() and field.subject is None)
+    row, column = np.nonzero(yes)
+    codes = list(field.labels.values())
+    names = pl.Series(codes).gather(column)
+    label = field.subject or field.name
+    found = Answers(label, tuple(field.labels), given, row, names, seconds=field.seconds)
+    return replace(table, offered=(*table.offered, *codes)), found
+
+
+def _with_commas_checked(table: Table, cells: list[str]) -> tuple[Table, str | None]:
+    """Without a codebook, a comma inside a code looks like one between codes."""
+    pairs = inseparable(cells)
+    for first, second in pairs:
+        if first[0].isupper() and second[0].islower():
+            raise InputError(
+                f"{table.name}: {quoted(f'{first}, {second}')} could be one code or two. List the"
+                " codes with --codebook, or give --separator , to split at every comma."
+            )
+    for first, second in pairs[:1]:
+        table = table.warning(
+            f"In {table.name}, {quoted(first)} and {quoted(second)} never occur apart, and were read"
+            " as two codes. If they are one, list the codes with --codebook."
+        )
+    return table, ","

@@ -1,0 +1,63 @@
+"""What `rejudge convert` shows."""
+
+from functools import partial
+
+import polars as pl
+
+from rejudge._data.analysis import Analysis
+from rejudge._report import charts
+from rejudge._report.page import Chart, Page, Table
+from rejudge._runtime.errors import counted, listed
+
+_MOST_DRAWN = 30
+_NAMED = {"rankings": ("question", "judge", "item"), "codings": ("document", "judge", "code")}
+_CARRIED = {
+    "shown": "the order shown",
+    "seconds": "the time spent",
+    "reviews": "who reviewed whom",
+    "batch": "batches",
+    "date": "dates",
+}
+
+
+def page(analysis: Analysis) -> Page:
+    """The names that were found, so that a misreading is plain at a glance, and the first rows."""
+    kind, to = analysis.settings["as"], analysis.settings["to"]
+    frame = analysis.tables[kind]
+    key = [*_NAMED[kind][:2], "repeat", *(["reviews"] if "reviews" in frame else [])]
+    judgments = frame.select(key).unique()
+    repeats = judgments.filter(pl.col("repeat") > 1).height
+    findings = [_names(frame[column]) for column in _NAMED[kind]]
+    if carried := [words for column, words in _CARRIED.items() if column in frame]:
+        findings.append(f"Also read: {', '.join(carried)}.")
+    if "truth" in analysis.tables:
+        covered = counted(analysis.tables["truth"][key[0]].n_unique(), key[0])
+        findings.append(f"It has gold answers for {covered}; --out DIR writes them to truth.csv.")
+    findings.append(f"Wrote the tidy table to {to}." if to else "--to FILE writes the tidy table.")
+    tables = [Table(name.title(), table, name=name) for name, table in analysis.tables.items()]
+    return Page(
+        title=f"Read as {kind}",
+        scope=f"{counted(judgments.height, kind[:-1])} in {counted(frame.height, 'row')}"
+        + (f", counting {counted(repeats, 'repeat')}." if repeats else "."),
+        findings=findings,
+        highlights=tables[:1],
+        details=lambda: ([_chart(judgments, kind)], tables),
+    )
+
+
+def _names(column: pl.Series) -> str:
+    names = column.drop_nulls().unique().sort()
+    return f"{counted(len(names), column.name)}: {listed(names, len(names)) or 'none chosen'}."
+
+
+def _chart(judgments: pl.DataFrame, kind: str) -> Chart:
+    counts = judgments.group_by("judge").agg(count=pl.len())
+    counts = counts.sort("count", "judge", descending=[True, False]).head(_MOST_DRAWN)
+    return Chart(
+        "judges",
+        "The busiest judges",
+        f"The {kind} that each gave, repeats included.",
+        partial(
+            charts.intervals, counts, label="judge", value="count", title=kind.title(), zero=True
+        ),
+    )
