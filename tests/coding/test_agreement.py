@@ -13,7 +13,7 @@ from pytest import approx
 from statsmodels.stats.inter_rater import cohens_kappa, fleiss_kappa
 
 from rejudge import InputError
-from rejudge._coding.agreement import peers, sets
+from rejudge._coding.agreement import peers, sets, swaps
 
 KINDS = pytest.mark.parametrize("single", [False, True], ids=["sets", "labels"])
 GAPS = pytest.mark.parametrize("gaps", [0.0, 0.4], ids=["complete", "gaps"])
@@ -271,12 +271,27 @@ def test_sampling_the_chance_pairs_changes_alpha_little_and_is_noted(monkeypatch
 @GAPS
 def test_confused_codes_are_those_put_in_each_others_place(gaps):
     work, _ = drawn(18, gaps=gaps)
-    swaps = Counter()
+    expected = Counter()
     for name, codings in work.items():
         pairs = meetings({name: codings})
         for one, other in pairs:
             for pair in ((x, y) for x in one - other for y in other - one):
-                swaps[tuple(sorted(pair))] += 1 / len(pairs)
+                expected[tuple(sorted(pair))] += 1 / len(pairs)
     table = analysed(work).confused
-    assert {row[:2]: row[2] for row in table["code", "other_code", "swaps"].rows()} == approx(swaps)
+    assert {row[:2]: row[2] for row in table["code", "other_code", "swaps"].rows()} == approx(
+        expected
+    )
     assert table["swaps"].is_sorted(descending=True)
+
+
+def test_small_batches_find_the_same_leading_pairs_and_the_same_alpha(monkeypatch):
+    work, _ = drawn(20, documents=60)
+    whole = analysed(work)
+    confused, alpha = whole.confused, value(whole, "alpha_masi")
+    monkeypatch.setattr(swaps, "MOST_PAIRS", 1)
+    monkeypatch.setattr(swaps, "_STEPS_PER_CALL", 200)
+    monkeypatch.setattr(sets, "_STEPS_PER_CALL", 20)
+    batched = analysed(work)
+    assert batched.confused.equals(confused.filter(pl.col("swaps") > confused["swaps"][1]))
+    assert batched.confused.height == 1
+    assert value(batched, "alpha_masi") == approx(alpha)

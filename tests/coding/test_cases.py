@@ -1,6 +1,5 @@
 """Inputs that other tools get wrong."""
 
-import polars as pl
 import pytest
 from coding.plain import analysed, frame, measure, value, written
 from pytest import approx
@@ -21,7 +20,7 @@ def test_two_empty_sets_agree():
 
 
 def test_a_code_that_nobody_used_has_only_raw_agreement():
-    result = analysed(written("a|a", "ab|b", "|b"), codebook=pl.DataFrame({"code": list("abc")}))
+    result = analysed(written("a|a", "ab|b", "|b"), codebook=list("abc"))
     assert value(result, "raw", "c") == 1
     for name in CORRECTED:
         assert value(result, name, "c") is None
@@ -31,7 +30,7 @@ def test_a_code_that_nobody_used_has_only_raw_agreement():
 @pytest.mark.parametrize("coding", ["x", "xy", ""], ids=["label", "set", "nothing"])
 @pytest.mark.parametrize("method", ["hierarchical", "majority"])
 def test_one_answer_from_everyone_has_only_raw_agreement(coding, method):
-    result = analysed(written(*["|".join([coding] * 3)] * 4), method=method)
+    result = analysed(written(*["|".join([coding] * 3)] * 4), method=method, codebook=["x", "y"])
     assert value(result, "raw") == 1
     for name in (*CORRECTED, "alpha_masi", "alpha_jaccard"):
         assert value(result, name) is None

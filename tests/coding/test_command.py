@@ -90,11 +90,17 @@ def test_a_lower_level_narrows_the_intervals():
     assert (wide.agreement["value_high"] > narrow.agreement["value_high"]).all()
 
 
-@pytest.mark.parametrize(("worst", "verdict"), [("a", "No judge"), ("b", "Judges differ")])
+@pytest.mark.parametrize(("worst", "verdict"), [("a", "Judges do not"), ("b", "Judges differ")])
 def test_the_findings_single_out_a_judge_only_on_evidence(worst, verdict):
     work = written(*[f"a|a|{worst}"] * 30, "a|b|a", "b|a|a", "a|a|b")
     findings = analysed(work, dict.fromkeys(work, "a")).findings
     assert any(finding.startswith(verdict) for finding in findings)
+
+
+def test_a_judge_who_picks_everything_is_named():
+    work = written(*["a|a|abcd", "b|b|abcd"] * 10)
+    findings = analysed(work, {name: codings["j0"] for name, codings in work.items()}).findings
+    assert any("'j2' picks far more false codes" in finding for finding in findings)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +147,7 @@ def test_any_small_input_gives_ordered_intervals_or_a_reason(documents, known):
     truth = {f"d{number}": true for number, (_, true) in enumerate(documents)}
     with warnings.catch_warnings():
         warnings.simplefilter("error", RuntimeWarning)
-        result = analysed(work, truth if known else None)
+        result = analysed(work, truth if known else None, codebook=list("abc"))
         tables = dict(result.tables)
         assert result.findings
     for name, table in tables.items():

@@ -58,7 +58,13 @@ def code(
             known = load_code_truth(truth, codings, **run.reading)
             origins.append(known.origin)
         if judges is not None:
-            table, origin = load_table(judges, required=("judge",), rest=True, **run.reading)
+            table, origin = load_table(
+                judges,
+                required=("judge",),
+                rest=True,
+                like={"judge": codings.judges},
+                **run.reading,
+            )
             attributes = judge_attributes(table, origin, codings)
             origins.append(origin)
         if scale == "ordinal" and codebook is not None:

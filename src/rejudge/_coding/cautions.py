@@ -29,7 +29,7 @@ def _ties(study: Study) -> Iterator[str]:
         outcome = "keeps every tied label" if kept else "leaves the tied codes out"
         yield (
             f"The vote is tied on {counted(len(tied), 'document')}: {names}. The merged answer"
-            f" {outcome}; the table votes shows each tie."
+            f" {outcome}; the votes table shows each tie."
         )
 
 
@@ -57,8 +57,8 @@ def _thin_evidence(study: Study) -> Iterator[str]:
     compared = int(comparable_judges(agreement.panel.codings).sum())
     if compared < agreement.decisions.judges:
         yield (
-            f"The table judge_pairs covers only the {compared:,} busiest of"
-            f" {agreement.decisions.judges:,} judges. The table judges compares each of them with"
+            f"The judge_pairs table covers only the {compared:,} busiest of"
+            f" {agreement.decisions.judges:,} judges. The judges table compares each of them with"
             " all their peers together."
         )
 
@@ -70,13 +70,13 @@ def _unscored(study: Study) -> Iterator[str]:
     scored = np.bincount(codings.judge[study.truth.known[codings.document]])
     if unscored := len(codings.judges) - int(np.count_nonzero(scored)):
         yield (
-            f"{counted(unscored, 'judge')} coded no document with a truth. The table judges has"
+            f"{counted(unscored, 'judge')} coded no document with a truth. The judges table has"
             f" only estimated rates for them, which are optimistic: {_SHARED_ERRORS}"
         )
 
 
 def _unverified(study: Study) -> Iterator[str]:
-    if study.truth is not None:
+    if study.truth is not None or study.agreement.decisions.documents == 0:
         return
     count = len(study.codings.documents)
     typical = len(study.codings.code) / len(study.codings.judge)

@@ -60,7 +60,9 @@ def fill_buckets(key: Ints, free: Ints, order: Ints) -> None:
 
 
 @kernel
-def add_swaps(
+def find_swaps(
+    sought: Ints,
+    row_start: Ints,
     rows: Ints,
     coding_of: Ints,
     start: Ints,
@@ -70,25 +72,39 @@ def add_swaps(
     cell_code: Ints,
     votes: Ints,
     weight: Floats,
-    swaps: Floats,
-    documents: Ints,
-    together: Ints,
-) -> None:
-    """For the rows of one code, count by later code the pairs of judges who chose one each.
+    floor: float,
+    found: Floats,
+) -> tuple[int, int]:
+    """For each code sought, count by later code the pairs of judges who chose one each.
 
-    `together` is scratch space by code, all zero before and after.
+    `found` receives both codes, their documents and their swaps, where those exceed `floor`. It
+    stops while one more code's pairs would still fit, and returns the codes done and rows found.
     """
-    at = 0
-    while at < len(rows):
-        own = cell[rows[at]]
-        while at < len(rows) and cell[rows[at]] == own:
-            for row in range(rows[at] + 1, start[coding_of[rows[at]] + 1]):
-                together[cell_code[cell[row]]] += 1
-            at += 1
-        document = cell_document[own]
-        for other in range(own + 1, cell_start[document + 1]):
-            code = cell_code[other]
-            pairs = (votes[own] - together[code]) * (votes[other] - together[code])
-            swaps[code] += weight[document] * pairs
-            documents[code] += pairs > 0
-            together[code] = 0
+    codes = len(row_start) - 1
+    swaps, documents = np.zeros(codes), np.zeros(codes)
+    together, met = np.zeros(codes, dtype=np.int64), np.zeros(codes, dtype=np.int64)
+    done = filled = 0
+    while done < len(sought) and filled + codes <= len(found):
+        at, end, others = row_start[sought[done]], row_start[sought[done] + 1], 0
+        while at < end:
+            own = cell[rows[at]]
+            while at < end and cell[rows[at]] == own:
+                for row in range(rows[at] + 1, start[coding_of[rows[at]] + 1]):
+                    together[cell_code[cell[row]]] += 1
+                at += 1
+            for other in range(own + 1, cell_start[cell_document[own] + 1]):
+                code = cell_code[other]
+                pairs = (votes[own] - together[code]) * (votes[other] - together[code])
+                met[others] = code
+                others += pairs > 0 and documents[code] == 0
+                swaps[code] += weight[cell_document[own]] * pairs
+                documents[code] += pairs > 0
+                together[code] = 0
+        for place in range(others):
+            code = met[place]
+            found[filled, 0], found[filled, 1] = sought[done], code
+            found[filled, 2], found[filled, 3] = documents[code], swaps[code]
+            filled += swaps[code] > floor
+            swaps[code] = documents[code] = 0.0
+        done += 1
+    return done, filled

@@ -14,6 +14,7 @@ from rejudge._kernels.overlaps import count_meetings, gather_pairs, sum_cohen
 from rejudge._runtime.tasks import checkpoint, run_tasks
 
 # A *meeting* is two judges on one document. These bound the table's rows, and the time it takes.
+_MOST_JUDGES = 16_000
 _MOST_PAIRS = 500_000
 _MOST_MEETINGS = 300_000_000
 _MEETINGS_PER_TASK = 20_000_000
@@ -51,14 +52,14 @@ def comparable_judges(codings: CodingArrays) -> Bools:
     """Every judge, or as many of the busiest as the limits allow."""
     load = np.bincount(codings.judge, minlength=len(codings.judges))
     place = np.argsort(np.argsort(-load, kind="stable"))
-    count = int(np.count_nonzero(load))
+    count = min(int(np.count_nonzero(load)), _MOST_JUDGES)
     while True:
         judges = np.bincount(codings.document[place[codings.judge] < count])
         meetings = int((judges * (judges - 1) // 2).sum())
         if meetings <= _MOST_MEETINGS and min(meetings, count * (count - 1) // 2) <= _MOST_PAIRS:
             chosen: Bools = place < count
             return chosen
-        count = min(1000, count // 2 if count <= 1000 else count)
+        count //= 2
 
 
 def judge_pairs(panel: Panel, labels: Panel, *, level: float) -> JudgePairs:

@@ -143,7 +143,12 @@ def _distance_to_all(labels: Labels) -> Floats:
     holder_start, rows = buckets(labels.code, labels.codes)
     holder = owners(labels.start)[rows]
     sums = np.column_stack([count, count])
-    add_all_similarities(0, sets, labels.start, labels.code, holder_start, holder, count, sums)
+    work = totals(np.diff(holder_start)[labels.code], owners(labels.start), sets)
+    for first, end in batches(work, _STEPS_PER_CALL):
+        checkpoint()
+        add_all_similarities(
+            first, end, labels.start, labels.code, holder_start, holder, count, sums
+        )
     return (1 - sums / max(1, len(label)))[label]
 
 

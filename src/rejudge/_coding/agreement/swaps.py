@@ -10,12 +10,14 @@ import numpy as np
 
 from rejudge._coding.agreement.chance import pairs
 from rejudge._coding.intervals import divide, totals
-from rejudge._coding.tally import Panel, buckets
+from rejudge._coding.tally import Panel, batches, buckets
 from rejudge._data.arrays import Floats, Ints, owners
-from rejudge._kernels.tallies import add_swaps
+from rejudge._kernels.tallies import find_swaps
 from rejudge._runtime.tasks import checkpoint
 
 MOST_PAIRS = 1000
+_STEPS_PER_CALL = 50_000_000
+_TIE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,33 +41,25 @@ def most_swapped(panel: Panel) -> Swaps:
     weight = divide(1.0, pairs(tally.judges))
     split = tally.votes * (tally.voters - tally.votes) * weight[tally.document]
     disputes = totals(split, tally.code, codes)
-    row_start, rows = buckets(codings.code, codes)
-    arrays = (owners(codings.start), codings.start, tally.cell, tally.document, tally.start)
-    swaps, (documents, together) = np.zeros(codes), np.zeros((2, codes), dtype=np.int64)
-    found, held, floor = [np.empty((0, 4))], 0, 0.0
-    for code in np.flatnonzero(disputes):
-        if disputes[code] <= floor:
-            continue
-        checkpoint()
-        own = rows[row_start[code] : row_start[code + 1]]
-        add_swaps(own, *arrays, tally.code, tally.votes, weight, swaps, documents, together)
-        met = code + np.flatnonzero(documents[code:] > 0)
-        # Rounded, so that equal counts tie whatever the order in which they were summed.
-        block = np.column_stack([0 * met + code, met, documents[met], swaps[met].round(9)])
-        swaps[met] = documents[met] = 0
-        found.append(block[block[:, 3] > floor])
-        held += len(found[-1])
-        if held > 4 * MOST_PAIRS:
-            best, floor = _best(found, floor)
-            found, held = [best], len(best)
-    best = _best(found, floor)[0]
-    first, other, count = best[:, :3].astype(np.int64).T
-    share = 2 * best[:, 3] / (disputes[first] + disputes[other])
-    return Swaps(first, other, count, best[:, 3], np.minimum(share.round(6), 1.0))
+    rows = (*buckets(codings.code, codes), owners(codings.start), codings.start, tally.cell)
+    cells = (tally.document, tally.start, tally.code, tally.votes)
+    work = totals(np.diff(tally.start)[tally.document], tally.code, codes)
+    best, floor, found = np.empty((0, 4)), 0.0, np.empty((2 * codes + 4 * MOST_PAIRS, 4))
+    for first, end in batches(work, _STEPS_PER_CALL):
+        sought = first + np.flatnonzero(disputes[first:end] > floor)
+        while len(sought):
+            checkpoint()
+            done, filled = find_swaps(sought, *rows, *cells, weight, floor + _TIE, found)
+            best, floor = _best(np.concatenate([best, found[:filled]]), floor)
+            sought = sought[done:]
+    code, other, count = best[:, :3].astype(np.int64).T
+    share = 2 * best[:, 3] / (disputes[code] + disputes[other])
+    return Swaps(code, other, count, best[:, 3], share.round(6))
 
 
-def _best(found: list[Floats], floor: float) -> tuple[Floats, float]:
-    rows = np.concatenate(found)
+def _best(rows: Floats, floor: float) -> tuple[Floats, float]:
+    # Rounded, so that equal counts tie whatever the order in which they were summed.
+    rows[:, 3] = rows[:, 3].round(9)
     rows = rows[np.lexsort((rows[:, 1], rows[:, 0], -rows[:, 3]))]
     if len(rows) > MOST_PAIRS:
         floor = float(rows[MOST_PAIRS, 3])

@@ -64,7 +64,7 @@ def review_table(study: Study) -> pl.DataFrame:
     code = np.full(count, -1)
     code[merge.document[worst]] = merge.code[worst]
     order = np.argsort(-errors, kind="stable")
-    reason = "With one judge a document, a fixed rule cannot tell where the errors are."
+    reason = "With one judge a document, nothing shows where the errors are."
     made = {}
     if study.truth is not None and not study.learn:
         made["errors"] = errors_made(merge, study.truth, single=study.codings.single)[order]

@@ -32,6 +32,11 @@ def _dots(frame: pl.DataFrame, label: str, value: str, title: str, **options: An
     return charts.intervals(frame, label=label, value=value, title=title, **options)
 
 
+def _up_to_one(frame: pl.DataFrame, label: str, title: str) -> Any:
+    lowest = frame.select(pl.min_horizontal("value", "value_low", 0.0).min()).item()
+    return _dots(frame, label, "value", title, domain=(lowest, 1.0))
+
+
 def _both_rates(frame: pl.DataFrame, label: str, colour: str | None = None) -> Any:
     """Hit rates and false rates side by side, on the same rows."""
     import altair as alt
@@ -61,7 +66,7 @@ def _agreement(analysis: Analysis) -> Iterator[Chart]:
     overall = overall.filter(pl.col("measure") != "inconsistency_index")
     if overall.height:
         caption = "1 is perfect agreement. For kappa, ac1 and the alphas, 0 is chance."
-        build = partial(_dots, overall, "measure", "value", "Agreement", zero=True)
+        build = partial(_up_to_one, overall, "measure", "Agreement")
         yield Chart("agreement", "Agreement by each measure", caption, build)
 
 
@@ -72,7 +77,7 @@ def _codes(analysis: Analysis) -> Iterator[Chart]:
         if alphas.height > _MOST_ROWS:
             caption += f" These are the {_MOST_ROWS} most used of {alphas.height:,}."
         shown = alphas.head(_MOST_ROWS).sort("value", descending=True, maintain_order=True)
-        build = partial(_dots, shown, "code", "value", "Krippendorff's alpha", zero=True)
+        build = partial(_up_to_one, shown, "code", "Krippendorff's alpha")
         yield Chart("codes", f"Agreement on each {unit}", caption, build)
 
 

@@ -13,6 +13,7 @@ from rejudge._report.code.views import (
     overall_agreement,
     ranked_judges,
     said,
+    with_interval,
 )
 from rejudge._report.experiment import experiment_findings
 from rejudge._report.words import number, percent
@@ -22,6 +23,7 @@ from rejudge._runtime.errors import counted, quoted
 _RELIABLE, _TENTATIVE = 0.8, 2 / 3
 _FEWEST_DOCUMENTS = 5
 _REVIEWED_SHARE = 0.1
+_FREE_FACTOR = 3
 
 
 def findings(analysis: Analysis) -> list[str]:
@@ -32,7 +34,7 @@ def findings(analysis: Analysis) -> list[str]:
         _agreement(overall, noun(analysis)),
         _repeats(overall, noun(analysis)),
         _modes(analysis),
-        _judges(analysis),
+        " ".join(filter(None, [_judges(analysis), _freest_judge(analysis)])),
         " ".join(filter(None, [_weakest_code(analysis), _confusion(analysis)])),
         _review(analysis),
         *experiment_findings(analysis),
@@ -147,10 +149,14 @@ def _modes(analysis: Analysis) -> str:
     return sentence
 
 
+def _analysts(analysis: Analysis, rate: str) -> pl.DataFrame:
+    """Reviewers start from another's work, so they are not compared with the rest."""
+    rated = ranked_judges(analysis).drop_nulls(with_interval(rate))
+    return rated.filter(pl.col("reviews") < pl.col("documents"))
+
+
 def _judges(analysis: Analysis) -> str:
-    """Reviewers start from another's work, so only judges' own codings are compared."""
-    rated = ranked_judges(analysis).drop_nulls(["hit_rate_low", "hit_rate_high"])
-    rated = rated.filter(pl.col("reviews") < pl.col("documents"))
+    rated = _analysts(analysis, "hit_rate")
     if rated.height < 2:
         return ""
     best, worst = rated.row(0, named=True), rated.sort("hit_rate_high").row(0, named=True)
@@ -159,8 +165,8 @@ def _judges(analysis: Analysis) -> str:
     if not _stand_apart(best, worst, rated.height, analysis.settings["level"]):
         rates = rated["hit_rate"].sort()
         span = " to ".join(dict.fromkeys([percent(rates[0]), percent(rates[-1])]))
-        measure = "accuracy" if single else "the hit rate"
-        return f"No judge stands out beyond chance. {basis}, {measure} is {span}."
+        measure = "accuracy" if single else "hit rate"
+        return f"Judges do not clearly differ in {measure}. {basis}, it is {span}."
     high, low = (said(row, "hit_rate", as_percent=True) for row in (best, worst))
     first, last = quoted(best["judge"]), quoted(worst["judge"])
     if single:
@@ -178,6 +184,24 @@ def _stand_apart(best: Row, worst: Row, judges: int, level: float) -> bool:
     )
     allowance = ndtri((1 - level) / (judges * (judges - 1))) / ndtri((1 - level) / 2)
     return bool(best["hit_rate"] - worst["hit_rate"] > allowance * reach)
+
+
+def _freest_judge(analysis: Analysis) -> str:
+    """Choosing nearly everything earns a high hit rate, which must not pass for skill."""
+    rated = _analysts(analysis, "false_rate")
+    if rated.height < 2 or analysis.diagnostics["single_label"]:
+        return ""
+    rated = rated.sort("false_rate_low", descending=True, maintain_order=True)
+    row, others = rated.row(0, named=True), rated.slice(1)
+    typical = others.select(
+        (pl.col("false_rate") * pl.col("documents")).sum() / pl.sum("documents")
+    )
+    if row["false_rate_low"] <= _FREE_FACTOR * typical.item():
+        return ""
+    return (
+        f"{quoted(row['judge'])} picks far more false codes than the rest:"
+        f" {said(row, 'false_rate', as_percent=True)} against {percent(typical.item())}."
+    )
 
 
 def _weakest_code(analysis: Analysis) -> str:
@@ -210,8 +234,8 @@ def _review(analysis: Analysis) -> str:
     if expected is None or expected < 1.1 * _REVIEWED_SHARE:
         return ""
     sentence = (
-        f"Review from the top of the table review, starting with {quoted(review['document'][0])}:"
-        f" the first tenth holds {percent(expected)} of the errors that disagreement points to"
+        f"Review {quoted(review['document'][0])} first. The top tenth of the review table holds"
+        f" {percent(expected)} of the errors that disagreement points to"
     )
     if "errors" in review.columns and (made := _held_by_first_tenth(review["errors"])) is not None:
         sentence += f", and {percent(made)} of those that the truth shows"
