@@ -76,7 +76,11 @@ class Accuracy:
         scored = ~np.isnan(share)
         excess = Means.of(share - self._shares[chosen][0]).interval(level)
         notes = [] if method == AVERAGE_JUDGE else _shortfalls(self._fits[method])
-        if np.isnan(excess[1][0]) and method != chosen:
+        if not scored.any():
+            notes.append("the truth orders none of its pairs")
+        elif method == chosen:
+            notes.append("the excess is over this method")
+        elif np.isnan(excess[1][0]):
             notes.append("an interval for the excess needs questions on which it varies")
         return pl.DataFrame(
             {

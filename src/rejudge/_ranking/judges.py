@@ -42,5 +42,10 @@ def judges_table(
         for name, reason in _WHY_UNDEFINED.items()
         if name in table.columns
     ]
+    if "noise" in table.columns:
+        unmeasured = pl.col("noise").is_null() & pl.col("self_distance").is_not_null()
+        reasons.append(
+            pl.when(unmeasured).then(pl.lit("their repeats show too little to fit noise"))
+        )
     note = pl.concat_str(reasons, separator="; ", ignore_nulls=True)
     return table.with_columns(note=note.replace("", None))

@@ -66,7 +66,7 @@ class Repeats:
         frame = pl.DataFrame({"question": self._answers.question, **self._answers.errors})
         medians = frame.group_by("question").median().sort("question").drop("question")
         medians = pl.concat([medians.mean(), medians]).select(pl.all().name.suffix("_median"))
-        note = _explained("combined_low", "an interval needs judges whose errors differ")
+        note = _explained("^.*_low$", "an interval needs judges whose errors differ")
         return self._rows.hstack(pl.DataFrame(table)).hstack(medians).with_columns(note)
 
     def tests(self) -> pl.DataFrame:
@@ -177,8 +177,8 @@ def _places(rank: Ints, start: Ints) -> Floats:
     return 1.0 * (shared_ranks(-1.0 * rank, start) - shared_ranks(1.0 * rank, start))
 
 
-def _explained(column: str, reason: str) -> pl.Expr:
-    return pl.when(pl.col(column).is_nan()).then(pl.lit(reason)).alias("note")
+def _explained(names: str, reason: str) -> pl.Expr:
+    return pl.when(pl.any_horizontal(pl.col(names).is_nan())).then(pl.lit(reason)).alias("note")
 
 
 def _interleaved(frames: list[pl.DataFrame], note: pl.Expr) -> pl.DataFrame:

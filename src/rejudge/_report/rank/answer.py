@@ -86,6 +86,8 @@ def _first_places(consensus: pl.DataFrame, level: float) -> str:
     if not clear:
         sentence = f"In none of {questions:,} questions is first place {100 * level:g}% sure."
     least = best.row(0, named=True)
+    if least["probability_first"] >= level:
+        return f"{sentence} In the rest, some items were never compared."
     return (
         f"{sentence} The most open is {quoted(least['question'])}, where {quoted(least['item'])}"
         f" is first with {_chance(least['probability_first'])}."
@@ -110,8 +112,8 @@ def _leader(board: pl.DataFrame) -> list[str]:
     wins = estimate(top["score"], top["score_low"], top["score_high"], as_percent=True)
     rival = "its rival" if board.height == 2 else "a rival picked at random"
     return [
-        f"{quoted(top['item'])} is the best with {_chance(top['probability_first'])}. It beats"
-        f" {rival} on {wins} of questions."
+        f"{quoted(top['item'])} is the best with {_chance(top['probability_first'])}. On a new"
+        f" question, its chance of beating {rival} is {wins}."
     ]
 
 

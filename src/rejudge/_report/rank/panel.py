@@ -74,6 +74,8 @@ def _trust(judges: pl.DataFrame, method: str) -> list[str]:
         f" ({number(worst['weight'])})"
     )
     low, high = best.get("weight_low"), worst.get("weight_high")
+    if low is None:
+        low, high = worst.get("noise_low"), best.get("noise_high")
     if low is not None and high is not None and low <= high:
         sentence += ", but their intervals overlap, so that may be chance"
     return [f"{sentence}."]
