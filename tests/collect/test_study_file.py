@@ -1,7 +1,7 @@
 """A wrong study file gets a message that names the key."""
 
 import pytest
-from collect.studies import ASSIGNMENTS, EXAMPLES, coding_study, edit, ranking_study
+from collect.studies import ASSIGNMENTS, CODEBOOK, EXAMPLES, coding_study, edit, ranking_study
 
 from rejudge import InputError
 from rejudge._collect.study_file import read_study
@@ -43,6 +43,7 @@ def test_the_examples_are_valid():
         ('id = "d-food"', 'consent = "x"', "'distractors[1].consent' is a setting of the study"),
         ('"Order by time."', '" "', "'questions[3].prompt' is missing"),
         ('"cat"', '"Mouse "', "'questions[1].items' has 'Mouse' twice"),
+        ('"cat"', r'"mou\u200bse"', "twice"),
         ('"cat"', "1984", "'questions[1].items' must be a list of texts"),
         ('"cat"', '""', "'questions[1].items' has an empty item"),
         (', "bread", "soup"', "", "'distractors[1].items' must list from 2"),
@@ -94,6 +95,31 @@ def test_a_wrong_side_file_is_traced_to_its_key(tmp_path, file, old, new, key):
     path = coding_study(tmp_path)
     edit(tmp_path / file, old, new)
     assert f"the key '{key}'" in refusal(path)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "expected"),
+    [
+        ("assignments.csv", "reviews", "Reviewed", "If that means `reviews`, call it so"),
+        (
+            "codebook.csv",
+            "description\nA1,apples",
+            "name,notes\nA1,apples,red",
+            "'name' and 'notes'",
+        ),
+        ("documents.csv", "text\n", "body\n", "with the headers 'document' and 'text'"),
+    ],
+)
+def test_a_doubtful_header_is_not_passed_over(tmp_path, file, old, new, expected):
+    path = coding_study(tmp_path)
+    edit(tmp_path / file, old, new)
+    assert expected in refusal(path)
+
+
+def test_a_codebooks_only_other_column_describes_its_codes(tmp_path):
+    path = coding_study(tmp_path)
+    edit(tmp_path / "codebook.csv", "code,description", "Code,Label")
+    assert read_study(path).codebook == CODEBOOK
 
 
 def test_unreadable_files_are_refused(tmp_path):

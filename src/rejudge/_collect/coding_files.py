@@ -1,12 +1,15 @@
 """The documents, codebook and assignments of a coding study."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from rejudge._collect.study import Assignment, Document
 from rejudge._readers.load import load_table
-from rejudge._runtime.errors import InputError, quoted
+from rejudge._runtime.errors import InputError, listed, quoted
 
 MOST_CODES = 100_000
 MOST_DOCUMENTS = 200_000
@@ -18,7 +21,8 @@ _Row = dict[str, Any]
 def read_documents(path: Path) -> dict[str, Document]:
     """Each document's title and text, by id."""
     documents: dict[str, Document] = {}
-    for row in _rows(path, MOST_DOCUMENTS, required=("document", "text"), optional=("title",)):
+    frame = _table(path, MOST_DOCUMENTS, required=("document", "text"), optional=("title",))
+    for row in frame.iter_rows(named=True):
         if row["document"] in documents:
             raise _error(path, row, f"{quoted(row['document'])} is listed twice. Keep one row.")
         documents[row["document"]] = Document(row.get("title") or "", row["text"])
@@ -28,24 +32,37 @@ def read_documents(path: Path) -> dict[str, Document]:
 def read_codebook(path: Path) -> dict[str, str]:
     """Each code's description, in the file's order."""
     codebook: dict[str, str] = {}
-    for row in _rows(path, MOST_CODES, required=("code",), optional=("description",)):
+    frame = _table(path, MOST_CODES, required=("code",), optional=("description",))
+    column = _description_column(path, frame)
+    for row in frame.iter_rows(named=True):
         if row["code"] in codebook:
             raise _error(path, row, f"{quoted(row['code'])} is listed twice. Keep one row.")
-        codebook[row["code"]] = row.get("description") or ""
+        codebook[row["code"]] = row.get(column) or ""
     return codebook
+
+
+def _description_column(path: Path, frame: pl.DataFrame) -> str:
+    """Codebooks call it many things, and judges must not be left with bare codes by accident."""
+    others = [column.name for column in frame.drop("code", "_row") if column.count()]
+    if "description" in others or not others:
+        return "description"
+    if len(others) > 1:
+        raise InputError(
+            f"{path} has the columns {listed(others)}. Rename the one that judges should see to "
+            "`description`."
+        )
+    return others[0]
 
 
 def read_assignments(path: Path, documents: Mapping[str, Document]) -> tuple[Assignment, ...]:
     """Who codes and reviews what, checked so that every task can be reached."""
-    rows = list(
-        _rows(
-            path,
-            MOST_ASSIGNMENTS,
-            required=("document", "judge"),
-            optional=("reviews", "repeat", "order"),
-            numbers=("repeat", "order"),
-        )
-    )
+    rows = _table(
+        path,
+        MOST_ASSIGNMENTS,
+        required=("document", "judge"),
+        optional=("reviews", "repeat", "order"),
+        numbers=("repeat", "order"),
+    ).to_dicts()
     is_ordered = any(row.get("order") is not None for row in rows)
     assignments: dict[tuple[str, str, int], Assignment] = {}
     for row in rows:
@@ -65,22 +82,38 @@ def read_assignments(path: Path, documents: Mapping[str, Document]) -> tuple[Ass
     return tuple(assignments.values())
 
 
-def _rows(
+def _table(
     path: Path,
     most: int,
     *,
     required: Sequence[str],
     optional: Sequence[str],
     numbers: Sequence[str] = (),
-) -> Iterator[_Row]:
-    frame, _ = load_table(path, required=required, optional=optional, numbers=numbers)
+) -> pl.DataFrame:
+    try:
+        frame, _ = load_table(
+            path, required=required, optional=optional, numbers=numbers, rest=True
+        )
+    except InputError as error:
+        if " --" not in str(error):
+            raise
+        raise InputError(
+            f"{error} `rejudge collect` has no such option, so give it a CSV file in UTF-8 with "
+            f"the headers {listed(required)}."
+        ) from error
     if not 1 <= frame.height <= most:
         raise InputError(f"{path} has {frame.height:,} rows; it must have from 1 to {most:,}.")
-    for row in frame.iter_rows(named=True):
-        for column in required:
-            if not row[column]:
-                raise _error(path, row, f"`{column}` is empty. Fill it in, or remove the row.")
-        yield row
+    missing = [name for name in optional if name not in frame.columns]
+    for header in frame.columns:
+        # With `reviews` misspelt, every reviewer would be taken for an analyst.
+        if header not in optional and (
+            meant := get_close_matches(header.lower(), missing, 1, 0.75)
+        ):
+            raise InputError(
+                f"{path} has the column {quoted(header)}. If that means `{meant[0]}`, call it so; "
+                "if not, remove it."
+            )
+    return frame
 
 
 def _error(path: Path, row: _Row, problem: str) -> InputError:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +96,7 @@ def _question(keys: Keys, *, distractor: bool) -> Question:
         raise keys.error("items", f"must list from 2 to {MOST_ITEMS} items, not {len(items):,}.")
     seen = set()
     for item in items:
-        if not item:
+        if not _plain(item):
             raise keys.error("items", "has an empty item. Remove it.")
         if _plain(item) in seen:
             raise keys.error("items", f"has {quoted(item)} twice. List each item once.")
@@ -111,7 +112,8 @@ def _question(keys: Keys, *, distractor: bool) -> Question:
 
 def _plain(name: str) -> str:
     """Neither a judge nor an analysis could tell apart names that differ only in this way."""
-    return " ".join(name.casefold().split())
+    spaced = " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return "".join(filter(str.isprintable, spaced))
 
 
 def _coding_study(keys: Keys) -> CodingStudy:
