@@ -4,7 +4,8 @@ Give the names of sections to run only those. The real data is skipped where it 
 """
 
 import sys
-from itertools import product
+from functools import cache
+from itertools import combinations, product
 
 import numpy as np
 import polars as pl
@@ -129,22 +130,53 @@ def no_truth():
         )
 
 
-def coding_coverage(runs=100):
-    """Small pilots cut from one very large simulated study, whose own rates are the answer."""
-    study = rejudge.simulate("codings", documents=20_000, judges=40, per_document=5)
-    seen = observed_modes(study.codings, study.truth)
+@cache
+def large_study():
+    return rejudge.simulate("codings", documents=20_000, judges=40, per_document=5)
+
+
+def small_pilots(documents, runs):
+    """Codings by two judges a document, and their truth, cut from the large study."""
+    study = large_study()
     names = study.truth["document"].unique().sort()
+    for seed in range(runs):
+        kept = pl.col("document").is_in(names.sample(documents, seed=seed).implode())
+        yield some_judges(study.codings.filter(kept), "document", 2, seed), study.truth.filter(kept)
+
+
+def plan_coverage(runs=300):
+    """How often a small pilot's 95% interval holds the rate of the study that it was cut from."""
+    seen = observed_modes(large_study().codings, large_study().truth)
     cases = list(product(("single", "union-3", "majority-5"), ("hit_rate", "false_rate")))
     table("Documents", *(f"{mode} {rate}" for mode, rate in cases))
     for documents in (25, 200):
         held = []
-        for seed in range(runs):
-            kept = pl.col("document").is_in(names.sample(documents, seed=seed).implode())
-            pilot = some_judges(study.codings.filter(kept), "document", 2, seed)
-            found = plan(pilot, truth=study.truth.filter(kept), seed=seed)
-            rows = {each["mode"]: each for each in found.to_dicts()}
+        for pilot, truth in small_pilots(documents, runs):
+            rows = {each["mode"]: each for each in plan(pilot, truth=truth).to_dicts()}
             held.append([holds(rows[mode], rate, seen[mode][rate]) for mode, rate in cases])
         row(documents, *np.mean(held, axis=0))
+
+
+def recall_coverage(runs=300):
+    """The same for recall, on ten given searches of two codes, and on drawn ones."""
+    study = large_study()
+    common = study.truth["code"].drop_nulls().value_counts().sort("count", "code")["code"].tail(5)
+    given = pl.DataFrame({"query": [f'"{a}" AND "{b}"' for a, b in combinations(common, 2)]})
+    modes, kinds = ("single", "union-2"), {"given": given, "drawn": None}
+
+    def of_two_codes(codings, truth, queries):
+        found = rejudge.search(codings, truth=truth, queries=queries, codebook=codebook, quiet=True)
+        return found.retrieval.filter(pl.col("mode").is_in(modes), codes=2).to_dicts()
+
+    codebook = study.codings.select("code").drop_nulls().unique()
+    table("Searches", "Documents", *modes)
+    for (kind, queries), documents in product(kinds.items(), (50, 200)):
+        answers = [each["recall"] for each in of_two_codes(study.codings, study.truth, queries)]
+        held = [
+            [holds(each, "recall", answer) for each, answer in zip(rows, answers, strict=True)]
+            for rows in (of_two_codes(*pilot, queries) for pilot in small_pilots(documents, runs))
+        ]
+        row(kind, documents, *np.mean(held, axis=0))
 
 
 def realised(rankings, truth):
@@ -195,7 +227,16 @@ def real_rankings(choices=4):
         row(name, f"{few} to {many}", *np.mean(found, axis=0))
 
 
-SECTIONS = (trade_off, third_judge, recall, no_truth, coding_coverage, more_judges, real_rankings)
+SECTIONS = (
+    trade_off,
+    third_judge,
+    recall,
+    no_truth,
+    plan_coverage,
+    recall_coverage,
+    more_judges,
+    real_rankings,
+)
 
 if __name__ == "__main__":
     for section in SECTIONS:

@@ -12,6 +12,7 @@ MOST_CHARACTERS = 10_000
 MOST_TERMS = 200
 MOST_DEPTH = 50
 
+_MOST_TOKENS_IN_CODE = 16
 _OPERATORS = ("AND", "OR", "NOT")
 _TOKEN = re.compile(
     r"""(?P<bracket>[()])
@@ -90,7 +91,7 @@ def _tokens(text: str) -> list[_Token]:
 class _Parser:
     def __init__(self, text: str, codes: Mapping[str, int]) -> None:
         self._ahead = _tokens(text)[::-1]
-        self._codes = codes
+        self._text, self._codes = text, codes
         self._terms = 0
         self._unknown: _Token | None = None
 
@@ -119,7 +120,7 @@ class _Parser:
         return operands[0] if len(operands) == 1 else Operation("AND", tuple(operands))
 
     def _operand(self, depth: int) -> Tree:
-        token = self._ahead.pop()
+        token = self._whole_code() or self._ahead.pop()
         if depth > MOST_DEPTH:
             raise _fault(token.start, f"brackets and NOT nest over {MOST_DEPTH} deep. Flatten it.")
         if token.kind == "NOT":
@@ -136,6 +137,16 @@ class _Parser:
         if token.kind not in ("word", "quoted"):
             raise _fault(token.start, f"{quoted(token.text)} stands where a code should. Add one.")
         return self._code(token)
+
+    def _whole_code(self) -> _Token | None:
+        """The longest run of tokens that spells a code, such as `Fees and charges (late)`."""
+        ahead, start = self._ahead, self._ahead[-1].start
+        for count in range(min(_MOST_TOKENS_IN_CODE, len(ahead) - 1), 1, -1):
+            name = self._text[start : ahead[-count - 1].start].rstrip()
+            if name in self._codes:
+                del ahead[-count:]
+                return _Token("quoted", name, start)
+        return None
 
     def _code(self, token: _Token) -> int:
         self._terms += 1

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtr
 
 from rejudge._coding.modes import MOST_JUDGES, Mode
 from rejudge._coding.tally import Panel, first_codings
@@ -12,7 +13,8 @@ from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._planning.plan.codings.evidence import Cells
 from rejudge._planning.plan.codings.unchosen import draw_unchosen
 from rejudge._planning.plan.codings.votes import JUDGES, extend
-from rejudge._planning.search.files import mode_files
+from rejudge._planning.search.dependence import Errors
+from rejudge._planning.search.files import File, mode_files
 from rejudge._planning.search.retrieval import FALSE_DROPS, MISSED, retrieve
 from rejudge._planning.search.searches import Searches
 from rejudge._runtime.tasks import run_tasks
@@ -75,38 +77,76 @@ def _filled(
     panel: Panel, truth: CodeTruth, asked: Ints, panels: Floats, rng: np.random.Generator
 ) -> CodingArrays:
     """The panel with simulated judges, who code only `asked`, up to five for every document."""
-    judges = panel.tally.judges
+    judges, first = panel.tally.judges, panel.codings
     wanted = np.where(judges > 0, np.maximum(MOST_JUDGES - judges, 0), 0)
-    cells = Cells.of(panel, truth)
-    kept = np.isin(cells.code, asked) & (wanted[cells.document] > 0)
-    cells = Cells(cells.document[kept], cells.code[kept], cells.votes[kept], cells.true[kept])
-    chances = extend(panels, MOST_JUDGES)
-    no_votes = np.searchsorted(JUDGES, np.clip(judges, 1, MOST_JUDGES))
-    own = chances[np.where(cells.true, 0, 1), no_votes[cells.document] + cells.votes]
-    fresh = chances[1, no_votes]
-    spare = (len(asked) - np.bincount(cells.document, minlength=len(judges))) * (wanted > 0)
-    count = rng.binomial(spare, np.clip(1 - fresh[:, 0], 0, 1))
-    # New mistakes favour the codes that judges chose wrongly before.
-    place = np.searchsorted(asked, cells.code)
-    habit = np.bincount(place, cells.votes * ~cells.true, len(asked)) + 1 / len(asked)
-    new_document, new_place = draw_unchosen(cells.document, place, count, habit, rng)
-    votes = np.append(_draw(own, rng) - cells.votes, 1 + _draw(fresh[new_document, 1:], rng))
-    document, code = (
-        np.append(cells.document, new_document),
-        np.append(cells.code, asked[new_place]),
-    )
-    keys = rng.random((len(votes), MOST_JUDGES)) + (
-        np.arange(MOST_JUDGES) >= wanted[document, None]
-    )
-    cell, seat = np.nonzero(keys.argsort(axis=1).argsort(axis=1) < votes[:, None])
+    correlation = Errors(File(first.document, first.start, first.code), truth).correlation
+    luck = _Luck(rng.standard_normal((len(judges), MOST_JUDGES)), correlation, rng)
+    document, code, votes = _further_votes(panel, truth, asked, panels, wanted, luck)
+    empty = np.arange(MOST_JUDGES) >= wanted[document, None]
+    keenest = np.where(empty, np.inf, -luck.of_judges(document)).argsort(axis=1)
+    cell, seat = np.nonzero(keenest.argsort(axis=1) < votes[:, None])
     start = offsets(wanted)
-    added = _with_codings(panel.codings, owners(start), start[document[cell]] + seat, code[cell])
+    added = _with_codings(first, owners(start), start[document[cell]] + seat, code[cell])
     return replace(added, codes=truth.codes)
 
 
-def _draw(chances: Floats, rng: np.random.Generator) -> Ints:
+@dataclass(frozen=True, eq=False)
+class _Luck:
+    """Random numbers that go together within a coding as the pilot's hits do.
+
+    keenness: by document and seat.
+    """
+
+    keenness: Floats
+    correlation: float
+    rng: np.random.Generator
+
+    def of_judges(self, document: Ints) -> Floats:
+        """By cell and seat: a standard normal."""
+        return self._mixed(self.keenness[document])
+
+    def of_panel(self, document: Ints) -> Floats:
+        """By cell: a uniform."""
+        shared = self.keenness.sum(axis=1) / np.sqrt(MOST_JUDGES)
+        uniform: Floats = ndtr(self._mixed(shared[document]))
+        return uniform
+
+    def _mixed(self, shared: Floats) -> Floats:
+        own = self.rng.standard_normal(shared.shape)
+        mixed: Floats = np.sqrt(self.correlation) * shared + np.sqrt(1 - self.correlation) * own
+        return mixed
+
+
+def _further_votes(
+    panel: Panel, truth: CodeTruth, asked: Ints, panels: Floats, wanted: Ints, luck: _Luck
+) -> tuple[Ints, Ints, Ints]:
+    """The document, code and votes of each cell that the `wanted` further judges might choose."""
+    judges, cells = panel.tally.judges, Cells.of(panel, truth)
+    kept = np.isin(cells.code, asked) & (wanted[cells.document] > 0)
+    document, code, votes, true = (
+        values[kept] for values in (cells.document, cells.code, cells.votes, cells.true)
+    )
+    chances = extend(panels, MOST_JUDGES)
+    no_votes = np.searchsorted(JUDGES, np.clip(judges, 1, MOST_JUDGES))
+    own, fresh = chances[np.where(true, 0, 1), no_votes[document] + votes], chances[1, no_votes]
+    spare = (len(asked) - np.bincount(document, minlength=len(judges))) * (wanted > 0)
+    count = luck.rng.binomial(spare, np.clip(1 - fresh[:, 0], 0, 1))
+    # New mistakes favour the codes that judges chose wrongly before.
+    place = np.searchsorted(asked, code)
+    habit = np.bincount(place, votes * ~true, len(asked)) + 1 / len(asked)
+    new_document, new_place = draw_unchosen(document, place, count, habit, luck.rng)
+    more = _quantile(own, luck.of_panel(document)) - votes
+    new = 1 + _quantile(fresh[new_document, 1:], luck.of_panel(new_document))
+    return (
+        np.append(document, new_document),
+        np.append(code, asked[new_place]),
+        np.append(more, new),
+    )
+
+
+def _quantile(chances: Floats, uniform: Floats) -> Ints:
     ends = chances.cumsum(axis=1)
-    drawn: Ints = (ends < (1 - rng.random((len(ends), 1))) * ends[:, -1:]).sum(axis=1)
+    drawn: Ints = (ends < uniform[:, None] * ends[:, -1:]).sum(axis=1)
     return drawn
 
 
