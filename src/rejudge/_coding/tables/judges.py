@@ -28,9 +28,11 @@ def judges_table(study: Study) -> pl.DataFrame:
     peers = estimates(with_peers(agreement.panel, agreement.labels.panel, level=study.level))
     selves = estimates(agreement.repeats.by_judge(level=study.level))
     repeated = np.bincount(agreement.repeats.judge, minlength=count)
+    unestimated = np.isnan(rates.get("estimated_hit_rate", 0.0))
     note = notes(
         count,
         reasons,
+        [(unestimated, "The model had nothing to estimate rates from.")],
         [
             (alone, "Coded no document beside another judge."),
             (np.isnan(peers["peer_consistency"]), "Nobody chose a code on the shared documents."),
