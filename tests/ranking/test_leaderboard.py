@@ -76,6 +76,13 @@ def test_draws_count_as_halves(method):
     assert any("one order only" in warning for warning in result.warnings)
 
 
+def test_one_battle_a_question_gives_the_same_board_under_any_method():
+    random = np.random.default_rng(0)
+    frame, _ = STUDY["battles"](random, models=5, questions=300, spread=0.7, draws=0.3)
+    one, other = (rank(frame, m, leaderboard=True).leaderboard for m in ("borda", "hierarchical"))
+    assert one.equals(other)
+
+
 def test_groups_that_never_met_are_named_and_not_compared():
     result = rank(questions("ab", "ab", "ba", "cd", "cd", "cd"), leaderboard=True)
     assert any("('a' and 'b'), ('c' and 'd')" in warning for warning in result.warnings)

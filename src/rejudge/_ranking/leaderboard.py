@@ -129,10 +129,14 @@ class Leaderboard:
         return fit_strengths(rankings.slot_start, slots, self._linked)
 
     def _ranks(self) -> Ints:
-        """Consensus ranks, in which a model's small corrections never break a unanimous draw."""
+        """Consensus ranks. No model may break a unanimous draw, or blur a lone ranking."""
         rankings = self._rankings
-        ties = owners(run_starts(owners(rankings.start), rankings.rank))
+        ranking = owners(rankings.start)
+        ties = owners(run_starts(ranking, rankings.rank))
         company = np.zeros(len(self._score), dtype=np.int64)
         np.add.at(company, rankings.slot, fingerprints(ties[-1] + 1)[ties])
         kinds, kind = np.unique(company, return_inverse=True)
-        return shared_ranks(Means.of(self._score, kind, len(kinds)).mean[kind], rankings.slot_start)
+        score = Means.of(self._score, kind, len(kinds)).mean[kind]
+        lone = (np.diff(rankings.question_start()) == 1)[rankings.question[ranking]]
+        score[rankings.slot[lone]] = -rankings.rank[lone]
+        return shared_ranks(score, rankings.slot_start)

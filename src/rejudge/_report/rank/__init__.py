@@ -1,8 +1,6 @@
 """What `rejudge rank` shows."""
 
-import polars as pl
-
-from rejudge._data.analysis import Analysis
+from rejudge._data.analysis import Analysis, Tables
 from rejudge._report.page import Page
 from rejudge._report.rank import answer, panel, scoring
 from rejudge._report.rank.figures import figures
@@ -15,7 +13,7 @@ def page(analysis: Analysis) -> Page:
     kind = "Leaderboard" if analysis.settings["leaderboard"] else "Consensus ranking"
     return Page(
         title=f"{kind}, by the {analysis.settings['method']} method",
-        scope=_scope(analysis.tables["questions"], analysis.tables["judges"].height),
+        scope=_scope(analysis.tables),
         findings=[
             *answer.findings(analysis),
             *panel.findings(analysis),
@@ -26,10 +24,13 @@ def page(analysis: Analysis) -> Page:
     )
 
 
-def _scope(questions: pl.DataFrame, judges: int) -> str:
+def _scope(tables: Tables) -> str:
+    questions, judges = tables["questions"], tables["judges"].height
     fewest, most = questions["items"].sort()[[0, -1]]
     items = counted(most, "item") if fewest == most else f"{fewest:,} to {most:,} items"
     if questions.height > 1:
         items = f"{questions.height:,} questions of {items}"
+    if "leaderboard" in tables and tables["leaderboard"].height > most:
+        items += f", {tables['leaderboard'].height:,} in all"
     rankings = counted(int(questions["rankings"].sum()), "ranking")
     return f"{items}; {rankings} from {counted(judges, 'judge')}."

@@ -6,7 +6,8 @@ from rejudge._data.analysis import Analysis
 from rejudge._report.words import estimate, percent
 from rejudge._runtime.errors import counted, listed, quoted
 
-_MOST_NAMED = 8
+_MOST_NAMED = 10
+_MOST_QUESTIONS = 3
 _MOST_LEADS = 4
 
 
@@ -17,10 +18,13 @@ def findings(analysis: Analysis) -> list[str]:
         found = [_order(board, "Over all questions"), *_leader(board), *_leads(board)]
         return found + _search(analysis)
     consensus = analysis.tables["consensus"]
-    if consensus["question"].n_unique() == 1:
+    questions = analysis.tables["questions"]["question"]
+    if len(questions) == 1:
         found = [_order(consensus, "Taking all judges together"), *_first_place(consensus, level)]
     else:
-        found = [_first_places(consensus, level)]
+        few = questions if len(questions) <= _MOST_QUESTIONS else []
+        found = [_order(consensus.filter(question=name), f"In {quoted(name)}") for name in few]
+        found.append(_first_places(consensus, level))
     return found + _precision(consensus, level, analysis.settings["method"]) + _search(analysis)
 
 
@@ -40,11 +44,11 @@ def _search(analysis: Analysis) -> list[str]:
 
 
 def _order(ranked: pl.DataFrame, opening: str) -> str:
+    if ranked["group"].n_unique() == ranked.height:
+        return f"{opening}, there is no order, since no judge compared two items."
     if ranked["group"].n_unique() > 1:
-        opening = "There is no single order. In the largest group of items that were compared"
+        opening += ", there is no single order. In the largest group of items that were compared"
         ranked = ranked.filter(group=1)
-    if ranked.height == 1:
-        return "There is no order, since no judge compared two items."
     if ranked["rank"].n_unique() == 1:
         return f"{opening}, there is a tie between {listed(ranked['item'], ranked.height)}."
     shown = ranked.head(_MOST_NAMED).group_by("rank", maintain_order=True).agg("item")

@@ -109,7 +109,9 @@ def _precedence(tables: Tables) -> Iterator[Chart]:
 
 def _judges(tables: Tables) -> Iterator[Chart]:
     judges = by_trust(tables["judges"])
-    shown, cut = _ends(judges.drop_nulls("weight"), "judges with the most weight")
+    shown, cut = _ends(
+        judges.drop_nulls(["weight", "peer_distance"]), "judges with the most weight"
+    )
     if shown["weight"].n_unique() > 1:
         yield Chart(
             "weights",
@@ -117,14 +119,15 @@ def _judges(tables: Tables) -> Iterator[Chart]:
             f"How much each judge counts in the consensus.{cut}",
             _rows(shown, "judge", "weight", "Weight", log=True),
         )
-    parts = [name for name in ("noise", "bias") if _has(shown, name)]
-    if len(parts) == 2:
+    if _has(judges, "bias"):
+        shown, cut = _ends(judges.drop_nulls("bias"), "judges with the most weight")
+        parts = _stacked(shown, "judge", ["noise", "bias"])
         yield Chart(
             "noise",
             "Noise and bias",
             "Noise is fresh in each answer, so repeats average it out. Bias is a judge's own stable"
             f" view, which only other judges can offset.{cut}",
-            _rows(_stacked(shown, "judge", parts), "judge", "value", _SPREAD, by="part", log=True),
+            _rows(parts, "judge", "value", _SPREAD, by="part", log=True),
         )
     if _has(judges, "position_bias"):
         pulled = judges.drop_nulls("position_bias").sort("position_bias", descending=True)
@@ -231,7 +234,8 @@ def _repeats(tables: Tables) -> Iterator[Chart]:
         ),
     )
     each = tables["consistency"].head(2 * shown.height).with_columns(named)
-    if shown.height > 1 and _has(each, "correlation"):
+    each = each.drop_nulls("correlation_low")
+    if shown.height > 1 and each.height > 2:
         yield Chart(
             "consistency",
             "The same, by question",

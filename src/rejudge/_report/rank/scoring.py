@@ -1,7 +1,5 @@
 """The findings that need the truth."""
 
-from typing import Any
-
 import polars as pl
 
 from rejudge._data.analysis import Analysis
@@ -29,7 +27,7 @@ def findings(analysis: Analysis) -> list[str]:
             for name in ("repeats", "repeat_tests", "consistency")
         }
         found.append(_second_answer(overall["repeats"], overall["repeat_tests"], level))
-        found += _consistency(overall["consistency"].row(0, named=True))
+        found += _consistency(overall["consistency"])
     return found
 
 
@@ -102,11 +100,17 @@ def _second_answer(errors: pl.DataFrame, tests: pl.DataFrame, level: float) -> s
     return f"{sentence}: clearly {' and '.join(verdicts)}."
 
 
-def _consistency(overall: dict[str, Any]) -> list[str]:
-    value, low, high = (overall[f"correlation{end}"] for end in ("", "_low", "_high"))
-    if low is None:
+def _consistency(overall: pl.DataFrame) -> list[str]:
+    """`overall` has a row for the first answer's error and one for the second's."""
+    ends = overall.select("correlation", "correlation_low", "correlation_high")
+    if ends["correlation_low"].has_nulls():
         return []
     verdict = "Consistency does not clearly predict accuracy here"
-    if low > 0 or high < 0:
-        verdict = f"Consistent judges are {'more' if low > 0 else 'less'} accurate"
-    return [f"{verdict}: self-disagreement and error correlate at {estimate(value, low, high)}."]
+    if (ends["correlation_low"] > 0).all():
+        verdict = "Consistent judges are more accurate"
+    if (ends["correlation_high"] < 0).all():
+        verdict = "Consistent judges are less accurate"
+    return [
+        f"{verdict}: self-disagreement correlates at {estimate(*ends.row(0))} with the first"
+        f" answer's error, and {number(ends['correlation'][1])} with the second's."
+    ]

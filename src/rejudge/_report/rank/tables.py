@@ -85,9 +85,20 @@ def all_tables(analysis: Analysis) -> list[Table]:
             shown.append(_orders(analysis, _MOST_IN_ORDER))
         if name == "judges":
             shown += _judges(_table(analysis, name))
+        elif name == "accuracy":
+            shown.append(_accuracy(_table(analysis, name)))
         elif several or name not in ("methods", "noise"):
             shown.append(_table(analysis, name))
     return shown
+
+
+def _accuracy(table: Table) -> Table:
+    """The notes go to the caption, where they have room."""
+    notes = table.frame[1:].drop_nulls("note").group_by("note", maintain_order=True).agg("method")
+    said = "".join(f" {', '.join(methods)}: {note}." for note, methods in notes.rows())
+    return replace(
+        table, frame=table.frame.drop_nulls("share").drop("note"), caption=table.caption + said
+    )
 
 
 def _judges(table: Table) -> list[Table]:
@@ -110,6 +121,8 @@ def _table(analysis: Analysis, name: str) -> Table:
         frame = by_trust(frame)
         if (frame["weight"] == 1).all():
             frame = frame.drop("weight")
+    if name == "leaderboard" and (frame["group"] == 1).all():
+        frame = frame.drop("note")
     if "question" in frame.columns and analysis.tables["questions"].height == 1:
         if name in _WITH_OVERALL_ROWS:
             frame = frame.filter(pl.col("question").is_null())
