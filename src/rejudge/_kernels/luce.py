@@ -5,190 +5,177 @@ stay on offer, in proportion to the chance that they have not yet been taken. It
 on offer at every stage and never chosen.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from rejudge._kernels.compile import kernel
-from rejudge._kernels.types import Bools, Floats, Ints
+from rejudge._kernels.compile import kernel, vector_kernel
+from rejudge._kernels.parts import Indices, inner_part, part
+from rejudge._kernels.types import Bools, Floats
 
-# What `choice_terms` leaves for each row. The information that links two items is the earlier
-# one's LATER, or TIED if they share a rank, times the other's strength.
-RESIDUAL, OWN, LATER, TIED = range(4)
-
-
-@kernel
-def choice_terms(
-    start: Ints,
-    item: Ints,
-    rank: Ints,
-    below: Bools,
-    weight: Floats,
-    strength: Floats,
-    terms: Floats,
-    gradient: Floats,
-) -> float:
-    """Fill each row's unweighted terms, add up the gradient, and return the log-likelihood."""
-    total = 0.0
-    for ranking in range(len(start) - 1):
-        first, end = start[ranking], start[ranking + 1]
-        # Summed from the bottom: subtracting from the total would lose the weak items.
-        rest = 0.0
-        for row in range(end - 1, first - 1, -1):
-            terms[row, RESIDUAL] = rest
-            rest += strength[item[row]]
-        offered = squared = log_chance = 0.0
-        while first < end:
-            last = first + 1
-            tied = strength[item[first]]
-            while last < end and rank[last] == rank[first]:
-                tied += strength[item[last]]
-                last += 1
-            size, rest = last - first, terms[last - 1, RESIDUAL]
-            stages = 0 if below[first] else size - (last == end)
-            own_offered, own_later, own_tied = offered, squared, squared
-            chosen = float(stages) if size == 1 else stages / size
-            for stage in range(stages):
-                left = 1.0 if stage == 0 else 1 - stage / size
-                inverse = 1 / (rest + left * tied)
-                own_offered += left * inverse
-                own_later += left * inverse * inverse
-                own_tied += left * inverse * left * inverse
-                offered += inverse
-                squared += inverse * inverse
-                log_chance += np.log(tied * inverse)
-            for row in range(first, last):
-                own = strength[item[row]]
-                if size > 1 and stages > 0:
-                    log_chance += chosen * np.log(own / tied)
-                terms[row, RESIDUAL] = chosen - own * own_offered
-                terms[row, OWN] = own * (own_offered - own * own_tied)
-                terms[row, LATER] = own * own_later
-                terms[row, TIED] = own * own_tied
-                gradient[item[row]] += weight[ranking] * terms[row, RESIDUAL]
-            first = last
-        total += weight[ranking] * log_chance
-    return total
+# The columns of `terms`, by row of one ranking. The information that links two items is the earlier
+# one's LATER, or TIED if they share a rank, times the other's STRENGTH.
+STRENGTH, OFFER, RESIDUAL, OWN, LATER, TIED = range(6)
 
 
-@kernel
-def add_links(
-    start: Ints,
-    item: Ints,
-    rank: Ints,
-    weight: Floats,
-    strength: Floats,
-    terms: Floats,
-    links: Floats,
-) -> None:
-    """Add the information that links each pair of items, on one side of the diagonal or other."""
-    for ranking in range(len(start) - 1):
-        for row in range(start[ranking], start[ranking + 1] - 1):
-            later, tied = weight[ranking] * terms[row, LATER], weight[ranking] * terms[row, TIED]
-            one, place = item[row], rank[row]
-            for other in range(row + 1, start[ranking + 1]):
-                link = tied if rank[other] == place else later
-                links[one, item[other]] += link * strength[item[other]]
+class Choices(NamedTuple):
+    """Some rankings, and each item's strength. `start` and `weight` are by ranking."""
+
+    start: Indices
+    weight: Floats
+    item: Indices
+    rank: Indices
+    below: Bools
+    strength: Floats
+    terms: Floats  # scratch, as long as the longest ranking
 
 
-@kernel
-def add_information_times(
-    start: Ints,
-    item: Ints,
-    rank: Ints,
-    weight: Floats,
-    strength: Floats,
-    terms: Floats,
-    vector: Floats,
-    product: Floats,
-) -> None:
-    """Multiply a vector by the information matrix without forming it, in one pass each way."""
-    for ranking in range(len(start) - 1):
-        first, end = start[ranking], start[ranking + 1]
-        rest = tier = 0.0
-        for row in range(end - 1, first - 1, -1):
-            if row + 1 < end and rank[row] != rank[row + 1]:
-                rest, tier = rest + tier, 0.0
-            own = item[row]
-            linked = terms[row, LATER] * rest + terms[row, TIED] * tier
-            product[own] += weight[ranking] * (terms[row, OWN] * vector[own] - linked)
-            tier += strength[own] * vector[own]
-        above = tier = tied = 0.0
-        for row in range(first, end):
-            if row > first and rank[row] != rank[row - 1]:
-                above, tier, tied = above + tier, 0.0, 0.0
-            own = item[row]
-            product[own] -= weight[ranking] * strength[own] * (above + tied)
-            tier += terms[row, LATER] * vector[own]
-            tied += terms[row, TIED] * vector[own]
-
-
-@kernel
-def find_repeats(
-    start: Ints, item: Ints, judge: Ints, label: Ints, leader: Ints, previous: Ints
-) -> None:
-    """Chain together a judge's rankings of the same items.
-
-    Each ranking gets its chain's last ranking as `leader`, and the one before it, or -1, as
-    `previous`. A set of items is known by the sum of their random 64-bit labels.
-    """
-    count = len(judge)
-    key = np.empty(count, np.int64)
-    table = np.empty(4 * count, np.int32)
-    first = 0
-    while first < count:
-        end = first + 1
-        while end < count and judge[end] == judge[first]:
-            end += 1
-        size = 2
-        while size < 2 * (end - first):
-            size *= 2
-        for place in range(size):
-            table[place] = -1
-        for ranking in range(first, end):
-            total = 0
-            for row in range(start[ranking], start[ranking + 1]):
-                total += label[item[row]]
-            key[ranking], leader[ranking] = total, ranking
-            place = total & (size - 1)
-            while table[place] >= 0 and key[table[place]] != total:
-                place = (place + 1) & (size - 1)
-            previous[ranking], table[place] = table[place], ranking
-        for ranking in range(end - 1, first - 1, -1):
-            if previous[ranking] >= 0:
-                leader[previous[ranking]] = leader[ranking]
-        first = end
-
-
-@kernel
-def repeat_scatter(
-    start: Ints, item: Ints, leader: Ints, previous: Ints, terms: Floats, sums: Floats
-) -> tuple[float, float]:
-    """The scatter of repeated rankings' residuals about their chain's mean, and about zero.
-
-    The two are alike when repeats are independent. `sums` is zeroed scratch, by item.
-    """
-    within = whole = 0.0
-    for last in range(len(leader)):
-        if leader[last] != last or previous[last] < 0:
+@inner_part
+def _fill_terms(choices: Choices, ranking: int) -> tuple[np.uint32, int]:
+    """Work out one ranking's unweighted terms, and return its first row and its length."""
+    terms, first = choices.terms, choices.start[ranking]
+    size = np.int64(choices.start[ranking + 1] - first)
+    # Summed from the bottom: subtracting from the total would lose the weak items.
+    offer = 0.0
+    for back in range(size):
+        place = np.uint32(size - 1 - back)
+        terms[place, STRENGTH] = choices.strength[choices.item[first + place]]
+        offer += terms[place, STRENGTH]
+        terms[place, OFFER] = offer
+    offered = squared = 0.0
+    done = 0
+    for place in range(size):
+        if place < done:
             continue
-        ranking, count, squares, shared = last, 0, 0.0, 0.0
-        while ranking >= 0:
-            for row in range(start[ranking], start[ranking + 1]):
-                sums[item[row]] += terms[row, RESIDUAL]
-                squares += terms[row, RESIDUAL] * terms[row, RESIDUAL]
-            ranking, count = np.int64(previous[ranking]), count + 1
-        for row in range(start[last], start[last + 1]):
-            shared += sums[item[row]] * sums[item[row]]
-            sums[item[row]] = 0.0
-        within += (count * squares - shared) / (count - 1)
-        whole += squares
-    return within, whole
+        row = first + np.uint32(place)
+        if place + 1 < size and choices.rank[row] == choices.rank[row + np.uint32(1)]:
+            done, offered, squared = _fill_tie(choices, first, place, size, offered, squared)
+            continue
+        own, chosen = terms[place, STRENGTH], 1.0 if place + 1 < size else 0.0
+        inverse = chosen / terms[place, OFFER]
+        offered, squared = offered + inverse, squared + inverse * inverse
+        terms[place, RESIDUAL] = chosen - own * offered
+        terms[place, OWN] = own * (offered - own * squared)
+        terms[place, LATER] = terms[place, TIED] = own * squared
+    return first, int(size)
+
+
+@part
+def _fill_tie(
+    choices: Choices, first: np.uint32, place: int, size: int, offered: float, squared: float
+) -> tuple[int, float, float]:
+    """The same for the tie at `place`. The last two are running sums of 1/offer and its square."""
+    terms, end, tied = choices.terms, place, 0.0
+    while end < size and choices.rank[first + end] == choices.rank[first + place]:
+        tied += terms[end, STRENGTH]
+        end += 1
+    rest = terms[end, OFFER] if end < size else 0.0
+    stages = 0 if choices.below[first + place] else end - place - (end == size)
+    own_offered, own_later, own_tied = offered, squared, squared
+    for stage in range(stages):
+        left = 1 - stage / (end - place)
+        inverse = 1 / (rest + left * tied)
+        own_offered += left * inverse
+        own_later += left * inverse * inverse
+        own_tied += left * inverse * left * inverse
+        offered, squared = offered + inverse, squared + inverse * inverse
+    for member in range(place, end):
+        own = terms[member, STRENGTH]
+        terms[member, RESIDUAL] = stages / (end - place) - own * own_offered
+        terms[member, OWN] = own * (own_offered - own * own_tied)
+        terms[member, LATER], terms[member, TIED] = own * own_later, own * own_tied
+    return end, offered, squared
 
 
 @kernel
-def add_by_cluster(
-    start: Ints, item: Ints, weight: Floats, cluster: Ints, values: Floats, sums: Floats
-) -> None:
-    """Add each row's weighted value to its ranking's cluster and its item."""
-    for ranking in range(len(start) - 1):
-        for row in range(start[ranking], start[ranking + 1]):
-            sums[cluster[ranking], item[row]] += weight[ranking] * values[row]
+def add_derivatives(choices: Choices, gradient: Floats, diagonal: Floats, residual: Floats) -> None:
+    """Add up the gradient and the information's diagonal, and leave each row's own residual."""
+    terms = choices.terms
+    for ranking in range(len(choices.weight)):
+        first, size = _fill_terms(choices, ranking)
+        for place in range(size):
+            row = first + np.uint32(place)
+            residual[row] = terms[place, RESIDUAL]
+            gradient[choices.item[row]] += choices.weight[ranking] * terms[place, RESIDUAL]
+            diagonal[choices.item[row]] += choices.weight[ranking] * terms[place, OWN]
+
+
+@kernel
+def add_links(choices: Choices, information: Floats) -> None:
+    """Add up the information that links each pair of items, on either side of the diagonal."""
+    terms, item, rank = choices.terms, choices.item, choices.rank
+    for ranking in range(len(choices.weight)):
+        first, size = _fill_terms(choices, ranking)
+        weight = choices.weight[ranking]
+        for place in range(size - 1):
+            row = first + np.uint32(place)
+            later, tied = weight * terms[place, LATER], weight * terms[place, TIED]
+            one, level = item[row], rank[row]
+            for after in range(np.uint32(place + 1), np.uint32(size)):
+                other, link = item[first + after], tied if rank[first + after] == level else later
+                information[one, other] -= link * terms[after, STRENGTH]
+
+
+@kernel
+def add_information_times(choices: Choices, vector: Floats, product: Floats) -> None:
+    """Multiply a vector by the information matrix without forming it, in one pass each way."""
+    terms, item, rank = choices.terms, choices.item, choices.rank
+    for ranking in range(len(choices.weight)):
+        first, size = _fill_terms(choices, ranking)
+        weight = choices.weight[ranking]
+        rest = tier = 0.0
+        for place in range(size - 1, -1, -1):
+            if place + 1 < size and rank[first + place] != rank[first + place + 1]:
+                rest, tier = rest + tier, 0.0
+            own = item[first + place]
+            linked = terms[place, LATER] * rest + terms[place, TIED] * tier
+            product[own] += weight * (terms[place, OWN] * vector[own] - linked)
+            tier += terms[place, STRENGTH] * vector[own]
+        above = tier = tied = 0.0
+        for place in range(size):
+            if place > 0 and rank[first + place] != rank[first + place - 1]:
+                above, tier, tied = above + tier, 0.0, 0.0
+            own = item[first + place]
+            product[own] -= weight * terms[place, STRENGTH] * (above + tied)
+            tier += terms[place, LATER] * vector[own]
+            tied += terms[place, TIED] * vector[own]
+
+
+@kernel
+def count_games(choices: Choices, wins: Floats, games: Floats) -> None:
+    """Tally rankings that are all pairs. A draw is half a win each."""
+    for pair in range(len(choices.weight)):
+        if not choices.below[2 * pair]:
+            one, other, weight = (
+                choices.item[2 * pair],
+                choices.item[2 * pair + 1],
+                choices.weight[pair],
+            )
+            share = 0.5 if choices.rank[2 * pair] == choices.rank[2 * pair + 1] else 1.0
+            wins[one] += weight * share
+            wins[other] += weight * (1 - share)
+            games[one, other] += weight
+
+
+@kernel
+def add_transpose(matrix: Floats) -> None:
+    """Make a matrix with a zero diagonal symmetric in place, in strips that stay in the cache."""
+    for strip in range(0, len(matrix), 16):
+        for column in range(min(strip + 16, len(matrix))):
+            for row in range(max(strip, column + 1), min(strip + 16, len(matrix))):
+                both = matrix[row, column] + matrix[column, row]
+                matrix[row, column] = matrix[column, row] = both
+
+
+@vector_kernel
+def expect_wins(games: Floats, strength: Floats, wins: Floats, information: Floats) -> None:
+    """Fill in each item's expected wins, and the whole information matrix."""
+    for one in range(len(strength)):
+        own, expected, total = strength[one], 0.0, 0.0
+        for other in range(len(strength)):
+            inverse = 1 / (own + strength[other])
+            won = games[one, other] * own * inverse
+            link = won * strength[other] * inverse
+            information[one, other] = -link
+            expected, total = expected + won, total + link
+        wins[one], information[one, one] = expected, total

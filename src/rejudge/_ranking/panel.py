@@ -32,6 +32,11 @@ class Panel:
         join_compared(self.start, self.item, self.below, group)
         return group
 
+    @property
+    def gaps(self) -> int:
+        """How many differences between items the rankings bear on."""
+        return int(np.count_nonzero(self.group != np.arange(self.items)))
+
 
 def centred(scores: Floats, group: Ints) -> Floats:
     """Scores less the mean of their group, since nothing sets one group against another."""

@@ -5,6 +5,7 @@ import math
 from rejudge._kernels.parts import part, vector_part
 from rejudge._kernels.thurstone.samples import highest, lowest
 from rejudge._kernels.thurstone.state import LOCATION_SD, SIGMA_SHAPE, Layout, State
+from rejudge._kernels.types import Floats
 from rejudge._kernels.variates import Stream, factor, normal, normal_between, pick, uniform
 
 _PRIOR = 1 / LOCATION_SD**2
@@ -51,8 +52,8 @@ def shift_items(layout: Layout, state: State) -> None:
             ranking, tier = layout.ranking[row], layout.tier[row]
             first = tiers[tier - (tier > layout.first_tier[ranking])]
             end = tiers[tier + 1 + (tier + 1 < layout.first_tier[ranking + 1])]
-            beside = (end - first) - (tiers[tier + 1] - tiers[tier])
-            if precision[ranking] >= sharp and beside <= _WIDEST_TIERS:
+            own = tiers[tier + 1] - tiers[tier]
+            if precision[ranking] >= sharp and min(own, end - first - own) <= _WIDEST_TIERS:
                 high = min(high, lowest(sample, first, tiers[tier]) - sample[row])
                 low = max(low, highest(sample, tiers[tier + 1], end) - sample[row])
                 carried[count] = row
@@ -203,8 +204,13 @@ def rescale_everything(layout: Layout, state: State) -> None:
         sigmas += value
     power = len(location) + SIGMA_SHAPE * len(sigma) - 1
     growth = factor(state.stream, power, _PRIOR * squares, -SIGMA_SHAPE * sigmas)
-    for values in (location, sigma, state.sample):
-        for place in range(len(values)):
-            values[place] *= growth
-    for ranking in range(len(state.precision)):
-        state.precision[ranking] /= growth * growth
+    _multiply(location, growth)
+    _multiply(sigma, growth)
+    _multiply(state.sample, growth)
+    _multiply(state.precision, 1 / (growth * growth))
+
+
+@part
+def _multiply(values: Floats, by: float) -> None:
+    for place in range(len(values)):
+        values[place] *= by

@@ -18,6 +18,9 @@ from rejudge._kernels.variates import (
     uniform,
 )
 
+# In shorter lists, bending costs more time than it saves.
+_SHORTEST_BENT = 24
+
 
 @inner_part
 def lowest(sample: Floats, first: np.uint32, end: np.uint32) -> float:
@@ -130,7 +133,7 @@ def bend_rankings(layout: Layout, state: State) -> None:
     for ranking in range(len(layout.share)):
         first, end = np.int64(layout.first_tier[ranking]), np.int64(layout.first_tier[ranking + 1])
         rows = layout.start[ranking + 1] - layout.start[ranking]
-        if rows < 12:
+        if rows < _SHORTEST_BENT:
             continue
         width = (4 if rows == end - first else 2) + pick(state.stream, 8)
         while True:

@@ -10,11 +10,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from rejudge._kernels.parts import Indices
 from rejudge._kernels.types import Floats
 from rejudge._kernels.variates import Stream
 
-# Unsigned, which spares every lookup a test for a negative index.
-Indices: TypeAlias = NDArray[np.uint32]
+Draws: TypeAlias = NDArray[np.float32]
 
 # The paper's prior on sigma is a gamma with this shape and this rate, so its mean is 1.
 SIGMA_SHAPE = 3.0

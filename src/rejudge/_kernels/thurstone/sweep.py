@@ -2,11 +2,8 @@
 
 from enum import IntEnum
 
-import numpy as np
-from numpy.typing import NDArray
-
 from rejudge._kernels.compile import kernel
-from rejudge._kernels.parts import inner_part
+from rejudge._kernels.parts import part
 from rejudge._kernels.thurstone.locations import (
     place_groups,
     redraw_locations,
@@ -16,12 +13,12 @@ from rejudge._kernels.thurstone.locations import (
     stretch_scale,
 )
 from rejudge._kernels.thurstone.samples import bend_rankings, redraw_samples, rescale_judges
-from rejudge._kernels.thurstone.state import Layout, State
-from rejudge._kernels.types import Ints
+from rejudge._kernels.thurstone.state import Draws, Layout, State
+from rejudge._kernels.types import Floats, Ints
 
 
 class Move(IntEnum):
-    """Each stands for the function of the same name."""
+    """Each stands for the function of the same name. A sweep makes them in this order."""
 
     REDRAW_SAMPLES = 0
     BEND_RANKINGS = 1
@@ -39,46 +36,45 @@ def run_sweeps(
     layout: Layout,
     state: State,
     moves: Ints,
-    locations: NDArray[np.float32],
-    sigmas: NDArray[np.float32],
+    locations: Draws,
+    sigmas: Draws,
 ) -> None:
     """For each row of `locations`, make the moves and record a draw.
 
-    A draw is centred and in units of the mean sigma. `sigmas` gets as many rows as it has.
+    A draw is centred and in units of the mean sigma.
     """
+    # The choice of move stays here: each further level of calls compiles all below it once more.
     for draw in range(len(locations)):
         for move in moves:
-            _make(layout, state, move)
-        centre = unit = 0.0
-        for value in state.location:
-            centre += value / len(state.location)
-        for value in state.sigma:
-            unit += value
-        scale = len(state.sigma) / unit
-        for item in range(len(state.location)):
-            locations[draw, item] = (state.location[item] - centre) * scale
-        if draw < len(sigmas):
-            for judge in range(len(state.sigma)):
-                sigmas[draw, judge] = state.sigma[judge] * scale
+            if move == Move.REDRAW_SAMPLES:
+                redraw_samples(layout, state)
+            elif move == Move.BEND_RANKINGS:
+                bend_rankings(layout, state)
+            elif move == Move.RESCALE_JUDGES:
+                rescale_judges(layout, state)
+            elif move == Move.REDRAW_LOCATIONS:
+                redraw_locations(layout, state)
+            elif move == Move.SHIFT_ITEMS:
+                shift_items(layout, state)
+            elif move == Move.SHIFT_CUTS:
+                shift_cuts(layout, state)
+            elif move == Move.STRETCH_SCALE:
+                stretch_scale(layout, state)
+            elif move == Move.PLACE_GROUPS:
+                place_groups(layout, state)
+            elif move == Move.RESCALE_EVERYTHING:
+                rescale_everything(layout, state)
+        _record(state.location, state.sigma, locations[draw], sigmas[draw])
 
 
-@inner_part
-def _make(layout: Layout, state: State, move: int) -> None:
-    if move == Move.REDRAW_SAMPLES:
-        redraw_samples(layout, state)
-    elif move == Move.BEND_RANKINGS:
-        bend_rankings(layout, state)
-    elif move == Move.RESCALE_JUDGES:
-        rescale_judges(layout, state)
-    elif move == Move.REDRAW_LOCATIONS:
-        redraw_locations(layout, state)
-    elif move == Move.SHIFT_ITEMS:
-        shift_items(layout, state)
-    elif move == Move.SHIFT_CUTS:
-        shift_cuts(layout, state)
-    elif move == Move.STRETCH_SCALE:
-        stretch_scale(layout, state)
-    elif move == Move.PLACE_GROUPS:
-        place_groups(layout, state)
-    elif move == Move.RESCALE_EVERYTHING:
-        rescale_everything(layout, state)
+@part
+def _record(location: Floats, sigma: Floats, location_draw: Draws, sigma_draw: Draws) -> None:
+    centre = unit = 0.0
+    for item in range(len(location)):
+        centre += location[item] / len(location)
+    for each in range(len(sigma)):
+        unit += sigma[each] / len(sigma)
+    for item in range(len(location)):
+        location_draw[item] = (location[item] - centre) / unit
+    for each in range(len(sigma)):
+        sigma_draw[each] = sigma[each] / unit

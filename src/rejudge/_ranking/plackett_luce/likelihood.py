@@ -1,146 +1,110 @@
-"""The likelihood of one question's scores, and Newton's method on it."""
+"""The derivatives of one question's log-likelihood."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property, partial
 
 import numpy as np
 
 from rejudge._data.arrays import Floats
 from rejudge._kernels import luce
-from rejudge._ranking.panel import Panel, centred
+from rejudge._ranking.panel import Panel
 from rejudge._runtime.tasks import checkpoint
 
-# Past this, the squares of strengths leave the range of a double.
-WIDEST_RANGE = 600.0
-
-_WORK_PER_CALL = 20_000_000
-_MOST_STEPS = 200
-_MOST_HALVINGS = 40
-_LONGEST_STEP = 20.0
-# Newton's error is about the square of its last step.
-_LAST_STEP = 1e-4
-# Forming and factoring the matrix pays while it costs no more than this for each row.
-_DENSE_WORK = 40
+_LINKS_PER_CALL = 20_000_000
+# A cell of the table of games costs about this share of a row.
+_CELLS_PER_ROW = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Likelihood:
-    """`weight` is by ranking; `ridge`, by item, is the precision of a normal prior, or 0."""
+class Slope:
+    """The gradient at some scores, and the information there: its diagonal, or all on request."""
 
-    panel: Panel
-    weight: Floats
-    ridge: Floats
-
-    def at(self, score: Floats, terms: Floats | None = None) -> "Point":
-        """Evaluate at these scores, overwriting `terms` if they are given."""
-        panel = self.panel
-        terms = np.empty((len(panel.item), 4)) if terms is None else terms
-        strength = np.exp(score - (score.max() + score.min()) / 2)
-        gradient = -self.ridge * score
-        value = float(gradient @ score) / 2
-        checkpoint()
-        value += luce.choice_terms(
-            panel.start, panel.item, panel.rank, panel.below, self.weight, strength, terms, gradient
-        )
-        return Point(self, score, strength, terms, gradient, value)
-
-
-@dataclass(frozen=True, eq=False)
-class Point:
-    """The log-likelihood and its derivatives at some scores."""
-
-    likelihood: Likelihood
-    score: Floats
-    strength: Floats
-    terms: Floats
     gradient: Floats
-    value: float
+    diagonal: Floats
+    times: Callable[[Floats], Floats]
+    matrix: Callable[[], Floats]
 
-    def information(self) -> Floats:
-        """The negative Hessian, made invertible by pinning one item of each group.
 
-        Pinning moves a solution only by a shift of the whole group, which centring removes.
-        """
-        panel, weight = self.likelihood.panel, self.likelihood.weight
-        matrix = np.zeros((panel.items, panel.items))
-        for first, end in _spans(panel):
-            checkpoint()
-            start, part = panel.start[first : end + 1], weight[first:end]
-            luce.add_links(start, panel.item, panel.rank, part, self.strength, self.terms, matrix)
-        matrix += matrix.T
-        diagonal = matrix.sum(axis=1)
-        matrix *= -1
-        np.fill_diagonal(matrix, diagonal + self._added_to(diagonal))
-        return matrix
+class Likelihood:
+    """`weight` is by ranking."""
 
-    def newton_step(self) -> Floats:
-        """The step to the top of the local quadratic."""
-        panel = self.likelihood.panel
+    def __init__(self, panel: Panel, weight: Floats) -> None:
+        self.panel = panel
+        self.weight = weight
         sizes = np.diff(panel.start)
-        dense_work = int(sizes @ sizes) / 2 + panel.items**3 / 50
-        if dense_work > _DENSE_WORK * max(len(panel.item), 10_000):
-            return self._step_by_conjugate_gradients()
-        step: Floats = np.linalg.solve(self.information(), self.gradient)
-        return step
-
-    def _added_to(self, diagonal: Floats) -> Floats:
-        group, ridge = self.likelihood.panel.group, self.likelihood.ridge
-        pinned = (group == np.arange(len(group))) & (ridge == 0)
-        return np.where(pinned, 1 + diagonal, ridge)
-
-    def _step_by_conjugate_gradients(self) -> Floats:
-        from scipy.sparse.linalg import LinearOperator, cg
-
-        panel, weight = self.likelihood.panel, self.likelihood.weight
-        ridge = self.likelihood.ridge
-        rows = (panel.start, panel.item, panel.rank, weight, self.strength, self.terms)
-
-        def times(vector: Floats) -> Floats:
-            checkpoint()
-            product = ridge * vector
-            luce.add_information_times(*rows, vector, product)
-            return product
-
-        own = np.zeros((1, panel.items))
-        one_cluster = np.zeros(len(weight), dtype=np.int64)
-        luce.add_by_cluster(
-            panel.start, panel.item, weight, one_cluster, self.terms[:, luce.OWN], own
+        self._longest = int(sizes.max(initial=1))
+        self.links = int(sizes @ sizes) // 2
+        all_pairs = self._longest == 2 and len(panel.item) == 2 * len(sizes)
+        self._tabled = all_pairs and panel.items**2 <= _CELLS_PER_ROW * len(panel.item)
+        # Numba compiles anew for arrays that are read-only, as those from a cluster can be.
+        self._rows = (
+            panel.start.astype(np.uint32),
+            np.require(weight, requirements="W"),
+            np.require(panel.item, np.int32, "W").view(np.uint32),
+            np.require(panel.rank, np.int32, "W").view(np.uint32),
+            np.require(panel.below, requirements="W"),
         )
-        diagonal = np.maximum(own[0] + ridge, 1e-9)
-        shape = (panel.items, panel.items)
-        step: Floats = cg(
-            LinearOperator(shape, times, dtype=float),
-            centred(self.gradient, panel.group),
-            rtol=1e-3,
-            maxiter=2 * panel.items,
-            M=LinearOperator(shape, lambda vector: vector / diagonal, dtype=float),
-        )[0]
-        return step
+
+    def slope(self, score: Floats) -> Slope:
+        """Many pairs are read from a table of who met whom, and anything else row by row."""
+        checkpoint()
+        choices = self._choices(score)
+        if self._tabled:
+            wins, games = self._games
+            expected, matrix = np.empty(len(wins)), np.empty(games.shape)
+            luce.expect_wins(games, choices.strength, expected, matrix)
+            return Slope(wins - expected, matrix.diagonal().copy(), matrix.dot, lambda: matrix)
+        gradient, diagonal, _ = _derivatives(choices)
+        return Slope(gradient, diagonal, partial(_times, choices), partial(_matrix, choices))
+
+    def residuals(self, score: Floats) -> Floats:
+        """By row: its part of the gradient, before weighting."""
+        return _derivatives(self._choices(score))[2]
+
+    def _choices(self, score: Floats) -> luce.Choices:
+        strength = np.exp(score - (score.max() + score.min()) / 2)
+        return luce.Choices(*self._rows, strength, np.empty((self._longest, luce.TIED + 1)))
+
+    @cached_property
+    def _games(self) -> tuple[Floats, Floats]:
+        items = self.panel.items
+        wins, games = np.zeros(items), np.zeros((items, items))
+        luce.count_games(self._choices(wins), wins, games)
+        luce.add_transpose(games)
+        return wins, games
 
 
-def maximise(likelihood: Likelihood, score: Floats) -> Floats | None:
-    """The best scores, or None if they spread too widely to be computed."""
-    point = likelihood.at(score)
-    for _ in range(_MOST_STEPS):
-        step = centred(point.newton_step(), likelihood.panel.group)
-        longest = np.abs(step).max()
-        if longest < _LAST_STEP:
-            return point.score + step
-        step *= min(1.0, _LONGEST_STEP / longest)
-        score, least = point.score, point.value - 1e-12 * abs(point.value)
-        for _ in range(_MOST_HALVINGS):
-            point = likelihood.at(score + step, point.terms)
-            if point.value >= least:
-                break
-            step /= 2
-        if not np.ptp(point.score) < WIDEST_RANGE:
-            break
-    return None
+def _derivatives(choices: luce.Choices) -> tuple[Floats, Floats, Floats]:
+    gradient, diagonal = np.zeros((2, len(choices.strength)))
+    residual = np.empty(len(choices.item))
+    luce.add_derivatives(choices, gradient, diagonal, residual)
+    return gradient, diagonal, residual
 
 
-def _spans(panel: Panel) -> Iterator[tuple[int, int]]:
+def _times(choices: luce.Choices, vector: Floats) -> Floats:
+    checkpoint()
+    product = np.zeros(len(vector))
+    luce.add_information_times(choices, vector, product)
+    return product
+
+
+def _matrix(choices: luce.Choices) -> Floats:
+    matrix = np.zeros((len(choices.strength), len(choices.strength)))
+    for some in _short_runs(choices):
+        checkpoint()
+        luce.add_links(some, matrix)
+    luce.add_transpose(matrix)
+    # Summed from the links, which keeps it exact where nearly certain wins leave little.
+    np.fill_diagonal(matrix, -matrix.sum(axis=1))
+    return matrix
+
+
+def _short_runs(choices: luce.Choices) -> Iterator[luce.Choices]:
     """Runs of rankings whose pairs one kernel call gets through quickly."""
-    rankings = len(panel.judge)
-    length = max(1, _WORK_PER_CALL // int(np.diff(panel.start).max(initial=1)) ** 2)
-    return pairwise([*range(0, rankings, length), rankings])
+    step = max(1, _LINKS_PER_CALL // len(choices.terms) ** 2)
+    for first in range(0, len(choices.weight), step):
+        yield choices._replace(
+            start=choices.start[first : first + step + 1],
+            weight=choices.weight[first : first + step],
+        )

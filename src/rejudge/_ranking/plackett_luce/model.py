@@ -1,106 +1,80 @@
 """Fitting every question, and what to tell the user about the fits."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._data.arrays import Floats, Ints
 from rejudge._data.rankings import RankingArrays
-from rejudge._kernels.links import follow_wins
 from rejudge._ranking.fit import Fit
 from rejudge._ranking.panel import Panel, batches, panel_of
-from rejudge._ranking.plackett_luce.likelihood import Likelihood, maximise
-from rejudge._ranking.plackett_luce.repeats import find_repeats
+from rejudge._ranking.plackett_luce.estimate import PRIOR_SD, Estimate, estimate
 from rejudge._ranking.plackett_luce.spread import draw_scores
-from rejudge._runtime.errors import counted, listed
+from rejudge._runtime.errors import InputError, counted, listed, quoted
 from rejudge._runtime.tasks import run_tasks
 
-PRIOR_SD = 3.0
+# The intervals need a matrix with a cell for every two items.
+MOST_ITEMS = 10_000
 
 _ROWS_PER_TASK = 20_000
+_DRAWS, _DRAWN_SCORES, _FEWEST_DRAWS = 4_000, 1_000_000, 1_000
 # Scores that differ only by rounding would hide a tie.
 _DECIMALS = 9
 
 
-@dataclass(frozen=True, eq=False)
-class _Estimate:
-    """`floor` is the variance that the repeats imply, as a multiple of the weighted model's."""
-
-    score: Floats
-    weight: Floats
-    ridge: Floats
-    floor: float
-
-
 def fit_plackett_luce(rankings: RankingArrays, *, level: float, seed: int) -> Fit:
     """Maximum-likelihood scores, in log-odds. The draws serve any `level`."""
+    _check_size(rankings)
     panels = [panel_of(rankings, question) for question in range(len(rankings.questions))]
     labels = np.random.default_rng(0).integers(-(2**63), 2**63, max(p.items for p in panels))
     tasks = batches(panels, [len(panel.item) for panel in panels], _ROWS_PER_TASK)
     done = run_tasks(partial(_estimate_each, labels=labels), tasks, label="Fitting Plackett-Luce")
-    estimates = [estimate for batch in done for estimate in batch]
+    estimates = [each for batch in done for each in batch]
+    count = min(max(_DRAWN_SCORES // len(rankings.slot_item), _FEWEST_DRAWS), _DRAWS)
 
     def draws(question: int) -> Floats:
-        estimate = estimates[question]
-        point = Likelihood(panels[question], estimate.weight, estimate.ridge).at(estimate.score)
-        return draw_scores(point, estimate.floor, np.random.default_rng([seed, question]))
+        random = np.random.default_rng([seed, question])
+        return draw_scores(panels[question], estimates[question], count, random)
 
-    held = [number for number, estimate in enumerate(estimates) if estimate.ridge.any()]
+    held = [number for number, each in enumerate(estimates) if each.ridge.any()]
+    weighted = [number for number, each in enumerate(estimates) if np.ptp(each.weight) > 0]
     return Fit(
-        score=np.concatenate([estimate.score for estimate in estimates]).round(_DECIMALS) + 0.0,
+        score=np.concatenate([each.score for each in estimates]).round(_DECIMALS) + 0.0,
         draws=draws,
-        warnings=(_prior_warning(rankings, held),) if held else (),
-        diagnostics={
-            "questions_with_prior": len(held),
-            "questions_with_repeats_weighted": sum(bool((e.weight < 1).any()) for e in estimates),
-        },
+        warnings=_warnings(rankings, held, weighted),
+        diagnostics={"questions_with_prior": len(held), "questions_weighted": len(weighted)},
     )
 
 
-def _estimate_each(panels: list[Panel], labels: Ints) -> list[_Estimate]:
-    return [_estimate(panel, labels) for panel in panels]
+def _check_size(rankings: RankingArrays) -> None:
+    sizes = np.diff(rankings.slot_start)
+    if sizes.max() > MOST_ITEMS:
+        raise InputError(
+            f"The question {quoted(rankings.questions[int(sizes.argmax())])} has {sizes.max():,}"
+            f" items, and plackett-luce takes at most {MOST_ITEMS:,}. Use --method borda."
+        )
 
 
-def _estimate(panel: Panel, labels: Ints) -> _Estimate:
-    repeats = find_repeats(panel, labels)
-    weight = repeats.weights(1.0 if repeats.whole_lists else 0.0)
-    ridge = _unbounded(panel) / PRIOR_SD**2
-    score, ridge = _best(panel, weight, ridge, np.zeros(panel.items))
-    if repeats.count.max(initial=1) == 1:
-        return _Estimate(score, weight, ridge, 1.0)
-    echo, least_echo = repeats.echo(Likelihood(panel, weight, ridge).at(score).terms)
-    if least_echo > 0 and not repeats.whole_lists:
-        weight = repeats.weights(echo)
-        score, ridge = _best(panel, weight, ridge, score)
-    # A prior's share of the variance does not shrink with repeats.
-    floor = 1.0 if ridge.any() else float(weight @ (weight / repeats.weights(echo)) / weight.sum())
-    return _Estimate(score, weight, ridge, floor)
+def _estimate_each(panels: list[Panel], labels: Ints) -> list[Estimate]:
+    return [estimate(panel, labels) for panel in panels]
 
 
-def _best(panel: Panel, weight: Floats, ridge: Floats, start: Floats) -> tuple[Floats, Floats]:
-    """The scores, and the prior that it took to keep them within what can be computed."""
-    while (score := maximise(Likelihood(panel, weight, ridge), start)) is None:
-        ridge = np.full(panel.items, 10 * ridge.min() or 1 / PRIOR_SD**2)
-    return score, ridge
+def _warnings(rankings: RankingArrays, held: list[int], weighted: list[int]) -> tuple[str, ...]:
+    def where(numbers: list[int]) -> str:
+        names = listed(rankings.questions.gather(numbers[:5]), len(numbers))
+        many = len(rankings.questions) > 1
+        return f" in {counted(len(numbers), 'question')} ({names})" if many else ""
 
-
-def _unbounded(panel: Panel) -> Bools:
-    """By item: whether some part of its group never lost to the rest, so that no best exists."""
-    reached = np.tile(panel.group == np.arange(panel.items), (2, 1))
-    for upward, marks in zip((False, True), reached, strict=True):
-        follow_wins(panel.start, panel.item, panel.rank, panel.below, upward, marks)
-    unbounded: Bools = np.bincount(panel.group, ~reached.all(axis=0))[panel.group] > 0
-    return unbounded
-
-
-def _prior_warning(rankings: RankingArrays, held: list[int]) -> str:
-    names = listed(rankings.questions.gather(held[:5]), len(held))
-    place = (
-        "" if len(rankings.questions) == 1 else f" in {counted(len(held), 'question')} ({names})"
-    )
-    return (
-        f"Some items never lost to the others, or all but never{place}, so their Plackett-Luce "
-        f"scores would grow without limit. A normal prior (standard deviation {PRIOR_SD:g}) keeps "
-        "them finite: trust the order, but not the size of those gaps."
-    )
+    warnings = []
+    if held:
+        warnings.append(
+            f"Some items never lost to the rest, or never won{where(held)}, so their Plackett-Luce"
+            f" scores would grow without limit. A normal prior (standard deviation {PRIOR_SD:g})"
+            " keeps them finite: do not read much into the size of those gaps."
+        )
+    if weighted:
+        warnings.append(
+            f"Judges repeated themselves unevenly{where(weighted)}."
+            " Their repeats are weighted down, so that they do not count as more judges."
+        )
+    return tuple(warnings)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._kernels import luce
+from rejudge._kernels import residuals
 from rejudge._ranking.panel import Panel
 
 
 @dataclass(frozen=True, eq=False)
 class Repeats:
-    """By ranking: the chains of `luce.find_repeats`, and `count`, the length of its own chain."""
+    """By ranking: the chains of `residuals.find_repeats`, and the length of its own."""
 
     panel: Panel
     leader: Ints
@@ -28,11 +28,11 @@ class Repeats:
         weights: Floats = 1 / (1 + (self.count - 1) * echo)
         return weights
 
-    def echo(self, terms: Floats) -> tuple[float, float]:
+    def echo(self, residual: Floats) -> tuple[float, float]:
         """The correlation between a judge's repeats: its estimate, and the least that is likely."""
         panel, repeated = self.panel, self.previous >= 0
-        within, whole = luce.repeat_scatter(
-            panel.start, panel.item, self.leader, self.previous, terms, np.zeros(panel.items)
+        within, whole = residuals.repeat_scatter(
+            panel.start, panel.item, self.leader, self.previous, residual, np.zeros(panel.items)
         )
         fresh = within / whole if whole > 0 else 0.0
         # Three standard errors of a log variance, so that chance repeats keep their full weight.
@@ -43,5 +43,5 @@ class Repeats:
 def find_repeats(panel: Panel, labels: Ints) -> Repeats:
     """`labels` holds a random 64-bit number for each item."""
     leader, previous = np.empty_like(panel.judge), np.empty_like(panel.judge)
-    luce.find_repeats(panel.start, panel.item, panel.judge, labels, leader, previous)
+    residuals.find_repeats(panel.start, panel.item, panel.judge, labels, leader, previous)
     return Repeats(panel, leader, previous, np.bincount(leader)[leader])

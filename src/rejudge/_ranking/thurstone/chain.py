@@ -1,19 +1,17 @@
 """One chain, advanced a short leg at a time."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._kernels.thurstone.state import Layout, State
+from rejudge._kernels.thurstone.state import Draws, Layout, State
 from rejudge._kernels.thurstone.sweep import Move, run_sweeps
 from rejudge._ranking.panel import Panel
 from rejudge._ranking.thurstone.layout import first_state, lay_out
 from rejudge._runtime.tasks import checkpoint
 
-Draws: TypeAlias = NDArray[np.float32]
+SWEEP = np.array(list(Move), dtype=np.int64)
 
 # Work is counted in rows swept, so that no result depends on a clock.
 _ROWS_PER_CALL = 1_000_000
@@ -36,11 +34,6 @@ class Reached:
     state: State
     locations: Draws
     noise: Floats
-
-
-def choose_moves(layout: Layout) -> Ints:
-    """The moves of one sweep."""
-    return np.array(list(Move), dtype=np.int64)
 
 
 def advance(leg: Leg, state: State) -> Reached:
@@ -68,6 +61,4 @@ def compile_moves() -> None:
     both = np.arange(2, dtype=np.int32)
     pair = Panel(2, both[:1], np.array([0, 2]), both, both + 1, both < 0)
     layout, _ = lay_out(pair, linked=True)
-    advance(
-        Leg(layout, both, choose_moves(layout), 1), first_state(layout, np.random.SeedSequence(0))
-    )
+    advance(Leg(layout, both, SWEEP, 1), first_state(layout, np.random.SeedSequence(0)))

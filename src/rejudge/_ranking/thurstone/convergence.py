@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._ranking.thurstone.chain import Draws
+from rejudge._kernels.thurstone.state import Draws
 from rejudge._runtime.tasks import run_tasks
 
 MOST_R_HAT, LEAST_ESS = 1.01, 400

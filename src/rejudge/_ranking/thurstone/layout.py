@@ -3,7 +3,8 @@
 import numpy as np
 
 from rejudge._data.arrays import Ints, offsets, owners, positions, run_starts, take_groups
-from rejudge._kernels.thurstone.state import SIGMA_SHAPE, Indices, Layout, State
+from rejudge._kernels.parts import Indices
+from rejudge._kernels.thurstone.state import SIGMA_SHAPE, Layout, State
 from rejudge._ranking.panel import Panel
 
 

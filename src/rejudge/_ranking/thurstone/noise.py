@@ -8,6 +8,8 @@ from rejudge._data.rankings import RankingArrays
 from rejudge._ranking.cells import ratio, totals
 from rejudge._ranking.thurstone.sampling import Sampled
 
+_ALONE = "the only judge, so their noise is the unit"
+
 
 def noise_table(rankings: RankingArrays, sampled: list[Sampled], level: float) -> pl.DataFrame:
     """A row for each question and each judge who put something in order there."""
@@ -17,7 +19,8 @@ def noise_table(rankings: RankingArrays, sampled: list[Sampled], level: float) -
         "question": rankings.questions.gather(question),
         "judge": rankings.judges.gather(judge),
     }
-    return pl.DataFrame({**names, **_with_interval(mean, variance, level)})
+    table = pl.DataFrame({**names, **_with_interval(mean, variance, level)})
+    return table.with_columns(note=pl.when(pl.col("noise_low").is_nan()).then(pl.lit(_ALONE)))
 
 
 def judge_columns(
@@ -50,6 +53,6 @@ def _with_interval(mean: Floats, variance: Floats, level: float) -> dict[str, Fl
     """From the gamma with these moments, which spares keeping draws for every judge."""
     from scipy.special import gammaincinv
 
-    shape = ratio(mean**2, variance)
+    shape = ratio(mean**2, np.round(variance, 12))
     low, high = (gammaincinv(shape, (1 + side * level) / 2) * mean / shape for side in (-1, 1))
     return {"noise": mean, "noise_low": low, "noise_high": high}

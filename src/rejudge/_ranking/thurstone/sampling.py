@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints, run_starts
-from rejudge._kernels.thurstone.state import LOCATION_SD, State
+from rejudge._kernels.thurstone.state import LOCATION_SD, Draws, State
 from rejudge._ranking.panel import Panel
-from rejudge._ranking.thurstone.chain import Draws, Leg, advance, choose_moves
+from rejudge._ranking.thurstone.chain import SWEEP, Leg, advance
 from rejudge._ranking.thurstone.convergence import Convergence, diagnose
 from rejudge._ranking.thurstone.layout import first_state, lay_out
 from rejudge._ranking.thurstone.scores import mean_scores
@@ -77,7 +77,7 @@ def sample(plan: Plan, question: Question) -> Sampled:
         )
     judge_start = run_starts(judge)
     states = [first_state(layout, chain) for chain in seeds.spawn(plan.chains)]
-    chains = _Chains(Leg(layout, judge_start, choose_moves(layout), 0), states, question.label)
+    chains = _Chains(Leg(layout, judge_start, SWEEP, 0), states, question.label)
     locations, convergence = _until_converged(chains, plan, group)
     score = mean_scores(layout, locations, convergence.ess)
     judge = judge[judge_start[:-1]]

@@ -3,9 +3,8 @@
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._kernels.thurstone.state import Layout
+from rejudge._kernels.thurstone.state import Draws, Layout
 from rejudge._ranking.panel import centred
-from rejudge._ranking.thurstone.chain import Draws
 from rejudge._ranking.thurstone.convergence import LEAST_ESS
 
 _STANDARD_ERRORS = 4

@@ -1,0 +1,92 @@
+"""The ranking paper's ordering of methods, and how often the models' intervals hold the truth.
+
+    python benchmarks/sampler_accuracy.py [QUESTIONS]
+
+Judges err independently: ten of them rank ten items twice, locations are Normal(0, 1), and each
+judge's sigma on each question is 1.2 Gamma(3, 1/3).
+"""
+
+import sys
+
+import numpy as np
+import polars as pl
+from harness import SHARED
+
+import rejudge
+
+JUDGES, REPEATS, ITEMS = 10, 2, 10
+MODELS = ("thurstone", "thurstone-unlinked", "plackett-luce")
+BETTER = (
+    ("thurstone", "thurstone-unlinked"),
+    ("thurstone", "weighted-borda"),
+    ("thurstone-unlinked", "borda"),
+    ("weighted-borda", "borda"),
+    ("borda", "average-judge"),
+)
+
+
+def ranked(values, *names):
+    """A row for each value, with its rank along the last axis."""
+    ids = np.indices(values.shape).reshape(len(names), -1) + 1
+    rank = np.argsort(np.argsort(-values), axis=-1).ravel() + 1
+    return pl.DataFrame(dict(zip(names, ids, strict=True))).cast(pl.String).with_columns(rank=rank)
+
+
+def independent(questions):
+    random = np.random.default_rng(0)
+    location = random.normal(size=(questions, ITEMS))
+    sigma = 1.2 * random.gamma(3, 1 / 3, (questions, JUDGES, 1, 1))
+    seen = random.normal(location[:, None, None], sigma, (questions, JUDGES, REPEATS, ITEMS))
+    return ranked(seen, "question", "judge", "repeat", "item"), ranked(location, "question", "item")
+
+
+def calibration(result, truth):
+    """The coverage of rank intervals, and how often pairs given 70% to 90% are right."""
+    true = truth.rename({"rank": "true"})
+    items = result.consensus.join(true, ["question", "item"])
+    pairs = (
+        result.precedence.filter(pl.col("probability").is_between(0.7, 0.9))
+        .join(true, ["question", "item"])
+        .join(true.rename({"item": "other"}), ["question", "other"])
+    )
+    held = items["true"].is_between(items["rank_low"], items["rank_high"]).mean()
+    right = (pairs["true"] < pairs["true_right"]).mean()
+    return f"{held:.1%} | {pairs['probability'].mean():.1%}, {right:.1%}"
+
+
+def simulated(questions):
+    frame, truth = independent(questions)
+    errors, calibrated = {}, {}
+    for method in (*MODELS, "weighted-borda", "borda"):
+        result = rejudge.rank(frame, truth=truth, method=method, compare="none", quiet=True)
+        for (name,), rows in result.methods.group_by("method", maintain_order=True):
+            errors[name] = rows["distance"].to_numpy()
+        if method in MODELS:
+            calibrated[method] = calibration(result, truth)
+    print("| Method | Discordant pairs | 95% rank intervals hold | Pairs near 80%: said, right |")
+    print("| --- | --- | --- | --- |")
+    for method in sorted(errors, key=lambda name: errors[name].mean()):
+        print(f"| {method} | {errors[method].mean():.2f} | {calibrated.get(method, '|')} |")
+    print()
+    for better, worse in BETTER:
+        lead = errors[worse] - errors[better]
+        error = lead.std(ddof=1) / np.sqrt(questions)
+        verdict = "beats" if lead.mean() > 0 else "DOES NOT beat"
+        print(f"{better} {verdict} {worse}: by {lead.mean():.2f}, standard error {error:.2f}")
+
+
+def real():
+    for name, target in (("knowledge", " (target: at most 142)"), ("potato", "")):
+        folder = SHARED / "data/rankings" / name
+        if not folder.exists():
+            print(f"Skipped {name}: the real data is not at {folder}.")
+            continue
+        files = {"source": folder / "rankings.csv", "truth": folder / "truth.csv"}
+        result = rejudge.rank(**files, method="thurstone", compare="borda", quiet=True)
+        total = dict(result.accuracy.select("method", "distance").iter_rows())
+        print(f"{name}: thurstone {total['thurstone']:g} pairs{target}, borda {total['borda']:g}")
+
+
+if __name__ == "__main__":
+    simulated(int(sys.argv[1]) if len(sys.argv) > 1 else 600)
+    real()
