@@ -25,7 +25,7 @@ JUDGES, VOTES = np.array(
 # With one judge a document, the correlation of judges' errors is drawn from this beta distribution.
 _UNSEEN_CORRELATION = (2.0, 4.0)
 # How far, in log odds, the distribution's third to fifth canonical moments stray from the beta's.
-_SHAPE_DOUBT = 0.5
+_SHAPE_DOUBT = 0.8
 _TINY = 1e-12
 
 
