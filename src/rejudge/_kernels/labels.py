@@ -105,8 +105,8 @@ def expect_labels(
     easy: NDArray[np.float32],
     counts: Floats,
     states: Floats,
-) -> float:
-    """One pass over some documents. Returns how far their probabilities moved.
+) -> tuple[float, float]:
+    """One pass. Returns how far the probabilities moved, and the sum of squares of being hard.
 
     `easy` is by document and label: the probability that it is true and the document is not hard.
     It is replaced, and added up in `counts`. `states` adds up the easy and then the hard labels.
@@ -115,7 +115,7 @@ def expect_labels(
     pooling = judges.strength > 0
     own, rates, product = np.empty(labels), np.empty(labels), np.empty(labels * (1 + pooling))
     plain, hard = product[:labels], product[labels:]
-    moved = 0.0
+    moved = squares = 0.0
     for document in range(first, end):
         begin, stop = votes.start[document], votes.start[document + 1]
         for truth in range(labels):
@@ -148,14 +148,17 @@ def expect_labels(
         for state in range(len(product)):
             product[state] /= total
             states[state] += product[state]
+        not_easy = 1.0
         for truth in range(labels):
+            not_easy -= plain[truth]
             moved += abs(plain[truth] - own[truth])
             easy[document, truth] = plain[truth]
+        squares += not_easy**2
         for vote in range(begin, stop):
             judge, label, weight = votes.judge[vote], votes.label[vote], votes.weight[vote]
             for truth in range(labels):
                 counts[judge, label, truth] += weight * plain[truth]
-    return moved
+    return moved, squares
 
 
 @inner_part

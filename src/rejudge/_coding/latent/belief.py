@@ -14,8 +14,11 @@ from rejudge._data.arrays import Floats, Ints
 BORDERLINE = 0.2
 # A hard document leaves this share of a judge's answers to habit.
 GUESSING = 0.7
-# The prior for the share of hard documents: its mean, and its weight in documents.
-HARD_SHARE, HARD_WEIGHT = 0.1, 10.0
+# The priors for the share that is hard, of true codes and of documents with a single label. Each
+# has the weight of one hard case.
+HARD_CODES, HARD_LABELS = 0.1, 0.05
+# Were most documents hard, the judges' habits could stand in for the truth.
+MOST_HARD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +60,9 @@ class Model(Protocol):
         """Each judge's `hit_rate` and `false_rate`."""
 
 
-def hard_share(hard: float, total: float) -> float:
-    """The estimate from the expected number of hard cases. Most cases are never hard."""
-    return min((hard + HARD_SHARE * HARD_WEIGHT) / (total + HARD_WEIGHT), 0.5)
+def hard_share(hard: float, total: float, prior: float) -> float:
+    """The estimate from the expected number of hard cases."""
+    return min((hard + 1) / (total + 1 / prior), MOST_HARD)
 
 
 def largest(values: Floats, group: Ints, groups: int, *, least: float = 0.0) -> Floats:

@@ -20,10 +20,15 @@ VAGUE = 2.5
 HARD_SPREAD = 0.1
 # The scores held at once.
 SCORES_AT_ONCE = 500_000
+# With few judges, their differences from code to code could pass for differences in skill. Up to
+# this many such effects are solved for too.
+MOST_DETAILS = 1100
 
 _MOST_LINKED = 200
 # With more judges a document than this, one's rates hardly depend on another's.
 _LARGE_PANEL = 20
+# Scores are multiplied as a dense matrix once this share of it is filled.
+_DENSE = 0.1
 
 
 def effect_variances(
@@ -38,7 +43,8 @@ def effect_variances(
     """By kind of rate and judge: the variance of their own effect plus `loading` @ shared ones.
 
     The scores' columns are the shared parameters, then each kind's effects by judge. The priors
-    are variances. Only the busiest judges' effects are solved for jointly.
+    are variances. `loading` is by kind, judge (or one for all) and shared parameter. Only
+    the busiest judges' effects are solved for jointly.
     """
     shared, (kinds, judges) = len(shared_prior), own_prior.shape
     bar = np.sort(workload)[-_MOST_LINKED - 1] if judges > _MOST_LINKED else -1
@@ -50,13 +56,18 @@ def effect_variances(
         checkpoint()
         alone += np.bincount(block.indices, block.data**2, len(prior))
         part = block[:, joint]
-        together += (part.T @ part).toarray()
+        if part.nnz > _DENSE * np.prod(part.shape):
+            dense = part.toarray()
+            together += dense.T @ dense
+        else:
+            together += (part.T @ part).toarray()
     covariance = np.linalg.inv(together)
     through = loading @ covariance[:shared]
+    by_judge = np.broadcast_to(through, (kinds, judges, len(joint)))
     own = 1 / alone[shared:]
     place = shared + np.arange(len(linked))
-    own[linked] = covariance[place, place] + 2 * through[linked // judges, place]
-    common = (through[:, :shared] * loading).sum(axis=1, keepdims=True)
+    own[linked] = covariance[place, place] + 2 * by_judge[*np.divmod(linked, judges), place]
+    common = (through[..., :shared] * loading).sum(axis=2)
     variances: Floats = own.reshape(kinds, judges) + common
     return variances
 

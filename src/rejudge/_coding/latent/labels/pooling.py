@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from rejudge._coding.latent.belief import GUESSING, hard_share
+from rejudge._coding.latent.belief import GUESSING, HARD_LABELS, MOST_HARD, hard_share
 from rejudge._data.arrays import Floats
 from rejudge._kernels.labels import Judges
+from rejudge._runtime.tasks import checkpoint
 
 # Before any data, a judge is right three times in four, with the weight of four documents.
 PRIOR_RIGHT, PRIOR_TOTAL = 3.0, 4.0
@@ -35,31 +36,40 @@ class Strengths:
     table: float = 16.0
 
 
-def strength(counts: Floats, mean: Floats, usual: float) -> float:
+def strength(counts: Floats, mean: Floats, usual: float, weight: Floats | None = None) -> float:
     """The concentration of a Dirichlet about `mean`, from one draw of counts in each row.
 
     It is the posterior mean of the logarithm, under a standard normal prior about `usual`.
     """
     totals = counts.sum(axis=1)
-    most = max(_MOST_ENTRIES // counts.shape[1], 1)
-    if len(totals) > most:
-        fullest = totals >= np.partition(totals, -most)[-most] * (1 - 1e-9)
-        counts, mean, totals = counts[fullest], mean[fullest], totals[fullest]
-    fit = np.array(
-        [
-            (gammaln(counts + size * mean) - gammaln(size * mean)).sum()
-            - (gammaln(totals + size) - gammaln(size)).sum()
-            for size in _STRENGTHS
-        ]
-    )
-    fit -= np.log(_STRENGTHS / usual) ** 2 / 2
+    most = min(max(_MOST_ENTRIES // counts.shape[1], 1), len(totals))
+    rows = (totals > 0) & (totals >= np.partition(totals, -most)[-most] * (1 - 1e-9))
+    counts, mean, totals = counts[rows], mean[rows], totals[rows]
+    fit = -(np.log(_STRENGTHS / usual) ** 2) / 2
+    for index, size in enumerate(_STRENGTHS):
+        checkpoint()
+        by_row = (gammaln(counts + size * mean) - gammaln(size * mean)).sum(axis=1)
+        by_row -= gammaln(totals + size) - gammaln(size)
+        fit[index] += by_row.sum() if weight is None else by_row @ weight[rows]
     return float(np.exp(np.average(np.log(_STRENGTHS), weights=np.exp(fit - fit.max()))))
 
 
-def skill_strength(right: Floats, total: Floats, usual: Floats) -> float:
-    """The same for the judges' shares of right answers."""
-    counts = np.column_stack([right, np.maximum(total - right, 0)])
-    return strength(counts, np.column_stack([usual, 1 - usual]), Strengths.skill)
+def skill_strength(right: Floats, total: Floats, doubt: Floats, usual: Floats) -> float:
+    """The same for the judges' shares of right answers. `doubt` is the variance of `right`.
+
+    Expected counts vary less than real ones, and would make the judges seem alike. So each is
+    replaced by two counts with its mean and that variance.
+    """
+    wrong = np.maximum(total - right, 0)
+    reach = np.sqrt(np.clip(doubt / (right * wrong + _NEVER), 0, 1))
+    counts = np.block(
+        [
+            [right + reach * wrong, right - reach * right],
+            [wrong - reach * wrong, wrong + reach * right],
+        ]
+    )
+    weight = np.append(right, wrong) / np.tile(total + _NEVER, 2)
+    return strength(counts.T, np.tile([usual, 1 - usual], 2).T, Strengths.skill, weight)
 
 
 def habits(uses: Floats) -> Floats:
@@ -71,40 +81,57 @@ def habits(uses: Floats) -> Floats:
 
 
 def pooled_judges(
-    counts: Floats, states: Floats, habit: Floats, strengths: Strengths, *, estimate: bool
+    counts: Floats,
+    cases: Floats,
+    hard: float,
+    habit: Floats,
+    strengths: Strengths,
+    doubt: Floats | None,
 ) -> Judges:
-    """`states` counts the easy documents by label, then the hard. `estimate` updates `strengths`."""
+    """`cases` counts the documents by true label. With `doubt`, `strengths` is updated."""
     totals, right = counts.sum(axis=1), np.einsum("jkk->j", counts)
-    total = totals.sum(axis=1)
+    total, estimate = totals.sum(axis=1), doubt is not None
     pooled = _pooled_table(counts, totals, strengths, estimate=estimate)
     diagonal = pooled.diagonal().copy()
     np.fill_diagonal(pooled, 0)
     usual = ((totals + _NEVER) @ diagonal) / (totals + _NEVER).sum(axis=1)
-    if estimate:
-        strengths.skill = skill_strength(right, total, usual)
+    if doubt is not None:
+        strengths.skill = skill_strength(right, total, doubt, usual)
     wrong = np.maximum(total - right, 0) + strengths.skill * (1 - usual)
     right = right + strengths.skill * usual
     scale = (1 - usual) / usual
     whole = (scale * right / wrong)[:, None] * diagonal + 1 - diagonal
     usual_lean = (totals / whole) @ pooled.T + _LEANING
     lean = counts.sum(axis=2) - np.einsum("jkk->jk", counts) + _LEANING
-    easy, hard = states.reshape(2, -1)
     judges = Judges(
-        *((easy + hard + 1) / (states.sum() + len(easy)), counts, totals, strengths.table),
+        *((cases + 1) / (cases + 1).sum(), counts, totals, strengths.table),
         *(pooled, diagonal, right, wrong, scale, lean, usual_lean, (lean / usual_lean) @ pooled),
-        *(habit, float(hard_share(hard.sum(), states.sum())), GUESSING),
+        *(habit, hard, GUESSING),
     )
     if estimate:
-        rows = (t.transpose(0, 2, 1).reshape(-1, len(easy)) for t in (counts, _expected(judges)))
+        rows = (t.transpose(0, 2, 1).reshape(-1, len(cases)) for t in (counts, _expected(judges)))
         strengths.table = strength(*rows, usual=Strengths.table)  # type: ignore[misc]
     return judges._replace(strength=strengths.table)
 
 
-def classic_judges(counts: Floats, states: Floats) -> Judges:
+def next_hard_share(share: float, hard: float, squares: float, documents: int) -> float:
+    """From the sum of the documents' probabilities of being hard, and of their squares.
+
+    Plain steps are slow, since few documents show whether they are hard. This one is longer by as
+    much as Newton's would be.
+    """
+    plain = hard_share(hard, documents, HARD_LABELS) - share
+    spread = (squares - 2 * share * hard + documents * share**2) / (share * (1 - share))
+    stride = (documents + 1 / HARD_LABELS) / (max(spread, 0) + 2 / HARD_LABELS)
+    step = np.clip(plain * max(stride / 2, 1), -share / 3, share / 2)
+    return min(share + float(step), MOST_HARD)
+
+
+def classic_judges(counts: Floats, cases: Floats) -> Judges:
     """Maximum likelihood. A count of nothing is made tiny, so that no label is ruled out."""
     rates = np.maximum(counts, _NEVER)
     rates /= rates.sum(axis=1, keepdims=True)
-    prevalence = np.maximum(states[: counts.shape[1]] / states.sum(), _NEVER)
+    prevalence = np.maximum(cases / cases.sum(), _NEVER)
     row, table = np.empty(0), np.empty((0, 0))
     return Judges(
         prevalence,
@@ -131,6 +158,15 @@ def easy_rates(judges: Judges) -> Floats:
         return judges.counts
     drawn = judges.counts + judges.strength * _expected(judges)
     return drawn / (judges.totals + judges.strength)[:, None]
+
+
+def overall_rates(judges: Judges) -> Floats:
+    """The same on all documents."""
+    rates = easy_rates(judges)
+    if not judges.strength:
+        return rates
+    habit: Floats = judges.habit / judges.habit.sum(axis=1, keepdims=True)
+    return rates + judges.hard * judges.guessing * (habit[:, :, None] - rates)
 
 
 def _expected(judges: Judges) -> Floats:

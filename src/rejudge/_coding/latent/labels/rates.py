@@ -33,6 +33,7 @@ class Confusions:
     rate: Floats
     count: Floats
     total: Floats
+    worth: Floats | float = 1.0  # the most that a count is worth, beside one with a known truth
 
 
 class LabelModel(ABC):
@@ -66,15 +67,17 @@ class LabelModel(ABC):
 def confusion_table(
     model: LabelModel, judges: pl.Series, codes: pl.Series, *, level: float
 ) -> pl.DataFrame:
-    """Jeffreys's intervals from the judge's own counts, stretched to hold the pooled estimate.
+    """Clopper-Pearson intervals from the judge's own counts, stretched to hold the estimate.
 
     The counts are worth less than if the truth were known, by as much as the judge's accuracy is.
     """
     entries, accuracy = model.confusions(), model.accuracy
     complete = model.votes.workload * accuracy.value * (1 - accuracy.value)
     worth = np.fmin(divide(1.0, accuracy.variance * complete), 1)[entries.judge]
+    worth = np.minimum(worth, entries.worth)
     chosen, other = worth * entries.count, worth * np.maximum(entries.total - entries.count, 0)
-    low, high = (betaincinv(chosen + 0.5, other + 0.5, (1 + side) / 2) for side in (-level, level))
+    low = betaincinv(chosen + 1e-3, other + 1, (1 - level) / 2)
+    high = betaincinv(chosen + 1, other + 1e-3, (1 + level) / 2)
     rate = Estimate(entries.rate, np.minimum(low, entries.rate), np.maximum(high, entries.rate))
     return pl.DataFrame(
         {

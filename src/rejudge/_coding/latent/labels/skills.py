@@ -46,7 +46,7 @@ class SkillModel(LabelModel):
                 break
 
     def belief(self, evidence: Evidence | None, *, borderline: float) -> Belief:
-        """Here two judges who are both wrong give the same label half of `borderline` more often."""
+        """Two judges who are both wrong are drawn to one label half of `borderline` of the time."""
         votes, ballots = self.votes, self.votes.ballots
         document, first = ballots.cell_document, ballots.cell_start[:-1]
         own = votes.weight * self._probability[votes.cell]
@@ -79,7 +79,7 @@ class SkillModel(LabelModel):
             self._scores(value),
             shared_prior=np.ones(1),
             own_prior=np.full((1, len(value)), 1 / (self._strength * usual * (1 - usual))),
-            loading=np.ones((1, 1)),
+            loading=np.ones((1, 1, 1)),
             workload=votes.workload,
             panel_size=votes.real / votes.ballots.real,
         )
@@ -115,7 +115,9 @@ class SkillModel(LabelModel):
         self._usual = (self._right.sum() + PRIOR_RIGHT) / (workload.sum() + PRIOR_TOTAL)
         if self.steps in _ESTIMATE_AT:
             usual = np.full(len(workload), self._usual)
-            self._strength = skill_strength(self._right, workload, usual)
+            variance = (probability * (1 - probability))[votes.cell] * votes.weight**2
+            doubt = totals(variance, votes.judge, len(workload))
+            self._strength = skill_strength(self._right, workload, doubt, usual)
 
     def _scores(self, accuracy: Floats) -> Iterator[csr_array]:
         """Columns: everyone's accuracy, then each judge's."""

@@ -1,24 +1,24 @@
 """Models of single labels in which each judge has a whole table of confusions."""
 
-from collections.abc import Iterator
-
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array
 
-from rejudge._coding.intervals import totals
-from rejudge._coding.latent.belief import Belief, Evidence
+from rejudge._coding.intervals import divide, totals
+from rejudge._coding.latent.belief import HARD_LABELS, Belief, Evidence
 from rejudge._coding.latent.labels.pooling import (
     Strengths,
     classic_judges,
     easy_rates,
     habits,
+    next_hard_share,
+    overall_rates,
     pooled_judges,
 )
 from rejudge._coding.latent.labels.rates import Accuracy, Confusions, LabelModel
+from rejudge._coding.latent.labels.table_accuracy import table_accuracy
 from rejudge._coding.latent.labels.votes import LabelVotes
-from rejudge._coding.latent.uncertainty import HARD_SPREAD, SCORES_AT_ONCE, VAGUE, effect_variances
 from rejudge._coding.tally import batches
-from rejudge._data.arrays import Floats, Ints, owners
+from rejudge._data.arrays import Floats, owners
 from rejudge._kernels.labels import Votes, believe_labels, expect_labels
 from rejudge._runtime.tasks import checkpoint
 
@@ -28,7 +28,8 @@ _BATCH = 4_000_000
 _ESTIMATE_AT = (0, 2, 5, 10, 20, 40)
 # The mean movement of a document's probabilities at which a fit has settled.
 _TOLERANCE, _CLASSIC_TOLERANCE = 1e-4, 1e-5
-_MOST_STEPS = 200
+# A slow fit gets as many steps as this much work allows, within these limits.
+_STEP_BUDGET, _MOST_STEPS = 500_000_000, (100, 1000)
 # A label that nobody gave is a candidate from this probability on, or when it leads.
 _WORTH_LISTING = 0.1
 _MOST_EVIDENCE = 100.0
@@ -55,21 +56,28 @@ class TableModel(LabelModel):
         )
         counts = (by_document.T @ self._easy[: ballots.real]).reshape(-1, labels, labels)
         self._habit = habits(counts.sum(axis=2))
-        self._estimate(counts, totals(start, votes.cell_label[cells], 2 * labels))
+        self._estimate(counts, totals(start, votes.cell_label[cells], labels), HARD_LABELS)
 
     def fit(self, evidence: Evidence | None) -> None:
         """Expectation and maximisation, from where the last fit ended."""
         votes, real = self._votes(evidence, told=True), self.votes.ballots.real
         ranges = self._ranges(real, _BATCH)
         tolerance = _TOLERANCE if self.pooled else _CLASSIC_TOLERANCE
-        for _ in range(_MOST_STEPS):
-            counts, states = np.zeros_like(self._counts), np.zeros(2 * self._easy.shape[1])
-            moved = 0.0
+        work = self.votes.real * self._easy.shape[1] + 10 * self._counts.size
+        for _ in range(int(np.clip(_STEP_BUDGET // work, *_MOST_STEPS))):
+            counts, states = np.zeros_like(self._counts), np.zeros((2, self._easy.shape[1]))
+            sums = np.zeros(2)
             for first, end in ranges:
                 checkpoint()
-                moved += expect_labels(votes, self.judges, first, end, self._easy, counts, states)
+                sums += expect_labels(
+                    votes, self.judges, first, end, self._easy, counts, states.ravel()
+                )
+            moved, squares = sums.tolist()
+            hard = self.judges.hard and next_hard_share(
+                self.judges.hard, states[1].sum(), squares, real
+            )
             self.steps += 1
-            self._estimate(counts, states)
+            self._estimate(counts, states.sum(axis=0), hard)
             self.converged = moved < tolerance * real
             if self.converged:
                 break
@@ -100,36 +108,8 @@ class TableModel(LabelModel):
         return Belief(document, code, probability, np.concatenate(rest))
 
     def _accuracy(self) -> Accuracy:
-        """Over the labels of the documents that each judge saw, hard ones included."""
-        judges, labels = self.judges, self._easy.shape[1]
-        seen = self._counts.sum(axis=1) + 1e-6 * judges.prevalence
-        easy, hit = (np.einsum("jkk->jk", t) for t in (easy_rates(judges), self._rates()))
-        mix = seen / seen.sum(axis=1, keepdims=True)
-        value = (mix * hit).sum(axis=1)
-        moves = (1 - judges.hard * judges.guessing) * easy * (1 - easy) + 1e-12
-        scale = (seen * moves).sum()
-        hardness = judges.guessing * (seen * (judges.habit - easy)).sum() if self.pooled else 0.0
-        apart = (seen * (hit - value[:, None])).sum(axis=0)
-        loading = np.concatenate([(seen * moves).sum(axis=0), apart, [scale, hardness]]) / scale
-        own, by_label = np.full((1, len(value)), VAGUE**2), VAGUE**2
-        if self.pooled:
-            usual = 1 / (1 + judges.scale)
-            own[0] = 1 / (self._strengths.skill * usual * (1 - usual))
-            own[0] += (mix**2).sum(axis=1) / (judges.strength * usual * (1 - usual))
-            by_label = 1.0
-        variance = effect_variances(
-            self._scores(easy),
-            shared_prior=np.repeat(
-                [by_label, VAGUE**2, 1.0, HARD_SPREAD**2], [labels, labels, 1, 1]
-            ),
-            own_prior=own,
-            loading=loading[None],
-            workload=self.votes.workload,
-            panel_size=self.votes.real / self.votes.ballots.real,
-        )[0]
-        if self.pooled:
-            variance *= ((mix * moves).sum(axis=1) / (value * (1 - value))) ** 2
-        return Accuracy(value, variance)
+        skill = self._strengths.skill if self.pooled else None
+        return table_accuracy(self.votes, self.judges, self._counts, self._easy, skill)
 
     def confusions(self) -> Confusions:
         """Every entry for a label that the judge met, or in a large table those that occurred."""
@@ -138,30 +118,37 @@ class TableModel(LabelModel):
         if listed.sum() > _MOST_LISTED:
             listed = self._counts >= 0.5
         judge, truth, label = np.nonzero(listed.transpose(0, 2, 1))
-        rate, count = self._rates()[judge, label, truth], self._counts[judge, label, truth]
+        rate, count = (
+            overall_rates(self.judges)[judge, label, truth],
+            self._counts[judge, label, truth],
+        )
         total = seen[judge, 0, truth]
         if self.pooled:
             easy = easy_rates(self.judges)[judge, label, truth]
             count = np.clip(count + total * (rate - easy), 0, total)
         codes = self.votes.codes
-        return Confusions(judge, codes[truth], codes[label], rate, count, total)
+        # A true label that is seldom sure tells little of how it is answered.
+        easy = self._easy[: self.votes.ballots.real]
+        mean = easy.mean(axis=0, dtype=np.float64)
+        square = np.einsum("dk,dk->k", easy, easy, dtype=np.float64) / len(easy)
+        worth = np.fmin(divide(square - mean**2, mean * (1 - mean)), 1).clip(0.05)[truth]
+        return Confusions(judge, codes[truth], codes[label], rate, count, total, worth)
 
-    def _rates(self) -> Floats:
-        judges, rates = self.judges, easy_rates(self.judges)
-        if not self.pooled:
-            return rates
-        habit = judges.habit / judges.habit.sum(axis=1, keepdims=True)
-        return rates + judges.hard * judges.guessing * (habit[:, :, None] - rates)
-
-    def _estimate(self, counts: Floats, states: Floats) -> None:
+    def _estimate(self, counts: Floats, cases: Floats, hard: float) -> None:
         self._counts = counts
         if self.pooled:
-            estimate = self.steps in _ESTIMATE_AT
-            self.judges = pooled_judges(
-                counts, states, self._habit, self._strengths, estimate=estimate
-            )
+            doubt = self._doubt() if self.steps in _ESTIMATE_AT else None
+            self.judges = pooled_judges(counts, cases, hard, self._habit, self._strengths, doubt)
         else:
-            self.judges = classic_judges(counts, states)
+            self.judges = classic_judges(counts, cases)
+
+    def _doubt(self) -> Floats:
+        """By judge: the variance of their number of right answers."""
+        votes, real = self.votes, self.votes.real
+        row = owners(votes.start[: votes.ballots.real + 1])
+        right = self._easy[row, votes.label[:real]]
+        variance = right * (np.einsum("dk->d", self._easy)[row] - right) * votes.weight[:real] ** 2
+        return totals(variance, votes.judge[:real], votes.ballots.judges)
 
     def _ranges(self, documents: int, size: float) -> list[tuple[int, int]]:
         return batches((np.diff(self.votes.start[: documents + 1]) + 1) * self._easy.shape[1], size)
@@ -197,27 +184,3 @@ class TableModel(LabelModel):
             table += easy
         table /= np.einsum("dk->d", table)[:, None]
         return table
-
-    def _scores(self, hit: Floats) -> Iterator[csr_array]:
-        """Columns: the labels' accuracy and prevalence; everyone's accuracy; hardness; the judges'."""
-        votes, judges = self.votes, self.judges
-        for first, end in self._ranges(votes.ballots.real, SCORES_AT_ONCE):
-            start: Ints = votes.start[first : end + 1] - votes.start[first]
-            own = slice(votes.start[first], votes.start[end])
-            easy, row = self._easy[first:end].astype(np.float64), owners(start)
-            judge, label = votes.judge[own], votes.label[own]
-            by_truth = -easy[row] * hit[judge]
-            by_truth[np.arange(len(row)), label] += easy[row, label]
-            adding = csr_array((votes.weight[own], np.arange(len(row)), start))
-            by_label, plain = adding @ by_truth, easy.sum(axis=1, keepdims=True)
-            hardness = (1 - plain - judges.hard) / (judges.hard * (1 - judges.hard) or np.inf)
-            shared = [
-                by_label,
-                easy - plain * judges.prevalence,
-                by_label.sum(axis=1)[:, None],
-                hardness,
-            ]
-            by_judge = csr_array(
-                (votes.weight[own] * by_truth.sum(axis=1), (row, judge)), (len(easy), len(hit))
-            )
-            yield hstack([csr_array(np.hstack(shared)), by_judge], format="csr")

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from rejudge._coding.intervals import Estimate, divide, totals
 from rejudge._coding.latent.ballots import Ballots
-from rejudge._coding.latent.belief import GUESSING, HARD_SHARE, Belief, Evidence, hard_share
+from rejudge._coding.latent.belief import GUESSING, HARD_CODES, Belief, Evidence, hard_share
 from rejudge._coding.latent.sets.layout import lay_out
 from rejudge._coding.latent.sets.pooling import Effects, Prior
 from rejudge._coding.latent.sets.rates import Parameters, Spreads, judge_rates
@@ -98,7 +98,7 @@ class PooledSets(SetModel):
         self._point = np.concatenate([*effects, np.zeros(shape[1] + 1)])
         true = self._by_votes()
         for _ in range(_FIRST_STEPS):
-            self._point = self._moved(self._point, true, remainder(whole, [true]), HARD_SHARE)
+            self._point = self._moved(self._point, true, remainder(whole, [true]), HARD_CODES)
         self.parameters = self._parameters(self._point)
 
     def fit(self, evidence: Evidence | None) -> None:
@@ -129,7 +129,7 @@ class PooledSets(SetModel):
         hits = hard.chosen * (1 - GUESSING) * now.hit / guessed
         misses = (hard.seen - hard.chosen) * (1 - GUESSING) * (1 - now.hit) / (1 - guessed)
         true = Counts(easy.cases + hard.cases, easy.seen + hits + misses, easy.chosen + hits)
-        share = hard_share(hard.cases.sum(), true.cases.sum())
+        share = hard_share(hard.cases.sum(), true.cases.sum(), HARD_CODES)
         return self._moved(point, true, remainder(self._whole, [easy, hard]), share)
 
     def _moved(self, point: Floats, true: Counts, false: Counts, hard: float) -> Floats:
@@ -181,5 +181,5 @@ class ClassicSets(SetModel):
         return Parameters(prevalence, hit, slip, 0.0, prevalence)
 
     def _spreads(self) -> tuple[Spreads, Spreads]:
-        vague = Spreads(VAGUE**2, VAGUE**2, VAGUE**2, 0.0)
+        vague = Spreads(VAGUE**2, VAGUE**2, VAGUE**2, VAGUE**2)
         return vague, vague

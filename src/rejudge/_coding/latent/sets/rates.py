@@ -12,6 +12,7 @@ from rejudge._coding.latent.sets.layout import Layout
 from rejudge._coding.latent.sets.weighing import State, Weights, count, remainder, weigh
 from rejudge._coding.latent.uncertainty import (
     HARD_SPREAD,
+    MOST_DETAILS,
     SCORES_AT_ONCE,
     VAGUE,
     effect_variances,
@@ -78,28 +79,8 @@ def judge_rates(
     moves = np.stack([(1 - guessing) * now.hit * (1 - now.hit), now.false * (1 - now.false)])
     overall, gain = (mix * rates).sum(axis=2), (mix * moves).sum(axis=2) + _TINY
 
-    groups = layout.groups
-    share = (seen * moves).sum(axis=1) + _TINY
-    scale = share.sum(axis=1, keepdims=True)
-    loading = np.zeros((2, 3 * groups + 3))
-    loading[0, :groups], loading[1, groups : 2 * groups] = share / scale
-    apart = (seen * (rates - overall[:, :, None])).sum(axis=1) / scale
-    loading[:, 2 * groups : -3] = apart * np.stack([1 - now.prevalence, -now.prevalence])
-    loading[0, -3] = loading[1, -2] = 1
-    loading[0, -1] = GUESSING * (seen[0] * (now.habit - now.hit)).sum() / scale[0, 0]
-    by_group = np.repeat([spreads[0].group, spreads[1].group, VAGUE**2], groups)
-    last = [spreads[0].mean, spreads[1].mean, HARD_SPREAD**2 if now.hard else _TINY]
-    concentration = (mix**2).sum(axis=2)
-    variance = effect_variances(
-        _scores(layout, now, weights),
-        shared_prior=np.append(by_group, last),
-        own_prior=np.stack(
-            [own.judge + own.pair * part for own, part in zip(spreads, concentration, strict=True)]
-        ),
-        loading=loading,
-        workload=workload,
-        panel_size=workload.sum() / layout.documents.sum(),
-    )
+    slopes = _slopes(now, seen, moves, rates - overall[:, :, None])
+    variance = _variances(layout, now, weights, spreads, slopes, workload)
     variance *= np.fmin(divide(gain, overall * (1 - overall)), 1) ** 2 if now.hard else 1.0
     unused = workload * (codes - layout.sizes.sum())
     hit, false = (
@@ -109,24 +90,88 @@ def judge_rates(
     return {"hit_rate": hit, "false_rate": false.times(trials[1] / (trials[1] + unused))}
 
 
-def _scores(layout: Layout, now: Parameters, weights: Weights) -> Iterator[csr_array]:
-    """For the patterns, and then for the codes that nobody chose."""
+@dataclass(frozen=True, eq=False)
+class _Slopes:
+    """How the overall rates' log-odds move, for each unit that a judge's own effect moves them."""
+
+    pair: Floats  # by kind, judge and group
+    shared: Floats  # by kind and shared parameter, in the order of the scores
+
+
+def _slopes(now: Parameters, seen: Floats, moves: Floats, apart: Floats) -> _Slopes:
+    groups, pair = len(now.prevalence), seen * moves + _TINY
+    scale = pair.sum(axis=(1, 2))[:, None]
+    shared = np.zeros((2, 3 * groups + 3))
+    shared[0, :groups], shared[1, groups : 2 * groups] = pair.sum(axis=1) / scale
+    by_prevalence = np.stack([1 - now.prevalence, -now.prevalence])
+    shared[:, 2 * groups : -3] = (seen * apart).sum(axis=1) * by_prevalence / scale
+    shared[0, -3] = shared[1, -2] = 1
+    shared[0, -1] = GUESSING * (seen[0] * (now.habit - now.hit)).sum() / scale[0, 0]
+    return _Slopes(pair / pair.sum(axis=2, keepdims=True), shared)
+
+
+def _variances(
+    layout: Layout,
+    now: Parameters,
+    weights: Weights,
+    spreads: tuple[Spreads, Spreads],
+    slopes: _Slopes,
+    workload: Floats,
+) -> Floats:
+    """By kind of rate and judge, on the scale of the judge's own effect."""
+    (hits, false), judges = spreads, len(workload)
+    by_group = np.repeat([hits.group, false.group, VAGUE**2], layout.groups)
+    prior = np.append(by_group, [hits.mean, false.mean, HARD_SPREAD**2 if now.hard else _TINY])
+    own = np.repeat([[hits.judge], [false.judge]], judges, axis=1)
+    pair, loading = np.array([hits.pair, false.pair]), slopes.shared[:, None]
+    detailed = slopes.pair.size <= MOST_DETAILS
+    if detailed:
+        prior = np.append(prior, pair.repeat(now.hit.size))
+        details = (np.eye(2 * judges)[:, :, None] * slopes.pair.reshape(2 * judges, -1)).reshape(
+            2, judges, -1
+        )
+        loading = np.concatenate([loading.repeat(judges, axis=1), details], axis=2)
+    else:
+        own += pair[:, None] * (slopes.pair**2).sum(axis=2)
+    return effect_variances(
+        (_block(layout, now, *cases, detailed=detailed) for cases in _cases(layout, weights)),
+        shared_prior=prior,
+        own_prior=own,
+        loading=loading,
+        workload=workload,
+        panel_size=workload.sum() / layout.documents.sum(),
+    )
+
+
+def _cases(layout: Layout, weights: Weights) -> Iterator[tuple[Ints, Floats, Floats, csr_array]]:
+    """Places, states, numbers and votes: of the patterns, then of the codes that nobody chose."""
     sizes = np.diff(layout.members.indptr) + 2
     for first, end in batches(sizes[layout.place // layout.groups], SCORES_AT_ONCE / 2):
         own = slice(first, end)
         state, votes = weights.voted[:, own], layout.votes[own]
-        yield _block(layout, now, layout.place[own], state, layout.cells[own], votes)
+        yield layout.place[own], state, layout.cells[own], votes
     for first, end in batches(sizes * layout.groups, SCORES_AT_ONCE / 2):
         place = np.arange(first * layout.groups, end * layout.groups)
         state = weights.silent[:, first:end].reshape(-1, len(place))
         nobody = csr_array((len(place), layout.votes.shape[1]))
-        yield _block(layout, now, place, state, layout.silent[first:end].ravel(), nobody)
+        yield place, state, layout.silent[first:end].ravel(), nobody
 
 
 def _block(
-    layout: Layout, now: Parameters, place: Ints, state: Floats, cases: Floats, votes: csr_array
+    layout: Layout,
+    now: Parameters,
+    place: Ints,
+    state: Floats,
+    cases: Floats,
+    votes: csr_array,
+    *,
+    detailed: bool,
 ) -> csr_array:
-    """Columns: the groups' hits, false codes and prevalence; two means; hardness; the judges'."""
+    """The cases' scores.
+
+    Columns: each group's hits, false codes and prevalence; the two means; the share of hard cases;
+    if `detailed`, each judge's two rates in each group; and each judge's two rates.
+    """
     groups, judges, size = layout.groups, len(now.hit), len(place)
     panel, group = np.divmod(place, groups)
     members = layout.members[panel]
@@ -144,15 +189,19 @@ def _block(
         slope = (1 - GUESSING) * hit * (1 - hit) / (guessed * (1 - guessed))
         hits += state[1, row] * slope * (chose - looked * guessed)
         hardness = state[1] / now.hard - state[0] / (1 - now.hard)
-    sums = [totals(hits, row, size), totals(false, row, size)]
-    values = np.concatenate([*sums, true - now.prevalence[group], *sums, hardness, hits, false])
-    shared = 3 * groups + 3
-    columns = [
-        group,
-        groups + group,
-        2 * groups + group,
-        np.arange(shared - 3, shared).repeat(size),
-    ]
-    column = np.concatenate([*columns, shared + judge, shared + judges + judge])
-    row = np.concatenate([np.tile(np.arange(size), 6), row, row])
-    return csr_array((values * np.sqrt(cases)[row], (row, column)), (size, shared + 2 * judges))
+    sums, case, width = (totals(hits, row, size), totals(false, row, size)), np.arange(size), 0
+    entries = []
+    for values, rows, column, columns in [
+        *((own, case, group, groups) for own in (*sums, true - now.prevalence[group])),
+        *((own, case, 0 * case, 1) for own in (*sums, hardness)),
+        *(
+            (own, row, judge * groups + group[row], now.hit.size)
+            for own in (hits, false)
+            if detailed
+        ),
+        *((own, row, judge, judges) for own in (hits, false)),
+    ]:
+        entries.append((values, rows, width + column))
+        width += columns
+    values, rows, column = map(np.concatenate, zip(*entries, strict=True))
+    return csr_array((values * np.sqrt(cases)[rows], (rows, column)), (size, width))
