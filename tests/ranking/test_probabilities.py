@@ -1,6 +1,7 @@
 """From a model's draws to rank intervals and probabilities."""
 
 import numpy as np
+import polars as pl
 import pytest
 from ranking.panels import MODELS, rank, simulated
 
@@ -37,6 +38,18 @@ def test_each_models_probabilities_add_up(method):
     assert sums["probability_first"].to_list() == pytest.approx([1, 1])
     assert sums["probability_top"].to_list() == pytest.approx([3, 3])
     assert result.precedence["probability"].min() > 0.4
+
+
+def test_score_intervals_cover_where_the_scale_is_known():
+    random, shape = np.random.default_rng(0), (100, 20, 6)
+    merit = random.normal(size=(100, 1, 6))
+    place = (-merit - random.gumbel(size=shape)).argsort(-1).argsort(-1).ravel() + 1
+    question, judge, item = np.indices(shape).reshape(3, -1)
+    frame = pl.DataFrame({"question": question + 100, "judge": judge, "item": item, "rank": place})
+    found = rank(frame, "plackett-luce").consensus.sort("question", "item")
+    true = pl.Series((merit - merit.mean(axis=2, keepdims=True)).ravel())
+    covered = ((found["score_low"] <= true) & (true <= found["score_high"])).mean()
+    assert covered == pytest.approx(0.95, abs=3 * np.sqrt(0.95 * 0.05 / 500))
 
 
 def test_threads_change_nothing(monkeypatch):

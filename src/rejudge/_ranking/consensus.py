@@ -1,5 +1,6 @@
 """The consensus order, and how sure each place in it is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -47,12 +48,17 @@ class Consensus:
 
     def table(self) -> pl.DataFrame:
         columns: dict[str, Ints | Floats] = {"rank": self._rank}
-        chances = {}
+        modelled = {}
         if self._fit.draws is not None:
             summary = self._from_draws[0]
             columns |= self.bounds()
-            chances = {"probability_first": summary[:, 2], "probability_top": summary[:, 3]}
-        columns |= {"score": self._fit.score, **chances, "group": self._groups.number}
+            modelled = {
+                "score_low": np.minimum(summary[:, 4], self._fit.score),
+                "score_high": np.maximum(summary[:, 5], self._fit.score),
+                "probability_first": summary[:, 2],
+                "probability_top": summary[:, 3],
+            }
+        columns |= {"score": self._fit.score, **modelled, "group": self._groups.number}
         table = self._rankings.slot_names().hstack(pl.DataFrame(columns))
         return table.with_columns(note=self._notes())[self._order]
 
@@ -73,6 +79,7 @@ class Consensus:
 
     def _notes(self) -> pl.Expr:
         notes = pl.when(pl.Series(self._groups.outside > 0)).then(pl.lit(UNLINKED))
+        notes = notes.when(pl.len().over("question") == 1).then(pl.lit("the only item"))
         if isinstance(self._fit, UnsettledFit):
             return notes.when(pl.Series(self._fit.unsettled)).then(pl.lit(_UNSETTLED))
         return notes
@@ -90,11 +97,14 @@ class Consensus:
 
     @cached_property
     def _from_draws(self) -> tuple[Floats, Floats]:
-        """The ranks' summary and the pairs' probabilities together, as drawing is what costs."""
+        """By slot, `rank_summary` and the score's interval; by pair, the probability.
+
+        They are computed together, since drawing is what costs.
+        """
         start, draws = self._rankings.slot_start, self._fit.draws
         assert draws is not None
         pair_start, first, second = self._pairs
-        summary, probability = np.empty((len(self._rank), 4)), np.empty(len(first))
+        summary, probability = np.empty((len(self._rank), 6)), np.empty(len(first))
 
         def summarise(questions: range) -> None:
             for question in questions:
@@ -102,7 +112,10 @@ class Consensus:
                 by_item = np.require(draws(question).T, np.float64, ["C", "W"])
                 slots, pairs = (slice(s[question], s[question + 1]) for s in (start, pair_start))
                 group = self._groups.number[slots]
-                summary[slots] = rank_summary(by_item, group, top=self._top, level=self._level)
+                summary[slots, :4] = rank_summary(by_item, group, top=self._top, level=self._level)
+                summary[slots, 4:] = _score_ends(
+                    by_item, self._fit.score[slots], group, self._level
+                )
                 one, other = first[pairs] - slots.start, second[pairs] - slots.start
                 share_ahead(by_item, one, other, probability[pairs])
 
@@ -121,10 +134,10 @@ def rank_summary(draws: Floats, group: Ints, *, top: int, level: float) -> Float
     if group.max() == 1:
         return _linked_summary(draws, top=top, level=level)
     summary = np.full((len(group), 4), np.nan)
-    members = np.argsort(group, kind="stable")
-    for items in np.split(members, run_starts(group[members])[1:-1]):
-        summary[items, :2] = _linked_summary(draws[items], top=top, level=level)[:, :2]
-        summary[items, 1] += len(group) - len(items)
+    for items in _members(group):
+        own = draws[items]
+        summary[items, :2] = _linked_summary(own, top=top, level=level)[:, :2]
+        summary[items, 1] += len(group) - len(own)
     return summary
 
 
@@ -134,6 +147,27 @@ def rank_bounds(summary: Floats, rank: Ints) -> dict[str, Ints]:
         "rank_low": np.minimum(summary[:, 0].astype(np.int64), rank),
         "rank_high": np.maximum(summary[:, 1].astype(np.int64), rank),
     }
+
+
+def _score_ends(draws: Floats, score: Floats, group: Ints, level: float) -> Floats:
+    """By item: its score's interval, with its group's mean held still, as only gaps are known."""
+    ends = np.full((len(group), 2), np.nan)
+    tail = int((1 - level) / 2 * draws.shape[1])
+    for items in _members(group):
+        own = draws[items]
+        if len(own) > 1:
+            # Single precision sorts twice as fast, and is far finer than the draws' own error.
+            centred = np.subtract(own, own.mean(axis=0), dtype=np.float32)
+            centred.sort()
+            ends[items] = centred[:, [tail, -1 - tail]] + score[items].mean()
+    return ends
+
+
+def _members(group: Ints) -> Sequence[Ints | slice]:
+    if group.max() == 1:
+        return [slice(None)]
+    members = np.argsort(group, kind="stable")
+    return np.split(members, run_starts(group[members])[1:-1])
 
 
 def _linked_summary(draws: Floats, *, top: int, level: float) -> Floats:
