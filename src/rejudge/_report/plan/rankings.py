@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from rejudge._report import charts
@@ -124,14 +125,13 @@ class RankingsPlan(Plan):
             return [f"{self.name(row)} {self.gives(row)}." for row in self.rows[:2]]
         judges = max(fitting)
         now, again, others = self._row(judges, 1), self._row(judges, 2), self._row(2 * judges, 1)
-        gains = [
-            (now["distance"] - row["distance"]) / max(row["cost"] - now["cost"], 1e-12)
-            for row in (again, others)
-        ]
-        verdict = (
-            "Ask again, not someone else" if gains[0] > gains[1] else "Ask someone else, not again"
-        )
         once = [row for row in self.rows if row["repeats"] == 1]
+        costs, distances = ([row[name] for row in once] for name in ("cost", "distance"))
+        # The money for the repeats, spent on new judges instead.
+        instead = np.interp(again["cost"], costs, distances)
+        verdict = "Ask someone else, not again"
+        if again["distance"] < instead:
+            verdict = "Ask again, not someone else"
         match = min(once, key=lambda row: abs(row["distance"] - again["distance"]))["judges"]
         worth = (
             counted(match - judges, "more judge") if match > judges else "less than one more judge"
