@@ -75,6 +75,7 @@ _ROLES = {
 # `worker_id` is a worker. `code_name` is a code too, but `rank_id` is no rank.
 _ENDINGS = ("id", "name", "code", "no", "number")
 _NAMED = ("question", "document", "judge", "item", "code", "repeat", "batch")
+_PROSE = re.compile("(?:comment|note|remark|reason|explanation|description|title|text|memo)s?|url")
 _COPY = re.compile(r" \(\d+\)$")
 
 
@@ -103,6 +104,16 @@ def is_known(header: str | None) -> bool:
 def names_role(header: str, role: str) -> bool:
     """Whether this header surely means the role."""
     return header_key(header) in _SURE.get(role, (header_key(role),))
+
+
+def may_name(header: str, role: str) -> bool:
+    """Whether this header could mean the role."""
+    return names_role(header, role) or header_key(header) in _LIKELY.get(role, ())
+
+
+def is_prose(header: str) -> bool:
+    """Whether a header says that its column holds comments or the like."""
+    return _PROSE.fullmatch(header_key(header)) is not None
 
 
 def find_header(headers: Collection[str], wanted: str) -> str | None:
@@ -159,6 +170,9 @@ def _exported_header(table: Table, role: str, free: Mapping[str, list[str]]) -> 
 
 def _likely_header(table: Table, role: str, free: Mapping[str, list[str]]) -> str | None:
     headers = [free[key][0] for key in _LIKELY.get(role, ()) if key in free]
+    if table.fields is not None:
+        # A survey tool's own `ID` numbers the responses, and is no document.
+        headers = [h for h in headers if any(h in field.labels for field in table.fields)]
     if role == "document" and len(headers) > 1 and header_key(headers[0]) == "id":
         # An `id` that never comes round again, beside a text that does, only numbers the rows.
         headers.sort(key=lambda header: table.columns[header].n_unique() == table.height)

@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from rejudge._data.origin import Origin
 from rejudge._readers.exports.recognise import judgments_table
 from rejudge._readers.files.frames import frame_table
 from rejudge._readers.files.json_records import Records
-from rejudge._readers.files.sources import Content, Input
+from rejudge._readers.files.sources import Content, Input, in_sentence
 from rejudge._readers.files.text import Text
 from rejudge._readers.files.workbook import Workbook
-from rejudge._readers.headers import find_header
+from rejudge._readers.headers import find_header, is_known, names_role
 from rejudge._readers.layouts.codings import tidy_codings
 from rejudge._readers.layouts.rankings import tidy_rankings
 from rejudge._readers.request import LAYOUTS, Kind, Request
@@ -42,9 +40,8 @@ def read_judgments(inputs: Sequence[Input], request: Request) -> list[Tidy]:
     """Every option must apply to some file, unless these are a truth, which only borrows them."""
     if not request.is_truth:
         for role in request.columns:
-            check_choice(
-                "column", role, _ROLES[request.kind] if role not in _SIDE_ROLES else [role]
-            )
+            if role not in _SIDE_ROLES:
+                check_choice("column", role, _ROLES[request.kind])
         if request.layout is not None:
             check_choice("layout", request.layout, LAYOUTS[request.kind])
     request = replace(request, several=len(inputs) > 1)
@@ -56,7 +53,7 @@ def origin_of(inputs: Sequence[Input], parts: Sequence[Tidy], summary: str) -> O
     forms = dict.fromkeys(f"{part.format}; layout: {part.layout}" for part in parts)
     names = [part.name for part in parts]
     what = ", ".join(names) if len(names) <= _MOST_FILES_NOTED else counted(len(names), "file")
-    notes = [f"Read {_inside(what)} ({' and '.join(forms)}): {summary}."]
+    notes = [f"Read {in_sentence(what)} ({' and '.join(forms)}): {summary}."]
     if len(parts) > 1 and any("judge" not in part.head for part in parts):
         notes.append("Took a file's name as the judge where no column says.")
     where: dict[str, list[str]] = {}
@@ -70,10 +67,6 @@ def origin_of(inputs: Sequence[Input], parts: Sequence[Tidy], summary: str) -> O
     return Origin(
         tuple(path for one in inputs for path in one.paths), tuple(notes), tuple(warnings)
     )
-
-
-def _inside(name: str) -> str:
-    return name.lower() if name.startswith(("The ", "Standard input")) and "." not in name else name
 
 
 def _read_content(content: Content, source: Input, request: Request) -> Tidy:
@@ -106,54 +99,54 @@ def _read_truth(content: Table | Text | Records, request: Request) -> Tidy:
 
 def _read_table(content: Table | Text | Records, request: Request) -> Tidy:
     table = judgments_table(content, request)
-    if not table.height and not (table.header and " > " in (table.header[0] or "")):
-        found = " ".join(table.notes) or "Add rows below the header."
-        raise InputError(
-            f"{table.name} holds no {'truth' if request.is_truth else request.kind}. {found}"
-        )
+    # A lone row may be a ranking with no header.
+    may_be_headless = request.kind == "rankings" and table.header and not table.notes
+    if not table.height and not (may_be_headless and not any(map(is_known, table.header))):
+        remedy = " ".join(table.notes) or "Add rows below the header."
+        raise InputError(f"{table.name} holds no {request.kind}. {remedy}")
     request = _fitted(table, request)
-    gold = np.zeros(0, dtype=np.bool_) if table.gold is None else table.gold
-    if gold.any() and request.is_truth:
-        table = replace(table.take(gold), notes=(), warnings=())
-        table = replace(table, columns={h: c for h, c in table.columns.items() if h != "judge"})
-    elif gold.any():
-        if gold.all():
-            raise InputError(f"{table.name} holds only gold answers. Give it as --truth.")
-        table = table.without(gold, "gold answer")
-    tidy = (tidy_rankings if request.kind == "rankings" else tidy_codings)(table, request)
+    has_gold = table.gold is not None and bool(table.gold.any())
+    read = tidy_rankings if request.kind == "rankings" else tidy_codings
+    tidy = read(_gold_or_rest(table, request) if has_gold else table, request)
     if not tidy.head.height:
         raise InputError(f"{table.name} holds no {request.kind}: every answer is empty.")
-    if (
-        request.separator
-        and "list" not in tidy.layout
-        and tidy.layout != "judges"
-        and not request.is_truth
-    ):
+    if request.is_truth:
+        return tidy
+    if request.separator and "list" not in tidy.layout and tidy.layout != "judges":
         raise InputError(
             f"{table.name} has the layout {tidy.layout}, in which no cell is a list. Leave out"
             " --separator; the one between columns is found without it."
         )
-    if request.is_truth or not (gold.any() or tidy.has_gold):
+    if not (has_gold or tidy.has_gold):
         return tidy
     note = "To score against its gold answers, give the same file as --truth."
     return replace(tidy, has_gold=True, notes=(*tidy.notes, note))
 
 
+def _gold_or_rest(table: Table, request: Request) -> Table:
+    assert table.gold is not None
+    if request.is_truth:
+        gold = table.take(table.gold)
+        columns = {header: cells for header, cells in gold.columns.items() if header != "judge"}
+        return replace(gold, columns=columns, notes=(), warnings=())
+    if table.gold.all():
+        raise InputError(f"{table.name} holds only gold answers. Give it as --truth.")
+    return table.without(table.gold, "gold answer")
+
+
 def _fitted(table: Table, request: Request) -> Request:
-    """The request with only the columns that this table has, which must be all, if it is alone."""
+    """The request with only the columns that this table has.
+
+    One of several files may lack a column, if it has the usual header for that role instead.
+    """
     columns = {}
     for role, header in request.columns.items():
+        has_usual = request.several and any(names_role(other, role) for other in table.columns)
         if find_header(table.columns, header) is not None:
             columns[role] = header
-        elif (
-            role not in _SIDE_ROLES
-            and not request.is_truth
-            and not (request.several and role == "judge" and find_header(table.columns, role))
-        ):
+        elif not (request.is_truth or has_usual or role in _SIDE_ROLES):
             raise table.refusal(f"it has no column {quoted(header)}. Correct --column {role}.")
-    if table.is_field_chosen:
-        return replace(request, columns=columns, fields=())
-    return replace(request, columns=columns)
+    return replace(request, columns=columns, fields=() if table.is_field_chosen else request.fields)
 
 
 def _study_table(study: StudyAnswers, source: Input, kind: Kind) -> Table:

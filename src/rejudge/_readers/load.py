@@ -17,8 +17,8 @@ from rejudge._readers.encoding.rankings import encode_rankings
 from rejudge._readers.encoding.truths import match_code_truth, match_rank_truth
 from rejudge._readers.files.sources import Input, Source, inputs_of
 from rejudge._readers.judgments import origin_of, read_judgments
-from rejudge._readers.request import Kind, ReadOptions, Request, request_for
-from rejudge._readers.side_tables import read_side_table
+from rejudge._readers.request import UNITS, Kind, ReadOptions, Request, request_for
+from rejudge._readers.side_tables import Wanted, read_side_table
 from rejudge._readers.tidy import Tidy
 from rejudge._runtime.errors import InputError, check_choice, counted
 
@@ -106,41 +106,36 @@ def load_table(
     With one required column, it can also be a plain list, in Python or in a file with or without a
     header. `rest` keeps the other columns. `like` gives, for a column, names to spell alike.
     """
-    return read_side_table(
-        source,
-        request_for("codings", reading),
-        required=required,
-        optional=optional,
-        numbers=numbers,
-        rest=rest,
-        like=like or {},
-    )
+    wanted = Wanted(required, optional, numbers, rest, like)
+    return read_side_table(source, wanted, request_for("codings", reading))
 
 
 def judgment_kind(source: Source, **reading: Unpack[ReadOptions]) -> Kind:
     """Whether a source holds rankings or codings."""
     if isinstance(source, Loaded):
         return source._request.kind
-    inputs = inputs_of(source, "The data")
-    parts: dict[Kind, list[Tidy]] = {}
-    refusals = {}
-    for kind in ("rankings", "codings"):
+    inputs = inputs_of(source, "The data")[:2]
+    found: dict[Kind, list[Tidy]] = {}
+    refusals: dict[Kind, str] = {}
+    for kind in UNITS:
         try:
-            parts[kind] = read_judgments(inputs[:2], request_for(kind, reading))
+            found[kind] = read_judgments(inputs, request_for(kind, reading))
         except InputError as refusal:
             refusals[kind] = str(refusal)
-        if kind in parts and parts[kind][0].layout in ("long", "pairs"):
+        if kind in found and found[kind][0].layout in ("long", "pairs"):
             return kind
-    if len(parts) == 2:
-        return "rankings" if _are_whole_orders(parts["rankings"]) else "codings"
-    if not parts and refusals["rankings"] != refusals["codings"]:
-        raise InputError(
-            f"Neither rankings nor codings could be read.\nAs rankings: {refusals['rankings']}\n"
-            f"As codings: {refusals['codings']}"
-        )
-    if not parts:
-        raise InputError(refusals["rankings"])
-    return next(iter(parts))
+    if "rankings" in found and not ("codings" in found and found["codings"][0].names_documents):
+        is_doubtful = "codings" in found or found["rankings"][0].is_survey
+        if not is_doubtful or _are_whole_orders(found["rankings"]):
+            return "rankings"
+    if "codings" in found:
+        return "codings"
+    if len(set(refusals.values())) == 1 or " holds no rankings. It" in refusals["rankings"]:
+        raise InputError(refusals["codings"])
+    raise InputError(
+        f"Neither rankings nor codings could be read.\nAs rankings: {refusals['rankings']}\n"
+        f"As codings: {refusals['codings']}"
+    )
 
 
 def read_rankings(source: Source, unranked: str | None, request: Request) -> Loaded[RankingArrays]:
@@ -165,13 +160,10 @@ def read_codings(
     """Codings, with what is needed to encode them again."""
     book = Origin()
     if codebook is not None:
-        table, book = read_side_table(
-            codebook, request, required=("code",), optional=(), numbers=(), rest=True, like={}
-        )
+        table, book = read_side_table(codebook, Wanted(("code",), rest=True), request)
         if table.is_empty():
-            raise InputError(
-                f"{book.paths[0] if book.paths else 'The codebook'} lists no codes. Add a row for each."
-            )
+            where = book.paths[0] if book.paths else "The codebook"
+            raise InputError(f"{where} lists no codes. Add a row for each.")
         request = replace(request, codebook=table["code"])
     inputs, parts, earlier = _parts(source, request)
     if isinstance(source, Loaded):
@@ -192,6 +184,7 @@ def read_codings(
 def read_truth(source: Source, request: Request) -> tuple[RankingArrays | CodingArrays, str]:
     """A truth under its own names, and how messages call it."""
     request = replace(request, is_truth=True)
+    parts: Sequence[Tidy]
     if isinstance(source, Loaded) and any(part.has_gold for part in source._parts):
         inputs = source._inputs
         parts = read_judgments(inputs, replace(source._request, is_truth=True))
@@ -223,11 +216,9 @@ def _is_order(source: Source) -> bool:
     """A list of names, as opposed to a list of files."""
     if not isinstance(source, list | tuple) or len(source) < 2:
         return False
-    return all(
-        isinstance(one, int)
-        or (isinstance(one, str) and not _FILE.search(one) and not os.path.isfile(one))
-        for one in source
-    )
+    if not all(isinstance(one, int | str) for one in source):
+        return False
+    return not any(_FILE.search(name) or os.access(name, os.F_OK) for name in map(str, source))
 
 
 def _are_whole_orders(parts: Sequence[Tidy]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -16,67 +16,83 @@ from rejudge._readers.cells.numbers import read_numbers
 from rejudge._readers.files.delimited import read_delimited, restored
 from rejudge._readers.files.frames import columns_table, from_values
 from rejudge._readers.files.json_records import Records, records_table
-from rejudge._readers.files.sources import Content, Input, Source, inputs_of
+from rejudge._readers.files.sources import Source, in_sentence, inputs_of
 from rejudge._readers.files.text import Text
 from rejudge._readers.files.workbook import Workbook
-from rejudge._readers.headers import find_header, find_roles, header_key, is_known
+from rejudge._readers.headers import find_header, find_roles, header_key, may_name
 from rejudge._readers.request import Request
 from rejudge._readers.sheets import read_sheet
-from rejudge._readers.study_database import StudyAnswers
 from rejudge._readers.table import Table
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 
 _NAMES = ("document", "judge", "code", "reviews", "mode")
-_SHEETS = {
-    "code": "codebook",
-    "judge": "judges",
-    "query": "queries",
-    "document": "documents",
-    "mode": "rates",
-}
+_TITLES = {"code": "codebook", "query": "queries", "mode": "rates"}
+_SEPARATORS = re.compile("[,;\t|]")
+_TABLE_ENDINGS = (".csv", ".tsv", ".gz", ".zip")
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The arguments of `load_table`."""
+
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+    numbers: Sequence[str] = ()
+    rest: bool = False
+    like: Mapping[str, pl.Series] | None = None
+
+    @property
+    def title(self) -> str:
+        """What such a table, or its sheet, is called."""
+        return _TITLES.get(self.required[0], f"{self.required[0]}s")
+
+    @property
+    def may_be_a_list(self) -> bool:
+        """Whether one column is enough."""
+        return len(self.required) == 1
 
 
 def read_side_table(
-    source: Source,
-    request: Request,
-    *,
-    required: Sequence[str],
-    optional: Sequence[str],
-    numbers: Sequence[str],
-    rest: bool,
-    like: Mapping[str, pl.Series],
+    source: Source, wanted: Wanted, request: Request
 ) -> tuple[pl.DataFrame, Origin]:
-    """See `load_table`."""
-    what = f"The {_SHEETS.get(required[0], 'table')}"
-    find = partial(_with_roles, request=request, required=required, optional=optional)
-    if len(required) == 1 and _is_values(source):
-        values = sorted(source, key=str) if isinstance(source, set | frozenset) else list(source)
-        table = columns_table(required, [from_values(values)], name=what, stem="", format="a list")
-        paths, (table, roles) = (), find(table)
-    else:
-        inputs = inputs_of(source, what)
-        if len(inputs) > 1:
-            raise InputError(f"{what} must be one file. Join the {len(inputs)} that were given.")
-        content, paths = inputs[0].open(request.encoding), inputs[0].paths
-        if isinstance(content, Workbook):
-            usual = [_SHEETS.get(required[0], ""), f"{required[0]}s"]
-            table, roles = read_sheet(content, find, named=None, usual=usual)
-        else:
-            table, roles = find(_table(content, inputs[0], request, required))
-    columns = {
-        role: _column(table, role, header, role in numbers, role in required)
-        for role, header in roles.items()
-    }
+    """The wanted columns under their own names, and `_row`."""
+    table, roles, paths = _opened(source, wanted, request)
+    columns = {role: _column(table, role, header, wanted) for role, header in roles.items()}
     unread = [header for header in table.columns if header not in roles.values()]
-    if rest:
-        columns |= {h: table.text(h) for h in unread if h not in columns and h != "_row"}
+    if wanted.rest:
+        columns |= {header: table.text(header) for header in unread if header not in columns}
     elif unread:
         table = table.noting(f"Did not use {listed(unread)}.")
-    for role, known in like.items():
+    for role, known in (wanted.like or {}).items():
         columns[role] = _spelled_like(columns[role], known)
-    read = f"Read {table.name if paths else table.name.lower()} ({table.format}): {counted(table.height, 'row')}."
+    read = f"Read {in_sentence(table.name)} ({table.format}): {counted(table.height, 'row')}."
     frame = pl.DataFrame({**columns, "_row": pl.Series(table.rows, dtype=pl.Int64)})
     return frame, Origin(paths, (" ".join([read, *table.notes]),), table.warnings)
+
+
+def _opened(
+    source: Source, wanted: Wanted, request: Request
+) -> tuple[Table, dict[str, str], tuple[Path, ...]]:
+    what, find = f"The {wanted.title}", partial(_with_roles, wanted=wanted, request=request)
+    if wanted.may_be_a_list and _is_values(source):
+        cells = from_values(sorted(source, key=str) if isinstance(source, set) else list(source))
+        return *find(
+            columns_table(wanted.required, [cells], name=what, stem="", format="a list")
+        ), ()
+    one, *others = inputs_of(source, what)
+    if others:
+        raise InputError(f"{what} must be one file. Join the {len(others) + 1} that were given.")
+    content = one.open(request.encoding)
+    if isinstance(content, Workbook):
+        usual = [wanted.title, f"{wanted.required[0]}s"]
+        return *read_sheet(content, find, named=None, usual=usual), one.paths
+    if isinstance(content, Text):
+        content = _text_table(content, wanted, request)
+    elif isinstance(content, Records):
+        content = records_table(content)
+    elif not isinstance(content, Table):
+        raise InputError(f"{one.name} is a study database. Give a table of {wanted.title}.")
+    return *find(content), one.paths
 
 
 def _is_values(source: Source) -> bool:
@@ -86,33 +102,22 @@ def _is_values(source: Source) -> bool:
     return isinstance(source, list | tuple) and all(isinstance(value, plain) for value in source)
 
 
-def _table(content: Content, source: Input, request: Request, required: Sequence[str]) -> Table:
-    if isinstance(content, StudyAnswers):
-        raise InputError(
-            f"{source.name} is a study database. Give a table with a {required[0]} column."
-        )
-    if isinstance(content, Records):
-        table = records_table(content)
-        is_list = list(table.columns) == ["item"] and len(required) == 1
-        return replace(table, columns={required[0]: table.columns["item"]}) if is_list else table
-    if not isinstance(content, Text):
-        return content  # type: ignore[return-value]
-    if len(required) > 1:
-        return read_delimited(content)
-    first = content.opening().lstrip().partition("\n")[0]
-    has_header = any(map(is_known, re.split('[,;\t|"]', first))) or required[0] in request.columns
-    is_plain = Path(source.name).suffix.lower() not in (".csv", ".tsv", ".gz", ".zip")
-    # Quotes and commas in a plain list are the text's own.
-    if is_plain and (not has_header or (is_known(first) and not re.search("[,;\t|]", first))):
-        return _lines(content)
-    table = read_delimited(content)
-    if (
-        len(table.columns) > 1
-        and sum(cell is not None for cell in table.header) == 1
-        and is_known(table.header[0])
-    ):
-        return _lines(content)
-    return table
+def _is_header(cell: str, wanted: Wanted, request: Request) -> bool:
+    role = wanted.required[0]
+    names = (wanted.title, f"{role}s", "name", "id", header_key(request.columns.get(role, role)))
+    return may_name(cell, role) or header_key(cell) in names
+
+
+def _text_table(text: Text, wanted: Wanted, request: Request) -> Table:
+    """In a plain list, commas and quotes are the entries' own."""
+    if not wanted.may_be_a_list:
+        return read_delimited(text)
+    first = _SEPARATORS.split(text.opening().lstrip().partition("\n")[0])
+    has_header = any(_is_header(cell, wanted, request) for cell in first)
+    if not text.name.lower().endswith(_TABLE_ENDINGS) and not (has_header and len(first) > 1):
+        return _lines(text)
+    table = read_delimited(text)
+    return _lines(text) if table.overflow and has_header and len(first) == 1 else table
 
 
 def _lines(text: Text) -> Table:
@@ -122,53 +127,52 @@ def _lines(text: Text) -> Table:
     if not len(rows):
         raise InputError(f"{text.name} is empty. Write one entry a line.")
     first, rest = lines.drop_nulls()[0], lines.drop_nulls()[1:]
-    form = f"a list, {text.encoding}"
-    return Table(text.name, text.stem, form, {first: rest}, rows[1:], "line", (first,), rows[0])
+    table = Table(text.name, text.stem, f"a list, {text.encoding}", {first: rest}, rows[1:], "line")
+    return replace(table, header=(first,), header_row=rows[0])
 
 
-def _with_roles(
-    table: Table, *, request: Request, required: Sequence[str], optional: Sequence[str]
-) -> tuple[Table, dict[str, str]]:
-    exact = [role for role in (*required, *optional) if role in table.columns]
-    chosen = {role: role for role in exact} | {
-        role: header
-        for role, header in request.columns.items()
-        if role in (*required, *optional) and find_header(table.columns, header)
-    }
-    roles = find_roles(table, (*required, *optional), chosen)
-    if len(required) == 1 and required[0] not in roles and len(table.columns) == 1:
-        if (
-            table.header
-            and not is_known(table.header[0])
-            and header_key(table.header[0] or "")
-            not in (f"{required[0]}s", _SHEETS.get(required[0]))
-        ):
-            table = table.headless().noting(
-                f"It has no header, so {quoted(table.header[0])} is its first entry."
-            )
-        roles[required[0]] = next(iter(table.columns))
-    for role in required:
+def _with_roles(table: Table, *, wanted: Wanted, request: Request) -> tuple[Table, dict[str, str]]:
+    order = (*wanted.required, *wanted.optional)
+    if wanted.may_be_a_list and len(table.columns) == 1:
+        first = next(iter(table.header), None)
+        if first is not None and not _is_header(first, wanted, request):
+            table = _headless(table, first)
+        return table, {order[0]: next(iter(table.columns))}
+    asked = {role: request.columns.get(role, role) for role in order}
+    chosen = {role: header for role, header in asked.items() if find_header(table.columns, header)}
+    roles = find_roles(table, order, chosen)
+    for role in wanted.required:
         if role not in roles:
             raise table.refusal(
                 f"it has no {role} column. Add that header, or name it with --column {role}=HEADER."
             )
     table.check_width()
-    return table, {role: roles[role] for role in (*required, *optional) if role in roles}
+    return table, {role: roles[role] for role in order if role in roles}
 
 
-def _column(table: Table, role: str, header: str, is_number: bool, is_required: bool) -> pl.Series:
-    if is_number:
+def _headless(table: Table, first: str) -> Table:
+    """A plain list seldom has a header, and a table usually does."""
+    if table.row_noun == "line":
+        return table.headless().noting(f"Its first entry is {quoted(first)}.")
+    return table.headless().warning(
+        f"{table.name} has no header that is known, so {quoted(first)} was read as its first entry."
+        " If that is the header, name it with --column."
+    )
+
+
+def _column(table: Table, role: str, header: str, wanted: Wanted) -> pl.Series:
+    if role in wanted.numbers:
         return pl.Series(read_numbers(table, header, "a number", signed=True), nan_to_null=True)
     cells = cleaned(table.text(header)) if role in _NAMES else table.text(header)
-    if is_required and cells.null_count():
-        raise table.error(
-            cells.is_null().arg_true()[0], f"the {role} is empty. Fill it in, or remove the row."
-        )
+    if role in wanted.required and cells.null_count():
+        row = cells.is_null().arg_true()[0]
+        raise table.error(row, f"the {role} is empty. Fill it in, or remove the row.")
     return cells
 
 
 def _spelled_like(names: pl.Series, known: pl.Series) -> pl.Series:
+    """A name is respelled only if the table does not hold the known spelling too."""
     found = match_names(names, known)
-    is_taken = pl.Series(np.isin(found, found[names.is_in(known.implode()).to_numpy()]))
+    is_taken = np.isin(found, found[names.is_in(known.implode()).to_numpy()])
     respelled = known.gather(np.maximum(found, 0)).alias(names.name)
-    return respelled.zip_with(pl.Series(found >= 0) & ~is_taken, names)
+    return respelled.zip_with(pl.Series((found >= 0) & ~is_taken), names)

@@ -1,5 +1,6 @@
 """A table as it was found: named columns of cells, and where each row came from."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -27,6 +28,11 @@ class Field:
     shown: Mapping[str, str] = field(default_factory=dict)
     seconds: str | None = None
     are_places: bool = False
+
+    @property
+    def header(self) -> str:
+        """Its first column, which may be its only one."""
+        return next(iter(self.labels))
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,10 +150,15 @@ class Table:
         return replace(
             self,
             columns=named_columns([None] * len(columns), columns),
-            rows=np.concatenate([[self.header_row], self.rows]),
+            rows=np.append(np.int32(self.header_row), self.rows),
             header=(),
             overflow=None,
         )
+
+
+def is_unnamed(header: str) -> bool:
+    """Whether a header was made up, here or by pandas, for a column that had none."""
+    return re.fullmatch(r"column \d+|Unnamed: \d+", header) is not None
 
 
 def named_columns(

@@ -102,7 +102,6 @@ def _numbered(index: Ints, names: pl.Series, *, joined: bool) -> Named:
     if not joined:
         again, names = distinct(names)
         index = again.take(index)
-    order = names.arg_sort(nulls_last=True).to_numpy()[: len(names) - names.null_count()]
-    number = np.full(len(names), -1, dtype=np.int32)
-    number[order] = np.arange(len(order), dtype=np.int32)
-    return Named(number.take(index), names.gather(order))
+    # Sorting text and looking it up again is twice as fast as `arg_sort`.
+    ordered = names.drop_nulls().sort()
+    return Named(_look_up(names, ordered)[index], ordered)

@@ -39,13 +39,34 @@ def distinct(cells: pl.Series) -> tuple[Ints, pl.Series]:
 
     Null counts as a cell. Work on a column is done on these, which are usually few.
     """
+    if isinstance(cells.dtype, pl.Enum):
+        names = cells.dtype.categories.extend_constant(None, 1)
+        index = cells.to_physical().cast(pl.Int32).fill_null(len(names) - 1).to_numpy()
+        used, index = compact(index, len(names))
+        return index, names.gather(used)
     if not (cells.dtype.is_integer() or cells.dtype == pl.String):
         cells = as_text(cells)
-    twin = _twins(cells.rechunk(), seed=0)
-    chosen = np.flatnonzero(twin == np.arange(len(cells), dtype=np.int32))
-    number = np.empty(len(cells), dtype=np.int32)
-    number[chosen] = np.arange(len(chosen), dtype=np.int32)
-    return number.take(twin), as_text(cells.gather(chosen))
+    used, index = compact(_twins(cells.rechunk(), seed=0), len(cells))
+    return index, as_text(cells.gather(used))
+
+
+def numbered(cells: pl.Series) -> pl.Series:
+    """The same cells as text, in a form for which `distinct` is nearly free."""
+    index, names = distinct(cells)
+    return names.cast(pl.Enum(names.drop_nulls())).gather(pl.Series(index.view(np.uint32)))
+
+
+def compact(values: Ints, size: int) -> tuple[Ints, Ints]:
+    """The distinct values, all below `size`, and each value's index among them."""
+    if size > 8 * len(values):
+        found, index = np.unique(values, return_inverse=True)
+        return found, index.astype(np.int32)
+    is_used = np.zeros(size, dtype=np.bool_)
+    is_used[values] = True
+    used = np.flatnonzero(is_used)
+    number = np.empty(size, dtype=np.int32)
+    number[used] = np.arange(len(used), dtype=np.int32)
+    return used, number[values]
 
 
 def _twins(cells: pl.Series, seed: int) -> Ints:
@@ -55,7 +76,7 @@ def _twins(cells: pl.Series, seed: int) -> Ints:
     again. On a million rows this takes a fraction of the time of `unique` and a join.
     """
     size = 2 << len(cells).bit_length()
-    place = cells.hash(seed).to_numpy().view(np.int64) & (size - 1)
+    place = (cells.hash(seed) & (size - 1)).to_numpy().view(np.int64)
     holder = np.empty(size, dtype=np.int32)
     holder[place] = np.arange(len(cells), dtype=np.int32)
     twin = holder.take(place)

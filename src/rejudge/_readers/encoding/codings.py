@@ -6,11 +6,11 @@ from difflib import get_close_matches
 import numpy as np
 import polars as pl
 
-from rejudge._data.arrays import Bools, Ints, offsets, positions, run_starts
+from rejudge._data.arrays import Bools, Ints, offsets
 from rejudge._data.codings import CodingArrays
-from rejudge._data.origin import Origin
 from rejudge._readers.cells.names import Named, match_names, read_names
 from rejudge._readers.encoding.entries import Entries, Judgments
+from rejudge._readers.encoding.keys import places_in_runs
 from rejudge._readers.encoding.reviews import Reviews
 from rejudge._readers.tidy import Tidy
 from rejudge._runtime.errors import InputError, counted, listed, quoted
@@ -25,28 +25,29 @@ def encode_codings(
 ) -> CodingArrays:
     """The origin holds only what was found here."""
     entries = Entries(parts, "codings", respell_names=codebook is None)
-    notes: list[str] = []
-    codes = _with_offered(entries) if codebook is None else _from_codebook(entries, codebook, notes)
-    reviews = Reviews(entries)
-    is_long = entries.owner is None
+    codes = _with_offered(entries) if codebook is None else _from_codebook(entries, codebook)
+    if not len(codes.names) and not is_truth:
+        raise InputError(
+            f"{parts[0].name} holds no codes at all. Name their column with --column code=HEADER,"
+            " or list those that could be chosen with --codebook."
+        )
+    reviews, is_long = Reviews(entries), entries.owner is None
     judgments = entries.judgments(within=reviews.keys(), each_row=single and is_long)
     sizes, code, copies = _sets(entries.by_entry(judgments.of_row), codes, len(judgments.first))
-    warnings = []
-    if not single and not is_truth:
-        warnings = _repeat_warnings(entries, sizes, copies) if is_long else []
-    document, judge = (
-        entries.unit.ids.take(judgments.first),
-        entries.judge.ids.take(judgments.first),
-    )
+    if single and (sizes != 1).any():
+        raise _not_single(entries, judgments, sizes)
+    if is_long and not single and not is_truth:
+        entries.warnings += _repeat_warnings(entries, sizes, copies)
+    document, judge = entries.unit.ids[judgments.first], entries.judge.ids[judgments.first]
     review_start, reviewed = reviews.of(judgments.first, document, judge)
-    same = [document, judge, *([np.diff(review_start) > 0] if len(reviewed) else [])]
-    codings = CodingArrays(
+    is_review = [np.diff(review_start) > 0] if len(reviewed) else []
+    return CodingArrays(
         documents=entries.unit.names.alias("document"),
         judges=entries.judge.names.alias("judge"),
         codes=codes.names.alias("code"),
         document=document,
         judge=judge,
-        repeat=positions(run_starts(*same)).astype(np.int32),
+        repeat=places_in_runs(document, judge, *is_review),
         seconds=entries.seconds(judgments),
         start=offsets(sizes),
         review_start=review_start,
@@ -54,16 +55,8 @@ def encode_codings(
         reviewed=reviewed,
         single=bool((sizes == 1).all()),
         batch=_batches(entries, judgments),
-        origin=Origin(notes=tuple(notes), warnings=(*entries.warnings, *warnings)),
+        origin=entries.origin(),
     )
-    if single and not codings.single:
-        raise _not_single(entries, judgments, sizes)
-    if not len(codes.names) and not is_truth:
-        raise InputError(
-            f"{parts[0].name} holds no codes at all. Name their column with --column code=HEADER,"
-            " or list those that could be chosen with --codebook."
-        )
-    return codings
 
 
 def _sets(coding: Ints, codes: Named, codings: int) -> tuple[Ints, Ints, int]:
@@ -85,6 +78,8 @@ def _sets(coding: Ints, codes: Named, codings: int) -> tuple[Ints, Ints, int]:
 def _with_offered(entries: Entries) -> Named:
     """A code that had a column of its own could be chosen, even if nobody chose it."""
     codes = entries.name
+    if not any(part.offered for part in entries.parts):
+        return codes
     offered = read_names(pl.Series([c for p in entries.parts for c in p.offered], dtype=pl.String))
     unused = offered.names.filter(pl.Series(match_names(offered.names, codes.names) < 0))
     if not len(unused):
@@ -92,7 +87,7 @@ def _with_offered(entries: Entries) -> Named:
     return codes.renamed(pl.concat([codes.names.alias(""), unused.alias("")]))
 
 
-def _from_codebook(entries: Entries, codebook: pl.Series, notes: list[str]) -> Named:
+def _from_codebook(entries: Entries, codebook: pl.Series) -> Named:
     codes, book = entries.name, read_names(codebook).names
     found = match_names(codes.names, book)
     if (found < 0).any():
@@ -111,7 +106,7 @@ def _from_codebook(entries: Entries, codebook: pl.Series, notes: list[str]) -> N
             + " Correct it, or add it to the codebook.",
         )
     if len(changed := codes.names.filter(codes.names != book.gather(found))):
-        notes.append(f"Spelled {listed(changed, len(changed))} as the codebook does.")
+        entries.notes.append(f"Spelled {listed(changed, len(changed))} as the codebook does.")
     return Named(np.append(found, -1).astype(np.int32).take(codes.ids), book)
 
 
@@ -149,8 +144,6 @@ def _batches(entries: Entries, judgments: Judgments) -> pl.Series | None:
     last = np.full(len(judgments.first), -1, dtype=np.int32)
     np.maximum.at(last, judgments.of_row, named.ids)
     names = named.names.extend_constant(None, 1).alias("batch")
-    return (
-        names.str.to_date("%Y-%m-%d", strict=False)
-        if entries.head["batch"].dtype == pl.Date
-        else names
-    ).gather(last)
+    if entries.head["batch"].dtype == pl.Date:
+        names = names.str.to_date("%Y-%m-%d", strict=False)
+    return names.gather(last)

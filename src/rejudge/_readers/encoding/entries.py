@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners
+from rejudge._data.origin import Origin
 from rejudge._readers import limits
 from rejudge._readers.cells.names import Named, read_names
 from rejudge._readers.cells.text import as_text
 from rejudge._readers.encoding.keys import ordinals, same_as_previous, sort_order
-from rejudge._readers.encoding.spellings import respelled
+from rejudge._readers.encoding.spellings import Context, respelled
 from rejudge._readers.request import UNITS, Kind
 from rejudge._readers.tidy import Tidy
 from rejudge._runtime.errors import InputError
@@ -33,6 +34,7 @@ class Entries:
 
     def __init__(self, parts: Sequence[Tidy], kind: Kind, *, respell_names: bool = True) -> None:
         self.parts = parts
+        self.notes: list[str] = []
         self.warnings: list[str] = []
         self._start = offsets(np.array([part.head.height for part in parts]))
         limits.ROWS.check(sum(part.body.height for part in parts), parts[-1].name)
@@ -42,9 +44,7 @@ class Entries:
         self.body = _stacked(bodies)
         self.owner = self.body["owner"].to_numpy() if self._whole.any() else None
         self.repeat = (
-            ordinals(np.nan_to_num(self.numbers("repeat"), nan=1))
-            if "repeat" in self.head
-            else None
+            ordinals(self.head["repeat"].fill_null(1).to_numpy()) if "repeat" in self.head else None
         )
         self.unit = self._names("unit", UNITS[kind], ONLY_QUESTION)
         self.judge = self._names("judge", "judge", parts[0].stem)
@@ -56,6 +56,10 @@ class Entries:
             self.name = self._respelled(self.name, noun, "name", by_entry)
         self.judge = self._respelled(self.judge, "judges", "judge", file)
         self.unit = self._respelled(self.unit, f"{UNITS[kind]}s", "unit", file)
+
+    def origin(self) -> Origin:
+        """What there was to say while encoding."""
+        return Origin(notes=tuple(self.notes), warnings=tuple(self.warnings))
 
     def numbers(self, column: str) -> Floats:
         """A column of the head, with NaN where a file does not have it."""
@@ -77,7 +81,7 @@ class Entries:
 
     def place(self, row: int) -> str:
         """The file and row that a head row came from."""
-        part = self.parts[np.searchsorted(self._start, row, side="right") - 1]
+        part = self.parts[int(np.searchsorted(self._start, row, side="right")) - 1]
         return f"{part.name}, {part.row_noun} {self.head['row'][int(row)]}"
 
     def error(self, row: int, problem: str) -> InputError:
@@ -155,7 +159,7 @@ class Entries:
         self.warnings += warnings
         return named
 
-    def _context(self, role: str, named: Named) -> tuple[Ints, list[Ints]]:
+    def _context(self, role: str, named: Named) -> Context:
         """A judge who fills in a form twice may type their name in two ways."""
         heads = {"unit": self.unit.ids, "judge": self.judge.ids, "repeat": self.repeat}
         if self.owner is not None and role != "unit":
@@ -164,8 +168,8 @@ class Entries:
             self.by_entry(ids) for key, ids in heads.items() if key != role and ids is not None
         ]
         if role == "name":
-            return named.ids, others
-        return self.by_entry(named.ids), [*others, self.name.ids]
+            return Context(named.ids, others)
+        return Context(self.by_entry(named.ids), others, self.name.ids)
 
 
 def _head(part: Tidy, parts: Sequence[Tidy]) -> pl.DataFrame:

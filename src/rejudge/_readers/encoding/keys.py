@@ -1,10 +1,12 @@
 """Sorting and numbering rows by several columns of small whole numbers."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._data.arrays import Bools, Floats, Ints, positions, run_starts
 
 _BITS = 63
 
@@ -65,11 +67,9 @@ def ordinals(values: Floats) -> Ints:
     return np.unique(values, return_inverse=True)[1].astype(np.int32)
 
 
-def compact(values: Ints, size: int) -> tuple[Ints, Ints]:
-    """The distinct values, all below `size`, and each value's index among them."""
-    if size > 8 * len(values):
-        found, index = np.unique(values, return_inverse=True)
-        return found, index.astype(np.int32)
-    used = np.zeros(size, dtype=np.bool_)
-    used[values] = True
-    return np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1).take(values)
+def places_in_runs(*keys: NDArray[Any]) -> Ints:
+    """Each row's place, from 0, among its neighbours with the same keys."""
+    start = run_starts(*keys)
+    if len(start) > len(keys[0]):
+        return np.zeros(len(keys[0]), dtype=np.int32)
+    return positions(start).astype(np.int32)

@@ -1,6 +1,7 @@
 """Names that differ only in case or spacing, or in what a spreadsheet did to a number."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -16,12 +17,18 @@ _WHOLE = r"^-?[0-9]+(?:\.0+)?$"
 _ROUNDED = r"^[1-9](?:[.,][0-9]{1,5})?E\+[1-9][0-9]$"
 _EXAMPLES = 3
 
-# The names' own ids, and the other keys of the same rows.
-Context = Callable[[Named], tuple[Ints, Sequence[Ints]]]
+
+@dataclass(frozen=True)
+class Context:
+    """By row: the name, the keys of the judgment that it occurs in, and the answer given there."""
+
+    ids: Ints
+    keys: Sequence[Ints]
+    answer: Ints | None = None
 
 
 def respelled(
-    named: Named, noun: str, context: Context, file: Callable[[], Ints] | None
+    named: Named, noun: str, context: Callable[[Named], Context], file: Callable[[], Ints] | None
 ) -> tuple[Named, list[str]]:
     """Join the spellings of one name, and say so.
 
@@ -35,22 +42,33 @@ def respelled(
     named, warnings = _joined(named, key, noun, context, warn_apart=True)
     if file is not None:
         key = as_number(named.names)
-        named, more = _joined(named, key, noun, lambda n: (n.ids, [file()]), warn_apart=False)
+        named, more = _joined(
+            named, key, noun, lambda n: Context(n.ids, [file()]), warn_apart=False
+        )
         warnings += more
     if has_points and named.names.str.contains(_WHOLE).all():
         plain = named.names.str.replace(_POINT, "$1")
         named = named.renamed(plain) if plain.n_unique() == len(plain) else named
-    if named.names.str.contains("E+", literal=True).any():
-        if len(rounded := named.names.filter(named.names.str.contains(_ROUNDED))):
-            warnings.append(
-                f"The {noun} {listed(rounded, len(rounded), _EXAMPLES)} look like long ids that a"
-                " spreadsheet rounded, which can make different ones equal. Export them again as text."
-            )
-    return named, warnings
+    return named, warnings + _rounding_warnings(named.names, noun)
+
+
+def _rounding_warnings(names: pl.Series, noun: str) -> list[str]:
+    rounded = names.filter(names.str.contains(_ROUNDED))
+    if not len(rounded):
+        return []
+    return [
+        f"Some {noun} look like long ids that a spreadsheet rounded, which can make different ones"
+        f" equal: {listed(rounded, len(rounded), _EXAMPLES)}. Export them again as text."
+    ]
 
 
 def _joined(
-    named: Named, key: pl.Series, noun: str, context: Context, *, warn_apart: bool
+    named: Named,
+    key: pl.Series,
+    noun: str,
+    context: Callable[[Named], Context],
+    *,
+    warn_apart: bool,
 ) -> tuple[Named, list[str]]:
     if key.equals(named.names):
         return named, []
@@ -58,7 +76,7 @@ def _joined(
     if len(keys) == len(key):
         return named, []
     shared = np.bincount(group) > 1
-    apart = _meeting(group, shared, *context(named))
+    apart = _meeting(group, shared, context(named))
     uses = np.bincount(named.ids[named.ids >= 0], minlength=len(group))
     commonest = np.empty(len(keys), dtype=np.int64)
     by_use = np.lexsort((-np.arange(len(group)), uses))
@@ -78,15 +96,20 @@ def _joined(
     return named.renamed(named.names.gather(target)), warnings
 
 
-def _meeting(group: Ints, shared: Bools, ids: Ints, others: Sequence[Ints]) -> Bools:
-    """By group: whether two of its spellings occur with the same other keys."""
-    rows = np.flatnonzero((ids >= 0) & shared[group[ids]])
-    keys = [group[ids[rows]], *(other[rows] + 1 for other in others)]
-    order = sort_order(keys)
-    differs = same_as_previous(keys, order) & ~same_as_previous([ids[rows]], order)
-    apart = np.zeros(len(shared), dtype=np.bool_)
-    apart[keys[0][order[differs]]] = True
-    return apart
+def _meeting(group: Ints, shared: Bools, context: Context) -> Bools:
+    """By group: whether two spellings gave the same answer, or met more often than a slip would."""
+    rows = np.flatnonzero((context.ids >= 0) & shared[group[context.ids]])
+    ids = context.ids[rows]
+
+    def meetings(others: Sequence[Ints]) -> Ints:
+        keys = [group[ids], *(other[rows] + 1 for other in others)]
+        order = sort_order([*keys, ids])
+        differs = same_as_previous(keys, order) & ~same_as_previous([ids], order)
+        return np.bincount(keys[0][order[differs]], minlength=len(shared))
+
+    if context.answer is None:
+        return meetings(context.keys) > 0
+    return (meetings(context.keys) > 1) | (meetings([*context.keys, context.answer]) > 0)
 
 
 def _examples(names: pl.Series, group: Ints, wanted: Bools) -> str:

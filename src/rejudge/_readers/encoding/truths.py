@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from rejudge._data.arrays import Bools, Ints, offsets, owners
+from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._data.origin import Origin
 from rejudge._data.rankings import RankingArrays, RankTruth
@@ -12,127 +12,150 @@ from rejudge._readers.encoding.entries import ONLY_QUESTION
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 
 
+class _Matcher:
+    """Matches a truth's names to the judgments', and keeps what there is to say about it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+
+    def origin(self) -> Origin:
+        return Origin(notes=tuple(self.notes), warnings=tuple(self.warnings))
+
+    def match(self, given: pl.Series, judged: pl.Series, *, needed: bool = True) -> Ints:
+        """Two true names never match one judged name: only the exact spelling then keeps it."""
+        found = match_names(given, judged)
+        if needed and (found < 0).all():
+            raise self.nothing_shared(given, judged)
+        is_loose = (found >= 0) & ~given.is_in(judged.implode()).to_numpy()
+        found[is_loose & (np.bincount(found + 1)[found + 1] > 1)] = -1
+        for at in np.flatnonzero(is_loose & (found >= 0))[:1].tolist():
+            self.notes.append(
+                f"Matched {given.name}s that the truth writes differently, such as"
+                f" {quoted(given[at])} to {quoted(judged[int(found[at])])}."
+            )
+        return found
+
+    def name_gaps(self, given: pl.Series, found: Ints, judged: pl.Series, known: Bools) -> None:
+        """Warn of what has a truth and no judgment, and of the reverse."""
+        if not known.all():
+            self.warnings.append(
+                f"{self.name} has no truth for {_these(judged, ~known)}, which could not be scored."
+            )
+        if (found < 0).any():
+            self.warnings.append(
+                f"{self.name} has the truth for {_these(given, found < 0)}, which no judge answered."
+            )
+
+    def nothing_shared(self, given: pl.Series, judged: pl.Series) -> InputError:
+        return InputError(
+            f"{self.name} shares no {given.name}s with the judgments: it has"
+            f" {listed(given, len(given), 3)}, and they have {listed(judged, len(judged), 3)}. Use"
+            " the same names in both."
+        )
+
+
 def match_rank_truth(truth: RankingArrays, rankings: RankingArrays, name: str) -> RankTruth:
     """A truth with no question column holds for every question, item by item."""
-    for twice in np.flatnonzero(np.diff(truth.question) == 0)[:1]:
+    for twice in truth.question[:-1][np.diff(truth.question) == 0][:1].tolist():
         raise InputError(
-            f"{name} has more than one order for the question"
-            f" {quoted(truth.questions[int(truth.question[twice])])}. A truth has one: keep that."
+            f"{name} has more than one order for the question {quoted(truth.questions[twice])}. A"
+            " truth has one: keep that, in the columns question, item and rank."
         )
-    notes: list[str] = []
-    item = _matched(truth.items, rankings.items, "items", name, notes)[truth.slot_item[truth.slot]]
-    is_general = truth.questions.to_list() == [ONLY_QUESTION] or (
-        rankings.questions.to_list() == [ONLY_QUESTION] and len(truth.questions) == 1
+    matcher = _Matcher(name)
+    is_general = len(truth.questions) == 1 and any(
+        one.questions.to_list() == [ONLY_QUESTION] for one in (truth, rankings)
     )
-    slot_question, width = owners(rankings.slot_start), len(rankings.items)
-    rank = np.full(len(rankings.slot_item), np.nan)
-    if is_general:
-        question, used = np.zeros(1, dtype=np.int32), item >= 0
-        by_item = np.full(width, np.nan)
-        by_item[item[used]] = truth.rank[used]
-        rank = by_item[rankings.slot_item]
-    else:
-        question = _matched(truth.questions, rankings.questions, "questions", name, notes)
-        wanted = question[owners(truth.start)].astype(np.int64) * width + item
-        slots = slot_question.astype(np.int64) * width + rankings.slot_item
-        slot = np.minimum(np.searchsorted(slots, wanted), len(slots) - 1)
-        used = (item >= 0) & (slots[slot] == wanted)
-        rank[slot[used]] = truth.rank[used]
-    if (question < 0).all():
-        raise _nothing_shared(name, "questions", truth.questions, rankings.questions)
+    question = (
+        np.zeros(1, np.int32) if is_general else matcher.match(truth.questions, rankings.questions)
+    )
+    row_question, row_item = question[owners(truth.start)], truth.slot_item[truth.slot]
+    item = matcher.match(truth.items, rankings.items)[row_item]
+    slot_question = owners(rankings.slot_start)
+    rank, used = _ranks_by_slot(
+        (row_question, item), truth.rank, (slot_question * (not is_general), rankings.slot_item)
+    )
     if not used.any():
-        raise _nothing_shared(name, "items", truth.items, rankings.items)
+        raise matcher.nothing_shared(truth.items, rankings.items)
     scored = np.bincount(slot_question, ~np.isnan(rank)) > 0
-    warnings = _unjudged(name, "question", truth.questions, question)
-    if not scored.all():
-        unscored = _these("question", rankings.questions, ~scored)
-        warnings.insert(0, f"{name} has no truth for {unscored}, which could not be scored.")
-    unranked = truth.items.gather(
-        truth.slot_item[truth.slot[~used & (question >= 0)[owners(truth.start)]]]
-    )
+    matcher.name_gaps(truth.questions, question, rankings.questions, scored)
+    if is_general and len(rankings.questions) > 1:
+        matcher.notes.append("The truth has no question column, and so holds for every question.")
     untrue = rankings.items.gather(rankings.slot_item[np.isnan(rank) & scored[slot_question]])
-    gaps = [
-        f"{counted(len(names), 'item')} {what} ({listed(names.unique().sort(), names.n_unique(), 3)})"
-        for names, what in ((untrue, "with no true rank"), (unranked, "that no judge ranked"))
-        if len(names)
-    ]
-    if gaps:
-        # With gaps on both sides, a name may be misspelled.
-        (warnings if len(gaps) == 2 else notes).append(
-            f"Scores against {name} leave out {' and '.join(gaps)}."
-        )
-    return RankTruth(rank, Origin(notes=tuple(notes), warnings=tuple(warnings)))
+    _name_items(matcher, untrue, truth.items.gather(row_item[~used & (row_question >= 0)]))
+    return RankTruth(rank, matcher.origin())
 
 
 def match_code_truth(truth: CodingArrays, codings: CodingArrays, name: str) -> CodeTruth:
     """Several rows for one document add up, unless they are different judges' codings."""
-    for twice in np.flatnonzero((np.diff(truth.document) == 0) & (np.diff(truth.judge) != 0))[:1]:
+    clash = (np.diff(truth.document) == 0) & (np.diff(truth.judge) != 0)
+    for twice in truth.document[:-1][clash][:1].tolist():
         raise InputError(
-            f"{name} has several judges' codes for the document"
-            f" {quoted(truth.documents[int(truth.document[twice])])}. A truth has the columns"
-            " document and code, and one answer for each document."
+            f"{name} has several judges' codes for the document {quoted(truth.documents[twice])}."
+            " A truth has the columns document and code, and one answer for each document."
         )
-    notes: list[str] = []
-    document = _matched(truth.documents, codings.documents, "documents", name, notes)
-    if (document < 0).all():
-        raise _nothing_shared(name, "documents", truth.documents, codings.documents)
-    known = np.zeros(len(codings.documents), dtype=np.bool_)
-    known[document[document >= 0]] = True
+    matcher = _Matcher(name)
+    document = matcher.match(truth.documents, codings.documents)
+    known = np.isin(np.arange(len(codings.documents)), document)
+    matcher.notes.append(f"The truth covers {known.sum():,} of {counted(len(known), 'document')}.")
+    if (document < 0).any():
+        # A truth for some documents is the rule; one for documents that nobody coded is not.
+        matcher.name_gaps(truth.documents, document, codings.documents, known)
     owner = document[truth.document[owners(truth.start)]]
-    owner, given = owner[owner >= 0], truth.code[owner >= 0]
-    code = _matched(truth.codes, codings.codes, "codes", name, notes)
-    new = np.unique(given[code[given] < 0])
-    code[new] = len(codings.codes) + np.arange(len(new))
-    codes = pl.concat([codings.codes, truth.codes.gather(new)])
-    pairs = np.unique(owner.astype(np.int64) * len(codes) + code[given])
+    codes, code = _true_codes(matcher, truth.codes, truth.code[owner >= 0], codings.codes)
+    pairs = np.unique(owner[owner >= 0].astype(np.int64) * len(codes) + code)
     sizes = np.bincount(pairs // len(codes), minlength=len(known))
-    notes.append(f"The truth covers {known.sum():,} of {counted(len(known), 'document')}.")
-    warnings = _unjudged(name, "document", truth.documents, document)
-    if len(new):
-        warnings.append(
-            f"No judge used the true code{'s' * (len(new) > 1)} {listed(truth.codes.gather(new), len(new))}."
-            f" Check that {name} spells codes as the judgments do."
-        )
     if codings.single and (odd := known & (sizes != 1)).any():
-        warnings.append(
-            f"The judges gave one label each, but {name} has none or several for"
-            f" {listed(codings.documents.filter(pl.Series(odd)), int(odd.sum()))}. Where the truth is"
-            " not known, remove the row."
+        matcher.warnings.append(
+            f"The judges gave one label each, but the truth has none or several for"
+            f" {_these(codings.documents, odd)}. Where the truth is not known, remove the row."
         )
-    origin = Origin(notes=tuple(notes), warnings=tuple(warnings))
-    return CodeTruth(codes, known, offsets(sizes), (pairs % len(codes)).astype(np.int32), origin)
+    code = (pairs % len(codes)).astype(np.int32)
+    return CodeTruth(codes, known, offsets(sizes), code, matcher.origin())
 
 
-def _matched(given: pl.Series, known: pl.Series, noun: str, name: str, notes: list[str]) -> Ints:
-    """Two true names never match the same judged one: only an exact spelling then keeps it."""
-    found = match_names(given, known)
-    is_loose = (
-        (found >= 0) & (given != known.gather(np.maximum(found, 0))).to_numpy()
-        if len(known)
-        else found > 0
+def _ranks_by_slot(
+    rows: tuple[Ints, Ints], ranks: Ints, slots: tuple[Ints, Ints]
+) -> tuple[Floats, Bools]:
+    """Each slot's true rank, and which of the truth's rows were used. Both are (question, item)."""
+    given, wanted = (
+        np.where((question < 0) | (item < 0), -1, question.astype(np.int64) << 32 | item)
+        for question, item in (rows, slots)
     )
-    found[is_loose & (np.bincount(found + 1)[found + 1] > 1)] = -1
-    for index in np.flatnonzero(is_loose & (found >= 0))[:1]:
-        notes.append(
-            f"Matched {noun} that {name} writes differently, such as {quoted(given[int(index)])} to"
-            f" {quoted(known[int(found[index])])}."
+    order = given.argsort()
+    row = order[np.minimum(np.searchsorted(given[order], wanted), len(order) - 1)]
+    is_known = given[row] == wanted
+    return np.where(is_known, ranks[row], np.nan), np.isin(np.arange(len(given)), row[is_known])
+
+
+def _name_items(matcher: _Matcher, untrue: pl.Series, unranked: pl.Series) -> None:
+    gaps = [
+        f"{counted(len(items), 'item')} {what} ({listed(items.unique().sort(), most=3)})"
+        for items, what in ((untrue, "with no true rank"), (unranked, "that no judge ranked"))
+        if len(items)
+    ]
+    # With gaps on both sides, a name may be misspelled.
+    remarks = matcher.warnings if len(gaps) == 2 else matcher.notes
+    if gaps:
+        remarks.append(f"Scores against the truth leave out {' and '.join(gaps)}.")
+
+
+def _true_codes(
+    matcher: _Matcher, names: pl.Series, given: Ints, judged: pl.Series
+) -> tuple[pl.Series, Ints]:
+    """The judges' codes followed by true ones that they never used, and `given` among those."""
+    code = matcher.match(names, judged, needed=False)
+    is_new = np.isin(np.arange(len(names)), given) & (code < 0)
+    code[is_new] = len(judged) + np.arange(is_new.sum())
+    if is_new.any():
+        matcher.warnings.append(
+            f"The truth has {_these(names, is_new)}, which no judge used. Check that it spells"
+            " codes as the judgments do."
         )
-    return found
+    return pl.concat([judged, names.filter(pl.Series(is_new))]), code[given]
 
 
-def _unjudged(name: str, noun: str, given: pl.Series, found: Ints) -> list[str]:
-    if (found >= 0).all():
-        return []
-    return [f"{name} has the truth for {_these(noun, given, found < 0)}, which no judge answered."]
-
-
-def _these(noun: str, names: pl.Series, which: Bools) -> str:
+def _these(names: pl.Series, which: Bools) -> str:
     count = int(which.sum())
-    return f"the {noun}{'s' * (count > 1)} {listed(names.filter(pl.Series(which)), count)}"
-
-
-def _nothing_shared(name: str, noun: str, given: pl.Series, judged: pl.Series) -> InputError:
-    return InputError(
-        f"{name} shares no {noun} with the judgments: it has {listed(given, len(given), 3)}, and they"
-        f" have {listed(judged, len(judged), 3)}. Use the same names in both."
-    )
+    return f"the {names.name}{'s' * (count > 1)} {listed(names.filter(pl.Series(which)), count)}"

@@ -18,9 +18,9 @@ _FLAT_BOOKKEEPING = {*_FLAT_KEYS, "created_at", "updated_at", "lead_time", "agre
 
 def is_label_studio(keys: Collection[str]) -> bool:
     """Older releases call annotations completions."""
-    return (
-        "data" in keys and ("annotations" in keys or "completions" in keys)
-    ) or set(keys) >= _FLAT_KEYS
+    return ("data" in keys and ("annotations" in keys or "completions" in keys)) or set(
+        keys
+    ) >= _FLAT_KEYS
 
 
 def read_label_studio(records: Records, request: Request) -> Table:

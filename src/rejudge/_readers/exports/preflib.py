@@ -51,26 +51,26 @@ def read_preflib(text: Text) -> Table:
             orders.append(json.dumps(order))
     limits.VOTERS.check(sum(counts), text.name)
     limits.ROWS.check(entries, text.name)
-    line = np.repeat(np.arange(len(counts)), counts)
+    order_of = np.repeat(np.arange(len(counts)), counts)
     table = Table(
         text.name,
         text.stem,
         f"PrefLib, {text.encoding}",
         {
-            "question": pl.repeat(text.stem, len(line), eager=True),
-            "judge": "v" + pl.int_range(1, len(line) + 1, eager=True).cast(pl.String),
-            "ranking": pl.Series(orders, dtype=pl.String).gather(line),
+            "question": pl.repeat(text.stem, len(order_of), eager=True),
+            "judge": "v" + pl.int_range(1, len(order_of) + 1, eager=True).cast(pl.String),
+            "ranking": pl.Series(orders, dtype=pl.String).gather(order_of),
         },
-        np.array(numbers, dtype=np.int32)[line],
+        np.array(numbers, dtype=np.int32)[order_of],
         row_noun="line",
         layout="list",
         offered=tuple(names.values()),
         local_judges=True,
     )
-    if facts.get("NUMBER VOTERS", str(len(line))) != str(len(line)):
+    if facts.get("NUMBER VOTERS", str(len(order_of))) != str(len(order_of)):
         table = table.warning(
             f"{text.name} says that it has {quoted(facts['NUMBER VOTERS'])} voters, but its counts"
-            f" add up to {len(line):,}. Check that it is complete."
+            f" add up to {len(order_of):,}. Check that it is complete."
         )
     return table
 

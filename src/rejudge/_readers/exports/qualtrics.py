@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os.path import commonprefix
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -118,17 +118,22 @@ def _fields(wording: Mapping[str, str], dash: str) -> list[Field]:
     return fields
 
 
+def _shared_start(texts: Sequence[list[str]]) -> list[str]:
+    alike = takewhile(lambda segments: len(set(segments)) == 1, zip(*texts, strict=False))
+    return [segments[0] for segments in alike]
+
+
 def _stem(texts: Sequence[list[str]]) -> list[str]:
     """The wording that a question's columns share. What follows it names the choice."""
-    shared = list(commonprefix(texts))
+    shared = _shared_start(texts)
     return shared if len(texts) == 1 else shared[: min(map(len, texts)) - 1]
 
 
 def _subjects(stems: Mapping[str | None, list[str]], dash: str) -> dict[str | None, str | None]:
     """What each pass of a loop was about: the part of the wording that changes between them."""
     texts = list(stems.values())
-    before = len(commonprefix(texts)) if len(texts) > 1 else 0
-    after = len(commonprefix([text[::-1] for text in texts]))
+    before = len(_shared_start(texts)) if len(texts) > 1 else 0
+    after = len(_shared_start([text[::-1] for text in texts]))
     subjects = {
         loop: dash.join(text[before : len(text) - after] if len(texts) > 1 else text[:1]).strip()
         for loop, text in stems.items()

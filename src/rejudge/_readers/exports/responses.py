@@ -87,7 +87,7 @@ def responses_table(
     )
     notes = [f"Read the question{'s' * (len(fields) > 1)} {listed(fields)}."] if any(fields) else []
     if left_out := +left_out:
-        notes.append(f"Left out {', '.join(counted(n, noun) for noun, n in left_out.items())}.")
+        notes.append(f"Left out {'; '.join(counted(n, noun) for noun, n in left_out.items())}.")
     return table.noting(*notes)
 
 

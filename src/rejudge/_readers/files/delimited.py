@@ -24,7 +24,7 @@ _DECLARED = re.compile(rb'"?sep=([,;\t|])"?[,;\t ]*\n', re.IGNORECASE)
 _QUOTED = re.compile(r'(?<![^,;\t|\n ])"[^"]*+(?:""[^"]*+)*+"')
 _SNIFFED_LINES = 30
 _SNIFFED_MARKS = 200
-_MEASURED_ROWS = 1000
+_MEASURED_ROWS = 100
 
 
 def read_delimited(text: Text) -> Table:

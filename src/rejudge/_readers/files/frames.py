@@ -31,8 +31,8 @@ def frame_table(source: Any, *, name: str, stem: str) -> Table:
     frame = source.to_frame() if source.ndim == 1 else source
     index = frame.index
     has_names = any(level is not None for level in index.names) or index.dtype.kind not in "iu"
-    levels = range(index.nlevels if has_names or source.ndim == 1 else 0)
-    levels = [n for n in levels if index.names[n] is None or index.names[n] not in frame.columns]
+    kept = range(index.nlevels if has_names or source.ndim == 1 else 0)
+    levels = [n for n in kept if index.names[n] is None or index.names[n] not in frame.columns]
     headers = [*(index.names[n] for n in levels), *frame.columns]
     columns = [*map(index.get_level_values, levels), *(cells for _, cells in frame.items())]
     return columns_table(headers, map(_from_pandas, columns), name=name, stem=stem, format="pandas")
@@ -104,9 +104,11 @@ def _is_missing(value: object) -> bool:
     return value is None or (isinstance(value, float | np.floating) and value != value)
 
 
-def _as_text(value: object) -> str:
-    is_whole = isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 2**53
-    return str(int(value)) if is_whole else str(value)  # type: ignore[call-overload]
+def _as_text(value: Any) -> str:
+    is_whole = (
+        isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 2**53
+    )
+    return str(int(value)) if is_whole else str(value)
 
 
 def _as_json(value: object) -> str:

@@ -110,6 +110,12 @@ def inputs_of(source: Source, what: str) -> list[Input]:
     return inputs
 
 
+def in_sentence(name: str) -> str:
+    """An input's name as it reads after a sentence's first word."""
+    is_ours = name.startswith(("The ", "Standard input")) and "." not in name
+    return name[0].lower() + name[1:] if is_ours else name
+
+
 def _is_one_table(source: object) -> bool:
     return isinstance(source, str | os.PathLike) or is_frame(source) or hasattr(source, "read")
 

@@ -10,17 +10,15 @@ import polars as pl
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._readers.cells.numbers import read_numbers
 from rejudge._readers.cells.text import as_text
-from rejudge._readers.headers import find_header, header_key
+from rejudge._readers.headers import find_header, is_prose
 from rejudge._readers.layouts.head import read_head
 from rejudge._readers.request import Request
 from rejudge._readers.table import Field, Table
 from rejudge._readers.tidy import Tidy, tidy_from
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 
-_PREFIXED = re.compile(r"(?P<name>rank|score)[ _.:-]+(?P<label>\D.*)", re.IGNORECASE)
-_SUFFIXED = re.compile(r"(?P<label>.+?)[ _.:-]+(?P<name>rank|score)", re.IGNORECASE)
-_PROSE = re.compile("(?:comment|note|remark|reason|explanation|description|title|text|memo)s?|url")
-_SUMMARIES = ("total", "totals", "sum", "mean", "average", "median", "grand total")
+_PREFIXED = re.compile(r"(?P<name>rank|score)(?:[_.:] ?| - )(?P<label>\D.*)", re.IGNORECASE)
+_SUFFIXED = re.compile(r"(?P<label>.+?)[ _.](?P<name>rank|score)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +38,7 @@ class Answers:
     seconds: str | None = None
 
 
-def fields_of(table: Table, used: Collection[str]) -> list[Field]:
+def _fields_of(table: Table, used: Collection[str]) -> list[Field]:
     """An export's questions, or else `Question [label]` groups and then each other column."""
     if table.fields is not None:
         return [field for field in table.fields if not set(field.labels) & set(used)]
@@ -58,18 +56,16 @@ def single(header: str) -> Field:
     return Field(header, {header: header})
 
 
-def is_prose(header: str) -> bool:
-    """Whether a header says that its column holds comments or the like."""
-    return _PROSE.fullmatch(header_key(header)) is not None
-
-
 def named_headers(table: Table, request: Request) -> set[str]:
     """The columns that `--field` names, which hold answers whatever they are called."""
     return {header for name in request.fields if (header := find_header(table.columns, name))}
 
 
-def chosen_fields(table: Table, fields: Sequence[Field], request: Request) -> list[Field]:
-    """Those that `--field` names, by their name or by one column's header."""
+def questions(table: Table, used: Collection[str], request: Request) -> list[Field]:
+    """Those that `--field` names, by their name or by one column's header; or else all."""
+    fields = _fields_of(table, set(used))
+    if not request.fields:
+        return [field for field in fields if not is_prose(field.name)]
     chosen = []
     names = dict.fromkeys(field.name for field in fields)
     for wanted in request.fields:
@@ -83,21 +79,6 @@ def chosen_fields(table: Table, fields: Sequence[Field], request: Request) -> li
                 f" {listed(names, most=12)}."
             )
     return chosen
-
-
-def without_summaries(table: Table) -> Table:
-    """A spreadsheet's last rows may total or average those above them."""
-    if not table.header:
-        return table
-    first = table.text(next(iter(table.columns))).str.to_lowercase().str.strip_suffix(":")
-    is_summary = first.is_in(_SUMMARIES).fill_null(False).to_numpy()
-    last = np.logical_and.accumulate(is_summary[::-1])[::-1]
-    if not last.any() or last.sum() != is_summary.sum() or last.all():
-        return table
-    return table.take(~last).warning(
-        f"{table.name}, row {table.rows[last][0]}: this looks like a summary of the rows above, and"
-        " was left out. If it is a judgment, change its first cell."
-    )
 
 
 def stack_answers(
@@ -177,6 +158,6 @@ def as_survey(table: Table, tool: str, used: Collection[str], **roles: str | Non
     return replace(
         table,
         format=f"{tool} {table.format}",
-        fields=tuple(fields_of(table, used)),
+        fields=tuple(_fields_of(table, used)),
         roles={role: header for role, header in roles.items() if header is not None},
     )

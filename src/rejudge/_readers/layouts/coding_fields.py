@@ -1,7 +1,10 @@
 """One question of a table of codings: a cell that lists codes, or a column for each code."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -21,6 +24,8 @@ from rejudge._readers.request import Request
 from rejudge._readers.table import Field, Table
 from rejudge._runtime.errors import InputError, quoted
 
+_SAMPLE = 2000
+
 
 def codebook_of(table: Table, request: Request) -> set[str]:
     """The codes that are known to be whole."""
@@ -28,21 +33,21 @@ def codebook_of(table: Table, request: Request) -> set[str]:
 
 
 def read_lists(
-    table: Table, fields: Sequence[Field], request: Request, *, blank_is_none: bool
+    table: Table, fields: Sequence[Field], request: Request, *, blank: Literal["none", "unseen"]
 ) -> tuple[Table, list[Answers]]:
-    """Fields of one column each. An empty cell chose nothing, or else was not seen."""
-    headers = [next(iter(field.labels)) for field in fields]
+    """Fields of one column each. `blank` says whether an empty cell chose none, or was not seen."""
+    headers = [field.header for field in fields]
     written = distinct(table.stacked(headers))[1].drop_nulls().str.strip_chars()
     plain = [cell for cell in written if literal(cell) is None]
     codebook = codebook_of(table, request)
     separator = request.separator or table.separator or coding_separator(plain, codebook)
     if separator == "," and not request.separator and not codebook:
-        table, separator = _with_commas_checked(table, plain)
+        table = _with_commas_checked(table, plain)
     split = coding_splitter(separator, codebook)
     found = []
     for field, header in zip(fields, headers, strict=True):
         lists = split_cells(table.columns[header], lambda _: split)
-        given = np.ones(table.height, dtype=np.bool_) if blank_is_none else ~lists.blank
+        given = ~lists.blank | (blank == "none")
         label = field.subject or field.labels[header]
         row = owners(lists.start)
         found.append(Answers(label, (header,), given, row, lists.names, seconds=field.seconds))
@@ -52,7 +57,7 @@ def read_lists(
 def read_indicators(table: Table, field: Field) -> tuple[Table, Answers]:
     """A row with no mark chose nothing, unless noes are written out: then it was not seen."""
     yes, no = read_marks(table, field.labels)
-    given = (yes | no).any(axis=1) | (not no.any() and field.subject is None)
+    given = np.count_nonzero(yes | no, axis=1) >= (no.any() or field.subject is not None)
     row, column = np.nonzero(yes)
     codes = list(field.labels.values())
     names = pl.Series(codes).gather(column)
@@ -61,7 +66,24 @@ def read_indicators(table: Table, field: Field) -> tuple[Table, Answers]:
     return replace(table, offered=(*table.offered, *codes)), found
 
 
-def _with_commas_checked(table: Table, cells: list[str]) -> tuple[Table, str | None]:
+def sharing_codes(table: Table, fields: Sequence[Field]) -> list[Field]:
+    """The fields whose answers some other field also has."""
+    words = []
+    for field in fields:
+        cells = list(field.labels.values())
+        if len(field.labels) == 1:
+            cells = table.text(field.header).drop_nulls().head(_SAMPLE).to_list()
+        pieces = (piece for cell in cells for piece in re.split(r"""[;|,\[\]"']""", cell.lower()))
+        words.append(Counter(filter(None, map(str.strip, pieces))))
+    users = Counter(word for counts in words for word in counts)
+    return [
+        field
+        for field, counts in zip(fields, words, strict=True)
+        if 4 * sum(n for word, n in counts.items() if users[word] > 1) >= counts.total()
+    ]
+
+
+def _with_commas_checked(table: Table, cells: list[str]) -> Table:
     """Without a codebook, a comma inside a code looks like one between codes."""
     pairs = inseparable(cells)
     for first, second in pairs:
@@ -75,4 +97,4 @@ def _with_commas_checked(table: Table, cells: list[str]) -> tuple[Table, str | N
             f"In {table.name}, {quoted(first)} and {quoted(second)} never occur apart, and were read"
             " as two codes. If they are one, list the codes with --codebook."
         )
-    return table, ","
+    return table

@@ -12,7 +12,7 @@ from rejudge._readers.cells.numbers import parse_numbers, read_numbers
 from rejudge._readers.cells.text import as_text, distinct
 from rejudge._readers.headers import header_key, names_role
 from rejudge._readers.request import Request
-from rejudge._readers.table import Table
+from rejudge._readers.table import Table, is_unnamed
 from rejudge._runtime.errors import counted, listed, quoted
 
 _OUR_COLUMNS = frozenset({"probability", "score", "ranklow", "rankhigh", "note", "tied", "votes"})
@@ -20,6 +20,7 @@ _OUR_COLUMNS = frozenset({"probability", "score", "ranklow", "rankhigh", "note",
 
 def read_head(table: Table, roles: dict[str, str], request: Request) -> tuple[Table, pl.DataFrame]:
     """A row for each of the table's. A guessed role that its cells belie is taken off `roles`."""
+    table.check_width()
     head = {"row": pl.Series(table.rows)}
     for role, column in ((request.unit, "unit"), ("judge", "judge"), ("reviews", "reviews")):
         if role in roles:
@@ -54,6 +55,15 @@ def read_head(table: Table, roles: dict[str, str], request: Request) -> tuple[Ta
     return table, pl.DataFrame(head)
 
 
+def drop_false_judge(table: Table, roles: dict[str, str], about: str, request: Request) -> None:
+    """A column such as `name` describes the item or document, if each of those has just one."""
+    if "judge" in roles and _is_guess(roles, "judge", request) and "judge" not in table.roles:
+        pairs = pl.DataFrame({role: table.text(roles[role]) for role in (about, "judge")}).unique()
+        is_attribute = pairs[about].is_unique().all() and pairs["judge"].n_unique() > 1
+        if request.is_truth or is_attribute:
+            del roles["judge"]
+
+
 def without_judges(table: Table, roles: Mapping[str, str], request: Request) -> Table:
     """A long table with no judge column is one judge's, unless some other column might be it."""
     if "judge" in roles or request.several or request.is_truth:
@@ -61,7 +71,7 @@ def without_judges(table: Table, roles: Mapping[str, str], request: Request) -> 
     unread = [
         header
         for header in table.columns
-        if header not in roles.values() and not re.fullmatch(r"column \d+|Unnamed: \d+", header)
+        if header not in roles.values() and not is_unnamed(header)
     ]
     if unread and not _OUR_COLUMNS.intersection(map(header_key, unread)):
         raise table.refusal(
@@ -102,7 +112,10 @@ def _repeats(table: Table, header: str) -> tuple[Table, pl.Series]:
 
 
 def _natural(name: str) -> list[tuple[int, str]]:
-    return [(len(part) * part.isdigit(), part) for part in re.split(r"(\d+)", name.lower())]
+    """`run 9` comes before `run 10`, and `pre` and `test` before anything else."""
+    parts = re.split(r"(\d+)", name.lower())
+    is_later = name.lower() not in ("pre", "pretest", "before", "test", "baseline", "original")
+    return [(is_later, ""), *((len(part) * part.isdigit(), part) for part in parts)]
 
 
 def _moments(table: Table, roles: dict[str, str], role: str, request: Request) -> Moments | None:

@@ -1,5 +1,7 @@
 """Rankings with a row for each item."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -7,9 +9,10 @@ from rejudge._data.arrays import Floats, offsets, positions
 from rejudge._readers import limits
 from rejudge._readers.cells.numbers import parse_numbers, read_numbers
 from rejudge._readers.cells.text import distinct
-from rejudge._readers.headers import find_roles
-from rejudge._readers.layouts.answers import is_prose, named_headers, without_summaries
-from rejudge._readers.layouts.head import read_head, without_judges
+from rejudge._readers.headers import find_roles, is_known, is_prose, may_name
+from rejudge._readers.layouts.answers import named_headers
+from rejudge._readers.layouts.edges import without_summaries
+from rejudge._readers.layouts.head import drop_false_judge, read_head, without_judges
 from rejudge._readers.layouts.ranks import not_rankings, read_shown
 from rejudge._readers.request import Request
 from rejudge._readers.table import Table
@@ -17,6 +20,19 @@ from rejudge._readers.tidy import Tidy, tidy_from
 from rejudge._runtime.errors import InputError, quoted
 
 HIGHER_FIRST = "A higher score ranks first."
+
+
+def with_rows_as_ranks(table: Table) -> Table:
+    """A lone column of items, as a truth or as one judge's file, lists them from first to last."""
+    if len(table.columns) != 1 or may_name(header := next(iter(table.columns)), "ranking"):
+        return table
+    listing = table.headless() if table.header and not is_known(header) else table
+    items = listing.text(next(iter(listing.columns)))
+    if items.str.contains(r"[>;|]|^\[").any() or items.is_duplicated().any():
+        return table
+    columns = {"item": items, "rank": pl.Series(np.arange(len(items)) + 1)}
+    note = f"Took its rows as the order, with {quoted(items.first())} first."
+    return replace(listing, columns=columns, header=()).noting(note)
 
 
 def read_long(table: Table, roles: dict[str, str], request: Request) -> Tidy:
@@ -27,6 +43,7 @@ def read_long(table: Table, roles: dict[str, str], request: Request) -> Tidy:
             raise table.refusal(f"it has no {role} column. Name it with --column {role}=HEADER.")
     if request.fields:
         raise table.refusal("--field does not apply to a row for each item. Use --column instead.")
+    drop_false_judge(table, roles, "item", request)
     table, head = read_head(table, roles, request)
     table = without_judges(table, roles, request)
     signed = measure == "score" or request.is_truth

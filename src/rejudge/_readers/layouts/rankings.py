@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rejudge._readers.cells.numbers import parse_numbers
 from rejudge._readers.headers import find_roles, names_role
-from rejudge._readers.layouts.long_rankings import read_judge_columns, read_long
+from rejudge._readers.layouts.long_rankings import read_judge_columns, read_long, with_rows_as_ranks
 from rejudge._readers.layouts.pairs import pair_roles, read_pairs
 from rejudge._readers.layouts.wide_rankings import read_wide
 from rejudge._readers.request import Request
@@ -17,6 +17,8 @@ _SAMPLE = 200
 
 def tidy_rankings(table: Table, request: Request) -> Tidy:
     """Read the layout that was asked for, or the one that is certain."""
+    if request.is_truth or request.several:
+        table = with_rows_as_ranks(table)
     is_plain = table.fields is None or bool({"item", "winner", "left"} & request.columns.keys())
     roles = _long_roles(table, request) if is_plain and table.layout != "list" else {}
     is_long = _is_long(table, roles, request)
@@ -43,20 +45,17 @@ def tidy_rankings(table: Table, request: Request) -> Tidy:
 
 
 def _long_roles(table: Table, request: Request) -> dict[str, str]:
-    measures = (
-        ("score",)
-        if "score" in request.columns or request.layout == "scores"
-        else ("rank", "score")
+    """Ranks go before scores, unless scores were asked for."""
+    wants_scores = "score" in request.columns or (
+        request.layout == "scores" and not request.is_truth
     )
     roles: dict[str, str] = {}
-    for measure in measures:
+    for measure in ("score",) if wants_scores else ("rank", "score"):
         found = find_roles(table, ("item", measure, "shown", *_CONTEXT), request.columns)
         if _is_sure(found, measure, request):
             return found
         if "rank" not in roles:
             roles = found
-    if request.is_truth and request.layout == "scores":
-        return _long_roles(table, replace(request, layout=None))
     return roles
 
 
