@@ -1,5 +1,6 @@
 """Bytes to text."""
 
+import math
 from dataclasses import dataclass
 
 from rejudge._runtime.errors import InputError, quoted
@@ -27,15 +28,19 @@ def decode(data: bytes, *, name: str, stem: str, encoding: str | None) -> Text:
     if encoding is None:
         from charset_normalizer import from_bytes
 
-        # Tables of ids and symbols look like noise to the default threshold, which is for prose.
-        match = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=1.0).best()
+        # Its scores are made for prose. On a table of ids they reject sound text, and even put
+        # Windows-1252 above valid UTF-8, so only the order of our list decides.
+        matches = from_bytes(
+            data, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False
+        )
+        match = next((one for name in _ENCODINGS for one in matches if one.encoding == name), None)
         if match is None:
             raise InputError(
                 f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with"
                 " --encoding, or save it as CSV in UTF-8."
             )
-        text, encoding = str(match), _ENCODINGS.get(match.encoding, match.encoding)
-        del match
+        text, encoding = str(match), _ENCODINGS[match.encoding]
+        del match, matches
     else:
         text = _decode_as(data, encoding, name)
     if text.count("\0", 0, 1000) > min(len(text), 1000) // 5:
