@@ -6,6 +6,7 @@ Templates get only what the page shows: no ids, repeat numbers or part numbers.
 import sqlite3
 from dataclasses import dataclass
 from string import ascii_uppercase
+from typing import Any
 
 from fastapi.responses import HTMLResponse
 
@@ -24,7 +25,7 @@ class ReviewedCode:
     agreed: bool
 
 
-def holding_page(study: Study, *, first: bool, consent: bool, **values: object) -> HTMLResponse:
+def holding_page(study: Study, *, first: bool, consent: bool, **values: Any) -> HTMLResponse:
     """The instructions, before each part and whenever consent is wanted."""
     return render(
         "holding.html",
@@ -55,7 +56,7 @@ def current_page(connection: sqlite3.Connection, study: Study, token: str) -> HT
             fields={"task": task["token"]},
         )
     work.mark_opened(connection, task)
-    values = {
+    values: dict[str, Any] = {
         "title": study.title,
         "instructions": study.instructions,
         "token": token,
@@ -65,8 +66,8 @@ def current_page(connection: sqlite3.Connection, study: Study, token: str) -> HT
     if isinstance(study, RankingStudy):
         question = study.questions[task["subject"]]
         items = work.shown_items(connection, task)
-        ends = {"top": question.top, "bottom": question.bottom}
-        return render("ranking.html", prompt=question.prompt, items=items, **ends, **values)
+        values |= {"prompt": question.prompt, "top": question.top, "bottom": question.bottom}
+        return render("ranking.html", items=items, **values)
     codings = {_letter(n): codes for n, codes in enumerate(work.reviewed_codings(connection, task))}
     return render(
         "coding.html",
