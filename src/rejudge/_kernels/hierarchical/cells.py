@@ -22,7 +22,7 @@ from rejudge._kernels.parts import vector_part
 Array = NDArray[Any]
 
 # Cuts and levels could lie anywhere among the values.
-_EXTRA_PRECISION = 1 / 25
+_EXTRA_PRECISION = 1e-3
 # Two repeats are never taken as more alike than this.
 _MOST_ALIKE = 0.995
 # By lane: the traits in the cell's units, the inverse of that unit, and the traits' slopes.
@@ -126,7 +126,6 @@ def update_cells(
                     messages,
                     state[_ERROR],
                     node,
-                    state[_TIES],
                 )
                 drawn = end_link > link and cells.width[link] > 0
                 _observe(
@@ -250,17 +249,18 @@ def _observe(
     """Add one ranking's slope and bend in the view of each of its members to the sums."""
     first = np.uint64(rows[0])
     for lane in range(node.shape[2]):
-        # A cut or a level could lie anywhere, so its integral grows with the values' spread, and a
-        # level's with its width. Neither says anything of the judge.
-        extras = (nodes - rows[1] + rows[0]) / 2
-        state[_TIES, lane] -= extras if drawn else extras * state[_ERROR, lane]
+        # A cut could lie anywhere, so its integral grows with the values' spread for no reason.
+        state[_TIES, lane] -= 0.0 if drawn else (nodes - rows[1] + rows[0]) / 2
         for row in range(first, np.uint64(rows[1])):
             own = np.uint64(row_member[row])
             precision, variance = member[own, _PRECISION, lane], 1 / node[row - first, 0, lane]
             expected = member[own, _MEAN, lane] + row_place[row] * state[_PULL, lane]
             slope = (node[row - first, 1, lane] * variance - expected) * precision
             member[own, _SLOPE, lane] += slope
-            member[own, _BEND, lane] += abs(1 - precision * variance) * precision
+            bend = abs(1 - precision * variance) * precision
+            # A draw speaks against a judge only as far as the others tell the items apart.
+            state[_TIES, lane] += bend / 2 if drawn else 0.0
+            member[own, _BEND, lane] += bend
             member[own, _SQUARE, lane] += slope * slope
             member[own, _ALONG, lane] += slope * row_place[row]
 
@@ -298,14 +298,17 @@ def _close_bundle(
     # A ranking cannot reveal a shift of all its values.
     visible = size / (size - 1 + 1e-9)
     for lane in range(view.shape[2]):
-        noise_slope, bias_slope, pull_slope = 0.0, 0.0, 0.0
-        total, passed, repeats = 0.0, 0.0, 0.0
+        noise_slope, bias_slope, pull_slope, all_kept = 0.0, 0.0, 0.0, 0.0
+        total, passed, repeats, along, spread = 0.0, 0.0, 0.0, 0.0, 0.0
         for index in range(first, np.uint64(members[1])):
             entry, own = np.uint64(member_entry[index]), index - first
             count, place = np.float64(member_rows[index, 0]), member_rows[index, 1]
             slope, bend = member[own, _SLOPE, lane], member[own, _BEND, lane]
             variance = member[own, _VARIANCE, lane]
             square, kept = member[own, _SQUARE, lane], (variance * prior[entry, 0, lane]) ** 2
+            along += member[own, _ALONG, lane]
+            spread += variance + state[_NOISE, lane]
+            all_kept += kept
             total += (square - bend) / 2
             passed += kept * (square - bend) / 2
             if count > 1:
@@ -340,9 +343,13 @@ def _close_bundle(
             view[entry, 0, lane] += sent[0]
             view[entry, 1, lane] += sent[1]
         # One weight for all members, so that the sum still cannot see a change of scale.
-        ties, weight = state[_TIES, lane] / state[_ERROR, lane], size / repeats
-        state[_NOISE_SLOPE, lane] += noise_slope + weight * (total + ties)
-        state[_BIAS_SLOPE, lane] += bias_slope + weight * (passed + ties)
+        ties, weight = state[_TIES, lane], size / repeats
+        # What the repeats add to the slope in the pull is blind to that change as well.
+        blind = state[_PULL, lane] * (weight * along - pull_slope) / spread / 2
+        state[_NOISE_SLOPE, lane] += noise_slope + weight * (total + ties) + blind * size
+        state[_BIAS_SLOPE, lane] += (
+            bias_slope + weight * (passed + ties * all_kept / size) + blind * all_kept
+        )
         state[_PULL_SLOPE, lane] += pull_slope
 
 

@@ -54,14 +54,12 @@ def sweep_links(
     messages: Array,
     error_variance: Array,
     node: Array,
-    tie_slope: Array,
 ) -> None:
     """Update the links' messages and the nodes' beliefs, down the ranking and back up, in turn.
 
-    Ties are as wide as the judge's error. The slope of the log evidence in the log of their width
-    is added to `tie_slope`.
+    A draw is as wide as the judge's error.
     """
-    lanes = len(tie_slope)
+    lanes = len(error_variance)
     for link in range(np.uint64(first), np.uint64(end)):
         high, low = np.uint64(upper[link]), np.uint64(lower[link])
         for lane in range(lanes):
@@ -87,11 +85,8 @@ def sweep_links(
                     slope, bend = normal_tail(gap * scale)
                     slope, bend = slope * scale, bend * scale * scale
                 else:
-                    slack = loose * error_variance[lane]
-                    bend = 1 / (spread + slack)
+                    bend = 1 / (spread + loose * error_variance[lane])
                     slope = -gap * bend
-                    if sweep == sweeps - 1:
-                        tie_slope[lane] += (1 + slack * (slope * slope - bend)) / 2
                 high_kept, low_kept = 1 - high_variance * bend, 1 - low_variance * bend
                 both = 1 / (high_kept * low_kept)
                 high_gain, low_gain = low_kept * both, high_kept * both

@@ -86,7 +86,8 @@ def _update(task: tuple[_Block, Beliefs, int]) -> tuple[Floats, Floats, Evidence
     traits, points = block.traits, block.traits.points
     unroot = floored_roots(beliefs.trait_covariance, 1e-12)[2]
     steps = np.dot((beliefs.trait_covariance @ unroot).reshape(-1, traits.count), points)
-    lanes = traits.expand(beliefs.trait_mean[:, :, None] + steps.reshape(-1, *points.shape))
+    values = beliefs.trait_mean[:, :, None] + steps.reshape(-1, *points.shape)
+    lanes = traits.expand(values)
     messages, said = block.messages.copy(), block.said.copy()
     slopes, site = np.empty_like(lanes), np.empty((3, len(beliefs.mean)))
     cells = Cells(*map(_writable, block.cells))
@@ -100,18 +101,28 @@ def _update(task: tuple[_Block, Beliefs, int]) -> tuple[Floats, Floats, Evidence
     curvature = gradient.reshape(unroot.shape) @ unroot
     slope, precision = slopes.mean(axis=2), -(curvature + curvature.swapaxes(1, 2)) / 2
     if traits.position:
-        precision[~block.shuffled, -1] = precision[~block.shuffled, :, -1] = 0
+        # These are 0 on average at the answer, and far from it they send the errors astray.
+        precision[:, -1, :-1] = precision[:, :-1, -1] = 0
     if block.reversals is not None:
-        counted = _counted(block.reversals, beliefs, lanes, unroot, points)
+        # A cell's own answers must not also set the pull against which they are counted.
+        others = beliefs.trait_mean - times(beliefs.trait_covariance, slope)
+        values[:, -1] = others[:, -1:]
+        pull = traits.expand(values)[:, 2]
+        counted = _counted(block.reversals, beliefs, lanes, pull, unroot, points)
         slope, precision = slope + counted.shift, precision + counted.precision
     return messages, said, Evidence(site, slope, precision)
 
 
 def _counted(
-    reversals: Reversals, beliefs: Beliefs, lanes: Floats, unroot: Floats, points: Floats
+    reversals: Reversals,
+    beliefs: Beliefs,
+    lanes: Floats,
+    pull: Floats,
+    unroot: Floats,
+    points: Floats,
 ) -> Quadratics:
     """By cell: the log likelihood of its reversals, as a function of the step from the mean."""
-    odds, slope, information = reversals.evidence(beliefs.mean, beliefs.variance, lanes)
+    odds, slope, information = reversals.evidence(beliefs.mean, beliefs.variance, lanes, pull)
     gradient = times(unroot[reversals.cell], np.dot(odds, points.T / points.shape[1]))
     precision = information[:, None, None] * gradient[:, :, None] * gradient[:, None, :]
     parts = precision, slope[:, None] * gradient

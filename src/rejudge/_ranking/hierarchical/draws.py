@@ -105,7 +105,7 @@ def _row_precisions(posterior: Posterior) -> Floats:
     sizes = np.diff(layout.cells.member_start)
     shares = np.bincount(entry)[entry]
     message = shares / np.maximum(posterior.site_precision, 1e-12)[entry]
-    others = shares * posterior.cavity_variance[entry]
+    others = 1 / (1 / posterior.cavity_variance[entry] + (shares - 1) / message)
     least = message / _MOST_SHARPENED
     variance = message.copy()
     for _ in range(_MATCHING_STEPS):

@@ -7,68 +7,79 @@ import numpy as np
 from rejudge._data.arrays import Bools, Floats, owners
 from rejudge._kernels.hierarchical.matrices import floored_roots
 from rejudge._ranking.cells import ratio, totals
-from rejudge._ranking.hierarchical.pooling import Quadratics, average_by_judge, times
+from rejudge._ranking.hierarchical.families import Families
+from rejudge._ranking.hierarchical.pooling import Quadratics, average_by_judge
 from rejudge._ranking.hierarchical.solver import Posterior
 
+# The doubt about the log of the unit, where the items' spread cannot be told from a judge's bias.
+_LONE_UNIT_SD = 0.35
 
-def judge_columns(posterior: Posterior, repeated: Bools, level: float) -> dict[str, Floats]:
-    """Columns by judge, for the judge's average question. `repeated` is by cell."""
-    layout, traits = posterior.layout, posterior.traits
-    mean, covariance = _judge_traits(posterior)
-    points, weights = traits.points, np.full(traits.lanes, 1 / traits.lanes)
-    root = covariance @ floored_roots(covariance, 1e-12)[2]
-    noise, bias, position = traits.expand(mean[:, :, None] + root @ points).swapaxes(0, 1)
-    reach = NormalDist().inv_cdf(0.5 + level / 2)
 
-    def interval(name: str, values: Floats, known: Bools, *, logs: bool) -> dict[str, Floats]:
-        values = np.log(values) if logs else values
-        centre = values @ weights
-        half = reach * np.sqrt((values - centre[:, None]) ** 2 @ weights)
-        bounds = np.where(known, [centre, centre - half, centre + half], np.nan)
-        names = (name, f"{name}_low", f"{name}_high")
-        return dict(zip(names, np.exp(bounds) if logs else bounds, strict=True))
+def judge_columns(posterior: Posterior, families: Families, level: float) -> dict[str, Floats]:
+    """Columns by judge, for the judge's average question. What the data cannot show is NaN."""
+    layout, reach = posterior.layout, NormalDist().inv_cdf(0.5 + level / 2)
+    noise, bias, position = _plausible_values(posterior)
 
     def any_cell(flags: Bools) -> Bools:
-        return np.bincount(layout.cell_judge, flags, layout.judges) > 0
+        return np.bincount(layout.cell_judge, flags & layout.spoke, layout.judges) > 0
 
-    spoke = any_cell(layout.spoke)
-    has_peers = any_cell(layout.has_company)
-    rows = np.diff(layout.cell_row_start)
-    repeats = ratio(
-        totals(layout.cell_judge, rows.astype(np.float64), layout.judges),
-        totals(layout.cell_judge, np.diff(layout.cells.entry_start) * 1.0, layout.judges),
-    )
-    precision = 1 / (bias + noise / np.maximum(repeats, 1)[:, None])
-    typical = np.exp(np.log(precision[spoke]) @ weights).mean() if spoke.any() else 1.0
-    columns = interval("weight", precision / typical, spoke, logs=True)
-    if repeated.any():
-        twice = any_cell(repeated) & spoke
-        columns |= interval("noise", np.sqrt(noise), twice, logs=True)
-        columns |= interval("bias", np.sqrt(bias), twice & has_peers, logs=True)
-    if traits.position:
-        columns |= interval(
-            "position_bias", position, any_cell(layout.shuffled) & spoke, logs=False
-        )
-    return columns | interval("error", np.sqrt(noise + bias), spoke & has_peers, logs=True)
+    spoke, has_peers, twice = map(any_cell, (layout.spoke, layout.has_company, layout.repeated))
+    looks = _by_judge(posterior, np.diff(layout.cell_row_start) / np.diff(layout.cells.entry_start))
+    precision = families.weight()[:, None] / (bias + noise / np.maximum(looks, 1)[:, None])
+    weight = np.exp(_interval(np.log(precision), reach))
+    found = {"weight": (weight / (weight[0, spoke].mean() if spoke.any() else 1), spoke)}
+    if twice.any():
+        found["noise"] = _part_interval(noise, noise + bias, reach), twice
+        found["bias"] = _part_interval(bias, noise + bias, reach), twice & has_peers
+    if posterior.traits.position:
+        found["position_bias"] = _interval(position, reach), any_cell(layout.shuffled)
+    found["error"] = np.exp(_interval(np.log(noise + bias) / 2, reach)), has_peers
+    return {
+        name + end: np.where(known, values, np.nan)
+        for name, (bounds, known) in found.items()
+        for end, values in zip(("", "_low", "_high"), bounds, strict=True)
+    }
 
 
-def _judge_traits(posterior: Posterior) -> tuple[Floats, Floats]:
-    """The mean and covariance, by judge, of the average of that judge's cells' traits."""
-    layout = posterior.layout
-    cells = np.maximum(np.bincount(layout.cell_judge, minlength=layout.judges), 1)
-    sums = [totals(layout.cell_judge, trait, layout.judges) for trait in posterior.cell_mean.T]
+def _interval(values: Floats, reach: float) -> Floats:
+    """The mean of each row of equally likely values, and so many standard deviations about it."""
+    return values.mean(axis=1) + np.outer([0, -reach, reach], values.std(axis=1))
+
+
+def _part_interval(part: Floats, whole: Floats, reach: float) -> Floats:
+    """For the standard deviation that goes with one part of the error's variance.
+
+    An interval on the log scale could never hold 0. The part's share has a likelihood that is about
+    normal as it stands, so the low end takes the share's doubt on that scale.
+    """
+    bounds: Floats = np.exp(_interval(np.log(part) / 2, reach))
+    doubt = reach * np.log(part / whole).std(axis=1)
+    bounds[1] *= np.sqrt(np.maximum(1 - doubt, 0) * np.exp(doubt))
+    return bounds
+
+
+def _plausible_values(posterior: Posterior) -> Floats:
+    """Noise variance, bias variance and position bias, by judge and lane."""
+    layout, traits = posterior.layout, posterior.traits
+    mean = np.column_stack([_by_judge(posterior, trait) for trait in posterior.cell_mean.T])
     covariance = average_by_judge(
-        posterior.traits,
-        _separable(posterior),
-        layout.cell_judge,
-        layout.judges,
-        posterior.variances,
+        traits, _separable(posterior), layout.cell_judge, layout.judges, posterior.variances
     )
-    return np.column_stack(sums) / cells[:, None], covariance
+    if traits.alone:
+        covariance[:, 0, 0] += _LONE_UNIT_SD**2
+    root = covariance @ floored_roots(covariance, 1e-12)[2]
+    spread = _by_judge(posterior, posterior.unit[layout.cell_question])[:, None]
+    return traits.expand(mean[:, :, None] + root @ traits.points, spread).swapaxes(0, 1)
+
+
+def _by_judge(posterior: Posterior, by_cell: Floats) -> Floats:
+    judge, judges = posterior.layout.cell_judge, posterior.layout.judges
+    mean: Floats = totals(judge, by_cell, judges) / np.bincount(judge, minlength=judges).clip(1)
+    return mean
 
 
 def _separable(posterior: Posterior) -> Quadratics:
-    """The cells' likelihoods, less what rests on knowing the other judges' errors.
+    """The cells' curvatures, less what rests on knowing the other judges' errors.
 
     Two judges who disagree cannot show which of them is wrong. In a linear model, the share of the
     information that is lost so follows from each judge's leverage on the item.
@@ -76,12 +87,15 @@ def _separable(posterior: Posterior) -> Quadratics:
     layout, (precision, shift) = posterior.layout, posterior.likelihood
     slot, site = layout.entry_slot, np.maximum(posterior.site_precision, 1e-12)
     odds = (site / np.maximum(np.bincount(slot, site)[slot] - site, 1e-9 * site)) ** 2
-    alone = np.bincount(slot)[slot] == 1
-    lost = np.where(alone, 1.0, np.minimum(odds * (np.bincount(slot, odds)[slot] - odds), 1.0))
+    lost = np.minimum(odds * (np.bincount(slot, odds)[slot] - odds), 1.0)
     cell = owners(layout.cells.entry_start)
-    share = np.bincount(cell, lost) / np.bincount(cell)
-    stable = 0
-    column = precision[:, :, stable]
-    part = ratio(share, column[:, stable])
-    removed = np.nan_to_num(part)[:, None, None] * column[:, :, None] * column[:, None, :]
-    return Quadratics(precision - removed, shift - times(removed, posterior.cell_mean))
+    share = np.bincount(cell, np.where(np.bincount(slot)[slot] > 1, lost, 0)) / np.bincount(cell)
+    # What repeats show is the noise, so the loss lies along the bias with the noise held still.
+    along = np.ones_like(shift)
+    if posterior.traits.bias:
+        along[:, 0] = 1 / (1 + np.exp(-2 * posterior.cell_mean[:, 1]))
+    if posterior.traits.position:
+        along[:, -1] = 0
+    column = np.einsum("cij,cj->ci", precision, along)
+    part = np.nan_to_num(ratio(share, np.sum(column * along, axis=1)))
+    return Quadratics(precision - np.einsum("c,ci,cj->cij", part, column, column), shift)

@@ -4,10 +4,11 @@ from functools import cache, partial
 
 import numpy as np
 
-from rejudge._data.arrays import Bools, Floats
+from rejudge._data.arrays import Floats
 from rejudge._data.rankings import RankingArrays
 from rejudge._ranking.fit import Fit
 from rejudge._ranking.hierarchical.draws import make_draws
+from rejudge._ranking.hierarchical.families import Families, find_families
 from rejudge._ranking.hierarchical.judges import judge_columns
 from rejudge._ranking.hierarchical.layout import arrange
 from rejudge._ranking.hierarchical.population import Population, describe_population
@@ -26,27 +27,27 @@ def fit_hierarchical(rankings: RankingArrays, *, level: float, seed: int) -> Fit
 
 def fit_population(rankings: RankingArrays, *, level: float, seed: int) -> tuple[Fit, Population]:
     """The same fit, with the noise and bias of each judge on each question."""
-    fit, posterior, repeated = _fit(rankings, level, seed)
-    return fit, describe_population(posterior, separated=bool(repeated.any()))
+    fit, posterior = _fit(rankings, level, seed)
+    return fit, describe_population(posterior)
 
 
-def _fit(rankings: RankingArrays, level: float, seed: int) -> tuple[Fit, Posterior, Bools]:
-    layout = arrange(rankings)
-    posterior, repeated = solve(layout), layout.repeated
+def _fit(rankings: RankingArrays, level: float, seed: int) -> tuple[Fit, Posterior]:
+    families = find_families(rankings)
+    posterior = solve(arrange(rankings), families)
     score = _scores(posterior)
     draws = cache(partial(make_draws, posterior, score, seed))
     fit = Fit(
         score=score,
         draws=lambda question: draws()(question),
-        judges=partial(judge_columns, posterior, repeated, level),
-        warnings=_warnings(rankings, posterior, repeated),
+        judges=partial(judge_columns, posterior, families, level),
+        warnings=(*_family_warnings(rankings, families), *_warnings(rankings, posterior)),
         diagnostics={
             "converged": posterior.converged,
             "rounds": posterior.rounds,
             "last_change": posterior.change,
         },
     )
-    return fit, posterior, repeated
+    return fit, posterior
 
 
 def _scores(posterior: Posterior) -> Floats:
@@ -64,14 +65,23 @@ def _scores(posterior: Posterior) -> Floats:
     return score * posterior.unit[question]
 
 
-def _warnings(rankings: RankingArrays, posterior: Posterior, repeated: Bools) -> tuple[str, ...]:
+def _family_warnings(rankings: RankingArrays, families: Families) -> list[str]:
+    return [
+        f"The judges {listed(rankings.judges.gather(members), len(members))} seem to make the same"
+        " mistakes, as versions of one model do, so together they count as"
+        f" {families.weight()[members].sum():.1f} judges. If they are one, give them one name."
+        for members in families.members()
+    ]
+
+
+def _warnings(rankings: RankingArrays, posterior: Posterior) -> tuple[str, ...]:
     warnings = []
-    if not posterior.layout.has_company.any():
+    if posterior.traits.alone:
         warnings.append(
             "No item was seen by two judges, so a judge's bias cannot be measured, and the"
             " intervals assume a usual amount of it. Add a second judge."
         )
-    elif not repeated.any():
+    elif not posterior.layout.repeated.any():
         warnings.append(
             "No judge ranked the same items twice, so noise cannot be told from stable bias, and"
             " only each judge's total error is reported. Ask some judges again to separate them."

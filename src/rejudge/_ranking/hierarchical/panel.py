@@ -18,8 +18,9 @@ class Panel:
     Adding a question's `offset` to a log error, the first trait, gives it in that question's unit.
     """
 
-    def __init__(self, layout: Layout, traits: Traits) -> None:
+    def __init__(self, layout: Layout, traits: Traits, step: float) -> None:
         self._layout, self._traits = layout, traits
+        self._step = self._full_step = step
         cells = len(layout.cell_judge)
         self.variances = traits.prior_variances()
         typical = traits.typical_prior()[0]
@@ -32,6 +33,7 @@ class Panel:
         self.offset = np.zeros(layout.questions)
         self.likelihood = Quadratics(np.zeros_like(self.cell_covariance), 0 * self.mean.cell)
         self._cell_evidence = self.likelihood
+        self._last_mean, self._last_move = self.mean.cell, 0 * self.mean.cell
 
     def in_own_unit(self) -> tuple[Floats, Floats]:
         """By cell: the mean and covariance of its traits, in its question's own unit."""
@@ -39,7 +41,7 @@ class Panel:
         mean[:, 0] += self.offset[self._layout.cell_question]
         return mean, self.cell_covariance
 
-    def absorb(self, slope: Floats, precision: Floats, step: float, *, learn: bool) -> None:
+    def absorb(self, slope: Floats, precision: Floats, *, learn: bool) -> None:
         """Take in the cells' evidence, and move part of the way to what it implies."""
         traits, judge, old = self._traits, self._layout.cell_judge, self.mean.cell
         self.likelihood = Quadratics(precision, slope + times(precision, old))
@@ -47,12 +49,12 @@ class Panel:
         if learn:
             self.variances = learn_variances(traits, pooled, judge, self.variances)
         self._cell_evidence = pooled.cell_evidence
-        self.mean = pooled.mean._replace(cell=old + step * (pooled.mean.cell - old))
-        # Widths that kept pace with the means would swing with them where a likelihood is one-sided.
+        self.mean = pooled.mean._replace(cell=old + self._step * (pooled.mean.cell - old))
+        # Widths that kept pace with the means would swing with them on a one-sided likelihood.
         widening = pooled.cell_covariance - self.cell_covariance
-        self.cell_covariance = self.cell_covariance + step / 2 * widening
+        self.cell_covariance = self.cell_covariance + self._step / 2 * widening
 
-    def rescale(self, spread_slope: Floats, spread_information: Floats, step: float) -> Floats:
+    def rescale(self, spread_slope: Floats, spread_information: Floats) -> Floats:
         """Fit each question's scale, and give the factor by which its locations must grow.
 
         Two things may move: the errors of all its cells against its locations, and its locations
@@ -68,7 +70,7 @@ class Panel:
         spread_bend = spread_information + 1 + tie
         determinant = error_bend * spread_bend - tie**2
         errors, spread = (
-            step * np.clip(move / determinant, -_LONGEST_STEP, _LONGEST_STEP)
+            self._full_step * np.clip(move / determinant, -_LONGEST_STEP, _LONGEST_STEP)
             for move in (
                 spread_bend * error_slope + tie * spread_slope,
                 error_bend * spread_slope + tie * error_slope,
@@ -80,12 +82,29 @@ class Panel:
         factor: Floats = np.exp(-spread)
         return factor
 
-    def _recentre(self) -> None:
-        """Trade the offsets against all errors. No ranking sees this, so the priors settle it."""
-        (mean, variance), tie = self._traits.typical_prior(), _SPREAD_SD**-2
-        slope = (self.mean.typical[0] - mean[0]) / variance[0] - tie * self.offset.sum()
-        move = slope / (1 / variance[0] + tie * len(self.offset))
+    def take_stock(self) -> float:
+        """The traits' change in this round, in standard errors, as if it had been a full step.
+
+        Steps shorten while they swing to and fro.
+        """
+        doubt = np.sqrt(np.diagonal(self.cell_covariance, axis1=1, axis2=2))
+        move = (self.mean.cell - self._last_mean) / doubt
+        change = np.sqrt(np.mean(move**2)) * self._full_step / self._step
+        swung = np.vdot(move, self._last_move) < -np.vdot(self._last_move, self._last_move) / 2
+        self._step = float(np.clip(self._step * (0.6 if swung else 1.1), 0.1, self._full_step))
+        self._last_mean, self._last_move = self.mean.cell, move
+        return float(change)
+
+    def change_unit(self, unit: float) -> None:
+        """Measure the errors in a new common unit, given in the old one."""
+        move = float(np.log(unit))
         self.offset += move
         for level in self.mean:
             level[..., 0] -= move
         self.likelihood = self.likelihood.rescaled(-move)
+
+    def _recentre(self) -> None:
+        """Trade the offsets against all errors. No ranking sees this, so the priors settle it."""
+        (mean, variance), tie = self._traits.typical_prior(), _SPREAD_SD**-2
+        slope = (self.mean.typical[0] - mean[0]) / variance[0] - tie * self.offset.sum()
+        self.change_unit(np.exp(slope / (1 / variance[0] + tie * len(self.offset))))

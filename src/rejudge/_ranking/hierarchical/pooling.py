@@ -16,6 +16,9 @@ from rejudge._ranking.hierarchical.traits import Traits
 
 # The guessed variances count as much as this many judges, or cells, that are known exactly.
 _PRIOR_COUNT = 2.0
+# Each one that the data leave unknown adds this to that count. Otherwise slight errors in very many
+# faint likelihoods would add up to a variance.
+_UNSEEN_COUNT = 0.1
 # Between judges, and between one judge's questions.
 _LARGEST_VARIANCES = (9.0, 1.0)
 # A log likelihood may curve upwards. In one cell that may cancel this share of the prior precision.
@@ -104,7 +107,9 @@ def learn_variances(
         squares = np.sum(departures[level] ** 2, axis=0)
         information = precisions[level] - sandwich(precisions[level], parent_doubts[level])
         count = old * np.diagonal(information.sum(axis=0))
-        new = (squares + _PRIOR_COUNT * guess) / (np.maximum(count, 0) + _PRIOR_COUNT)
+        count = np.clip(count, 0, len(information))
+        guesses = _PRIOR_COUNT + _UNSEEN_COUNT * (len(information) - count)
+        new = (squares + guesses * guess) / (count + guesses)
         learnt.append(np.clip(new, old / 2, np.minimum(old * 2, _LARGEST_VARIANCES[level])))
     return learnt[0], learnt[1]
 

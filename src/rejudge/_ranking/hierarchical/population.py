@@ -27,9 +27,13 @@ class Population:
     separated: bool
 
 
-def describe_population(posterior: Posterior, *, separated: bool) -> Population:
+def describe_population(posterior: Posterior) -> Population:
     """Read the cells' traits as standard deviations."""
-    noise, bias, position = posterior.traits.expand(posterior.cell_mean[:, :, None])[:, :, 0].T
+    spread = posterior.unit[posterior.layout.cell_question, None]
+    separated = bool(posterior.layout.repeated.any())
+    noise, bias, position = posterior.traits.expand(posterior.cell_mean[:, :, None], spread)[
+        :, :, 0
+    ].T
     doubt = np.sqrt(posterior.cell_covariance[:, 0, 0])
     if not separated:
         noise, bias = noise + bias, np.zeros_like(bias)

@@ -15,8 +15,10 @@ from rejudge._kernels.hierarchical.reversals import GAPS, count_reversals, gap_d
 
 # The share of the variance in reversals that comes from the view, and so outlasts any repeats.
 _LASTING = 0.35
-# With little noise, an item crosses the edge of a tie this many times as often as it passes an item.
+# With little noise, ties break and form this many times as often as their halves suggest.
 _TIE_CROSSINGS = 1.5
+# A little of the noise is taken to beat any pull, or one such reversal could not be explained.
+_SLIP = 0.02
 _RAREST = 1e-9
 
 
@@ -72,13 +74,13 @@ class Reversals:
         )
 
     def evidence(
-        self, mean: Floats, variance: Floats, lanes: Floats
+        self, mean: Floats, variance: Floats, lanes: Floats, pull: Floats
     ) -> tuple[Floats, Floats, Floats]:
-        """The log odds of a reversal by bundle and lane; by bundle, the slope and information in it.
+        """By bundle: the log odds of a reversal in each lane, and the slope and information in it.
 
-        `mean` and `variance` are of the locations, by entry. `lanes` is by cell.
+        `mean` and `variance` are of the locations, by entry. `lanes` and `pull` are by cell.
         """
-        noise, bias, pull = lanes[self.cell].swapaxes(0, 1)
+        noise, bias, pull = lanes[self.cell, 0], lanes[self.cell, 1], pull[self.cell]
         size = np.diff(self.member_start)
         view = (
             bias + (np.add.reduceat(variance[self.entry], self.member_start[:-1]) / size)[:, None]
@@ -110,8 +112,7 @@ class Reversals:
     ) -> tuple[Floats, Floats]:
         """By bundle and lane: what is expected of `reversed_share` and `following_share`."""
         size, lasting = np.diff(self.member_start), 2 * view + noise
-        # Position is measured elsewhere from the same answers, so it is held still here.
-        pulled = np.mean(pull**2, axis=1, keepdims=True)
+        pulled = pull**2
         moved, square, kept_still, kept_moved = (part[:, None] for part in self.moves)
         gap = self._gap_variance(location, lasting + pulled * kept_still, 2 * noise / 3)
         still = 2 / np.pi * np.arctan(np.sqrt(noise / gap))
@@ -123,9 +124,8 @@ class Reversals:
         gap = self._gap_variance(location, lasting + pulled * kept_moved, (2 * noise + move) / 3)
         reach = np.sqrt(move / (gap + noise))
         shifted = 1 - 4 * owens_t(reach, np.sqrt(gap / noise))
-        direction = pull.mean(axis=1, keepdims=True) / np.sqrt(np.maximum(pulled, _RAREST**2))
-        following = (size == 2)[:, None] * moved * direction * erf(reach / np.sqrt(2))
-        return still + moved * (shifted - still), following
+        following = (size == 2)[:, None] * moved * np.sign(pull) * erf(reach / np.sqrt(2))
+        return still + moved * (shifted - (1 - _SLIP * (size == 2)[:, None]) * still), following
 
     def _gap_variance(self, location: Floats, error: Floats, reach: Floats) -> Floats:
         """The variance of normal gaps that fall within `reach` of 0 as often as the real ones."""

@@ -1,7 +1,7 @@
 """Fits the model by passing messages between the locations, the cells and the population.
 
 Each round, every cell is fitted to what the other cells say of its items, once for each of a few
-settings of its traits. Their average gives the cell's sites; their evidence, its likelihood.
+settings of its traits. Their average gives the cell's sites; their slopes, its likelihood.
 All cells see the same state, so neither their order nor the number of threads matters.
 """
 
@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._ranking.hierarchical.blocks import Beliefs, Blocks
+from rejudge._ranking.hierarchical.blocks import Beliefs, Blocks, Evidence
+from rejudge._ranking.hierarchical.families import Families
 from rejudge._ranking.hierarchical.layout import Layout
 from rejudge._ranking.hierarchical.locations import Locations
 from rejudge._ranking.hierarchical.panel import Panel
@@ -19,13 +20,15 @@ from rejudge._ranking.hierarchical.traits import Traits
 from rejudge._runtime.progress import progress
 
 _STEP = 0.7
-_FEWEST_ROUNDS, _MOST_ROUNDS = 12, 150
-# Changes in one round, as a root mean square: of locations in standard errors, and of traits.
-_SETTLED, _UNSETTLED = 0.004, 0.1
+_FEWEST_ROUNDS, _MOST_ROUNDS = 10, 150
+# Changes in one round, in standard errors: where the rounds stop, and where a warning starts.
+_SETTLED, _UNSETTLED = 0.005, 0.1
+# Fewer rows than this are cheap to settle further, which brings equal items to equal scores.
+_FEW_ROWS = 5_000
+# A trait's change counts this much, since it moves the items far less than it moves itself.
+_TRAIT_SHARE = 0.2
 # Doubt about a judge takes away precision, but never all of it.
 _LEAST_KEPT = 0.3
-_ROW_LANES_PER_TASK = 200_000
-TRACE = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,55 +51,46 @@ class Posterior:
     variances: tuple[Floats, Floats]  # between judges, and between one judge's questions
     rounds: int
     change: float
-    converged: bool
     unsettled: Ints  # questions
 
+    @property
+    def converged(self) -> bool:
+        return self.change < _UNSETTLED and not len(self.unsettled)
 
-def solve(layout: Layout) -> Posterior:
+
+def solve(layout: Layout, families: Families) -> Posterior:
     """Iterate until the order of the items and the judges' traits have settled."""
-    traits = Traits(bias=layout.revisited, position=bool(layout.shuffled.any()))
-    locations, panel, blocks = Locations(layout), Panel(layout, traits), Blocks(layout, traits)
+    traits = Traits(
+        bias=layout.revisited,
+        position=bool(layout.shuffled.any()),
+        alone=not layout.has_company.any(),
+    )
+    locations, panel = Locations(layout, families), Panel(layout, traits, _STEP)
+    blocks = Blocks(layout, traits)
+
+    def fit_cells(sweeps: int) -> Evidence:
+        return blocks.update(Beliefs(*locations.without_own_site(), *panel.in_own_unit()), sweeps)
+
     # With no locations yet, the first round says nothing of the judges.
-    cells = blocks.update(Beliefs(*locations.without_own_site(), *panel.in_own_unit()), sweeps=4)
-    locations.absorb(cells.site[0], cells.site[1], 1.0)
+    locations.absorb(*fit_cells(sweeps=4).site[:2], step=1.0)
     locations.transform(np.ones(layout.questions))
     sizes = np.diff(layout.slot_start)
+    settled = _SETTLED * min(np.sqrt(len(layout.row_rank) / _FEW_ROWS), 1)
     with progress("Fitting", _MOST_ROUNDS) as update:
         for rounds in range(2, _MOST_ROUNDS + 1):
-            before, traits_before = locations.mean, panel.mean.cell
-            cells = blocks.update(Beliefs(*locations.without_own_site(), *panel.in_own_unit()), 2)
-            locations.absorb(cells.site[0], cells.site[1], _STEP)
-            panel.absorb(cells.slope, cells.precision, _STEP, learn=rounds > 3)
-            locations.transform(panel.rescale(*locations.spread_evidence(), _STEP))
-            trait_change = 0.2 * float(
-                np.sqrt(
-                    np.mean(
-                        (panel.mean.cell - traits_before) ** 2
-                        / np.diagonal(panel.cell_covariance, 0, 1, 2)
-                    )
-                )
-            )
-            changes = _changes(locations, before, layout)
-            change = float(np.sqrt(changes @ sizes / sizes.sum()))
+            before, cells = locations.mean, fit_cells(sweeps=2)
+            locations.absorb(*cells.site[:2], step=_STEP)
+            panel.absorb(cells.slope, cells.precision, learn=rounds > 3)
+            locations.transform(panel.rescale(*locations.spread_evidence()))
+            changes = locations.changes_since(before)
+            change = max(np.sqrt(changes @ sizes / sizes.sum()), _TRAIT_SHARE * panel.take_stock())
             update(rounds)
-            if TRACE:
-                print(
-                    rounds,
-                    f"{change:.4f} {changes.max() ** 0.5:.4f} {trait_change:.4f}",
-                    panel.mean.typical.round(3),
-                    np.sqrt(panel.variances).round(2).tolist(),
-                    panel.offset[:2].round(3),
-                )
-            if rounds >= _FEWEST_ROUNDS and max(change, trait_change) < _SETTLED:
+            if rounds >= _FEWEST_ROUNDS and change < settled:
                 break
     unit = np.exp(-panel.offset)
-    squares = locations.by_question(locations.mean**2) + locations.by_question(
-        1 / locations.precision
-    ) * (1 - 1 / sizes)
-    spread = np.sqrt(squares @ unit**2 / (sizes - 1).sum()) if sizes.max() > 1 else 1.0
-    moved = np.log(spread) * np.eye(traits.count)[0]
+    spread = locations.spread(unit)
+    panel.change_unit(spread)
     variance = locations.without_own_site()[1]
-    unsettled = np.flatnonzero(~(changes < _UNSETTLED**2))
     return Posterior(
         layout=layout,
         traits=traits,
@@ -105,28 +99,14 @@ def solve(layout: Layout) -> Posterior:
         precision=locations.precision,
         site_precision=_doubting(locations.site_precision, variance, cells.site[2]),
         cavity_variance=variance,
-        cell_mean=panel.mean.cell - moved,
+        cell_mean=panel.mean.cell,
         cell_covariance=panel.cell_covariance,
-        likelihood=panel.likelihood.rescaled(-moved[0]),
+        likelihood=panel.likelihood,
         variances=panel.variances,
         rounds=rounds,
-        change=max(change, trait_change),
-        converged=max(change, trait_change) < _SETTLED
-        or not (len(unsettled) or trait_change > _UNSETTLED),
-        unsettled=unsettled,
+        change=float(change),
+        unsettled=np.flatnonzero(~(changes < _UNSETTLED**2)),
     )
-
-
-def _changes(locations: Locations, before: Floats, layout: Layout) -> Floats:
-    """By question: the mean square change of its locations, in standard errors.
-
-    A change of scale moves no item past another, and is left out.
-    """
-    mean, precision, total = locations.mean, locations.precision, locations.by_question
-    stretch = total(precision * mean * before) / np.maximum(total(precision * before**2), 1e-12)
-    squares = precision * (mean - stretch[layout.slot_question] * before) ** 2
-    changes: Floats = total(squares) / np.diff(layout.slot_start)
-    return changes
 
 
 def _doubting(precision: Floats, variance: Floats, slope_variance: Floats) -> Floats:
