@@ -1,6 +1,7 @@
 """Weighing each document's single labels against the judges' tables of confusions.
 
-Tables are indexed by judge, then the label given, then the true label.
+Tables are indexed by judge, then the label given, then the true label. Indices in the inner
+loops are unsigned, which spares the test for a negative one.
 """
 
 from typing import NamedTuple
@@ -56,8 +57,8 @@ class Judges(NamedTuple):
 @inner_part
 def _rates_without_own(votes: Votes, judges: Judges, vote: int, own: Floats, rates: Floats) -> None:
     """The chance of this vote under each truth, with its own document taken out of the counts."""
-    judge, label, weight = votes.judge[vote], votes.label[vote], votes.weight[vote]
-    labels = len(rates)
+    judge, label = np.uint32(votes.judge[vote]), np.uint32(votes.label[vote])
+    weight, labels = votes.weight[vote], np.uint64(len(rates))
     mistaken = -own[label]
     for truth in range(labels):
         mistaken += own[truth]
@@ -96,6 +97,55 @@ def _rescale(product: Floats) -> float:
     return total
 
 
+@inner_part
+def _weigh_plainly(votes: Votes, judges: Judges, begin: int, stop: int, product: Floats) -> None:
+    for vote in range(np.uint64(begin), np.uint64(stop)):
+        judge, label = np.uint32(votes.judge[vote]), np.uint32(votes.label[vote])
+        for truth in range(np.uint64(len(product))):
+            product[truth] *= judges.counts[judge, label, truth]
+
+
+@inner_part
+def _weigh_pooled(
+    votes: Votes, judges: Judges, begin: int, stop: int, own: Floats, rates: Floats, product: Floats
+) -> None:
+    labels = np.uint64(len(own))
+    for vote in range(np.uint64(begin), np.uint64(stop)):
+        _rates_without_own(votes, judges, vote, own, rates)
+        habit = judges.habit[np.uint32(votes.judge[vote]), np.uint32(votes.label[vote])]
+        guess, kept, weight = judges.guessing * habit, 1 - judges.guessing, votes.weight[vote]
+        if weight == 1:
+            for truth in range(labels):
+                product[truth] *= rates[truth]
+                product[labels + truth] *= kept * rates[truth] + guess
+        else:
+            for truth in range(labels):
+                product[truth] *= rates[truth] ** weight
+                product[labels + truth] *= (kept * rates[truth] + guess) ** weight
+
+
+@inner_part
+def _weigh(
+    votes: Votes, judges: Judges, document: int, own: Floats, rates: Floats, product: Floats
+) -> float:
+    """The likelihood of each label, on an easy document and then a hard, over exp(the result)."""
+    labels, size = len(own), 0.0
+    for truth in range(labels):
+        product[truth] = judges.prevalence[truth] * (1 - judges.hard)
+    for truth in range(len(product) - labels):
+        product[np.uint64(labels + truth)] = judges.prevalence[truth] * judges.hard
+    begin, end = votes.start[document], votes.start[document + 1]
+    while True:
+        stop = min(begin + _RESCALE_EVERY, end)
+        if judges.strength > 0:
+            _weigh_pooled(votes, judges, begin, stop, own, rates, product)
+        else:
+            _weigh_plainly(votes, judges, begin, stop, product)
+        if stop == end:
+            return size
+        begin, size = stop, size + np.log(_rescale(product))
+
+
 @vector_kernel
 def expect_labels(
     votes: Votes,
@@ -112,52 +162,34 @@ def expect_labels(
     It is replaced, and added up in `counts`. `states` adds up the easy and then the hard labels.
     """
     labels = easy.shape[1]
-    pooling = judges.strength > 0
-    own, rates, product = np.empty(labels), np.empty(labels), np.empty(labels * (1 + pooling))
-    plain, hard = product[:labels], product[labels:]
+    own, rates = np.empty(labels), np.empty(labels)
+    product = np.empty(2 * labels if judges.strength > 0 else labels)
     moved = squares = 0.0
-    for document in range(first, end):
-        begin, stop = votes.start[document], votes.start[document + 1]
+    for document in range(max(first, 0), end):
         for truth in range(labels):
             own[truth] = easy[document, truth]
-            plain[truth] = judges.prevalence[truth] * (1 - judges.hard)
-        for truth in range(len(hard)):
-            hard[truth] = judges.prevalence[truth] * judges.hard
-        for vote in range(begin, stop):
-            judge, label, weight = votes.judge[vote], votes.label[vote], votes.weight[vote]
-            if pooling:
-                _rates_without_own(votes, judges, vote, own, rates)
-                _multiply(plain, rates, weight)
-                guess = judges.guessing * judges.habit[judge, label]
-                for truth in range(labels):
-                    rates[truth] = (1 - judges.guessing) * rates[truth] + guess
-                _multiply(hard, rates, weight)
-            else:
-                for truth in range(labels):
-                    plain[truth] *= judges.counts[judge, label, truth]
-            if (vote - begin) % _RESCALE_EVERY == _RESCALE_EVERY - 1:
-                _rescale(product)
+        _weigh(votes, judges, document, own, rates, product)
         row = votes.outside_row[document]
         if row >= 0:
             _rescale(product)
             for state in range(len(product)):
                 product[state] *= votes.outside[row, state % labels]
-        total = 0.0
+        total, not_easy = 0.0, 1.0
         for state in range(len(product)):
             total += product[state]
         for state in range(len(product)):
             product[state] /= total
             states[state] += product[state]
-        not_easy = 1.0
         for truth in range(labels):
-            not_easy -= plain[truth]
-            moved += abs(plain[truth] - own[truth])
-            easy[document, truth] = plain[truth]
+            not_easy -= product[truth]
+            moved += abs(product[truth] - own[truth])
+            easy[document, truth] = product[truth]
         squares += not_easy**2
-        for vote in range(begin, stop):
-            judge, label, weight = votes.judge[vote], votes.label[vote], votes.weight[vote]
-            for truth in range(labels):
-                counts[judge, label, truth] += weight * plain[truth]
+        for vote in range(np.uint64(votes.start[document]), np.uint64(votes.start[document + 1])):
+            judge, label = np.uint32(votes.judge[vote]), np.uint32(votes.label[vote])
+            weight = votes.weight[vote]
+            for truth in range(np.uint64(labels)):
+                counts[judge, label, truth] += weight * product[truth]
     return moved, squares
 
 
@@ -197,30 +229,25 @@ def believe_labels(
     """
     labels = easy.shape[1]
     own, product, split = np.empty(labels), np.empty(2 * labels), np.empty(labels)
-    plain, hard, rates = product[:labels], product[labels:], np.empty((longest + 1, labels))
+    plain, rates = product[:labels], np.empty((longest + 1, labels))
     for at in range(len(out)):
-        document, size = first + at, 0.0
+        document, bar = first + at, 0.0
         begin, stop = votes.start[document], votes.start[document + 1]
         for truth in range(labels):
             own[truth] = easy[document, truth]
-            plain[truth] = judges.prevalence[truth] * (1 - judges.hard)
-            hard[truth] = judges.prevalence[truth] * judges.hard
-        for vote in range(begin, stop):
-            kept = rates[vote - begin]
-            _rates_without_own(votes, judges, vote, own, kept)
-            _multiply(plain, kept, votes.weight[vote])
-            guess = judges.guessing * judges.habit[votes.judge[vote], votes.label[vote]]
-            for truth in range(labels):
-                split[truth] = (1 - judges.guessing) * kept[truth] + guess
-                kept[truth] += judges.hard * (split[truth] - kept[truth])
-            _multiply(hard, split, votes.weight[vote])
-            if (vote - begin) % _RESCALE_EVERY == _RESCALE_EVERY - 1:
-                size += np.log(_rescale(product))
-        bar = 0.0
+        size = _weigh(votes, judges, document, own, split, product)
         for truth in range(labels):
-            plain[truth] += hard[truth]
+            plain[truth] += product[labels + truth]
             out[at, truth] = plain[truth]
             bar = max(bar, plain[truth] * _TIE)
+        for vote in range(begin, stop):
+            _rates_without_own(votes, judges, vote, own, split)
+            habit, guessed = (
+                judges.habit[votes.judge[vote], votes.label[vote]],
+                judges.hard * judges.guessing,
+            )
+            for truth in range(labels):
+                rates[vote - begin, truth] = split[truth] + guessed * (habit - split[truth])
         for best in range(labels):
             if borderline > 0 and plain[best] >= bar:
                 ratio = np.exp(

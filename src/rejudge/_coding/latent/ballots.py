@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class Ballots:
     real: int
     judges: int
     codes: int
+    shared_votes: bool  # some judge's repeats are weighed together
 
     document: Ints  # by independent coding
     judge: Ints
@@ -36,7 +38,7 @@ class Ballots:
 
     known: Bools  # by document: whether the fit is told its truth
     true: Bools  # by cell
-    offered: Bools  # by cell: whether anything but the truth gave it
+    offered: Bools  # by cell: whether a judge or reviewer gave it
     reviewed: Bools  # by document: whether it has a review, or stands for one
     upheld: Bools  # by cell of a document that stands for a review: whether the review has it
 
@@ -55,67 +57,78 @@ class Ballots:
         """By document: the weight of its codings."""
         return totals(self.weight, self.document, self.documents)
 
-    def by_row(self, by_coding: Floats | Ints) -> Floats:
-        """A coding's value, for each of its codes."""
-        return np.repeat(by_coding, np.diff(self.start))  # type: ignore[return-value]
+    def votes(self) -> Floats:
+        """By cell: the weight of the codings that chose it."""
+        return totals(np.repeat(self.weight, np.diff(self.start)), self.cell, len(self.cell_code))
 
     def shares(self) -> Floats:
-        """By cell: the share of its document's weight that chose the code."""
-        votes = totals(self.by_row(self.weight), self.cell, len(self.cell_code))
-        return votes / np.maximum(self.voters, 1)[self.cell_document]
+        """By cell: the share of its document's weight that chose it."""
+        return self.votes() / np.maximum(self.voters, 1)[self.cell_document]
+
+
+class _Codings(NamedTuple):
+    document: Ints
+    judge: Ints
+    weight: Floats
+    start: Ints
+    code: Ints
+
+    def take(self, index: Ints) -> "_Codings":
+        start, rows = take_groups(self.start, index)
+        chosen = self.document[index], self.judge[index], self.weight[index]
+        return _Codings(*chosen, start, self.code[rows])
+
+
+_GIVEN, _SEEN, _UPHELD, _TRUE = range(4)
 
 
 def cast_ballots(
     codings: CodingArrays, truth: CodeTruth | None, work: ReviewedWork | None, *, one_vote: bool
 ) -> Ballots:
     """With `one_vote`, a judge's repeats share one vote between them."""
-    real = len(codings.documents)
-    document, judge, start, code = codings.document, codings.judge, codings.start, codings.code
-    independent = ~codings.is_review()
-    weight = independent / (repeat_counts(codings) if one_vote else 1.0)
-    extra = 0 if work is None else len(work.review)
+    real, extra = len(codings.documents), 0 if work is None else len(work.review)
+    weight = ~codings.is_review() / (repeat_counts(codings) if one_vote else 1.0)
+    given = _Codings(codings.document, codings.judge, weight, codings.start, codings.code)
     known, reviewed = np.zeros((2, real + extra), dtype=np.bool_)
-    parts = [(document, judge, weight, np.diff(start), code)]
+    parts = {_GIVEN: given}
     if work is not None:
-        reviewed[document[work.review]] = reviewed[real:] = True
-        for owner, coding in ((work.owner, work.coding), (np.arange(extra), work.review)):
-            kept, rows = take_groups(start, coding)
-            parts.append((real + owner, judge[coding], weight[coding], np.diff(kept), code[rows]))
+        reviewed[codings.document[work.review]] = reviewed[real:] = True
+        parts[_SEEN] = given.take(work.coding)._replace(document=real + work.owner)
+        parts[_UPHELD] = given.take(work.review)._replace(document=real + np.arange(extra))
     if truth is not None:
-        known[:real] = truth.known
-        told = np.flatnonzero(truth.known)
-        kept, rows = take_groups(truth.start, told)
-        nothing = np.zeros(len(told), dtype=np.int32)
-        parts.append((told, nothing, 0.0 * nothing, np.diff(kept), truth.code[rows]))
-    origin = np.empty(0, dtype=np.int8)
-    if len(parts) > 1:
-        document, judge, weight, sizes, code = map(np.concatenate, zip(*parts, strict=True))
-        order = np.argsort(document, kind="stable")
-        start, rows = take_groups(offsets(sizes), order)
-        origin = np.repeat(np.arange(len(parts), dtype=np.int8), [len(p[-1]) for p in parts])[rows]
-        document, judge, weight = document[order].astype(np.int32), judge[order], weight[order]
-        code = code[rows]
+        known[:real], nobody = truth.known, np.zeros(real, dtype=np.int32)
+        everything = _Codings(np.arange(real), nobody, 0.0 * nobody, truth.start, truth.code)
+        parts[_TRUE] = everything.take(np.flatnonzero(truth.known))
+    cast, origin = _together(parts)
     codes = len(codings.codes if truth is None else truth.codes)
-    counted = tally(document, start, code, documents=real + extra, codes=codes)
-    cell = counted.cell
-    true, upheld = np.zeros((2, len(counted.code)), dtype=np.bool_)
-    offered = ~true
-    if truth is not None:
-        offered[cell[origin == len(parts) - 1]] = False
-        true = ~offered
-        offered[cell[origin == 0]] = True
-    if work is not None:
-        upheld[cell[origin == 2]] = True
-    if not weight.all():
-        voting = np.flatnonzero(weight)
-        start, rows = take_groups(start, voting)
-        document, judge, weight, cell = document[voting], judge[voting], weight[voting], cell[rows]
+    cells = tally(cast.document, cast.start, cast.code, documents=real + extra, codes=codes)
+    holds = np.zeros((4, len(cells.code)), dtype=np.bool_)
+    holds[origin, cells.cell] = True
+    cast = cast._replace(code=cells.cell)
+    if not cast.weight.all():
+        cast = cast.take(np.flatnonzero(cast.weight))
     return Ballots(
-        *(real, len(codings.judges), codes),
-        *(document, judge, weight, start, cell),
-        *(counted.start, counted.document, counted.code),
-        *(known, true, offered, reviewed, upheld),
+        *(real, len(codings.judges), codes, one_vote and bool(codings.repeat.any())),
+        *cast,
+        *(cells.start, cells.document, cells.code),
+        *(known, holds[_TRUE], holds[_GIVEN], reviewed, holds[_UPHELD]),
     )
+
+
+def _together(parts: dict[int, _Codings]) -> tuple[_Codings, Ints | int]:
+    """All the codings in order of document, and the part that each row came from."""
+    if len(parts) == 1:
+        return parts[_GIVEN], _GIVEN
+    document, judge, weight, sizes, code = (
+        np.concatenate(column)
+        for column in zip(
+            *(p._replace(start=np.diff(p.start)) for p in parts.values()), strict=True
+        )
+    )
+    order = np.argsort(document, kind="stable")
+    origin = np.repeat(np.array(list(parts), np.int8), [len(p.document) for p in parts.values()])
+    joined = _Codings(document.astype(np.int32), judge, weight, offsets(sizes), code).take(order)
+    return joined, np.repeat(origin[order], sizes[order])
 
 
 def repeat_counts(codings: CodingArrays) -> Floats:

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from rejudge._coding.intervals import Estimate
+from rejudge._coding.latent.ballots import Ballots
 from rejudge._data.arrays import Floats, Ints
 
 # The share of documents that are taken to lie between two answers and to split the judges. Votes
@@ -55,6 +56,9 @@ class Model(Protocol):
 
     def belief(self, evidence: Evidence | None, *, borderline: float) -> Belief:
         """What the votes and reviews say. The truth counts only through the estimates."""
+
+    def reweighted(self, ballots: Ballots) -> "Model":
+        """The same estimates, for beliefs about ballots that differ only in their weights."""
 
     def rates(self, evidence: Evidence | None, *, level: float) -> Mapping[str, Estimate]:
         """Each judge's `hit_rate` and `false_rate`."""

@@ -1,6 +1,6 @@
 """The latent-truth models' entry points."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from rejudge._coding.intervals import Estimate
+from rejudge._coding.latent import cautions
 from rejudge._coding.latent.answer import decided, of_documents
 from rejudge._coding.latent.ballots import Ballots, cast_ballots
 from rejudge._coding.latent.belief import BORDERLINE, Belief, Evidence, Model
@@ -17,17 +18,17 @@ from rejudge._coding.latent.labels.rates import LabelModel, confusion_table
 from rejudge._coding.latent.labels.skills import SkillModel
 from rejudge._coding.latent.labels.tables import TableModel
 from rejudge._coding.latent.labels.votes import LabelVotes
+from rejudge._coding.latent.repeats import for_estimating
 from rejudge._coding.latent.reviewed import reviewed_work
-from rejudge._coding.latent.reviews import Reviews
-from rejudge._coding.latent.sets.models import ClassicSets, PooledSets, SetModel
+from rejudge._coding.latent.reviews import Reviews, widened
+from rejudge._coding.latent.sets.models import ClassicSets, PooledSets
 from rejudge._coding.merge import Merge
 from rejudge._data.arrays import Bools, Floats
 from rejudge._data.codings import CodeTruth, CodingArrays
-from rejudge._runtime.errors import counted
 from rejudge._runtime.tasks import run_tasks
 
 FOLDS = 5
-_REVIEW_ROUNDS = 6
+_REVIEW_ROUNDS, _REVIEWER_STEPS = 5, 3
 # Tables of confusions need judges times labels squared, and a pass needs votes times labels.
 _MOST_POOLED_ENTRIES, _MOST_CLASSIC_ENTRIES, _MOST_WORK = 2_000_000, 10_000_000, 200_000_000
 _MOST_PROBABILITIES, _MOST_LABELS = 50_000_000, 300
@@ -41,19 +42,25 @@ def fit_hierarchical(
     ballots = cast_ballots(codings, learn, work, one_vote=True)
     if reason := _why_untestable(codings, ballots):
         return _by_votes(codings, ballots, learn, reason)
-    model = _model(codings, ballots, pooled=True)
-    evidence = None
-    if work is None:
-        model.fit(None)
-    else:
-        evidence = _fit_with(model, Reviews(codings, work, ballots))
-    belief = of_documents(model.belief(evidence, borderline=BORDERLINE), ballots.real)
+    estimating = for_estimating(ballots)
+    model = _model(codings, estimating, pooled=True)
+    reviews = None if work is None else Reviews(codings, work, ballots)
+    evidence = _fit(model, reviews)
+    voting = model if estimating is ballots else model.reweighted(ballots)
+    belief = voting.belief(None, borderline=BORDERLINE)
+    if reviews is not None:
+        belief = voting.belief(reviews.evidence(belief), borderline=BORDERLINE)
+    belief = of_documents(belief, ballots.real)
     if learn is not None and learn.known.any():
         from rejudge._coding.latent.learning import corrected
 
         belief = corrected(belief, ballots, learn, single=codings.single)
-    merge = _reported(model, evidence, belief, codings, learn, level)
-    return replace(merge, warnings=(*_two_judges(codings, ballots), *merge.warnings))
+    assumed = None if reviews is None else reviews.assumed()
+    return replace(
+        _reported(model, belief, codings, learn, level),
+        judges=cache(partial(_judges, model, evidence, assumed, level)),
+        warnings=tuple(cautions.hierarchical(ballots, model, assumed)),
+    )
 
 
 def fit_dawid_skene(
@@ -63,12 +70,14 @@ def fit_dawid_skene(
     ballots = cast_ballots(codings, learn, None, one_vote=False)
     if reason := _why_untestable(codings, ballots):
         merge = _by_votes(codings, ballots, learn, reason)
-        return replace(merge, warnings=(*merge.warnings, *_classic_cautions(codings, None)))
+        return replace(merge, warnings=(*merge.warnings, *cautions.unused_reviews(codings)))
     model = _model(codings, ballots, pooled=False)
     model.fit(None)
-    merge = _reported(model, None, model.belief(None, borderline=0.0), codings, learn, level)
-    cautions = (*_two_judges(codings, ballots), *_classic_cautions(codings, model))
-    return replace(merge, warnings=(*cautions, *merge.warnings))
+    return replace(
+        _reported(model, model.belief(None, borderline=0.0), codings, learn, level),
+        judges=cache(partial(_judges, model, None, None, level)),
+        warnings=tuple(cautions.dawid_skene(codings, ballots, model)),
+    )
 
 
 def cross_validated(
@@ -109,49 +118,42 @@ def _model(codings: CodingArrays, ballots: Ballots, *, pooled: bool) -> Model:
     return TableModel(votes, pooled=pooled) if fits else SkillModel(votes)
 
 
-def _fit_with(model: Model, reviews: Reviews) -> Evidence:
+def _fit(model: Model, reviews: Reviews | None) -> Evidence | None:
     """A review's weight depends on the judges' rates, and they on it: take them in turn."""
+    if reviews is None:
+        model.fit(None)
+        return None
     belief = model.belief(None, borderline=0.0)
     for _ in range(_REVIEW_ROUNDS):
+        for _ in range(_REVIEWER_STEPS):
+            belief = model.belief(reviews.evidence(belief), borderline=0.0)
+            reviews.learn(belief)
         evidence = reviews.evidence(belief)
         model.fit(evidence)
-        belief = model.belief(evidence, borderline=0.0)
-        reviews.learn(model.belief(reviews.evidence(belief), borderline=0.0))
-    return reviews.evidence(model.belief(None, borderline=BORDERLINE))
+        belief = model.belief(None, borderline=0.0)
+    return evidence
 
 
 def _reported(
-    model: Model,
-    evidence: Evidence | None,
-    belief: Belief,
-    codings: CodingArrays,
-    learn: CodeTruth | None,
-    level: float,
+    model: Model, belief: Belief, codings: CodingArrays, learn: CodeTruth | None, level: float
 ) -> Merge:
     tables: dict[str, Callable[[], pl.DataFrame]] = {}
     if isinstance(model, LabelModel):
         names = codings.judges, codings.codes if learn is None else learn.codes
         tables["confusion"] = partial(confusion_table, model, *names, level=level)
-    unsettled = (
-        f"The fit was still moving after {model.steps:,} steps, so the codings say little about"
-        " some of the judges' rates. More judges a document, or --learn with a truth, would help."
-    )
+    diagnostics = {"steps": model.steps, "converged": model.converged}
     return replace(
-        decided(belief, learn, single=codings.single),
-        judges=cache(lambda: _columns(model.rates(evidence, level=level))),
-        tables=tables,
-        warnings=() if model.converged else (unsettled,),
-        diagnostics={"steps": model.steps, "converged": model.converged},
+        decided(belief, learn, single=codings.single), tables=tables, diagnostics=diagnostics
     )
 
 
-def _columns(rates: Mapping[str, Estimate]) -> dict[str, Floats]:
-    return {key: got for name, rate in rates.items() for key, got in rate.columns(name).items()}
-
-
-def _most_judges(codings: CodingArrays) -> int:
-    """The most judges who coded one document independently."""
-    return int(np.bincount(codings.document[codings.is_first()], minlength=1).max())
+def _judges(
+    model: Model, evidence: Evidence | None, assumed: Floats | None, level: float
+) -> dict[str, Floats]:
+    columns = {}
+    for name, rate in model.rates(evidence, level=level).items():
+        columns |= (rate if assumed is None else widened(rate, assumed, level=level)).columns(name)
+    return columns
 
 
 def _why_untestable(codings: CodingArrays, ballots: Ballots) -> str | None:
@@ -160,60 +162,27 @@ def _why_untestable(codings: CodingArrays, ballots: Ballots) -> str | None:
         return "No judge chose any code"
     if codings.single and ballots.cell_code.min() == ballots.cell_code.max():
         return "There is only one label"
-    if _most_judges(codings) < 2 and not ballots.reviewed.any() and not ballots.known.any():
+    if cautions.most_judges(ballots) < 2 and not ballots.reviewed.any() and not ballots.known.any():
         return "No document was coded by two judges"
     return None
 
 
 def _by_votes(codings: CodingArrays, ballots: Ballots, learn: CodeTruth | None, why: str) -> Merge:
     share, document = ballots.shares(), ballots.cell_document
-    # Where nobody chose anything, a code is there only on the word of a review or the truth.
-    share = share if len(ballots.cell) else 1.0 * ballots.offered * ballots.reviewed[document]
+    if len(ballots.cell) == 0:
+        # Any code is there on the word of a review or of the truth.
+        share = 1.0 * ballots.offered * ballots.reviewed[document]
     belief = Belief(document, ballots.cell_code, share, np.zeros(ballots.documents))
     merge = decided(of_documents(belief, ballots.real), learn, single=codings.single)
+    # One coding has nothing to differ from, which is no sign of being right.
+    compared = np.bincount(codings.document, minlength=ballots.real) > 1
     unknown = Estimate(*np.full((3, ballots.judges), np.nan))
-    alone = _most_judges(codings) < 2
     return replace(
         merge,
-        expected_errors=np.full(ballots.real, np.nan).copy if alone else merge.expected_errors,
-        judges=partial(_columns, {"hit_rate": unknown, "false_rate": unknown}),
+        expected_errors=np.where(compared, merge.expected_errors(), np.nan).copy,
+        judges=(unknown.columns("hit_rate") | unknown.columns("false_rate")).copy,
         warnings=(
             f"{why}, so the judges' rates cannot be estimated. The merged answer is what they"
             " chose, and its probability is only the share of their codings.",
         ),
     )
-
-
-def _two_judges(codings: CodingArrays, ballots: Ballots) -> Iterator[str]:
-    if not ballots.known.any() and not ballots.reviewed.any() and _most_judges(codings) == 2:
-        yield (
-            "No document has more than two judges, so the codings hardly show which of two who"
-            " differ is wrong. A third judge on some documents would."
-        )
-
-
-def _classic_cautions(codings: CodingArrays, model: Model | None) -> Iterator[str]:
-    reviews = int(codings.is_review().sum())
-    repeats = int(np.count_nonzero(codings.repeat[~codings.is_review()]))
-    if repeats and model is not None:
-        yield (
-            f"As in its paper, dawid-skene takes {counted(repeats, 'repeat')} for independent"
-            " evidence. The hierarchical method gives each judge one vote."
-        )
-    if reviews:
-        yield (
-            f"dawid-skene has no place for reviews, and left out {counted(reviews, 'review')}."
-            " The hierarchical method uses them."
-        )
-    if isinstance(model, SkillModel):
-        yield (
-            f"{counted(len(model.votes.codes), 'label')} are too many for a table of each judge's"
-            " confusions, so dawid-skene estimated one accuracy for each judge instead."
-        )
-    if isinstance(model, SetModel) and (
-        sharing := model.layout.sizes[model.layout.sizes > 1].sum()
-    ):
-        yield (
-            f"The codebook is too large for rates of each code's own, so the {sharing:,} rarest"
-            " codes share theirs with codes of like frequency."
-        )

@@ -5,10 +5,12 @@ decision right with the reviewer's `soundness`; the other judges' votes count on
 it keeps the work, an error is less likely by the share of errors that the reviewer catches.
 """
 
-import numpy as np
-from scipy.special import logit
+from dataclasses import astuple
 
-from rejudge._coding.intervals import totals
+import numpy as np
+from scipy.special import expit, logit, ndtri
+
+from rejudge._coding.intervals import Estimate, means, totals
 from rejudge._coding.latent.ballots import Ballots, repeat_counts
 from rejudge._coding.latent.belief import Belief, Evidence
 from rejudge._coding.latent.reviewed import ReviewedWork
@@ -16,11 +18,13 @@ from rejudge._data.arrays import Floats
 from rejudge._data.codings import CodingArrays
 
 SOUNDNESS, CATCHES = 0.9, 0.5
-# Without other judges or a truth nothing tests a review, however many there are. So the priors
+# Without other judges or a truth nothing tests a review, however many there are. There the priors
 # keep a share of the weight, besides counting for a few cases.
 _PRIOR_SHARE, _PRIOR_CASES = 0.15, 5.0
 _MOST_CAUGHT = 0.9
 _SURE = 1e-9
+# How far, in log-odds, a judge's rate may be off where it rests on those priors.
+_ASSUMED_SPREAD = 0.5
 
 
 class Reviews:
@@ -39,13 +43,15 @@ class Reviews:
         sought = self._document[self._review] * width + ballots.cell_code[self._seen]
         self._cell = np.searchsorted(ballots.cell_document * width + ballots.cell_code, sought)
         self._kept = np.isclose(ballots.shares()[self._seen], self._yes)
+        others = ballots.voters[self._document] - ballots.voters[ballots.real :]
+        self._untested = (others < 0.5) & ~ballots.known[self._document]
         self.soundness = np.full(ballots.judges, SOUNDNESS)
-        self.catches = np.full(ballots.judges, CATCHES)
+        self._keeping = np.full(ballots.judges, -np.log1p(-CATCHES))
 
     def evidence(self, belief: Belief) -> Evidence:
         """The reviews' weight, given what the model makes of the work alone."""
         ballots, reviewer = self._ballots, self._reviewer[self._review]
-        keeping = -np.log1p(-self.catches)
+        keeping = self._keeping
         before = np.clip(self._for_verdict(belief.probability[self._seen]), _SURE, 1 - _SURE)
         deciding = logit(self.soundness[reviewer]) - logit(before)
         force = np.where(self._kept, keeping[reviewer], np.maximum(deciding, keeping[reviewer]))
@@ -66,12 +72,32 @@ class Reviews:
         right = self._for_verdict(np.where(told, ballots.true[cell], belief.probability[cell]))
         decided = ~self._kept
         caught = self._by_reviewer(right * decided)
-        self.soundness = _with_prior(caught, self._by_reviewer(1.0 * decided), SOUNDNESS)
+        spoilt = self._by_reviewer((1 - right) * decided)
         passed = self._by_reviewer((1 - right) * self._kept)
+        spared = self._by_reviewer(right * self._kept)
         if not self._single:
             unseen = self._weight * belief.rest[self._document]
             passed += totals(unseen, self._reviewer, ballots.judges)
-        self.catches = np.minimum(_with_prior(caught, caught + passed, CATCHES), _MOST_CAUGHT)
+        held = _PRIOR_SHARE * np.nan_to_num(
+            means(1.0 * self._untested, self._reviewer, len(caught))
+        )
+        self.soundness = _with_prior(caught, caught + spoilt, SOUNDNESS, held)
+        catches = np.minimum(_with_prior(caught, caught + passed, CATCHES, held), _MOST_CAUGHT)
+        spoils = spoilt / (spoilt + spared + _PRIOR_CASES)
+        self._keeping = np.maximum(np.log1p(-spoils) - np.log1p(-catches), 0)
+
+    def assumed(self) -> Floats:
+        """By judge: of their work that anything checks, the share that only reviews do."""
+        ballots = self._ballots
+        checked = ballots.reviewed | ballots.known | (ballots.voters > 1.5)
+        checked[ballots.real :] = False
+        only = np.zeros(ballots.documents, dtype=np.bool_)
+        only[self._document[self._untested]] = True
+        part, whole = (
+            totals(ballots.weight * documents[ballots.document], ballots.judge, ballots.judges)
+            for documents in (only, checked)
+        )
+        return part / np.maximum(whole, 1)
 
     def _for_verdict(self, probability: Floats) -> Floats:
         return np.where(self._yes, probability, 1 - probability)
@@ -81,7 +107,17 @@ class Reviews:
         return totals(weighted, self._reviewer[self._review], self._ballots.judges)
 
 
-def _with_prior(part: Floats, whole: Floats, prior: float) -> Floats:
+def widened(rate: Estimate, assumed: Floats, *, level: float) -> Estimate:
+    """A judge's interval, allowing for what was assumed of the reviews of their work."""
+    more = ndtri((1 + level) / 2) * _ASSUMED_SPREAD * assumed
+    centre, low, high = (logit(np.clip(x, _SURE, 1 - _SURE)) for x in astuple(rate))
+    low, high = centre - np.hypot(centre - low, more), centre + np.hypot(high - centre, more)
+    return Estimate(
+        rate.value, np.minimum(expit(low), rate.low), np.maximum(expit(high), rate.high)
+    )
+
+
+def _with_prior(part: Floats, whole: Floats, prior: float, held: Floats) -> Floats:
     everyone = (part.sum() + _PRIOR_CASES * prior) / (whole.sum() + _PRIOR_CASES)
     own: Floats = (part + _PRIOR_CASES * everyone) / (whole + _PRIOR_CASES)
-    return (1 - _PRIOR_SHARE) * own + _PRIOR_SHARE * prior
+    return (1 - held) * own + held * prior

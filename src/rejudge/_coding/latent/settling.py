@@ -1,5 +1,6 @@
 """Repeating an update until it changes nothing."""
 
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from rejudge._data.arrays import Floats
 from rejudge._runtime.tasks import checkpoint
 
-_LONGEST_LEAP = 1.0
+_MEMORY, _LONGEST_LEAP = 8, 0.5
+# A move this many times the last one shows that the leap was a mistake.
+_SETBACK = 5.0
 
 
 def settle(
@@ -15,25 +18,36 @@ def settle(
 ) -> tuple[Floats, int, bool]:
     """The fixed point, the steps taken, and whether it was reached.
 
-    Every two steps are extrapolated as in Varadhan and Roland's SQUAREM. A leap is kept short, so
-    that it stays with the solution that plain steps lead to.
+    Each step is extrapolated from the last few, by Anderson's method. A leap is kept short and
+    never goes backwards, so that it stays with the solution that plain steps lead to.
     """
-    point, reach, steps = start, 1.0, 0
-    while steps < most_steps:
+    point = start
+    outcomes: deque[Floats] = deque(maxlen=_MEMORY)
+    moves: deque[Floats] = deque(maxlen=_MEMORY)
+    for step in range(1, most_steps + 1):
         checkpoint()
-        once = update(point)
-        first = once - point
-        if np.abs(first).max() < tolerance:
-            return once, steps + 1, True
-        twice = update(once)
-        bend = twice - once - first
-        stride = float(np.clip(np.sqrt((first @ first) / (bend @ bend + 1e-300)), 1, reach))
-        leap = point + 2 * stride * first + stride**2 * bend - twice
-        landing = twice + leap * min(1.0, _LONGEST_LEAP / (np.abs(leap).max() + 1e-300))
-        point = update(landing)
-        steps += 3
-        if np.linalg.norm(point - landing) > 3 * np.linalg.norm(first):
-            point, reach = twice, max(1.0, stride / 4)
-        elif stride == reach:
-            reach *= 4
-    return point, steps, False
+        outcome = update(point)
+        move = outcome - point
+        if moves and move @ move > _SETBACK**2 * (moves[-1] @ moves[-1]):
+            outcomes.clear()
+            moves.clear()
+        outcomes.append(outcome)
+        moves.append(move)
+        leap = _leap(outcomes, moves) if step > _MEMORY and len(moves) > 2 else 0 * move
+        size = np.abs(leap).max()
+        if np.abs(move).max() < tolerance and size < 20 * tolerance and len(moves) > 2:
+            return outcome, step, True
+        if (leap + move) @ move < 0:
+            leap = -leap
+        point = outcome + leap * min(1.0, _LONGEST_LEAP / (size + 1e-300))
+    return outcome, most_steps, False
+
+
+def _leap(outcomes: deque[Floats], moves: deque[Floats]) -> Floats:
+    """From the last outcome to the mixture of outcomes whose moves most nearly cancel."""
+    changes = np.diff(moves, axis=0)
+    products = np.einsum("ap,bp->ab", changes, changes)
+    products += np.eye(len(products)) * (1e-9 * products.trace() + 1e-300)
+    mixture = np.linalg.solve(products, np.einsum("ap,p->a", changes, moves[-1]))
+    leap: Floats = -np.einsum("a,ap->p", mixture, np.diff(outcomes, axis=0))
+    return leap

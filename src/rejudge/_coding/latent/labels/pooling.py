@@ -128,9 +128,9 @@ def next_hard_share(share: float, hard: float, squares: float, documents: int) -
 
 
 def classic_judges(counts: Floats, cases: Floats) -> Judges:
-    """Maximum likelihood. A count of nothing is made tiny, so that no label is ruled out."""
-    rates = np.maximum(counts, _NEVER)
-    rates /= rates.sum(axis=1, keepdims=True)
+    """Maximum likelihood. For the labels that a judge uses, no truth is quite ruled out."""
+    rates = np.maximum(counts, _NEVER * counts.any(axis=2, keepdims=True))
+    rates /= np.maximum(rates.sum(axis=1, keepdims=True), _NEVER)
     prevalence = np.maximum(cases / cases.sum(), _NEVER)
     row, table = np.empty(0), np.empty((0, 0))
     return Judges(

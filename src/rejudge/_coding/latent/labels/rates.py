@@ -1,14 +1,17 @@
 """What is reported of the judges of single labels."""
 
 from abc import ABC, abstractmethod
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
 from scipy.special import betaincinv
 
 from rejudge._coding.intervals import Estimate, divide
+from rejudge._coding.latent.ballots import Ballots
 from rejudge._coding.latent.belief import Evidence
 from rejudge._coding.latent.labels.votes import LabelVotes
 from rejudge._coding.latent.uncertainty import rate_interval
@@ -53,6 +56,12 @@ class LabelModel(ABC):
     @abstractmethod
     def confusions(self) -> Confusions:
         """The entries of the judges' tables that are worth listing."""
+
+    def reweighted(self, ballots: Ballots) -> Self:
+        """The same estimates, for ballots that differ only in their weights."""
+        other = copy(self)
+        other.votes = LabelVotes(ballots)
+        return other
 
     def rates(self, evidence: Evidence | None, *, level: float) -> dict[str, Estimate]:
         """The hit rate is the accuracy. A wrong label is one false code of all the untrue ones."""

@@ -30,6 +30,7 @@ class SkillModel(LabelModel):
     def __init__(self, votes: LabelVotes) -> None:
         super().__init__(votes)
         ballots = votes.ballots
+        self._workload = votes.workload
         uses = np.bincount(votes.cell_label[: ballots.real_cells]) + 0.5
         self._popularity = uses / uses.sum()
         self._estimate(self._as_told(ballots.shares()))
@@ -51,7 +52,7 @@ class SkillModel(LabelModel):
         document, first = ballots.cell_document, ballots.cell_start[:-1]
         own = votes.weight * self._probability[votes.cell]
         right = (self._right + self._strength * self._usual)[votes.judge] - own
-        right /= (votes.workload + self._strength)[votes.judge] - np.where(
+        right /= (self._workload + self._strength)[votes.judge] - np.where(
             np.arange(len(own)) < votes.real, votes.weight, 0
         )
         odds = totals(votes.weight * logit(right), votes.cell, len(document))

@@ -1,5 +1,7 @@
 """Models of single labels in which each judge has a whole table of confusions."""
 
+from functools import partial, reduce
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -20,14 +22,15 @@ from rejudge._coding.latent.labels.votes import LabelVotes
 from rejudge._coding.tally import batches
 from rejudge._data.arrays import Floats, owners
 from rejudge._kernels.labels import Votes, believe_labels, expect_labels
-from rejudge._runtime.tasks import checkpoint
+from rejudge._runtime.tasks import checkpoint, run_tasks, running_on
 
-# Votes times labels in one call of a kernel.
-_BATCH = 4_000_000
+# Votes times labels in one call of a kernel, and the most threads that share a pass.
+_BATCH, _MOST_PARTS = 500_000, 8
 # The steps at which the strengths of pooling are estimated. After the last, the fit can settle.
 _ESTIMATE_AT = (0, 2, 5, 10, 20, 40)
 # The mean movement of a document's probabilities at which a fit has settled.
 _TOLERANCE, _CLASSIC_TOLERANCE = 1e-4, 1e-5
+_STILL_TO_MOVE = 1e-3
 # A slow fit gets as many steps as this much work allows, within these limits.
 _STEP_BUDGET, _MOST_STEPS = 500_000_000, (100, 1000)
 # A label that nobody gave is a candidate from this probability on, or when it leads.
@@ -62,31 +65,56 @@ class TableModel(LabelModel):
         """Expectation and maximisation, from where the last fit ended."""
         votes, real = self._votes(evidence, told=True), self.votes.ballots.real
         ranges = self._ranges(real, _BATCH)
-        tolerance = _TOLERANCE if self.pooled else _CLASSIC_TOLERANCE
         work = self.votes.real * self._easy.shape[1] + 10 * self._counts.size
+        # The parts depend on the data alone, so the sums do not depend on the number of threads.
+        count = min(len(ranges), _MOST_PARTS, 1 + work // (20 * self._counts.size))
+        parts = [ranges[part::count] for part in range(count)]
+        before = np.inf
         for _ in range(int(np.clip(_STEP_BUDGET // work, *_MOST_STEPS))):
-            counts, states = np.zeros_like(self._counts), np.zeros((2, self._easy.shape[1]))
-            sums = np.zeros(2)
-            for first, end in ranges:
-                checkpoint()
-                sums += expect_labels(
-                    votes, self.judges, first, end, self._easy, counts, states.ravel()
-                )
-            moved, squares = sums.tolist()
-            hard = self.judges.hard and next_hard_share(
-                self.judges.hard, states[1].sum(), squares, real
+            with running_on(quiet=True):
+                task = partial(self._expected, votes)
+                found = run_tasks(task, parts, local=True) if count > 1 else [task(ranges)]
+            counts, states, (moved, squares) = (
+                reduce(np.add, own) for own in zip(*found, strict=True)
             )
+            hard = self.judges.hard
+            if self.pooled:
+                hard = next_hard_share(hard, states[1].sum(), squares, real)
             self.steps += 1
             self._estimate(counts, states.sum(axis=0), hard)
-            self.converged = moved < tolerance * real
-            if self.converged:
-                break
+            if self._has_settled(moved / real, before / real, work):
+                self.converged = True
+                return
+            before = moved
+        self.converged = False
+
+    def _has_settled(self, moved: float, before: float, work: int) -> bool:
+        """A large fit also ends once the moves to come, shrinking as they do, add up to little."""
+        if moved < (_TOLERANCE if self.pooled else _CLASSIC_TOLERANCE):
+            return True
+        return bool(
+            work > _BATCH
+            and moved < _STILL_TO_MOVE
+            and moved**2 < _STILL_TO_MOVE * (before - moved)
+        )
+
+    def _expected(
+        self, votes: Votes, ranges: list[tuple[int, int]]
+    ) -> tuple[Floats, Floats, Floats]:
+        counts, states = np.zeros_like(self._counts), np.zeros((2, self._easy.shape[1]))
+        sums = np.zeros(2)
+        for first, end in ranges:
+            checkpoint()
+            sums += expect_labels(
+                votes, self.judges, first, end, self._easy, counts, states.ravel()
+            )
+        return counts, states, sums
 
     def belief(self, evidence: Evidence | None, *, borderline: float) -> Belief:
         """The cells, and any likely label that nobody gave."""
         ballots, votes = self.votes.ballots, self._votes(evidence, told=False)
         listed, rest, others = [], [], []
-        for first, end in self._ranges(ballots.documents, _BATCH / 4):
+        for first, end in self._ranges(ballots.documents, _BATCH):
             checkpoint()
             table = self._probabilities(votes, first, end, borderline)
             cells = slice(ballots.cell_start[first], ballots.cell_start[end])
@@ -177,7 +205,7 @@ class TableModel(LabelModel):
             believe_labels(votes, self.judges, first, longest, self._easy, borderline, table)
         else:
             own = votes._replace(start=votes.start[first:], outside_row=votes.outside_row[first:])
-            easy, spare = table.astype(np.float32), np.zeros_like(self._counts)
+            easy, spare = table.astype(np.float32), np.zeros(self._counts.shape)
             expect_labels(
                 own, self.judges, 0, end - first, easy, spare, np.zeros(2 * table.shape[1])
             )

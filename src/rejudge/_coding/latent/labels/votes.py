@@ -26,7 +26,7 @@ class LabelVotes:
             ballots.weight,
             ballots.document,
         )
-        if (weight != 1).any():
+        if ballots.shared_votes:
             pairs, pair = np.unique(cell * np.int64(ballots.judges) + judge, return_inverse=True)
             cell, judge = np.divmod(pairs, ballots.judges)
             weight, document = (

@@ -1,16 +1,17 @@
 """Sets of codes, laid out so that a pass costs little more than the codes that were selected.
 
-A *panel* is the judges of a document. A *group* is one code, or in a large codebook some rare
+A *panel* is the judges of a document. A *group* is one code, or some rare
 codes of like frequency, which then share their estimates. The codes that nobody chose are alike
 within a panel and a group, and are only counted. Cells with the same panel, group and votes are one
 *pattern*.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from rejudge._coding.intervals import totals
 from rejudge._coding.latent.ballots import Ballots
@@ -28,6 +29,7 @@ _WEIGHT_SCALE = 720_720
 class Layout:
     """`members` is panels by judges, and `votes` is patterns by judges times groups."""
 
+    group: Ints  # by code
     sizes: Ints  # by group: its codes
     panel: Ints  # by document
     pattern: Ints  # by cell
@@ -44,14 +46,22 @@ class Layout:
     cells: Floats  # its real cells
     true: Bools
 
+    @cached_property
+    def by_judge(self) -> tuple[csc_array, csc_array]:
+        """`members` and `votes`, transposed."""
+        return self.members.T, self.votes.T
+
     @property
     def groups(self) -> int:
         """The number of groups."""
         return len(self.sizes)
 
 
-def lay_out(ballots: Ballots) -> Layout:
-    """Find the panels, groups and patterns."""
+def lay_out(ballots: Ballots, grouping: Ints | int) -> Layout:
+    """`grouping` is each code's group, or the most documents that a code has if it is rare.
+
+    Rare codes that were given to the same number of documents are always one group.
+    """
     scaled = np.rint(ballots.weight * _WEIGHT_SCALE).astype(np.uint64)
     marks = _random_marks(ballots.judges, seed=0)[ballots.judge] * scaled
     example_document, panel = _alike(
@@ -64,7 +74,8 @@ def lay_out(ballots: Ballots) -> Layout:
         shape=(panels, ballots.judges),
     )
     uses = np.bincount(ballots.cell_code[: ballots.real_cells], minlength=ballots.codes)
-    group = _grouped(uses, cost=panels + members.nnz // 8 + 4 * ballots.judges)
+    cost = panels + members.nnz // 8 + 4 * ballots.judges
+    group = _grouped(uses, rare=grouping, cost=cost) if isinstance(grouping, int) else grouping
     sizes = np.bincount(group[uses > 0])
     groups = len(sizes)
 
@@ -87,7 +98,7 @@ def lay_out(ballots: Ballots) -> Layout:
     documents = np.bincount(panel[: ballots.real], minlength=panels).astype(np.float64)
     silent = np.outer(documents, sizes) - totals(cells, place, panels * groups).reshape(panels, -1)
     return Layout(
-        *(sizes, panel, pattern),
+        *(group, sizes, panel, pattern),
         *(members, example_document, documents, ballots.known[example_document], silent),
         *(votes, example_cell, place, cells, ballots.true[example_cell]),
     )
@@ -119,12 +130,13 @@ def _alike(
     return np.flatnonzero(is_example).astype(np.int32), alike
 
 
-def _grouped(uses: Ints, *, cost: int) -> Ints:
+def _grouped(uses: Ints, *, rare: int, cost: int) -> Ints:
     """By code: its group. Codes that were used equally often are treated alike, whatever named."""
     affordable = max(_CHEAP // cost, min(_USUAL_GROUPS, _DEAR // cost), _FEWEST_GROUPS)
     most, used = min(affordable, MOST_GROUPS), np.flatnonzero(uses)
-    key, count = np.arange(len(used)), uses[used]
-    if len(used) > most:
+    count = uses[used]
+    key = np.where(count <= rare, count, rare + 1 + np.arange(len(used)))
+    if len(np.unique(key)) > most:
         bands = min(most // 2, _USUAL_GROUPS)
         bar, least = np.sort(count)[bands - most - 1], count.min()
         band = (bands * np.log(count / least) / np.log((bar + 1) / least)).astype(np.int64)

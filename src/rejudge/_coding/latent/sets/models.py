@@ -1,7 +1,9 @@
 """The hierarchical model of sets of codes, and Dawid and Skene's, one code at a time."""
 
 from abc import ABC, abstractmethod
+from copy import copy
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -26,6 +28,8 @@ FALSE = Prior(
     mean=-1.5, mean_spread=1.5, trend=0.5, trend_spread=0.25, group_spread=0.5, pair_spread=0.35
 )
 
+# A code given to this few documents would mostly learn its prevalence from the vote in hand.
+_RARE = 5
 _FIRST_STEPS = 5
 _TOLERANCE, _MOST_STEPS = 5e-4, 300
 _CLASSIC_TOLERANCE, _NEVER = 1e-5, 1e-10
@@ -36,8 +40,8 @@ class SetModel(ABC):
 
     parameters: Parameters
 
-    def __init__(self, ballots: Ballots) -> None:
-        self.ballots, self.layout = ballots, lay_out(ballots)
+    def __init__(self, ballots: Ballots, *, rare: int) -> None:
+        self.ballots, self.layout = ballots, lay_out(ballots, rare)
         self.steps, self.converged = 0, False
         self._whole = count(self.layout, 1.0, 1.0)
 
@@ -61,6 +65,12 @@ class SetModel(ABC):
         return Belief(
             ballots.cell_document, ballots.cell_code, probability, np.maximum(rest, 0), findable
         )
+
+    def reweighted(self, ballots: Ballots) -> Self:
+        """The same estimates, for ballots that differ only in their weights."""
+        other = copy(self)
+        other.ballots, other.layout = ballots, lay_out(ballots, self.layout.group)
+        return other
 
     def rates(self, evidence: Evidence | None, *, level: float) -> dict[str, Estimate]:
         """Each judge's rates over the codes of the documents that they saw."""
@@ -88,7 +98,7 @@ class PooledSets(SetModel):
     """Rates pooled across judges and codes, with true codes that are hard for everyone to find."""
 
     def __init__(self, ballots: Ballots) -> None:
-        super().__init__(ballots)
+        super().__init__(ballots, rare=_RARE)
         whole, shape = self._whole, self._whole.seen.shape
         self._habit = (whole.chosen.sum(axis=0) + 0.5) / (whole.seen.sum(axis=0) + 1)
         typical = float(logit(self._habit).mean())
@@ -154,7 +164,7 @@ class ClassicSets(SetModel):
     """Maximum likelihood, with two rates of each judge's own for every code."""
 
     def __init__(self, ballots: Ballots) -> None:
-        super().__init__(ballots)
+        super().__init__(ballots, rare=0)
         self.parameters = self._likeliest(self._by_votes())
 
     def fit(self, evidence: Evidence | None) -> None:

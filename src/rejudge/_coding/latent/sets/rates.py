@@ -83,11 +83,13 @@ def judge_rates(
     variance = _variances(layout, now, weights, spreads, slopes, workload)
     variance *= np.fmin(divide(gain, overall * (1 - overall)), 1) ** 2 if now.hard else 1.0
     unused = workload * (codes - layout.sizes.sum())
+    overall[1] *= trials[1] / (trials[1] + unused)
+    trials[1] += unused
     hit, false = (
         rate_interval(*own, level=level).where(workload > 0)
         for own in zip(overall, variance, trials, strict=True)
     )
-    return {"hit_rate": hit, "false_rate": false.times(trials[1] / (trials[1] + unused))}
+    return {"hit_rate": hit, "false_rate": false}
 
 
 @dataclass(frozen=True, eq=False)

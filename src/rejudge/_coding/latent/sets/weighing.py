@@ -65,8 +65,9 @@ def count(layout: Layout, silent: Floats | float, voted: Floats | float) -> Coun
     cells = layout.cells * voted
     cases = totals(cells, layout.place, layout.silent.size).reshape(layout.silent.shape)
     cases += layout.silent * silent
-    chosen = (layout.votes.T @ cells).reshape(-1, layout.groups)
-    return Counts(cases.sum(axis=0), layout.members.T @ cases, chosen)
+    members, votes = layout.by_judge
+    chosen = (votes @ cells).reshape(-1, layout.groups)
+    return Counts(cases.sum(axis=0), members @ cases, chosen)
 
 
 def remainder(whole: Counts, parts: list[Counts]) -> Counts:
