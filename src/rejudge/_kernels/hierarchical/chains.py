@@ -31,16 +31,18 @@ _TAIL = _tail_table()
 @inner_part
 def normal_tail(z: float) -> tuple[float, float]:
     """The slope of log Phi(z), and the negative of its curvature, to about five decimals."""
-    inside = z if z > _LOWEST else _LOWEST
-    place = ((inside if inside < _HIGHEST else _HIGHEST) - _LOWEST) * _STEPS
+    if z < _LOWEST:
+        # A long ranking's links lie far out, where all that counts is how far the bend is from 1.
+        small = 1 / (z * z)
+        return -z * (1 + small * (1 - 2 * small)), 1 - small * (1 - 6 * small)
+    place = (min(z, _HIGHEST) - _LOWEST) * _STEPS
     whole = np.int64(place)
     # Bounded again, so that even a value that is not a number stays inside the table.
     index = min(np.uint64(whole), np.uint64(len(_TAIL) - 2))
     after, rest = index + np.uint64(1), place - whole
     slope = _TAIL[index, 0] + rest * (_TAIL[after, 0] - _TAIL[index, 0])
     bend = _TAIL[index, 1] + rest * (_TAIL[after, 1] - _TAIL[index, 1])
-    # Past the table the curvature is all but constant.
-    return slope + bend * (inside - z), bend
+    return slope, bend
 
 
 @vector_part

@@ -20,11 +20,11 @@ from rejudge._ranking.hierarchical.traits import Traits
 from rejudge._runtime.progress import progress
 
 _STEP = 0.7
-_FEWEST_ROUNDS, _MOST_ROUNDS = 10, 150
+_FEWEST_ROUNDS, _MOST_ROUNDS = 8, 150
 # Changes in one round, in standard errors: where the rounds stop, and where a warning starts.
-_SETTLED, _UNSETTLED = 0.005, 0.1
+_SETTLED, _UNSETTLED = 0.015, 0.1
 # Fewer rows than this are cheap to settle further, which brings equal items to equal scores.
-_FEW_ROWS = 5_000
+_FEW_ROWS = 50_000
 # A trait's change counts this much, since it moves the items far less than it moves itself.
 _TRAIT_SHARE = 0.2
 # Doubt about a judge takes away precision, but never all of it.

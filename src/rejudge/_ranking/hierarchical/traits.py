@@ -71,6 +71,8 @@ class Traits:
 
     def contract(self, expanded: Floats, slopes: Floats) -> Floats:
         """Slopes in the traits, from slopes in what `expand` gave."""
+        if self.count == 1:
+            return 2 * expanded[:, :1] * slopes[:, :1]
         noise, bias, pull = expanded.swapaxes(0, 1)
         in_noise, in_bias, in_pull = slopes.swapaxes(0, 1)
         found = [
