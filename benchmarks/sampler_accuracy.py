@@ -14,7 +14,6 @@ from harness import SHARED
 
 import rejudge
 
-JUDGES, REPEATS, ITEMS = 10, 2, 10
 MODELS = ("thurstone", "thurstone-unlinked", "plackett-luce")
 BETTER = (
     ("thurstone", "thurstone-unlinked"),
@@ -32,11 +31,11 @@ def ranked(values, *names):
     return pl.DataFrame(dict(zip(names, ids, strict=True))).cast(pl.String).with_columns(rank=rank)
 
 
-def independent(questions):
+def independent(questions, *, items=10, judges=10, repeats=2, spread=1.0):
     random = np.random.default_rng(0)
-    location = random.normal(size=(questions, ITEMS))
-    sigma = 1.2 * random.gamma(3, 1 / 3, (questions, JUDGES, 1, 1))
-    seen = random.normal(location[:, None, None], sigma, (questions, JUDGES, REPEATS, ITEMS))
+    location = random.normal(0, spread, (questions, items))
+    sigma = 1.2 * random.gamma(3, 1 / 3, (questions, judges, 1, 1))
+    seen = random.normal(location[:, None, None], sigma, (questions, judges, repeats, items))
     return ranked(seen, "question", "judge", "repeat", "item"), ranked(location, "question", "item")
 
 
@@ -75,6 +74,23 @@ def simulated(questions):
         print(f"{better} {verdict} {worse}: by {lead.mean():.2f}, standard error {error:.2f}")
 
 
+def thin(questions):
+    """Where the rankings say little, and so the priors say much."""
+    designs = {
+        "10 items, 3 judges": independent(questions // 4, judges=3, repeats=1),
+        "60 close items, 6 judges": independent(
+            questions // 40 + 1, items=60, judges=6, repeats=1, spread=0.3
+        ),
+    }
+    print("\n| Ranked once | Method | 95% rank intervals hold | Pairs near 80%: said, right |")
+    print("| --- | --- | --- | --- |")
+    for name, (frame, truth) in designs.items():
+        for method in ("thurstone", "plackett-luce"):
+            result = rejudge.rank(frame, method=method, quiet=True)
+            print(f"| {name} | {method} | {calibration(result, truth)} |")
+    print()
+
+
 def real():
     for name, target in (("knowledge", " (target: at most 142)"), ("potato", "")):
         folder = SHARED / "data/rankings" / name
@@ -88,5 +104,7 @@ def real():
 
 
 if __name__ == "__main__":
-    simulated(int(sys.argv[1]) if len(sys.argv) > 1 else 600)
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 400
+    simulated(count)
+    thin(count)
     real()

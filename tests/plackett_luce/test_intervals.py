@@ -19,7 +19,7 @@ from thurstone.frames import written
         pytest.param(15, 100, 50, 10, 2, 0.5, 0, id="few pairs for each item"),
     ],
 )
-def test_intervals_hold_the_true_rank(questions, items, judges, each, size, spread, taste):
+def test_intervals_hold_the_truth(questions, items, judges, each, size, spread, taste):
     random = np.random.default_rng(0)
     truth, judge = random.normal(0, spread, (questions, items)), np.repeat(np.arange(judges), each)
     frames = []
@@ -27,9 +27,12 @@ def test_intervals_hold_the_true_rank(questions, items, judges, each, size, spre
         own = random.normal(strength, taste, (judges, items))[judge]
         frames.append(as_frame(orders(random, own, len(judge), size), judge, question))
     found = fit(pl.concat(frames)).consensus.sort("question", "item")
-    rank = pl.Series(stats.rankdata(-truth, axis=1).ravel())
-    held = rank.is_between(found["rank_low"], found["rank_high"]).to_numpy().reshape(truth.shape)
-    assert held.mean() >= 0.95 - 3 * stats.sem(held.mean(axis=1))
+    true = {"rank": stats.rankdata(-truth, axis=1), "score": truth - truth.mean(1, keepdims=True)}
+    # Tastes that the model lacks flatten the scores, though they leave the order.
+    for name in ["rank"] if taste else true:
+        held = pl.Series(true[name].ravel()).is_between(found[f"{name}_low"], found[f"{name}_high"])
+        by_question = held.to_numpy().reshape(truth.shape).mean(axis=1)
+        assert by_question.mean() >= 0.95 - 3 * stats.sem(by_question)
     # Intervals that held every rank would cover too.
     assert (found["rank_high"] - found["rank_low"]).mean() < (0.6 if spread == 1 else 0.95) * items
 

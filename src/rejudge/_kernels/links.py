@@ -7,11 +7,12 @@ from rejudge._kernels.types import Bools, Ints
 
 
 @kernel
-def _root(parent: Ints, item: int) -> int:
+def _root(parent: Ints, member: int) -> int:
+    item = np.int64(member)
     while parent[item] != item:
         parent[item] = parent[parent[item]]
         item = parent[item]
-    return item
+    return int(item)
 
 
 @kernel
@@ -26,7 +27,7 @@ def join_compared(start: Ints, item: Ints, below: Bools, group: Ints) -> None:
         if below[start[ranking]]:
             continue
         for row in range(start[ranking] + 1, start[ranking + 1]):
-            one, other = _root(group, np.int64(item[row - 1])), _root(group, np.int64(item[row]))
+            one, other = _root(group, item[row - 1]), _root(group, item[row])
             if one != other:
                 group[max(one, other)] = min(one, other)
                 apart -= 1

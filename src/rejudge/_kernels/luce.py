@@ -34,14 +34,14 @@ class Choices(NamedTuple):
 def _fill_terms(choices: Choices, ranking: int) -> tuple[np.uint32, int]:
     """Work out one ranking's unweighted terms, and return its first row and its length."""
     terms, first = choices.terms, choices.start[ranking]
-    size = np.int64(choices.start[ranking + 1] - first)
+    size = int(np.int64(choices.start[ranking + 1] - first))
     # Summed from the bottom: subtracting from the total would lose the weak items.
     offer = 0.0
     for back in range(size):
-        place = np.uint32(size - 1 - back)
-        terms[place, STRENGTH] = choices.strength[choices.item[first + place]]
-        offer += terms[place, STRENGTH]
-        terms[place, OFFER] = offer
+        rising = np.uint32(size - 1 - back)
+        terms[rising, STRENGTH] = choices.strength[choices.item[first + rising]]
+        offer += terms[rising, STRENGTH]
+        terms[rising, OFFER] = offer
     offered = squared = 0.0
     done = 0
     for place in range(size):
@@ -57,7 +57,7 @@ def _fill_terms(choices: Choices, ranking: int) -> tuple[np.uint32, int]:
         terms[place, RESIDUAL] = chosen - own * offered
         terms[place, OWN] = own * (offered - own * squared)
         terms[place, LATER] = terms[place, TIED] = own * squared
-    return first, int(size)
+    return first, size
 
 
 @part

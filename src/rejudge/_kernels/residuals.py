@@ -60,7 +60,7 @@ def repeat_scatter(
             for row in range(start[ranking], start[ranking + 1]):
                 sums[item[row]] += residual[row]
                 squares += residual[row] * residual[row]
-            ranking, count = np.int64(previous[ranking]), count + 1
+            ranking, count = int(np.int64(previous[ranking])), count + 1
         for row in range(start[last], start[last + 1]):
             shared += sums[item[row]] * sums[item[row]]
             sums[item[row]] = 0.0

@@ -131,7 +131,8 @@ def bend_rankings(layout: Layout, state: State) -> None:
     In a long list each sample is hemmed in, so that one at a time they would only creep.
     """
     for ranking in range(len(layout.share)):
-        first, end = np.int64(layout.first_tier[ranking]), np.int64(layout.first_tier[ranking + 1])
+        first = int(np.int64(layout.first_tier[ranking]))
+        end = int(np.int64(layout.first_tier[ranking + 1]))
         rows = layout.start[ranking + 1] - layout.start[ranking]
         if rows < _SHORTEST_BENT:
             continue

@@ -68,7 +68,7 @@ def _warnings(rankings: RankingArrays, held: list[int], weighted: list[int]) -> 
     warnings = []
     if held:
         warnings.append(
-            f"Some items never lost to the rest, or never won{where(held)}, so their Plackett-Luce"
+            f"Some items never lost to the rest, or almost never{where(held)}, so the Plackett-Luce"
             f" scores would grow without limit. A normal prior (standard deviation {PRIOR_SD:g})"
             " keeps them finite: do not read much into the size of those gaps."
         )

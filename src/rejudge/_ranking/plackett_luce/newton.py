@@ -51,8 +51,8 @@ def invertible_information(slope: Slope, ridge: Floats, group: Ints) -> Floats:
 def _newton_step(likelihood: Likelihood, slope: Slope, ridge: Floats, score: Floats) -> Floats:
     panel, gradient = likelihood.panel, slope.gradient - ridge * score
     if likelihood.links + panel.items**3 / 20 <= _DIRECT_WORK * max(len(panel.item), 50_000):
-        step: Floats = np.linalg.solve(invertible_information(slope, ridge, panel.group), gradient)
-        return step
+        information = invertible_information(slope, ridge, panel.group)
+        return np.asarray(np.linalg.solve(information, gradient), dtype=np.float64)
     return _by_conjugate_gradients(slope, ridge, centred(gradient, panel.group))
 
 

@@ -132,7 +132,9 @@ def _spread_of_items(score: Floats, variance: Floats, free: int) -> float:
 
 def _centred_in_groups(errors: Floats, group: Ints) -> Floats:
     if not group.any():
-        return errors - errors.mean(axis=0)
+        errors -= errors.mean(axis=0)
+        return errors
     sums = np.zeros(errors.shape)
     np.add.at(sums, group, errors)
-    return errors - sums[group] / np.bincount(group)[group, None]
+    errors -= sums[group] / np.bincount(group)[group, None]
+    return errors

@@ -11,7 +11,7 @@ from rejudge._ranking.panel import Panel
 from rejudge._ranking.thurstone.layout import first_state, lay_out
 from rejudge._runtime.tasks import checkpoint
 
-SWEEP = np.array(list(Move), dtype=np.int64)
+_SWEEP = np.array(list(Move), dtype=np.int64)
 
 # Work is counted in rows swept, so that no result depends on a clock.
 _ROWS_PER_CALL = 1_000_000
@@ -19,11 +19,11 @@ _ROWS_PER_CALL = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Leg:
-    """So many `draws`, each after the `moves`. `judge_start` holds each judge's first unit."""
+    """So many `draws`, each after `sweeps` sweeps. `judge_start` holds each judge's first unit."""
 
     layout: Layout
     judge_start: Ints
-    moves: Ints
+    sweeps: int
     draws: int
 
 
@@ -38,14 +38,13 @@ class Reached:
 
 def advance(leg: Leg, state: State) -> Reached:
     """Continue from a state, which is left as it was, since a task may be run twice."""
-    state = State(*(np.array(values) for values in state))
+    state = State._make(np.array(values) for values in state)
     # Arrays that came from a cluster can be read-only, which would be compiled anew.
-    layout = Layout(*(np.require(values, requirements="W") for values in leg.layout))
-    moves = np.array(leg.moves)
+    layout = Layout._make(np.require(values, requirements="W") for values in leg.layout)
+    moves = np.tile(_SWEEP, leg.sweeps)
     locations = np.empty((leg.draws, len(state.location)), dtype=np.float32)
     noise = np.zeros((2, len(leg.judge_start) - 1))
-    sweeps = np.count_nonzero(moves == Move.REDRAW_SAMPLES)
-    step = max(1, _ROWS_PER_CALL // (len(state.sample) * max(sweeps, 1)))
+    step = max(1, _ROWS_PER_CALL // (len(state.sample) * leg.sweeps))
     for first in range(0, leg.draws, step):
         checkpoint()
         part = locations[first : first + step]
@@ -61,4 +60,4 @@ def compile_moves() -> None:
     both = np.arange(2, dtype=np.int32)
     pair = Panel(2, both[:1], np.array([0, 2]), both, both + 1, both < 0)
     layout, _ = lay_out(pair, linked=True)
-    advance(Leg(layout, both, SWEEP, 1), first_state(layout, np.random.SeedSequence(0)))
+    advance(Leg(layout, both, 1, 1), first_state(layout, np.random.SeedSequence(0)))

@@ -70,7 +70,8 @@ def _plan(slots: int, linked: bool, draws: int | None, chains: int, seed: int) -
 def _sample_all(rankings: RankingArrays, plan: Plan) -> list[Sampled]:
     """Small questions are tasks, and so are the chains of large ones. The draws are the same."""
     compile_moves()
-    large, small = [], []
+    large: list[Question] = []
+    small: list[Question] = []
     for number, name in enumerate(rankings.questions):
         label = "Sampling" + (f" {quoted(name, 30)}" if len(rankings.questions) > 1 else "")
         question = Question(panel_of(rankings, number), number, label)

@@ -10,7 +10,7 @@ import numpy as np
 from rejudge._data.arrays import Floats, Ints, run_starts
 from rejudge._kernels.thurstone.state import LOCATION_SD, Draws, State
 from rejudge._ranking.panel import Panel
-from rejudge._ranking.thurstone.chain import SWEEP, Leg, advance
+from rejudge._ranking.thurstone.chain import Leg, advance
 from rejudge._ranking.thurstone.convergence import Convergence, diagnose
 from rejudge._ranking.thurstone.layout import first_state, lay_out
 from rejudge._ranking.thurstone.scores import mean_scores
@@ -77,7 +77,7 @@ def sample(plan: Plan, question: Question) -> Sampled:
         )
     judge_start = run_starts(judge)
     states = [first_state(layout, chain) for chain in seeds.spawn(plan.chains)]
-    chains = _Chains(Leg(layout, judge_start, SWEEP, 0), states, question.label)
+    chains = _Chains(Leg(layout, judge_start, 1, 0), states, question.label)
     locations, convergence = _until_converged(chains, plan, group)
     score = mean_scores(layout, locations, convergence.ess)
     judge = judge[judge_start[:-1]]
@@ -107,11 +107,10 @@ class _Chains:
         """So many more draws from each chain, each after `thinning` sweeps."""
         shape = (len(self._states), count, len(self._states[0].location))
         locations = np.empty(shape, dtype=np.float32)
-        moves = np.tile(self._leg.moves, thinning)
         step = max(1, _ROWS_PER_LEG // (self.rows * thinning))
         with progress(f"{self._label}, {stage}", count) as update:
             for first in range(0, count, step):
-                leg = replace(self._leg, moves=moves, draws=min(step, count - first))
+                leg = replace(self._leg, sweeps=thinning, draws=min(step, count - first))
                 with _without_progress():
                     reached = run_tasks(partial(advance, leg), self._states)
                 self._states = [chain.state for chain in reached]
