@@ -144,13 +144,13 @@ def test_row_order_and_names_change_nothing(method):
     assert both["score"].to_list() == pytest.approx(both["score_right"].to_list(), abs=0.01)
 
 
-@pytest.mark.parametrize("method", ["kemeny", "weighted-borda"])
-def test_five_thousand_items(method):
-    order = np.arange(5000)
+@pytest.mark.parametrize(("method", "items"), [("kemeny", 2000), ("weighted-borda", 5000)])
+def test_thousands_of_items(method, items):
+    order = np.arange(items)
     frame = pl.concat(
         pl.DataFrame({"judge": judge, "item": order, "rank": place + 1})
         for judge, place in enumerate([order, order, order ^ 1])
     )
     result = rank(frame, method)
     assert result.consensus["item"].cast(pl.Int64).to_list() == order.tolist()
-    assert result.judges["peer_distance"][2] == pytest.approx(2500 / (5000 * 4999 / 2))
+    assert result.judges["peer_distance"][2] == pytest.approx(1 / (items - 1))

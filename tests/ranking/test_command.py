@@ -43,6 +43,12 @@ def test_draws_are_saved_on_request(tmp_path):
     assert "The sampler did not converge" in done.out
 
 
+def test_the_first_finding_is_the_answer():
+    orders = ["ab", "ba", "a=b", "ab"]
+    result = rank(pl.concat(answers(f"q{n}", one=order) for n, order in enumerate(orders)))
+    assert "'a' in 'q0'; 'b' in 'q1'; 'a' and 'b' (tied) in 'q2'" in result.findings[0]
+
+
 def test_without_a_truth_the_summary_says_what_cannot_be_seen():
     assert "bias that all judges share cannot be seen" in run("rank", RANKINGS).out
 

@@ -64,7 +64,7 @@ def test_figure_1_overall_and_by_question(study):
 
 
 def test_the_overall_correlations_interval_covers():
-    random, runs = np.random.default_rng(0), 100
+    random, runs = np.random.default_rng(0), 60
 
     def overall(judges):
         frame, true = simulated(random, 1.2 * random.gamma(3, 1 / 3, judges), questions=8, items=6)

@@ -141,7 +141,7 @@ class Accuracy:
 
     def _share(self, score: Floats) -> Estimate:
         start = self._rankings.slot_start
-        tally = by_item(start, 1.0 * shared_ranks(score, start), self._truth.rank)
+        tally = by_item(start, shared_ranks(score, start).astype(np.float64), self._truth.rank)
         return share_over_items(tally, start, self._choices.level)
 
 
@@ -175,7 +175,7 @@ def share_over_items(tally: Tally, start: Ints, level: float) -> Estimate:
     question, questions = owners(start), len(start) - 1
     twice = tally.by(question, questions)
     share, pairs = twice.share, twice.pairs / 2
-    items = totals(question, 1.0 * (tally.pairs > 0), questions)
+    items = totals(question, np.sign(tally.pairs), questions)
     pull = ratio(tally.distance - share[question] * tally.pairs, pairs[question] - tally.pairs)
     variance = np.round(totals(question, pull**2, questions) * ratio(items - 1, items), 20)
     trials = np.where(variance > 0, ratio(share * (1 - share), variance), independent_pairs(pairs))

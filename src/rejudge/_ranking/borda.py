@@ -33,7 +33,7 @@ def consistency_weights(distances: Distances) -> Floats:
     A cell without a repeat gets the median weight of its question.
     """
     cells = distances.cells
-    pairs = ratio(cells.total(distances.pairs), cells.total(1.0 * (distances.pairs > 0)))
+    pairs = ratio(cells.total(distances.pairs), cells.total(np.sign(distances.pairs)))
     weight = 1 / (1 + distances.to_self.share * pairs)
     median = np.nan_to_num(group_medians(cells.question, weight), nan=1.0)
     return np.where(np.isnan(weight), median, weight)

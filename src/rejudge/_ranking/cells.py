@@ -38,7 +38,7 @@ def totals(group: Ints, values: Floats, groups: int) -> Floats:
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
     """The quotient, and NaN where there is nothing to divide by."""
-    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+    return np.asarray(np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0))
 
 
 def group_medians(group: Ints, values: Floats) -> Floats:

@@ -44,7 +44,7 @@ class Consensus:
         self._top = top
         self._level = level
         self._rank = shared_ranks(fit.score, rankings.slot_start)
-        self._order = best_first(-1.0 * self._rank, rankings.slot_start)
+        self._order = best_first(-self._rank.astype(np.float64), rankings.slot_start)
 
     def table(self) -> pl.DataFrame:
         columns: dict[str, Ints | Floats] = {"rank": self._rank}
@@ -78,8 +78,8 @@ class Consensus:
         )
 
     def _notes(self) -> pl.Expr:
-        notes = pl.when(pl.Series(self._groups.outside > 0)).then(pl.lit(UNLINKED))
-        notes = notes.when(pl.len().over("question") == 1).then(pl.lit("the only item"))
+        unlinked = pl.when(pl.Series(self._groups.outside > 0)).then(pl.lit(UNLINKED))
+        notes = unlinked.when(pl.len().over("question") == 1).then(pl.lit("the only item"))
         if isinstance(self._fit, UnsettledFit):
             return notes.when(pl.Series(self._fit.unsettled)).then(pl.lit(_UNSETTLED))
         return notes

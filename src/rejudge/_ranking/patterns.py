@@ -130,7 +130,7 @@ class Patterns:
         )
         correlations = np.cos(np.pi * np.array([own.own, self._among_others()])).clip(min=0)
         unbiased = np.arccos(np.sqrt(correlations.prod(axis=0))) / np.pi
-        far = peers.own >= np.maximum(peers.usual, unbiased + _LEAST_EXCESS)
+        far: Bools = peers.own >= np.maximum(peers.usual, unbiased + _LEAST_EXCESS)
         return steadier & far & (peers.chance_above(unbiased) < self._doubt)
 
     def _among_others(self) -> Floats:

@@ -174,7 +174,8 @@ def _common_rows(rankings: RankingArrays, first: Ints, second: Ints) -> tuple[In
 
 def _places(rank: Ints, start: Ints) -> Floats:
     """The items ahead less the items behind, which adds up as Borda's points do."""
-    return 1.0 * (shared_ranks(-1.0 * rank, start) - shared_ranks(1.0 * rank, start))
+    place = rank.astype(np.float64)
+    return (shared_ranks(-place, start) - shared_ranks(place, start)).astype(np.float64)
 
 
 def _explained(names: str, reason: str) -> pl.Expr:

@@ -89,9 +89,9 @@ def _bradley_terry(wins: Floats, linked: Floats) -> tuple[Floats, Floats, Floats
         if longest < 1e-10:
             break
         value += step * min(1, _LONGEST_STEP / longest)
-    return value, chance, np.linalg.inv(information)
+    return value, chance, np.asarray(np.linalg.inv(information), dtype=np.float64)
 
 
 def laplacian(weight: Floats) -> Floats:
     """The matrix whose quadratic form sums each pair's weight times its squared difference."""
-    return np.diag(weight.sum(axis=1)) - weight
+    return np.asarray(np.diag(weight.sum(axis=1)) - weight)

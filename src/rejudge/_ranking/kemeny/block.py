@@ -42,7 +42,7 @@ def solve_block(margin: Floats, deadline: float) -> Solution:
     place = _good_places(margin, deadline)
     if items > _MOST_PROGRAMMED:
         against = sum(margin[i, place < place[i]].clip(min=0).sum() for i in range(items))
-        return Solution(1.0 * place, float(against), 0.0, np.zeros(items, dtype=np.bool_))
+        return Solution(place.astype(np.float64), float(against), 0.0, np.zeros(items, np.bool_))
     first, second = np.triu_indices(items, 1)
     by_pair, order = margin[first, second], place[first] < place[second]
     search: Search
@@ -55,14 +55,14 @@ def solve_block(margin: Floats, deadline: float) -> Solution:
     try:
         order = search.best(order)
         search.bound = cost(by_pair, order)
-        while (moved := settled & (search.best_for(settled * (1.0 - 2 * order)) != order)).any():
+        while (moved := settled & (search.best_for(-_signs(order, settled)) != order)).any():
             settled &= ~moved
         complete = True
-        behind = _behind(settled * (2.0 * order - 1), first, second)
+        behind = _behind(_signs(order, settled), first, second)
         if not settled.all():
             order = search.best_for(np.sign(behind[second] - behind[first]))
     except OutOfTimeError:
-        behind = _behind(settled * (2.0 * order - 1), first, second)
+        behind = _behind(_signs(order, settled), first, second)
     unsettled = np.isin(np.arange(items), [first[~settled], second[~settled]])
     level = _pooled(behind, np.argsort(_behind(2.0 * order - 1, first, second)))
     return Solution(level, cost(by_pair, order), search.bound, unsettled, complete)
@@ -74,6 +74,11 @@ def _good_places(margin: Floats, deadline: float) -> Ints:
     while reinsert_items(margin, order, TOLERANCE) and time.time() < deadline:
         checkpoint()
     return np.argsort(order)
+
+
+def _signs(order: Bools, settled: Bools) -> Floats:
+    """By pair: 1 or -1 for its order, and 0 where that is not settled."""
+    return np.where(settled, 2.0 * order - 1, 0.0)
 
 
 def _behind(verdict: Floats, first: Ints, second: Ints) -> Floats:

@@ -150,5 +150,4 @@ def _interruptible(solve: Callable[..., Any], options: dict[str, float]) -> Any:
 def _all_orders(items: int) -> Floats:
     place = np.array(list(permutations(range(items))))
     first, second = np.triu_indices(items, 1)
-    orders: Floats = 1.0 * (place[:, first] < place[:, second])
-    return orders
+    return np.asarray(place[:, first] < place[:, second], dtype=np.float64)

@@ -7,7 +7,8 @@ from rejudge._report.words import estimate, percent
 from rejudge._runtime.errors import counted, listed, quoted
 
 _MOST_NAMED = 10
-_MOST_QUESTIONS = 3
+_MOST_ORDERS = 3
+_MOST_WINNERS = 6
 _MOST_LEADS = 4
 
 
@@ -21,10 +22,11 @@ def findings(analysis: Analysis) -> list[str]:
     questions = analysis.tables["questions"]["question"]
     if len(questions) == 1:
         found = [_order(consensus, "Taking all judges together"), *_first_place(consensus, level)]
-    else:
-        few = questions if len(questions) <= _MOST_QUESTIONS else []
-        found = [_order(consensus.filter(question=name), f"In {quoted(name)}") for name in few]
+    elif len(questions) <= _MOST_ORDERS:
+        found = [_order(consensus.filter(question=q), f"In {quoted(q)}") for q in questions]
         found.append(_first_places(consensus, level))
+    else:
+        found = [*_winners(consensus), _first_places(consensus, level)]
     return found + _precision(consensus, level, analysis.settings["method"]) + _search(analysis)
 
 
@@ -57,6 +59,24 @@ def _order(ranked: pl.DataFrame, opening: str) -> str:
     return f"{opening}, the order is {order}{rest}."
 
 
+def _winners(consensus: pl.DataFrame) -> list[str]:
+    firsts = _linked_firsts(consensus).group_by("question", maintain_order=True).agg("item")
+    if not firsts.height:
+        return []
+    most = _MOST_WINNERS if firsts.height <= _MOST_WINNERS else _MOST_WINNERS // 2
+    named = [
+        f"{listed(items, most=2)}{' (tied)' if len(items) > 1 else ''} in {quoted(question, 40)}"
+        for question, items in firsts.head(most).rows()
+    ]
+    rest = f"; the consensus has {firsts.height - most:,} more" if firsts.height > most else ""
+    return [f"First place goes to {'; '.join(named)}{rest}."]
+
+
+def _linked_firsts(consensus: pl.DataFrame) -> pl.DataFrame:
+    """The first items of the questions that have a single order."""
+    return consensus.filter(pl.col("group").max().over("question") == 1, rank=1)
+
+
 def _first_place(consensus: pl.DataFrame, level: float) -> list[str]:
     if "probability_first" not in consensus.columns or consensus.height == 1:
         return []
@@ -77,8 +97,7 @@ def _first_places(consensus: pl.DataFrame, level: float) -> str:
     firsts = consensus.filter(rank=1)
     questions = firsts["question"].n_unique()
     if "probability_first" not in firsts.columns or firsts["probability_first"].is_null().all():
-        linked = consensus.filter(pl.col("group").max().over("question") == 1).filter(rank=1)
-        alone = linked["question"].is_unique().sum()
+        alone = _linked_firsts(consensus)["question"].is_unique().sum()
         return f"One item comes first alone in {alone:,} of the {questions:,} questions."
     best = firsts.drop_nulls("probability_first").sort("probability_first", maintain_order=True)
     best = best.unique("question", keep="last", maintain_order=True)

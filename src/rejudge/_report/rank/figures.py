@@ -127,7 +127,7 @@ def _judges(tables: Tables) -> Iterator[Chart]:
             "Noise and bias",
             "Noise is fresh in each answer, so repeats average it out. Bias is a judge's own stable"
             f" view, which only other judges can offset.{cut}",
-            _rows(parts, "judge", "value", _SPREAD, by="part", log=True),
+            _rows(parts, "judge", "value", _SPREAD, by="part", zero=True),
         )
     if _has(judges, "position_bias"):
         pulled = judges.drop_nulls("position_bias").sort("position_bias", descending=True)
