@@ -201,7 +201,7 @@ def coverage(world, studies, *, population=POPULATION):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worlds", nargs="*", metavar="WORLD", default=list(WORLDS))
-    parser.add_argument("--studies", type=int, default=2000)
+    parser.add_argument("--studies", type=int, default=1000)
     asked = parser.parse_args()
     print("| World | Estimate | Covered | Wholly below | Wholly above | Median width |")
     print("| --- | --- | --- | --- | --- | --- |")

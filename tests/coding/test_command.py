@@ -63,7 +63,7 @@ def test_rates_without_a_truth_come_with_a_number_of_documents_to_verify():
 
 def test_the_truth_changes_no_estimate_unless_it_is_learned():
     work, truth = drawn(2)
-    blind, scored = (analysed(work, given, method="hierarchical") for given in (None, truth))
+    blind, scored = (analysed(work, known, method="hierarchical") for known in (None, truth))
     assert blind.merged.equals(scored.merged)
     assert (blind.judges["hit_rate"] == scored.judges["estimated_hit_rate"]).all()
     learned = analysed(work, truth, method="hierarchical", learn=True)
@@ -95,6 +95,19 @@ def test_the_findings_single_out_a_judge_only_on_evidence(worst, verdict):
     work = written(*[f"a|a|{worst}"] * 30, "a|b|a", "b|a|a", "a|a|b")
     findings = analysed(work, dict.fromkeys(work, "a")).findings
     assert any(finding.startswith(verdict) for finding in findings)
+
+
+def test_a_poor_judge_with_little_work_does_not_hide_a_clear_difference():
+    work = written(*["a|a|a|-"] * 150, *["a|a|b|-"] * 150, *["a|a|a|b"] * 5)
+    findings = analysed(work, dict.fromkeys(work, "a")).findings
+    assert any(finding.startswith("Judges differ") and "'j2'" in finding for finding in findings)
+
+
+def test_a_truth_that_belies_the_probabilities_brings_a_warning():
+    work, truth = drawn(6, documents=80)
+    for known, warned in ((truth, False), (dict.fromkeys(truth, "a"), True)):
+        result = analysed(work, known, method="hierarchical")
+        assert any("too sure" in warning for warning in result.warnings) == warned
 
 
 def test_a_judge_who_picks_everything_is_named():

@@ -7,16 +7,18 @@ import numpy as np
 from rejudge._coding.accuracy import VERIFIED_MARGIN, documents_to_verify
 from rejudge._coding.agreement.peers import comparable_judges
 from rejudge._coding.rules import RULES
+from rejudge._coding.scores import errors_made
 from rejudge._coding.study import Study
 from rejudge._coding.tables.agreement import used_once
 from rejudge._runtime.errors import counted, listed
 
+_FEWEST_ERRORS, _TOO_SURE = 20, 2
 _SHARED_ERRORS = "errors that all judges share cannot be seen."
 
 
 def cautions(study: Study) -> tuple[str, ...]:
     """The warnings that hold for every method."""
-    kinds = (_ties, _uncounted, _thin_evidence, _unscored, _unverified)
+    kinds = (_ties, _uncounted, _thin_evidence, _too_sure, _unscored, _unverified)
     return tuple(warning for kind in kinds for warning in kind(study))
 
 
@@ -60,6 +62,20 @@ def _thin_evidence(study: Study) -> Iterator[str]:
             f"The judge_pairs table covers only the {compared:,} busiest of"
             f" {agreement.decisions.judges:,} judges. The judges table compares each of them with"
             " all their peers together."
+        )
+
+
+def _too_sure(study: Study) -> Iterator[str]:
+    truth = study.truth
+    if truth is None or study.learn or study.method in RULES:
+        return
+    made = errors_made(study.merge, truth, single=study.codings.single)[truth.known].sum()
+    expected = study.merge.expected_errors()[truth.known].sum()
+    if made > max(_FEWEST_ERRORS, _TOO_SURE * expected) and not np.isnan(expected):
+        yield (
+            f"The probabilities are too sure: on the documents with a truth the model expected"
+            f" {expected:,.0f} errors and made {made:,.0f}. The judges share errors, or the truth"
+            " follows other rules than they do. --learn lets the model see that."
         )
 
 

@@ -72,7 +72,10 @@ def details(analysis: Analysis) -> tuple[list[Chart], list[Table]]:
 def _judges(analysis: Analysis) -> Table:
     measure = "raw" if analysis.diagnostics["single_label"] else "consistency"
     columns = with_interval("hit_rate", "false_rate", f"peer_{measure}", f"self_{measure}")
-    frame = ranked_judges(analysis).select("judge", *judge_counts(analysis), *columns, "minutes")
+    reviews = ["reviews"] if analysis.diagnostics["reviews"] else []
+    frame = ranked_judges(analysis).select(
+        "judge", *judge_counts(analysis), *reviews, *columns, "minutes"
+    )
     caption = "Peer is agreement with other judges, and self with the judge's own repeats."
     return Table("Judges", frame, caption, "judges")
 

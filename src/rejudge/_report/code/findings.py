@@ -8,10 +8,10 @@ from scipy.special import ndtri
 from rejudge._data.analysis import Analysis
 from rejudge._report.code.views import (
     Row,
+    analysts,
     code_alphas,
     noun,
     overall_agreement,
-    ranked_judges,
     said,
     with_interval,
 )
@@ -149,25 +149,20 @@ def _modes(analysis: Analysis) -> str:
     return sentence
 
 
-def _analysts(analysis: Analysis, rate: str) -> pl.DataFrame:
-    """Reviewers start from another's work, so they are not compared with the rest."""
-    rated = ranked_judges(analysis).drop_nulls(with_interval(rate))
-    return rated.filter(pl.col("reviews") < pl.col("documents"))
-
-
 def _judges(analysis: Analysis) -> str:
-    rated = _analysts(analysis, "hit_rate")
+    rated = analysts(analysis).drop_nulls(with_interval("hit_rate"))
     if rated.height < 2:
         return ""
-    best, worst = rated.row(0, named=True), rated.sort("hit_rate_high").row(0, named=True)
     single = analysis.diagnostics["single_label"]
     basis = "Against the truth" if "scores" in analysis.tables else "By estimate"
-    if not _stand_apart(best, worst, rated.height, analysis.settings["level"]):
+    ends = _furthest_apart(rated, analysis.settings["level"])
+    if ends is None:
         rates = rated["hit_rate"].sort()
         span = " to ".join(dict.fromkeys([percent(rates[0]), percent(rates[-1])]))
         measure = "accuracy" if single else "hit rate"
         return f"Judges do not clearly differ in {measure}. {basis}, it is {span}."
-    high, low = (said(row, "hit_rate", as_percent=True) for row in (best, worst))
+    best, worst = ends
+    high, low = (said(row, "hit_rate", as_percent=True) for row in ends)
     first, last = quoted(best["judge"]), quoted(worst["judge"])
     if single:
         return f"Judges differ. {basis}, {first} is right on {high} of documents, {last} on {low}."
@@ -177,18 +172,21 @@ def _judges(analysis: Analysis) -> str:
     )
 
 
-def _stand_apart(best: Row, worst: Row, judges: int, level: float) -> bool:
-    """Some two of many equal judges have intervals that do not overlap: allow for every pair."""
-    reach = hypot(
-        best["hit_rate"] - best["hit_rate_low"], worst["hit_rate_high"] - worst["hit_rate"]
-    )
-    allowance = ndtri((1 - level) / (judges * (judges - 1))) / ndtri((1 - level) / 2)
-    return bool(best["hit_rate"] - worst["hit_rate"] > allowance * reach)
+def _furthest_apart(rated: pl.DataFrame, level: float) -> tuple[Row, Row] | None:
+    """The surely best and worst, if they differ by more than chance allows among so many pairs."""
+    pairs = rated.height * (rated.height - 1) / 2
+    stretch = float(ndtri((1 - level) / (2 * pairs)) / ndtri((1 - level) / 2))
+    rate, low, high = map(pl.col, with_interval("hit_rate"))
+    rated = rated.with_columns(down=stretch * (rate - low), up=stretch * (high - rate))
+    best = rated.sort(pl.col("down") - rate, maintain_order=True).row(0, named=True)
+    worst = rated.sort(rate + pl.col("up"), maintain_order=True).row(0, named=True)
+    apart = best["hit_rate"] - worst["hit_rate"] > hypot(best["down"], worst["up"])
+    return (best, worst) if apart else None
 
 
 def _freest_judge(analysis: Analysis) -> str:
     """Choosing nearly everything earns a high hit rate, which must not pass for skill."""
-    rated = _analysts(analysis, "false_rate")
+    rated = analysts(analysis).drop_nulls(with_interval("false_rate"))
     if rated.height < 2 or analysis.diagnostics["single_label"]:
         return ""
     rated = rated.sort("false_rate_low", descending=True, maintain_order=True)
@@ -210,11 +208,9 @@ def _weakest_code(analysis: Analysis) -> str:
     # With two labels, each has the overall alpha.
     if weak.is_empty() or analysis.diagnostics["codes"] <= 1 + analysis.diagnostics["single_label"]:
         return ""
-    row, unit = weak.row(0, named=True), noun(analysis)
-    return (
-        f"Alpha is clearly below {_TENTATIVE:.2f} for {counted(weak.height, unit)}"
-        f"{':' if weak.height == 1 else ', most surely'} {quoted(row['code'])}, at {said(row)}."
-    )
+    row = weak.row(0, named=True)
+    several = f"{counted(weak.height, noun(analysis))}, above all " if weak.height > 1 else ""
+    return f"Judges agree poorly on {several}{quoted(row['code'])}, whose alpha is {said(row)}."
 
 
 def _confusion(analysis: Analysis) -> str:

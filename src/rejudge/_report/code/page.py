@@ -9,10 +9,10 @@ from rejudge._report.code.details import details
 from rejudge._report.code.findings import findings
 from rejudge._report.code.views import (
     KING_MODES,
+    analysts,
     judge_counts,
     noun,
     overall_agreement,
-    ranked_judges,
     with_interval,
 )
 from rejudge._report.page import Page, Table
@@ -29,7 +29,7 @@ def page(analysis: Analysis) -> Page:
     highlights = [Table("Agreement", agreement, name="agreement")]
     if "modes" in analysis.tables and not analysis.diagnostics["single_label"]:
         modes = analysis.tables["modes"].filter(pl.col("mode").is_in(KING_MODES))
-        highlights.append(Table("Modes", modes.select("mode", *_RATES, "codes", "minutes")))
+        highlights.append(Table("Modes", modes.select("mode", *_RATES, "minutes")))
     return Page(
         title="Agreement, merged answer and judges",
         scope=_scope(analysis),
@@ -55,7 +55,7 @@ def _scope(analysis: Analysis) -> str:
 
 
 def _judges(analysis: Analysis) -> Table:
-    judges = ranked_judges(analysis)
+    judges = analysts(analysis)
     title = "Judges, against the truth" if "scores" in analysis.tables else "Judges, by estimate"
     if judges.height > _MOST_JUDGES:
         rest = judges.slice(_AT_EACH_END).drop_nulls("hit_rate_high")

@@ -55,7 +55,7 @@ def judge_counts(analysis: Analysis) -> list[str]:
     """The columns of counts that say something about these judges."""
     facts = analysis.diagnostics
     partly_known = 0 < facts["true_documents"] < facts["documents"]
-    return ["documents", *["scored"] * partly_known, *["reviews"] * (facts["reviews"] > 0)]
+    return ["documents", *["scored"] * partly_known]
 
 
 def ranked_judges(analysis: Analysis) -> pl.DataFrame:
@@ -63,3 +63,8 @@ def ranked_judges(analysis: Analysis) -> pl.DataFrame:
     return analysis.tables["judges"].sort(
         ["hit_rate_low", "documents"], descending=True, nulls_last=True, maintain_order=True
     )
+
+
+def analysts(analysis: Analysis) -> pl.DataFrame:
+    """Without those who only reviewed: they start from another's work, and cannot be compared."""
+    return ranked_judges(analysis).filter(pl.col("reviews") < pl.col("documents"))
