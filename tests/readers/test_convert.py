@@ -1,12 +1,17 @@
 import json
+import os
 from dataclasses import FrozenInstanceError
+from datetime import date
+from unittest import mock
 
+import polars as pl
 import pytest
 from command_line import run
 from readers.judgments import orders, refusal, sets
 
 import rejudge
 from rejudge._readers.load import judgment_kind, load_code_truth, load_codings, load_rankings
+from rejudge._readers.study_database import StudyAnswers
 
 
 @pytest.fixture
@@ -33,6 +38,28 @@ def test_convert_writes_nothing_when_it_fails_and_never_over_its_input(ranks, tm
     assert "is an input" in run("convert", ranks, "--to", ranks).err
     assert "not to rankings" in run("convert", ranks, "--as", "rankings", "--single").err
     assert list(tmp_path.iterdir()) == [ranks]
+
+
+def test_a_pipe_can_be_looked_at_and_then_read():
+    reading, writing = os.pipe()
+    os.write(writing, b"judge,ranking\nj,a > b\n")
+    os.close(writing)
+    assert rejudge.convert(f"/dev/fd/{reading}").rankings.height == 2
+    os.close(reading)
+
+
+def test_a_study_database_is_read_with_its_codebook(tmp_path):
+    path = tmp_path / "study.db"
+    path.write_bytes(b"SQLite format 3\0")
+    frame = pl.DataFrame({"document": "d", "judge": "j", "code": "a", "date": date(2026, 3, 9)})
+    answers = StudyAnswers("codings", frame, ("One is waiting.",), pl.Series(["a", "b"]))
+    with mock.patch("rejudge._readers.files.sources.read_study_database", return_value=answers):
+        codings = load_codings(path)
+        assert judgment_kind(path) == "codings"
+        assert "rejudge code" in refusal(orders, path)
+    assert codings.codes.to_list() == ["a", "b"]
+    assert codings.batch.to_list() == [date(2026, 3, 9)]
+    assert "One is waiting." in codings.origin.notes
 
 
 def test_convert_has_a_report(ranks):

@@ -21,7 +21,10 @@ from rejudge._readers.load import (
 from rejudge._readers.request import LAYOUTS
 
 TRIALS = int(os.environ.get("REJUDGE_DAMAGE_TRIALS", "12"))
-LONG = "question,judge,repeat,item,rank,shown,seconds\nq,j,1,a,1,2,3.5\nq,j,1,b,2,1,3.5\nq,k,1,b,1,1,4\nq,k,1,a,,2,4\n"
+LONG = (
+    "question,judge,repeat,item,rank,shown,seconds\n"
+    "q,j,1,a,1,2,3.5\nq,j,1,b,2,1,3.5\nq,k,1,b,1,1,4\nq,k,1,a,,2,4\n"
+)
 CODED = (
     "document,judge,code,reviews,date\nd,j,a,,2026-03-09\nd,k,,,3/9/2026\nd,r,b,j;k,2026-03-10\n"
 )
@@ -45,12 +48,15 @@ ORIGINALS = {
     "code lists": 'document,ann,bob\nd,"a, b",a\ne,b,[]\n',
     "qualtrics": exports.FERRIES,
     "google": "Timestamp,Name,Q [a],Q [b],Note,Topics\n3/9/2026 9:00:00,j,1,2,n,a;b\n",
-    "microsoft": "ID,Start time,Completion time,Email,Name,Q\n1,3/9/26 9:00,3/9/26 9:01,anonymous,,a;b;\n",
+    "microsoft": "ID,Start time,Completion time,Email,Name,Q\n"
+    "1,3/9/26 9:00,3/9/26 9:01,anonymous,,a;b;\n",
     "limesurvey": "id,submitdate,lastpage,Q[1],Q[2],D[A],D[B]\n1,2026-03-09,1,a,b,Y,\n",
     "label studio": exports.FAULTS,
     "argilla": json.dumps(exports.FLAT) + "\n" + json.dumps(exports.NESTED),
-    "prodigy": '{"_input_hash": 1, "options": [{"id": 0}, {"id": 1}], "accept": [0], "answer": "accept"}',
-    "arena": '[{"model_a": "a", "model_b": "b", "winner": "tie", "anony": true, "question_id": 1, "turn": 1}]',
+    "prodigy": '{"_input_hash": 1, "options": [{"id": 0}, {"id": 1}],'
+    ' "accept": [0], "answer": "accept"}',
+    "arena": '[{"model_a": "a", "model_b": "b", "winner": "tie",'
+    ' "anony": true, "question_id": 1, "turn": 1}]',
     "mapping": '{"j": ["a", ["b", "c"]], "k": ["b", "a"]}',
     "preflib": "\n".join([*exports.PREFLIB, "2: 3,{1,2}", "1: 2"]),
     "trec": "q Q0 a 1 2.5 j\nq Q0 b 2 1.5 j\n",

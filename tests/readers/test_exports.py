@@ -96,7 +96,8 @@ def test_qualtrics_loops_are_documents(columns, cells, file):
 
 def test_google_grids_have_items_or_places_as_rows(file):
     path = file(
-        "Timestamp,Email Address,Hills [Tor [north]],Hills [Fell],Inns [1st],Inns [2nd],Mood [Calm],Mood [Tired]",
+        "Timestamp,Email Address,Hills [Tor [north]],Hills [Fell],Inns [1st],Inns [2nd],"
+        "Mood [Calm],Mood [Tired]",
         "2026/03/10 1:00:00 PM GMT,a@example.org,1,2,Swan,Bell,Agree,Agree",
         "2026/03/10 11:00:00 AM GMT,a@example.org,2,1,,,Agree,Disagree",
     )

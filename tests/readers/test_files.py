@@ -15,7 +15,12 @@ from readers.judgments import orders, refusal, said, sets
 
 import rejudge
 
-CLEAN = 'judge,item,rank,seconds\nNA,Crème brûlée,1,2.5\nNA,"Pie, warm",2,2.5\n007,"Pie, warm",1,4\n007,Crème brûlée,2,4\n'
+CLEAN = """judge,item,rank,seconds
+NA,Crème brûlée,1,2.5
+NA,"Pie, warm",2,2.5
+007,"Pie, warm",1,4
+007,Crème brûlée,2,4
+"""
 SEMICOLONS = CLEAN.replace(",", ";").replace("; warm", ", warm").replace(".", ",").replace('"', "")
 FRAME = pl.read_csv(CLEAN.encode(), schema_overrides={"judge": pl.String})
 EXPECTED = rejudge.read_rankings(FRAME).frame
@@ -54,6 +59,7 @@ SAVED = {
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "joined files": CLEAN.replace('\n007,"', '\njudge,item,rank,seconds\n007,"'),
     "decomposed accents": CLEAN.replace("è", "e\u0300", 1).replace("e b", "e\u00a0b", 1),
+    "pasted from a chat": f"```csv\n{CLEAN}```\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "zip": zipped(CLEAN),
     "JSON": FRAME.write_json(),
@@ -82,6 +88,12 @@ def test_the_note_gives_format_encoding_counts_and_what_was_left_out(file):
     assert said(notes, "CSV", "Windows-1252", "2 rankings of 2 items by 2 judges")
     assert said(notes, "Did not use 'mood'")
     assert said(notes, "1 row above the header")
+
+
+@pytest.mark.parametrize("name", ["潮建蜡溃", "쌘옻꽤 읒갭", "15 ℃, 63 ㎡", "Dava ✅", "é"])
+def test_a_little_utf8_among_ids_is_not_taken_for_windows_1252(name, file):
+    rows = [f"ticket-{number},analyst-{number % 3},B0{number % 7}" for number in range(30)]
+    assert sets(file("document,judge,code", *rows, f'd,j,"{name}"'))["d", "j", 1] == {name}
 
 
 def test_another_encoding_can_be_named(file):

@@ -46,12 +46,19 @@ def test_ids_that_a_spreadsheet_rounded_are_warned_of(file):
     assert said(rejudge.read_codings(path).warnings, "rounded")
 
 
-def test_distinct_cells_rebuild_the_column():
-    random = np.random.default_rng(0)
-    cells = pl.Series(random.integers(3000, size=5000)).cast(pl.String).scatter([3, 9], None)
+def test_a_stray_full_stop_is_warned_of(file):
+    path = file("document,judge,code", "d,j,Billing", "d,k,Billing.", "e,k,etc.")
+    assert said(rejudge.read_codings(path).warnings, "'Billing.'. If")
+
+
+@pytest.mark.parametrize(("size", "run"), [(20, 1), (9000, 1), (9000, 4)])
+@pytest.mark.parametrize("kind", [pl.String, pl.Int64])
+def test_distinct_cells_rebuild_the_column(size, run, kind):
+    numbers = np.random.default_rng(0).integers(size, size=size).repeat(run)
+    cells = pl.Series(numbers).cast(kind).scatter([3, 9], None)
     index, names = distinct(cells)
     assert names.n_unique() == len(names)
-    assert names.gather(index).equals(cells)
+    assert names.gather(index).equals(cells.cast(pl.String))
 
 
 @pytest.mark.parametrize("largest", [3, 2**31 - 1])

@@ -23,7 +23,7 @@ CASES = [(seed, ENDINGS[seed % len(ENDINGS)]) for seed in range(6)]
 
 @cache
 def guard(text):
-    return pl.select(guarded(pl.lit(text))).item()
+    return pl.DataFrame({"text": [text]}).select(guarded(pl.col("text"))).item()
 
 
 def saved(rows, ending, folder):

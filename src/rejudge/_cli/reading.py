@@ -24,7 +24,8 @@ def reading_options(
         _flag(
             "NAME",
             "How the table is laid out, where that is not certain. Rankings: long, ranks, "
-            "orderings, list, pairs, scores, judges. Codings: long, list, indicators, judges, documents.",
+            "orderings, list, pairs, scores, judges. Codings: long, list, indicators, "
+            "judges, documents.",
         ),
     ] = None,
     field: Annotated[

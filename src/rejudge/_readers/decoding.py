@@ -25,7 +25,7 @@ def truth_table(truth: RankingArrays | CodingArrays) -> pl.DataFrame:
 
 
 def _rankings(rankings: RankingArrays) -> pl.DataFrame:
-    """An item with no position cannot be written as seen and unranked, so it shares the last rank."""
+    """Without a position, an unranked item cannot be written as seen: it shares the last rank."""
     ranking = owners(rankings.start)
     return pl.DataFrame(
         {

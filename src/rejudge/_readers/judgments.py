@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from rejudge._data.origin import Origin
 from rejudge._readers.exports.recognise import judgments_table
 from rejudge._readers.files.frames import frame_table
@@ -14,7 +16,7 @@ from rejudge._readers.files.workbook import Workbook
 from rejudge._readers.headers import find_header, is_known, names_role
 from rejudge._readers.layouts.codings import tidy_codings
 from rejudge._readers.layouts.rankings import tidy_rankings
-from rejudge._readers.request import LAYOUTS, Kind, Request
+from rejudge._readers.request import LAYOUTS, Kind, OtherKindError, Request
 from rejudge._readers.sheets import read_sheet
 from rejudge._readers.study_database import StudyAnswers
 from rejudge._readers.table import Table
@@ -104,6 +106,8 @@ def _read_table(content: Table | Text | Records, request: Request) -> Tidy:
     if not table.height and not (may_be_headless and not any(map(is_known, table.header))):
         remedy = " ".join(table.notes) or "Add rows below the header."
         raise InputError(f"{table.name} holds no {request.kind}. {remedy}")
+    if request.most_rows is not None:
+        table = table.take(np.arange(table.height) < request.most_rows)
     request = _fitted(table, request)
     has_gold = table.gold is not None and bool(table.gold.any())
     read = tidy_rankings if request.kind == "rankings" else tidy_codings
@@ -151,8 +155,7 @@ def _fitted(table: Table, request: Request) -> Request:
 
 def _study_table(study: StudyAnswers, source: Input, kind: Kind) -> Table:
     if study.kind != kind:
-        command = "rank" if study.kind == "rankings" else "code"
-        raise InputError(f"{source.name} holds {study.kind}. Analyse it with rejudge {command}.")
+        raise OtherKindError.holding(source.name, study.kind)
     if study.frame.is_empty():
         raise InputError(
             f"{source.name} holds no answers yet. Try again once a judge has given one."

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar, Unpack
 
-import numpy as np
 import polars as pl
 
 from rejudge._data.codings import CodeTruth, CodingArrays
@@ -17,7 +16,8 @@ from rejudge._readers.encoding.rankings import encode_rankings
 from rejudge._readers.encoding.truths import match_code_truth, match_rank_truth
 from rejudge._readers.files.sources import Input, Source, inputs_of
 from rejudge._readers.judgments import origin_of, read_judgments
-from rejudge._readers.request import UNITS, Kind, ReadOptions, Request, request_for
+from rejudge._readers.kinds import kind_of
+from rejudge._readers.request import Kind, ReadOptions, Request, request_for
 from rejudge._readers.side_tables import Wanted, read_side_table
 from rejudge._readers.tidy import Tidy
 from rejudge._runtime.errors import InputError, check_choice, counted
@@ -115,27 +115,10 @@ def judgment_kind(source: Source, **reading: Unpack[ReadOptions]) -> Kind:
     if isinstance(source, Loaded):
         return source._request.kind
     inputs = inputs_of(source, "The data")[:2]
-    found: dict[Kind, list[Tidy]] = {}
-    refusals: dict[Kind, str] = {}
-    for kind in UNITS:
-        try:
-            found[kind] = read_judgments(inputs, request_for(kind, reading))
-        except InputError as refusal:
-            refusals[kind] = str(refusal)
-        if kind in found and found[kind][0].layout in ("long", "pairs"):
-            return kind
-    if "rankings" in found and not ("codings" in found and found["codings"][0].names_documents):
-        is_doubtful = "codings" in found or found["rankings"][0].is_survey
-        if not is_doubtful or _are_whole_orders(found["rankings"]):
-            return "rankings"
-    if "codings" in found:
-        return "codings"
-    if len(set(refusals.values())) == 1 or " holds no rankings. It" in refusals["rankings"]:
-        raise InputError(refusals["codings"])
-    raise InputError(
-        f"Neither rankings nor codings could be read.\nAs rankings: {refusals['rankings']}\n"
-        f"As codings: {refusals['codings']}"
-    )
+    kind = kind_of(inputs, reading)
+    for one in inputs:
+        one.hold_for_next_reading()
+    return kind
 
 
 def read_rankings(source: Source, unranked: str | None, request: Request) -> Loaded[RankingArrays]:
@@ -148,7 +131,8 @@ def read_rankings(source: Source, unranked: str | None, request: Request) -> Loa
     rankings = encode_rankings(parts, unranked=unranked)
     summary = (
         f"{counted(len(rankings.question), 'ranking')} of {counted(len(rankings.items), 'item')} by"
-        f" {counted(len(rankings.judges), 'judge')}, on {counted(len(rankings.questions), 'question')}"
+        f" {counted(len(rankings.judges), 'judge')}, on"
+        f" {counted(len(rankings.questions), 'question')}"
     )
     origin = origin_of(inputs, parts, summary) + rankings.origin
     return Loaded(replace(rankings, origin=origin), inputs, parts, request)
@@ -173,8 +157,9 @@ def read_codings(
         single = single or source._arrays.single
     codings = encode_codings(parts, codebook=request.codebook, single=bool(single))
     summary = (
-        f"{counted(len(codings.document), 'coding')} of {counted(len(codings.documents), 'document')}"
-        f" by {counted(len(codings.judges), 'judge')}, with"
+        f"{counted(len(codings.document), 'coding')} of"
+        f" {counted(len(codings.documents), 'document')} by"
+        f" {counted(len(codings.judges), 'judge')}, with"
         f" {counted(len(codings.codes), 'single label' if codings.single else 'code')}"
     )
     origin = origin_of(inputs, parts, summary) + book + codings.origin
@@ -219,13 +204,3 @@ def _is_order(source: Source) -> bool:
     if not all(isinstance(one, int | str) for one in source):
         return False
     return not any(_FILE.search(name) or os.access(name, os.F_OK) for name in map(str, source))
-
-
-def _are_whole_orders(parts: Sequence[Tidy]) -> bool:
-    """Lists are rankings, rather than sets of codes, if each names all of its question's items."""
-    if "list" not in parts[0].layout:
-        return True
-    rankings = encode_rankings(parts, unranked="unseen")
-    sizes = np.diff(rankings.start)
-    is_whole = (sizes == np.diff(rankings.slot_start)[rankings.question]) & (sizes > 1)
-    return bool(is_whole.all() and not rankings.below.any())

@@ -17,6 +17,16 @@ LAYOUTS: dict[Kind, tuple[str, ...]] = {
 }
 
 
+class OtherKindError(InputError):
+    """The source holds rankings where codings were wanted, or the reverse."""
+
+    @classmethod
+    def holding(cls, name: str, kind: Kind) -> "OtherKindError":
+        """The refusal of a source that holds this kind."""
+        command = "rank" if kind == "rankings" else "code"
+        return cls(f"{name} holds {kind}. Analyse it with rejudge {command}.")
+
+
 class ReadOptions(TypedDict, total=False):
     """How a file is read, where that is not plain from the file."""
 
@@ -33,6 +43,7 @@ class Request:
     """The reading options, checked, and what the table is wanted as.
 
     several: the table is one of several files, whose names stand for judges.
+    most_rows: only the first rows are wanted, to see what they are.
     """
 
     kind: Kind
@@ -45,6 +56,7 @@ class Request:
     codebook: pl.Series | None = None
     is_truth: bool = False
     several: bool = False
+    most_rows: int | None = None
 
     @property
     def unit(self) -> str:

@@ -24,6 +24,7 @@ _ORDINAL = re.compile(
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
 _DOTTED_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+,[0-9]+")
+_GROUPING = re.compile(r"(?<=[0-9])[ '](?=[0-9]{3}(?![0-9]))")
 _CLOCK = re.compile(r"(?:([0-9]{1,4}):)?([0-9]{1,4}):([0-5][0-9](?:\.[0-9]+)?)")
 _UNIT = re.compile(r"^[$€£] ?|(?<=[0-9]) ?(?:[$€£%]|s|secs?|seconds?)$")
 
@@ -79,6 +80,7 @@ def _number(text: str, decimal_comma: bool) -> float:
     """Infinity stands for text that is no number."""
     if text in MISSING:
         return math.nan
+    text = _GROUPING.sub("", text)
     if _DOTTED_THOUSANDS.fullmatch(text):
         text = text.replace(".", "").replace(",", ".")
     elif _THOUSANDS.fullmatch(text) and not (decimal_comma and "." not in text):

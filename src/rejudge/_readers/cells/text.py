@@ -6,6 +6,8 @@ import polars as pl
 from rejudge._data.arrays import Ints
 
 _LARGEST_EXACT = 2.0**53
+_FEW = 3000
+_BLOCK = 1 << 17
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -46,7 +48,18 @@ def distinct(cells: pl.Series) -> tuple[Ints, pl.Series]:
         return index, names.gather(used)
     if not (cells.dtype.is_integer() or cells.dtype == pl.String):
         cells = as_text(cells)
-    used, index = compact(_twins(cells.rechunk(), seed=0), len(cells))
+    if len(cells) < _FEW:
+        numbers: dict[object, int] = {}
+        found = [numbers.setdefault(cell, len(numbers)) for cell in cells.to_list()]
+        return np.array(found, dtype=np.int32), as_text(pl.Series(list(numbers), dtype=cells.dtype))
+    cells = cells.rechunk()
+    is_new = cells[1:].ne_missing(cells[:-1])
+    if 2 * is_new.sum() < len(cells):
+        # A judge or a question usually fills several rows running.
+        start = np.append(0, is_new.arg_true().to_numpy().astype(np.int64) + 1)
+        index, names = distinct(cells[start])
+        return np.repeat(index, np.diff(start, append=len(cells))), names
+    used, index = compact(_twins(cells, seed=0), len(cells))
     return index, as_text(cells.gather(used))
 
 
@@ -61,12 +74,13 @@ def compact(values: Ints, size: int) -> tuple[Ints, Ints]:
     if size > 8 * len(values):
         found, index = np.unique(values, return_inverse=True)
         return found, index.astype(np.int32)
+    values = values.astype(np.intp, copy=False)
     is_used = np.zeros(size, dtype=np.bool_)
     is_used[values] = True
     used = np.flatnonzero(is_used)
     number = np.empty(size, dtype=np.int32)
     number[used] = np.arange(len(used), dtype=np.int32)
-    return used, number[values]
+    return used, number.take(values)
 
 
 def _twins(cells: pl.Series, seed: int) -> Ints:
@@ -76,13 +90,19 @@ def _twins(cells: pl.Series, seed: int) -> Ints:
     again. On a million rows this takes a fraction of the time of `unique` and a join.
     """
     size = 2 << len(cells).bit_length()
-    place = (cells.hash(seed) & (size - 1)).to_numpy().view(np.int64)
-    holder = np.empty(size, dtype=np.int32)
-    holder[place] = np.arange(len(cells), dtype=np.int32)
-    twin = holder.take(place)
-    del place, holder
-    lost = cells.gather(pl.Series(twin.view(np.uint32))).ne_missing(cells).arg_true()
+    # A block at a time, so that the same memory serves again.
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(cells), _BLOCK)]
+    holder, twin = np.empty(size, dtype=np.int32), np.empty(len(cells), dtype=np.int32)
+    for block in blocks:
+        place = cells[block].hash(seed).to_numpy().view(np.int64) & (size - 1)
+        holder[place] = np.arange(block.start, block.start + len(place), dtype=np.int32)
+        twin[block] = place
+    differs = np.empty(len(cells), dtype=np.bool_)
+    for block in blocks:
+        twin[block] = holder.take(twin[block])
+        claimed = cells[pl.Series(twin[block].view(np.uint32))]
+        differs[block] = claimed.ne_missing(cells[block]).to_numpy()
+    lost = np.flatnonzero(differs)
     if len(lost):
-        rows = lost.to_numpy().astype(np.int32)
-        twin[rows] = rows[_twins(cells.gather(lost), seed + 1)]
+        twin[lost] = lost[_twins(cells[lost], seed + 1)]
     return twin

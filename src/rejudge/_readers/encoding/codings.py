@@ -119,8 +119,8 @@ def _repeat_warnings(entries: Entries, sizes: Ints, copies: int) -> list[str]:
     several = int((sizes > 1).sum())
     if "repeat" not in entries.head and sizes.all() and 0 < several <= _FEW * len(sizes):
         return [
-            f"All but {counted(several, 'coding')} hold one code, so the codings were read as sets of"
-            f" codes rather than single labels.{remedy}"
+            f"All but {counted(several, 'coding')} hold one code, so the codings were read as"
+            f" sets of codes rather than single labels.{remedy}"
         ]
     return []
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners
+from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, run_starts
 from rejudge._data.origin import Origin
 from rejudge._readers import limits
 from rejudge._readers.cells.names import Named, read_names
@@ -30,7 +30,7 @@ class Judgments:
 
 
 class Entries:
-    """The heads and bodies of tidy tables. `unit` and `judge` go by head row, `name` by body row."""
+    """Tidy tables, stacked. `unit` and `judge` go by head row, and `name` by body row."""
 
     def __init__(self, parts: Sequence[Tidy], kind: Kind, *, respell_names: bool = True) -> None:
         self.parts = parts
@@ -93,7 +93,7 @@ class Entries:
     ) -> Judgments:
         """Sort by unit, judge, `within[0]`, repeat and time; then by `then`, and as given.
 
-        Rows of a long table that agree in those and in `within` are one judgment, unless `each_row`.
+        Rows of a long table with the same keys, but for time, are one judgment unless `each_row`.
         """
         repeat = [] if self.repeat is None else [self.repeat]
         keys = [self.unit.ids, self.judge.ids, *within[:1], *repeat]
@@ -104,16 +104,11 @@ class Entries:
         if len(self.parts) > 1 and not is_whole and (self._whole.any() or self._files_overlap()):
             keys.append(self.file())
         keys += within[1:]
-        order = sort_order([*keys, *then])
-        of_row = np.empty(len(order), dtype=np.int32)
         if is_whole:
-            of_row[order] = np.arange(len(order), dtype=np.int32)
-            return Judgments(of_row, order)
-        is_new = ~same_as_previous(keys, order)
+            return _one_a_row(sort_order([*keys, *then]))
         if self._whole.any():
-            is_new |= self._whole[self.file()[order]]
-        of_row[order] = np.cumsum(is_new, dtype=np.int32) - 1
-        return Judgments(of_row, order[is_new])
+            keys.append(np.arange(self.head.height) * self._whole[self.file()])
+        return _grouped(keys)
 
     def seconds(self, judgments: Judgments) -> Floats:
         """By judgment. Where its rows differ, the longest time."""
@@ -131,8 +126,8 @@ class Entries:
         if again.any():
             row = int(order[again.argmax()])
             self.warnings.append(
-                f"Some judges answered the same thing in more than one file, as at {self.place(row)}."
-                " The later answers were read as repeats."
+                f"Some judges answered the same thing in more than one file, as at"
+                f" {self.place(row)}. The later answers were read as repeats."
             )
         return bool(again.any())
 
@@ -170,6 +165,27 @@ class Entries:
         if role == "name":
             return Context(named.ids, others)
         return Context(self.by_entry(named.ids), others, self.name.ids)
+
+
+def _one_a_row(order: Ints) -> Judgments:
+    of_row = np.empty(len(order), dtype=np.int32)
+    of_row[order] = np.arange(len(order), dtype=np.int32)
+    return Judgments(of_row, order)
+
+
+def _grouped(keys: list[Ints]) -> Judgments:
+    """A judgment's rows usually lie together, and then only the first of them is sorted."""
+    start = run_starts(*keys)
+    has_runs = 2 * len(start) < len(keys[0])
+    if has_runs:
+        keys = [key.take(start[:-1]) for key in keys]
+    order = sort_order(keys)
+    is_new = ~same_as_previous(keys, order)
+    number = np.empty(len(order), dtype=np.int32)
+    number[order] = np.cumsum(is_new, dtype=np.int32) - 1
+    if has_runs:
+        return Judgments(np.repeat(number, np.diff(start)), start[order[is_new]])
+    return Judgments(number, order[is_new])
 
 
 def _head(part: Tidy, parts: Sequence[Tidy]) -> pl.DataFrame:

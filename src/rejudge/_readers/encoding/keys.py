@@ -49,8 +49,7 @@ def first_duplicate(first: Ints, second: Ints) -> tuple[int, int] | None:
     """The earliest row whose two keys have come before, and the row in which they did."""
     packed = np.multiply(first, int(second.max(initial=0)) + 1, dtype=np.int64)
     packed += second
-    packed.sort()
-    if not (packed[1:] == packed[:-1]).any():
+    if _count_distinct(packed) == len(packed):
         return None
     order = sort_order([first, second])
     again = np.flatnonzero(same_as_previous([first, second], order))
@@ -73,3 +72,12 @@ def places_in_runs(*keys: NDArray[Any]) -> Ints:
     if len(start) > len(keys[0]):
         return np.zeros(len(keys[0]), dtype=np.int32)
     return positions(start).astype(np.int32)
+
+
+def _count_distinct(values: Ints) -> int:
+    size = int(values.max(initial=0)) + 1
+    if size > 8 * len(values):
+        return len(run_starts(np.sort(values))) - 1
+    is_used = np.zeros(size, dtype=np.bool_)
+    is_used[values] = True
+    return int(np.count_nonzero(is_used))

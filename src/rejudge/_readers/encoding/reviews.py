@@ -31,7 +31,7 @@ class Reviews:
         return [] if self._of_row is None else [(self._of_row > 0).astype(np.int8), self._of_row]
 
     def of(self, first: Ints, document: Ints, judge: Ints) -> tuple[Ints, Ints]:
-        """Each coding's offset, and the judges that it reviewed, who must have coded its document."""
+        """Offsets by coding, and the judges reviewed, who must have coded that document."""
         if self._of_row is None:
             return np.zeros(len(first) + 1, dtype=np.int64), np.zeros(0, dtype=np.int32)
         sets = self._of_row[first]
@@ -42,11 +42,11 @@ class Reviews:
         absent = ~np.isin(document[coding].astype(np.int64) * width + reviewed, coded)
         for at in np.flatnonzero(absent)[:1]:
             row = int(first[coding[at]])
+            name = self._entries.judge.names[int(reviewed[at])]
             raise self._entries.error(
                 row,
-                f"it reviews {quoted(self._entries.judge.names[int(reviewed[at])])}, who has no coding"
-                f" of their own for {quoted(self._entries.unit.name(row))}. Add that coding, or correct"
-                " the name.",
+                f"it reviews {quoted(name)}, who has no coding of their own for"
+                f" {quoted(self._entries.unit.name(row))}. Add that coding, or correct the name.",
             )
         return start, reviewed
 
@@ -65,7 +65,7 @@ class Reviews:
             name = names.filter(pl.Series(unknown))[int((cell == index[row]).argmax())]
             raise self._entries.error(
                 row,
-                f"it reviews {quoted(name)}, who is not among the judges. List the judges whose work"
-                " was reviewed, joined by semicolons, or leave the cell empty.",
+                f"it reviews {quoted(name)}, who is not among the judges. List the judges whose"
+                " work was reviewed, joined by semicolons, or leave the cell empty.",
             )
         return [tuple(sorted(set(x[x >= 0].tolist()))) for x in np.split(found, lists.start[1:-1])]

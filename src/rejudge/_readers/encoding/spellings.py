@@ -49,17 +49,30 @@ def respelled(
     if has_points and named.names.str.contains(_WHOLE).all():
         plain = named.names.str.replace(_POINT, "$1")
         named = named.renamed(plain) if plain.n_unique() == len(plain) else named
-    return named, warnings + _rounding_warnings(named.names, noun)
+    return named, warnings + _suspect_names(named.names, noun)
 
 
-def _rounding_warnings(names: pl.Series, noun: str) -> list[str]:
-    rounded = names.filter(names.str.contains(_ROUNDED))
-    if not len(rounded):
-        return []
-    return [
-        f"Some {noun} look like long ids that a spreadsheet rounded, which can make different ones"
-        f" equal: {listed(rounded, len(rounded), _EXAMPLES)}. Export them again as text."
-    ]
+def _suspect_names(names: pl.Series, noun: str) -> list[str]:
+    """Names that may be slips, but that it would be a guess to change."""
+    warnings = []
+    odd = names.filter(names.str.contains_any(["E+", ".", ",", ";"]))
+    if len(odd) and len(rounded := odd.filter(odd.str.contains(_ROUNDED))):
+        warnings.append(
+            f"Some {noun} look like long ids that a spreadsheet rounded, which can make different"
+            f" ones equal: {listed(rounded, len(rounded), _EXAMPLES)}. Export them again as text."
+        )
+    if len(odd) and len(stopped := odd.filter(_has_stray_stop(odd, names))):
+        warnings.append(
+            f"Some {noun} differ from others only in the mark that ends them, and were kept apart:"
+            f" {listed(stopped, len(stopped), _EXAMPLES)}. If they are the same, spell them alike."
+        )
+    return warnings
+
+
+def _has_stray_stop(odd: pl.Series, names: pl.Series) -> pl.Series:
+    bare = odd.str.strip_chars_end(".,;")
+    is_changed = bare != odd
+    return is_changed & bare.is_in(names.implode()) if is_changed.any() else is_changed
 
 
 def _joined(
@@ -86,12 +99,12 @@ def _joined(
     if (shared & ~apart).any():
         warnings.append(
             f"Some {noun} differ only in how they are written, and were read as one:"
-            f" {_examples(named.names, group, shared & ~apart)}. If they are different, rename them."
+            f" {_examples(named.names, group, shared & ~apart)}. If they differ, rename them."
         )
     if apart.any() and warn_apart:
         warnings.append(
             f"Some {noun} differ only in how they are written, but occur side by side and were kept"
-            f" apart: {_examples(named.names, group, apart)}. If they are the same, spell them alike."
+            f" apart: {_examples(named.names, group, apart)}. If they are one, spell them alike."
         )
     return named.renamed(named.names.gather(target)), warnings
 

@@ -45,7 +45,8 @@ class _Matcher:
             )
         if (found < 0).any():
             self.warnings.append(
-                f"{self.name} has the truth for {_these(given, found < 0)}, which no judge answered."
+                f"{self.name} has the truth for {_these(given, found < 0)}, which no judge"
+                " answered."
             )
 
     def nothing_shared(self, given: pl.Series, judged: pl.Series) -> InputError:

@@ -47,8 +47,8 @@ def read_label_studio(records: Records, request: Request) -> Table:
     if not untouched:
         return table
     return table.warning(
-        f"In {records.name}, {counted(untouched, 'ranking')} kept the order shown. Label Studio saves"
-        " an untouched ranker that way, so check that the judges meant it. They were kept."
+        f"In {records.name}, {counted(untouched, 'ranking')} kept the order shown. Label Studio"
+        " saves an untouched ranker that way, so check that the judges meant it. They were kept."
     )
 
 

@@ -17,23 +17,26 @@ _BOOKKEEPING = re.compile(
     r"|quiz feedback|grade posted time|(?:points|feedback) - .*)",
     re.IGNORECASE | re.DOTALL,
 )
+_ALWAYS = ("id", "starttime", "completiontime")
 _SECONDS = "Time taken"
 
 
 def is_microsoft_forms(table: Table) -> bool:
-    """It always opens with the same three columns."""
-    return [*map(header_key, table.columns)][:3] == ["id", "starttime", "completiontime"]
+    """It always has the same three columns."""
+    return set(_ALWAYS) <= set(map(header_key, table.columns))
 
 
 def read_microsoft_forms(table: Table, request: Request) -> Table:
     """The judge is the address where everyone signed in, and otherwise the response's number."""
-    number, start, end = list(table.columns)[:3]
+    number, start, end = (find_header(table.columns, name) or name for name in _ALWAYS)
     address = find_header(table.columns, "Email")
     if address is not None and not table.text(address).fill_null("").str.contains("@").all():
         address = None
-    used = {header for header in table.columns if _BOOKKEEPING.fullmatch(header)}
+    used = {header for header in table.columns if _BOOKKEEPING.fullmatch(header)} | {start, end}
     began, ended = parse_moments(table.stacked([start, end])).instant.reshape(2, -1)
-    table = table.adding({_SECONDS: pl.Series(np.where(ended >= began, ended - began, np.nan))})
+    table = table.adding(
+        {_SECONDS: pl.Series(np.where(ended >= began, (ended - began).round(), np.nan))}
+    )
     table = as_survey(
         table,
         "Microsoft Forms",

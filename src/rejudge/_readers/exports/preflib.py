@@ -35,7 +35,7 @@ def read_preflib(text: Text) -> Table:
         (number, line.strip()) for number, line in enumerate(text.data.decode().split("\n"), 1)
     ]
     facts = {
-        key.strip().upper(): value.strip()
+        " ".join(key.upper().split()): value.strip()
         for key, _, value in (line[1:].partition(":") for _, line in lines if line.startswith("#"))
     }
     _check_facts(facts, text.name)

@@ -19,9 +19,8 @@ from rejudge._readers.exports import (
 from rejudge._readers.files.delimited import read_delimited
 from rejudge._readers.files.json_records import Records, records_table
 from rejudge._readers.files.text import Text
-from rejudge._readers.request import Request
+from rejudge._readers.request import OtherKindError, Request
 from rejudge._readers.table import Table
-from rejudge._runtime.errors import InputError
 
 _TEXTS = ((preflib.is_preflib, preflib.read_preflib), (trec.is_trec, trec.read_trec))
 _RECORDS = (
@@ -44,9 +43,7 @@ def judgments_table(content: Table | Text | Records, request: Request) -> Table:
         for is_format, read_text in _TEXTS:
             if is_format(content):
                 if request.kind != "rankings":
-                    raise InputError(
-                        f"{content.name} holds rankings. Analyse it with rejudge rank."
-                    )
+                    raise OtherKindError.holding(content.name, "rankings")
                 return read_text(content)
         content = read_delimited(content)
     keys = content.keys() if isinstance(content, Records) else list(content.columns)

@@ -12,7 +12,7 @@ from rejudge._readers.cells.lists import Groups
 from rejudge._readers.files.frames import columns_table, from_values
 from rejudge._readers.files.json_records import Records
 from rejudge._readers.headers import find_header
-from rejudge._readers.request import Kind, Request
+from rejudge._readers.request import Kind, OtherKindError, Request
 from rejudge._readers.table import Table
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 
@@ -62,7 +62,8 @@ def responses_table(
             raise
         except (KeyError, IndexError, TypeError, AttributeError, ValueError):
             raise InputError(
-                f"{records.name}, record {number}: this is not as {tool} writes it. Export it again."
+                f"{records.name}, record {number}: this is not as {tool} writes it. Export it"
+                " again."
             ) from None
     fields = _fields(records.name, [response for _, response in responses], request)
     rows = [
@@ -100,10 +101,10 @@ def _fields(name: str, responses: list[Response], request: Request) -> list[str]
     fitting = [
         f for f, found in values.items() if all(v.kind in (None, request.kind) for v in found)
     ]
+    if not values:
+        raise InputError(f"{name} holds no choices or rankings. Export it once some are submitted.")
     if not fitting:
-        other = "codings" if request.kind == "rankings" else "rankings"
-        hint = f" It holds {other}." if values else " Export it once some answers are submitted."
-        raise InputError(f"{name} holds no {request.kind}.{hint}")
+        raise OtherKindError.holding(name, "codings" if request.kind == "rankings" else "rankings")
     chosen = [find_header(fitting, wanted) for wanted in request.fields]
     if None in chosen:
         raise InputError(

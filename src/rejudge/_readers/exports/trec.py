@@ -1,4 +1,4 @@
-"""TREC runs, `query iteration document rank score tag`, and qrels, `query iteration document grade`."""
+"""TREC runs, `query iter doc rank score tag`, and qrels, `query iter doc grade`."""
 
 import re
 

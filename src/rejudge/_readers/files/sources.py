@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -22,6 +22,7 @@ from rejudge._runtime.errors import InputError, quoted
 Source: TypeAlias = Any
 Content: TypeAlias = Table | Text | Records | Workbook | StudyAnswers
 
+_held: dict[Source, bytes] = {}
 _PARQUET, _OLD_EXCEL = b"PAR1", b"\xd0\xcf\x11\xe0"
 
 
@@ -51,16 +52,35 @@ class Input:
                 return read_parquet(self.source, name=self.name, stem=self.stem)
             return self._content(self._bytes(), encoding)
         except OSError as error:
-            remedy = "Name the files in it." if error.errno == 21 else "Check the file's name."
+            remedy = (
+                "Name the files in it."
+                if isinstance(error, IsADirectoryError)
+                else "Check the file's name."
+            )
             raise InputError(f"Cannot read {self.name}: {error.strerror}. {remedy}") from None
 
+    def hold_for_next_reading(self) -> None:
+        """A pipe gives its bytes once, and a command may look at its input before it reads it."""
+        if "_piped" in vars(self):
+            _held[self.source] = self._piped
+
     def _bytes(self) -> bytes:
-        if not self.paths:
-            stream = sys.stdin if isinstance(self.source, Path) else self.source
-            return _read_once(stream, self.name)
+        if not self.paths or not self.source.is_file():
+            return self._piped
         limits.BYTES.check(self.source.stat().st_size, self.name)
-        with self.source.open("rb") as file:
-            return file.read() if self.source.is_file() else _drained(file, self.name)
+        return bytes(self.source.read_bytes())
+
+    @cached_property
+    def _piped(self) -> bytes:
+        if self.source in _held:
+            return _held.pop(self.source)
+        if self.paths:
+            with self.source.open("rb") as file:
+                return _drained(file, self.name)
+        stream = sys.stdin if isinstance(self.source, Path) else self.source
+        if stream is None or stream.isatty():
+            raise InputError(f"{self.name} is a terminal. Pipe a file in, or name one.")
+        return _drained(getattr(stream, "buffer", stream), self.name)
 
     def _content(self, data: bytes, encoding: str | None) -> Content:
         name, stem = self.name, self.stem
@@ -145,14 +165,6 @@ def _starts_with(path: Path, mark: bytes) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(len(mark)) == mark
-
-
-@lru_cache(maxsize=1)
-def _read_once(stream: IO[Any], name: str) -> bytes:
-    """A stream cannot be rewound, and a command may look at its input before it reads it."""
-    if stream is None or stream.isatty():
-        raise InputError(f"{name} is a terminal. Pipe a file into the command, or name one.")
-    return _drained(getattr(stream, "buffer", stream), name)
 
 
 def _drained(stream: IO[Any], name: str) -> bytes:

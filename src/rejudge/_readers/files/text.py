@@ -1,6 +1,7 @@
 """Bytes to text."""
 
 import math
+import re
 from dataclasses import dataclass
 
 from rejudge._runtime.errors import InputError, quoted
@@ -52,6 +53,9 @@ def decode(data: bytes, *, name: str, stem: str, encoding: str | None) -> Text:
     del text
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if data.startswith(b"```"):
+        # A table that was pasted from a chat keeps its fence.
+        data = re.sub(rb"(?m)^```.*", b"", data)
     return Text(name, stem, data, encoding)
 
 

@@ -19,7 +19,7 @@ _ESCAPED = {f"_x{code:04X}_": chr(code) for code in (*range(32), ord("_"))}
 
 
 class Workbook:
-    """A workbook's visible sheets, each read when it is asked for."""
+    """A workbook's sheets, each read when it is asked for."""
 
     def __init__(self, data: bytes, *, name: str, stem: str) -> None:
         import fastexcel

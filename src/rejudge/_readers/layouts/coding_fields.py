@@ -94,7 +94,7 @@ def _with_commas_checked(table: Table, cells: list[str]) -> Table:
             )
     for first, second in pairs[:1]:
         table = table.warning(
-            f"In {table.name}, {quoted(first)} and {quoted(second)} never occur apart, and were read"
-            " as two codes. If they are one, list the codes with --codebook."
+            f"In {table.name}, {quoted(first)} and {quoted(second)} never occur apart, and were"
+            " read as two codes. If they are one, list the codes with --codebook."
         )
     return table

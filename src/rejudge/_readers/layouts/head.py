@@ -143,6 +143,6 @@ def _same_order(first: Floats, second: Floats) -> bool:
 def _doubt(table: Table, header: str, moments: Moments) -> str:
     return (
         f"The dates under {quoted(header)} in {table.name} could have the day or the month first."
-        f" They were read with the {'day' if moments.day_first else 'month'} first, which spans less"
-        " time. To be sure, write them as 2026-03-09."
+        f" They were read with the {'day' if moments.day_first else 'month'} first, which spans"
+        " less time. To be sure, write them as 2026-03-09."
     )

@@ -111,8 +111,9 @@ def _judges_ranks(
         padded[:, question[order], positions(offsets(sizes))] = ranks[:, order]
         if (wrong := not_rankings(padded.reshape(-1, sizes.max()))) is not None:
             raise InputError(
-                f"{table.name}: the numbers under {quoted(judges[wrong.argmax() // len(sizes)])} are"
-                " not plainly ranks. Give --layout judges if each column holds a judge's ranks, or"
-                " --layout scores if it holds their scores; or name --column rank=HEADER."
+                f"{table.name}: the numbers under {quoted(judges[wrong.argmax() // len(sizes)])}"
+                " are not plainly ranks. Give --layout judges if each column holds a judge's"
+                " ranks, or --layout scores if it holds their scores; or name the ranks' column"
+                " with --column rank=HEADER."
             )
     return ranks

@@ -83,6 +83,6 @@ def _outcomes(table: Table, sides: tuple[str, str], label: str) -> Ints:
         raise table.error(
             row,
             f"{quoted(labels[int(index[row])])} under {quoted(label)} does not say which of {first}"
-            f" and {second} won. Write the winner's name throughout, or else left or right; or tie.",
+            f" and {second} won. Write the winner's name, or else left or right; or tie.",
         )
     return outcome

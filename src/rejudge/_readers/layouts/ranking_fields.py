@@ -96,6 +96,12 @@ def _listed(table: Table, header: str, layout: str, request: Request) -> pl.Data
         if backwards.any() and not (request.separator or table.separator or table.layout):
             at = row[backwards.arg_true()[0]]
             raise table.error(at, "a ranking cannot hold <. Write it best first: a > b = c.")
+        objects = lists.names.str.contains(r'^\[?\{"')
+        if objects.any():
+            at = row[objects.arg_true()[0]]
+            raise table.error(
+                at, "a ranking cannot hold objects. List the items' names, best first."
+            )
         return _entries(row, lists.names, lists.place.astype(np.float64))
     values, wrong = parse_numbers(lists.names)
     for at in np.flatnonzero(wrong)[:1]:
