@@ -144,7 +144,7 @@ def small_pilots(documents, runs):
         yield some_judges(study.codings.filter(kept), "document", 2, seed), study.truth.filter(kept)
 
 
-def plan_coverage(runs=300):
+def plan_coverage(runs=200):
     """How often a small pilot's 95% interval holds the rate of the study that it was cut from."""
     seen = observed_modes(large_study().codings, large_study().truth)
     cases = list(product(("single", "union-3", "majority-5"), ("hit_rate", "false_rate")))
@@ -157,7 +157,7 @@ def plan_coverage(runs=300):
         row(documents, *np.mean(held, axis=0))
 
 
-def recall_coverage(runs=300):
+def recall_coverage(runs=200):
     """The same for recall, on ten given searches of two codes, and on drawn ones."""
     study = large_study()
     common = study.truth["code"].drop_nulls().value_counts().sort("count", "code")["code"].tail(5)
@@ -186,7 +186,7 @@ def realised(rankings, truth):
     return methods.select((pl.col("distance") / pl.col("pairs")).mean()).item()
 
 
-def more_judges(runs=20, questions=200):
+def more_judges(runs=40, questions=100):
     """From 10 judges on 20 questions to those and 10 more on new ones. Target: within 15%."""
     table("Regime", "Repeats", "Realised", "Forecast", "Gap", "Median gap of one pilot", "Coverage")
     for regime in REGIMES:

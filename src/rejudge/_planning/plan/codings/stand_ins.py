@@ -37,7 +37,7 @@ class _Chosen:
 
 
 def stand_in_truths(codings: CodingArrays, seed: np.random.SeedSequence) -> list[CodeTruth]:
-    """Their views are spread evenly, from strict to lenient and from few unseen codes to many."""
+    """Their views run from strict to lenient and from few unseen codes to many."""
     rng = np.random.default_rng(seed)
     chosen = _chosen(codings, first_codings(codings).tally, rng)
     steps = (np.arange(STAND_INS) + 0.5) / STAND_INS
@@ -45,7 +45,9 @@ def stand_in_truths(codings: CodingArrays, seed: np.random.SeedSequence) -> list
     shared = _MOST_SHARED * steps[np.arange(STAND_INS) * 7 % STAND_INS]
     draw = _labels if codings.single else _sets
     truths = []
-    for lean, share in zip(2 * steps - 1, shared, strict=True):
+    # Views near the model's are the likelier ones.
+    leans = (2 * steps - 1) * np.abs(2 * steps - 1)
+    for lean, share in zip(leans, shared, strict=True):
         document, code = draw(chosen, lean, share, len(codings.codes), rng)
         start = offsets(np.bincount(document, minlength=len(chosen.known)))
         code = code[np.lexsort((code, document))].astype(np.int32)
