@@ -109,9 +109,8 @@ def _precedence(tables: Tables) -> Iterator[Chart]:
 
 def _judges(tables: Tables) -> Iterator[Chart]:
     judges = by_trust(tables["judges"])
-    shown, cut = _ends(
-        judges.drop_nulls(["weight", "peer_distance"]), "judges with the most weight"
-    )
+    weighed = judges.drop_nulls("peer_distance").filter(pl.col("weight") > 0)
+    shown, cut = _ends(weighed, "judges with the most weight")
     if shown["weight"].n_unique() > 1:
         yield Chart(
             "weights",
