@@ -97,7 +97,7 @@ def cast_ballots(
         parts[_UPHELD] = given.take(work.review)._replace(document=real + np.arange(extra))
     if truth is not None:
         known[:real], nobody = truth.known, np.zeros(real, dtype=np.int32)
-        everything = _Codings(np.arange(real), nobody, 0.0 * nobody, truth.start, truth.code)
+        everything = _Codings(np.arange(real), nobody, np.zeros(real), truth.start, truth.code)
         parts[_TRUE] = everything.take(np.flatnonzero(truth.known))
     cast, origin = _together(parts)
     codes = len(codings.codes if truth is None else truth.codes)
@@ -108,10 +108,23 @@ def cast_ballots(
     if not cast.weight.all():
         cast = cast.take(np.flatnonzero(cast.weight))
     return Ballots(
-        *(real, len(codings.judges), codes, one_vote and bool(codings.repeat.any())),
-        *cast,
-        *(cells.start, cells.document, cells.code),
-        *(known, holds[_TRUE], holds[_GIVEN], reviewed, holds[_UPHELD]),
+        real=real,
+        judges=len(codings.judges),
+        codes=codes,
+        shared_votes=one_vote and bool(codings.repeat.any()),
+        document=cast.document,
+        judge=cast.judge,
+        weight=cast.weight,
+        start=cast.start,
+        cell=cast.code,
+        cell_start=cells.start,
+        cell_document=cells.document,
+        cell_code=cells.code,
+        known=known,
+        true=holds[_TRUE],
+        offered=holds[_GIVEN],
+        reviewed=reviewed,
+        upheld=holds[_UPHELD],
     )
 
 

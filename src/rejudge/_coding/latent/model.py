@@ -150,7 +150,7 @@ def _reported(
 def _judges(
     model: Model, evidence: Evidence | None, assumed: Floats | None, level: float
 ) -> dict[str, Floats]:
-    columns = {}
+    columns: dict[str, Floats] = {}
     for name, rate in model.rates(evidence, level=level).items():
         columns |= (rate if assumed is None else widened(rate, assumed, level=level)).columns(name)
     return columns

@@ -67,19 +67,21 @@ class Reviews:
 
     def learn(self, belief: Belief) -> None:
         """Update the reviewers from a belief that holds their evidence."""
-        ballots, cell = self._ballots, self._cell
-        told = ballots.known[ballots.cell_document[cell]]
-        right = self._for_verdict(np.where(told, ballots.true[cell], belief.probability[cell]))
+        ballots, document = self._ballots, self._ballots.cell_document
+        true = np.where(ballots.known[document], ballots.true, belief.probability[: len(document)])
+        right = self._for_verdict(true[self._cell])
         decided = ~self._kept
         caught = self._by_reviewer(right * decided)
         spoilt = self._by_reviewer((1 - right) * decided)
         passed = self._by_reviewer((1 - right) * self._kept)
         spared = self._by_reviewer(right * self._kept)
         if not self._single:
-            unseen = self._weight * belief.rest[self._document]
-            passed += totals(unseen, self._reviewer, ballots.judges)
+            # Every true code of the document that neither the work nor the review holds.
+            expected = totals(true, document, ballots.documents) + belief.rest * ~ballots.known
+            passed += totals(self._weight * expected[self._document], self._reviewer, len(passed))
+            passed = np.maximum(passed - self._by_reviewer(true[self._cell]), 0)
         held = _PRIOR_SHARE * np.nan_to_num(
-            means(1.0 * self._untested, self._reviewer, len(caught))
+            means(self._untested.astype(np.float64), self._reviewer, len(caught))
         )
         self.soundness = _with_prior(caught, caught + spoilt, SOUNDNESS, held)
         catches = np.minimum(_with_prior(caught, caught + passed, CATCHES, held), _MOST_CAUGHT)

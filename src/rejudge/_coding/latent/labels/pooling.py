@@ -104,13 +104,27 @@ def pooled_judges(
     usual_lean = (totals / whole) @ pooled.T + _LEANING
     lean = counts.sum(axis=2) - np.einsum("jkk->jk", counts) + _LEANING
     judges = Judges(
-        *((cases + 1) / (cases + 1).sum(), counts, totals, strengths.table),
-        *(pooled, diagonal, right, wrong, scale, lean, usual_lean, (lean / usual_lean) @ pooled),
-        *(habit, hard, GUESSING),
+        prevalence=(cases + 1) / (cases + 1).sum(),
+        counts=counts,
+        totals=totals,
+        strength=strengths.table,
+        pooled=pooled,
+        diagonal=diagonal,
+        right=right,
+        wrong=wrong,
+        scale=scale,
+        lean=lean,
+        usual_lean=usual_lean,
+        off=(lean / usual_lean) @ pooled,
+        habit=habit,
+        hard=hard,
+        guessing=GUESSING,
     )
     if estimate:
-        rows = (t.transpose(0, 2, 1).reshape(-1, len(cases)) for t in (counts, _expected(judges)))
-        strengths.table = strength(*rows, usual=Strengths.table)  # type: ignore[misc]
+        rows, mean = (
+            t.transpose(0, 2, 1).reshape(-1, len(cases)) for t in (counts, _expected(judges))
+        )
+        strengths.table = strength(rows, mean, Strengths.table)
     return judges._replace(strength=strengths.table)
 
 
@@ -132,24 +146,12 @@ def classic_judges(counts: Floats, cases: Floats) -> Judges:
     rates = np.maximum(counts, _NEVER * counts.any(axis=2, keepdims=True))
     rates /= np.maximum(rates.sum(axis=1, keepdims=True), _NEVER)
     prevalence = np.maximum(cases / cases.sum(), _NEVER)
-    row, table = np.empty(0), np.empty((0, 0))
-    return Judges(
-        prevalence,
-        rates,
-        table,
-        0.0,
-        table,
-        row,
-        row,
-        row,
-        row,
-        table,
-        table,
-        table,
-        table,
-        0.0,
-        0.0,
+    # The kernel is compiled once, so what it does not read still has its usual shape.
+    rows = dict.fromkeys(["diagonal", "right", "wrong", "scale"], np.empty(0))
+    tables = dict.fromkeys(
+        ["totals", "pooled", "lean", "usual_lean", "off", "habit"], np.empty((0, 0))
     )
+    return Judges(prevalence, rates, strength=0.0, hard=0.0, guessing=0.0, **rows, **tables)
 
 
 def easy_rates(judges: Judges) -> Floats:

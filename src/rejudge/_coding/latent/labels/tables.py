@@ -155,12 +155,16 @@ class TableModel(LabelModel):
             easy = easy_rates(self.judges)[judge, label, truth]
             count = np.clip(count + total * (rate - easy), 0, total)
         codes = self.votes.codes
-        # A true label that is seldom sure tells little of how it is answered.
+        return Confusions(
+            judge, codes[truth], codes[label], rate, count, total, self._sureness()[truth]
+        )
+
+    def _sureness(self) -> Floats:
+        """By label: the share of the variance in whether it is true that the votes explain."""
         easy = self._easy[: self.votes.ballots.real]
         mean = easy.mean(axis=0, dtype=np.float64)
         square = np.einsum("dk,dk->k", easy, easy, dtype=np.float64) / len(easy)
-        worth = np.fmin(divide(square - mean**2, mean * (1 - mean)), 1).clip(0.05)[truth]
-        return Confusions(judge, codes[truth], codes[label], rate, count, total, worth)
+        return np.fmin(divide(square - mean**2, mean * (1 - mean)), 1).clip(0.05)
 
     def _estimate(self, counts: Floats, cases: Floats, hard: float) -> None:
         self._counts = counts

@@ -98,9 +98,20 @@ def lay_out(ballots: Ballots, grouping: Ints | int) -> Layout:
     documents = np.bincount(panel[: ballots.real], minlength=panels).astype(np.float64)
     silent = np.outer(documents, sizes) - totals(cells, place, panels * groups).reshape(panels, -1)
     return Layout(
-        *(group, sizes, panel, pattern),
-        *(members, example_document, documents, ballots.known[example_document], silent),
-        *(votes, example_cell, place, cells, ballots.true[example_cell]),
+        group=group,
+        sizes=sizes,
+        panel=panel,
+        pattern=pattern,
+        members=members,
+        example_document=example_document,
+        documents=documents,
+        known=ballots.known[example_document],
+        silent=silent,
+        votes=votes,
+        example_cell=example_cell,
+        place=place,
+        cells=cells,
+        true=ballots.true[example_cell],
     )
 
 

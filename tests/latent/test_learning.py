@@ -1,0 +1,60 @@
+"""Fitting to a partial truth, and scoring that fit fairly."""
+
+import numpy as np
+import polars as pl
+import pytest
+from latent.panels import MODELS, World, code, f1, merged, written
+
+kinds = pytest.mark.parametrize("single", [True, False])
+
+
+def first(truth, count):
+    return truth.filter(pl.col("document").str.slice(1).cast(int) < count)
+
+
+@pytest.mark.parametrize("method", MODELS)
+@pytest.mark.parametrize("documents", [["a|a|a", "b|b|b", "a|a|b"], ["ab|ab|a", "b|b|b", "||"]])
+def test_a_known_document_gets_its_truth_even_if_nobody_gave_it(documents, method):
+    truth = pl.DataFrame({"document": ["d0"], "code": ["z"]})
+    result = code(written(*documents * 5), truth=truth, learn=True, method=method)
+    assert merged(result)["d0"] == "z"
+    assert merged(result)["d1"] == "b"
+    assert result.review.filter(document="d0")["expected_errors"].item() == 0
+
+
+@kinds
+def test_the_truth_shows_which_of_two_judges_to_trust(single):
+    world = World.of(1000, single=single)
+    codings = pl.concat(
+        [world.rows("p", world.look(0.95, 0.01)), world.rows("q", world.look(0.6, 0.2))]
+    )
+    taught = code(codings, truth=first(world.truth, 100), learn=True)
+    answer = taught.merged.select("document", "code", judge=pl.lit("merged"))
+    assert f1(code(answer, truth=world.truth)) > 0.93
+    assert taught.judges["estimated_hit_rate"].to_list() == pytest.approx([0.95, 0.6], abs=0.07)
+
+
+def test_the_truth_corrects_an_error_that_all_judges_share():
+    world = World.of(600, single=False)
+    codings, true = world.judged(0.9, 0.9, 0.9), world.true.copy()
+    true[:, 0] = False
+    truth = World(true, False, world.random).truth
+    plain, taught = (code(codings, truth=first(truth, 150), learn=learn) for learn in (False, True))
+    assert f1(taught) > f1(plain) + 0.03
+
+
+@kinds
+@pytest.mark.parametrize("method", MODELS)
+def test_scores_never_see_their_own_truth(single, method):
+    codings = World.of(300, single=single).judged(0.8, 0.8, 0.8)
+    unrelated = World.of(300, single=single, seed=1).truth
+    result = code(codings, truth=unrelated, learn=True, method=method)
+    # Chance is a fifth for labels, and at most a quarter for the precision of sets.
+    assert np.nan_to_num(result.scores["precision"].fill_null(0)[0]) < 0.36
+
+
+def test_one_judge_and_a_truth_give_probabilities():
+    world = World.of(600, single=True)
+    result = code(world.judged(0.8), truth=first(world.truth, 300), learn=True)
+    doubtful = result.merged.filter(pl.col("probability") < 1)["probability"]
+    assert doubtful.mean() == pytest.approx(0.8, abs=3 * np.sqrt(0.16 / 300))
