@@ -21,6 +21,7 @@ THREE = {("d", "j", 1): {"a", "b"}, ("d", "k", 1): set(), ("e", "j", 1): {"b"}}
         ["document,judge,tags", 'd,j,"a, b"', "d,k,", "e,j,b"],
         ["document,judge,code", "d,j,a|b", "d,k,", "e,j,b"],
         ["task,worker,label", "d,j,\"['a', 'b']\"", "d,k,[]", "e,j,['b']"],
+        ["document,judge,code 1,code 2", "d,j,b,a", "d,k,,", "e,j,b,"],
         ["document,judge,a,b", "d,j,1,1", "d,k,0,0", "e,j,0,1", "e,k,,"],
         ["document,judge,a,b,notes", "d,j,x,X,", "d,k,,,unsure", "e,j,,x,"],
         ["document,judge,a,b", "d,j,TRUE,TRUE", "d,k,FALSE,FALSE", "e,j,FALSE,TRUE"],
@@ -71,8 +72,14 @@ def test_a_slip_among_ticks_is_named(file):
 
 
 def test_a_lone_label_among_lists_is_one_code():
-    frame = pd.DataFrame({"task": 1, "worker": ["j", "k", "l"], "label": [["a", "b"], "cost", []]})
-    assert sets(frame) == {("1", "j", 1): {"a", "b"}, ("1", "k", 1): {"cost"}, ("1", "l", 1): set()}
+    frame = pd.DataFrame(
+        {"task": 1, "worker": ["j", "k", "l"], "label": [["a", "b"], "cost, all", []]}
+    )
+    assert sets(frame) == {
+        ("1", "j", 1): {"a", "b"},
+        ("1", "k", 1): {"cost, all"},
+        ("1", "l", 1): set(),
+    }
 
 
 @pytest.mark.parametrize("header", ["code", "codes"])
@@ -86,6 +93,11 @@ def test_a_comma_under_code_is_not_taken_for_a_list(file):
     path = file("document,judge,code", 'd,j,"Price, fees"', "d,k,Price")
     assert sets(path)["d", "j", 1] == {"Price, fees"}
     assert sets(path, separator=",")["d", "j", 1] == {"Price", "fees"}
+
+
+def test_a_code_that_looks_like_a_list_is_still_a_code(file):
+    path = file("document,judge,code", "d,j,[1]", "d,j,a", "d,k,b")
+    assert sets(path)["d", "j", 1] == {"[1]", "a"}
 
 
 def test_a_code_outside_the_codebook_is_named_with_the_nearest(file):
@@ -137,7 +149,13 @@ def test_a_review_needs_the_coding_that_it_reviews(row, words, file):
     "text",
     [
         *("2026-03-19", "2026/3/19", "19.03.2026", "19/03/26", "3/19/2026", "19-Mar-26"),
-        *("March 19th, 2026", "Thu, 19 Mar 2026", "2026-03-19T23:30:00-05:00", "20260319"),
+        *(
+            "March 19th, 2026",
+            "Thu, 19 Mar 2026",
+            "2026-03-19T23:30:00-05:00",
+            "20260319",
+            "2026-03-19T09:00:00.5Z",
+        ),
         *("2026/03/19 11:59:00 PM GMT+1", "46100", "1773921600", "1773921600000"),
     ],
 )

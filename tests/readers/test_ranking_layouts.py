@@ -23,6 +23,8 @@ TWO = {("all", "j", 1): "c > a > b", ("all", "k", 1): "a > b > c"}
         ["judge,1,2,3", "j,c,a,b", "k,a,b,c"],
         ["j,c,a,b", "k,a,b,c"],
         ["judge,ranking", "j,c > a > b", "k,a>b>c"],
+        ["judge,ranking", "j,c -> a -> b", "k,a → b → c"],
+        ["judge,ranking", 'j,"[c, a, b]"', 'k,"[a, b, c]"'],
         ["judge,order", "j,c;a;b;", "k,a; b; c"],
         ["judge,ranking", 'j,"c, a, b"', 'k,"a,b,c"'],
         ["judge,ranking", "j,\"['c', 'a', 'b']\"", 'k,"[""a"",""b"",""c""]"'],
@@ -69,6 +71,18 @@ def test_orderings_under_the_items_names_are_noticed_and_can_be_read():
     assert not rejudge.read_rankings(ranks).warnings
     assert said(rejudge.read_rankings(orderings).warnings, "--layout orderings")
     assert orders(orderings, layout="orderings") == orders(ranks)
+
+
+def test_items_may_be_named_by_numbers_that_are_no_places(file):
+    assert orders(file("judge,2019,2020,2021", "j,2,3,1")) == {
+        ("all", "j", 1): "2021 > 2019 > 2020"
+    }
+
+
+def test_a_time_that_cannot_be_read_leaves_the_rows_in_order(file):
+    path = file("judge,timestamp,ranking", "j,noon,b > a", "j,dawn,a > b")
+    assert orders(path)["all", "j", 1] == "b > a"
+    assert said(rejudge.read_rankings(path).warnings, "row 2", "order of the rows")
 
 
 def test_ratings_do_not_pass_for_ranks(file):

@@ -7,7 +7,7 @@ import polars as pl
 
 from rejudge._data.arrays import Bools, Floats
 from rejudge._readers.cells.numbers import MISSING
-from rejudge._readers.cells.text import distinct
+from rejudge._readers.cells.text import as_text, distinct
 
 DAY = 86_400
 
@@ -40,6 +40,8 @@ class Moments:
 
 def parse_moments(cells: pl.Series) -> Moments:
     """Read a column of dates or times; an empty cell is NaN."""
+    if (quick := _as_programs_write(cells)) is not None:
+        return Moments(quick, quick, np.zeros(len(quick), dtype=np.bool_), None, day_first=False)
     index, written = distinct(cells)
     text = written.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
     empty = text.fill_null("").is_in(list(MISSING)).to_numpy()
@@ -59,6 +61,17 @@ def parse_moments(cells: pl.Series) -> Moments:
         None if certain else (other - zone)[index],
         day_first,
     )
+
+
+def _as_programs_write(cells: pl.Series) -> Floats | None:
+    """A column of ISO times or of Unix times, which may be long and need no pattern."""
+    counts = (cells if cells.dtype.is_numeric() else as_text(cells)).cast(pl.Float64, strict=False)
+    seconds = _from_count(counts.to_numpy())
+    if counts.null_count() > cells.null_count():
+        text = as_text(cells).str.strip_suffix("Z").str.replace("T", " ", literal=True)
+        parsed = text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+        seconds = parsed.dt.epoch("us").to_numpy() / 1e6
+    return seconds if np.isnan(seconds).sum() == cells.null_count() else None
 
 
 def _day_comes_first(by_day: Floats, by_month: Floats, marks: pl.Series) -> tuple[bool, bool]:

@@ -79,6 +79,14 @@ def literal(text: str) -> Groups | None:
     return [_filled(_written(name) for name in group if name is not None) for group in groups]
 
 
+def with_usual_signs(cells: pl.Series) -> pl.Series:
+    """Arrows become `>`, a tilde becomes `=`, and brackets around a plain list go."""
+    cells = cells.str.replace_all(" (?:->|=>|→|≻) ", " > ").str.replace_all(
+        " ~ ", " = ", literal=True
+    )
+    return cells.str.replace(r"""^\[([^\[\]"']+[,;>][^\[\]"']+)\]$""", "$1")
+
+
 def ranking_separator(cells: Sequence[str]) -> str | None:
     """What joins the items of these cells, if anything does."""
     shares = {mark: sum(mark in cell for cell in cells) for mark in _RANKING_SEPARATORS}

@@ -37,18 +37,22 @@ def respelled(
     """
     key = folded(named.names)
     has_points = key.str.contains(".0", literal=True).any()
+    are_whole = has_points and key.str.contains(_WHOLE).all()
     if has_points:
         key = key.str.replace(_POINT, "$1")
-    named, warnings = _joined(named, key, noun, context, warn_apart=True)
+    named, joined, apart = _joined(named, key, context)
+    warnings = [] if are_whole else _joined_warnings(noun, joined)
     if file is not None:
         key = as_number(named.names)
-        named, more = _joined(
-            named, key, noun, lambda n: Context(n.ids, [file()]), warn_apart=False
+        named, joined, _ = _joined(named, key, lambda one: Context(one.ids, [file()]))
+        warnings += _joined_warnings(noun, joined)
+    if apart:
+        warnings.append(
+            f"Some {noun} differ only in how they are written, but occur side by side and were kept"
+            f" apart: {apart}. If they are the same, spell them alike."
         )
-        warnings += more
-    if has_points and named.names.str.contains(_WHOLE).all():
-        plain = named.names.str.replace(_POINT, "$1")
-        named = named.renamed(plain) if plain.n_unique() == len(plain) else named
+    elif are_whole:
+        named = named.renamed(named.names.str.replace(_POINT, "$1"))
     return named, warnings + _suspect_names(named.names, noun)
 
 
@@ -75,19 +79,24 @@ def _has_stray_stop(odd: pl.Series, names: pl.Series) -> pl.Series:
     return is_changed & bare.is_in(names.implode()) if is_changed.any() else is_changed
 
 
+def _joined_warnings(noun: str, examples: str) -> list[str]:
+    if not examples:
+        return []
+    return [
+        f"Some {noun} differ only in how they are written, and were read as one: {examples}. If"
+        " they are different, rename them."
+    ]
+
+
 def _joined(
-    named: Named,
-    key: pl.Series,
-    noun: str,
-    context: Callable[[Named], Context],
-    *,
-    warn_apart: bool,
-) -> tuple[Named, list[str]]:
+    named: Named, key: pl.Series, context: Callable[[Named], Context]
+) -> tuple[Named, str, str]:
+    """Names with one key take their commonest spelling. Also examples of those joined, and not."""
     if key.equals(named.names):
-        return named, []
+        return named, "", ""
     group, keys = distinct(key)
     if len(keys) == len(key):
-        return named, []
+        return named, "", ""
     shared = np.bincount(group) > 1
     apart = _meeting(group, shared, context(named))
     uses = np.bincount(named.ids[named.ids >= 0], minlength=len(group))
@@ -95,18 +104,8 @@ def _joined(
     by_use = np.lexsort((-np.arange(len(group)), uses))
     commonest[group[by_use]] = by_use
     target = np.where(apart[group], np.arange(len(group)), commonest[group])
-    warnings = []
-    if (shared & ~apart).any():
-        warnings.append(
-            f"Some {noun} differ only in how they are written, and were read as one:"
-            f" {_examples(named.names, group, shared & ~apart)}. If they differ, rename them."
-        )
-    if apart.any() and warn_apart:
-        warnings.append(
-            f"Some {noun} differ only in how they are written, but occur side by side and were kept"
-            f" apart: {_examples(named.names, group, apart)}. If they are one, spell them alike."
-        )
-    return named.renamed(named.names.gather(target)), warnings
+    joined, kept = (_examples(named.names, group, which) for which in (shared & ~apart, apart))
+    return named.renamed(named.names.gather(target)), joined, kept
 
 
 def _meeting(group: Ints, shared: Bools, context: Context) -> Bools:

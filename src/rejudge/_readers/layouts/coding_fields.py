@@ -40,7 +40,10 @@ def read_lists(
     written = distinct(table.stacked(headers))[1].drop_nulls().str.strip_chars()
     plain = [cell for cell in written if literal(cell) is None]
     codebook = codebook_of(table, request)
-    separator = request.separator or table.separator or coding_separator(plain, codebook)
+    separator = request.separator or table.separator
+    # Beside real lists, plain text is one code.
+    if separator is None and len(plain) + ("[]" in written) == len(written):
+        separator = coding_separator(plain, codebook)
     if separator == "," and not request.separator and not codebook:
         table = _with_commas_checked(table, plain)
     split = coding_splitter(separator, codebook)

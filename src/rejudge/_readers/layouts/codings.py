@@ -96,8 +96,10 @@ def _long_or_list(table: Table, roles: dict[str, str], request: Request) -> tupl
         return table, "list"
     written = distinct(table.columns[roles["code"]])[1].drop_nulls().str.strip_chars()
     odd = written.filter(written.str.contains(r"[;|,\n]|^[\[({]|^set\(")).sort().to_list()
-    if any(literal(cell) is not None for cell in odd):
-        return table, "list"
+    if literals := sum(literal(cell) is not None for cell in odd):
+        # A stray code such as `[1]` must not turn a coding's rows into repeats.
+        is_list = 2 * literals > len(written) or _has_a_row_each(table, roles)
+        return table, "list" if is_list else "long"
     codebook = codebook_of(table, request)
     separator = coding_separator(odd, codebook)
     if separator is None:
@@ -106,14 +108,18 @@ def _long_or_list(table: Table, roles: dict[str, str], request: Request) -> tupl
     evident = _evident_lists(joined, separator, set(written), codebook)
     if _PLURALS.fullmatch(header_key(roles["code"])) or (evident and codebook):
         return table, "list"
-    key = pl.DataFrame([table.text(roles[role]).alias(role) for role in _KEY if role in roles])
-    has_a_row_each = not key.is_duplicated().any()
+    has_a_row_each = (evident or separator != ",") and _has_a_row_each(table, roles)
     cells = f"Cells such as {quoted(next(iter(evident or joined), ''))} in {table.name} were"
     if evident and has_a_row_each:
         return table.warning(f"{cells} read as lists. If they are not, give --layout long."), "list"
-    if evident or (has_a_row_each and separator != "," and not codebook):
+    if evident or (has_a_row_each and not codebook):
         table = table.warning(f"{cells} read as one code. If they are lists, give --layout list.")
     return table, "long"
+
+
+def _has_a_row_each(table: Table, roles: dict[str, str]) -> bool:
+    key = pl.DataFrame([table.text(roles[role]).alias(role) for role in _KEY if role in roles])
+    return not key.is_duplicated().any()
 
 
 def _evident_lists(

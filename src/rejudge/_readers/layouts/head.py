@@ -36,9 +36,9 @@ def read_head(table: Table, roles: dict[str, str], request: Request) -> tuple[Ta
             del roles["seconds"]
         else:
             head["seconds"] = pl.Series(read_numbers(table, roles["seconds"], "a time in seconds"))
-    moments = {
-        role: _moments(table, roles, role, request) for role in ("date", "time") if role in roles
-    }
+    moments = {}
+    for role in sorted({"date", "time"} & roles.keys()):
+        table, moments[role] = _moments(table, roles, role, request)
     if (when := moments.get("time") or moments.get("date")) is not None:
         head["time"] = pl.Series(when.instant)
         if when.other is not None and not _same_order(when.instant, when.other):
@@ -118,22 +118,31 @@ def _natural(name: str) -> list[tuple[int, str]]:
     return [(is_later, ""), *((len(part) * part.isdigit(), part) for part in parts)]
 
 
-def _moments(table: Table, roles: dict[str, str], role: str, request: Request) -> Moments | None:
-    moments = parse_moments(table.columns[roles[role]])
+def _moments(
+    table: Table, roles: dict[str, str], role: str, request: Request
+) -> tuple[Table, Moments | None]:
+    """A time only orders repeats, so one that cannot be read is no reason to stop."""
+    header = roles[role]
+    moments = parse_moments(table.columns[header])
     if not moments.unreadable.any() and not np.isnan(moments.instant).all():
-        return moments
-    if not moments.unreadable.any() or _is_guess(roles, role, request):
+        return table, moments
+    if not moments.unreadable.any() or (
+        _is_guess(roles, role, request) and role not in table.roles
+    ):
         del roles[role]
-        return None
-    counts, unreadable = parse_numbers(table.columns[roles[role]])
-    if role == "time" and not unreadable.any():
-        return Moments(counts, counts, unreadable, None, day_first=False)
+        return table, None
     index = int(moments.unreadable.argmax())
-    raise table.error(
-        index,
-        f"{quoted(table.text(roles[role])[index])} under {quoted(roles[role])} is not a date. Write"
-        " it as 2026-03-09, leave it empty, or rename the column if it does not hold dates.",
-    )
+    problem = f"{quoted(table.text(header)[index])} under {quoted(header)} is not a date"
+    if role == "date" and request.kind == "codings":
+        raise table.error(
+            index, f"{problem}. Write it as 2026-03-09, leave it empty, or rename the column."
+        )
+    counts, unreadable = parse_numbers(table.columns[header])
+    if not unreadable.any():
+        return table, Moments(counts, counts, unreadable, None, day_first=False)
+    del roles[role]
+    warning = table.error(index, f"{problem}, so any repeats were taken in the order of the rows.")
+    return table.warning(str(warning)), None
 
 
 def _same_order(first: Floats, second: Floats) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from rejudge._data.arrays import Floats, Ints, owners, positions
-from rejudge._readers.cells.lists import Lists, ranking_splitter, split_cells
+from rejudge._readers.cells.lists import Lists, ranking_splitter, split_cells, with_usual_signs
 from rejudge._readers.cells.numbers import ordinal, parse_numbers, read_numbers
 from rejudge._readers.cells.text import as_text, trimmed
 from rejudge._readers.headers import header_key
@@ -23,7 +23,12 @@ _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
 
 
 def names_no_items(labels: Sequence[str]) -> bool:
-    """A header such as V2 or rank_2 could as well be the second item as the second place."""
+    """A header such as V2 or rank_2 could as well be the second item as the second place.
+
+    Bare numbers too large to be places, such as years, are names.
+    """
+    if all(re.fullmatch("[0-9]{1,9}", label) for label in labels):
+        return max(map(int, labels)) <= len(labels)
     return all(_NO_NAME.fullmatch(header_key(label)) for label in labels)
 
 
@@ -38,8 +43,10 @@ def places_of(labels: Sequence[str]) -> list[int] | None:
 
 def split_rankings(table: Table, header: str, request: Request) -> Lists:
     """The items in each cell of a column."""
-    separator, cells = request.separator or table.separator, table.columns[header]
-    if separator == ">" and as_text(cells).str.contains(" > ", literal=True).any():
+    separator, cells = request.separator or table.separator, table.text(header)
+    if separator is None and table.layout is None:
+        cells = with_usual_signs(cells)
+    elif separator == ">" and cells.str.contains(" > ", literal=True).any():
         separator = " > "
     return split_cells(cells, partial(ranking_splitter, separator=separator))
 

@@ -73,7 +73,7 @@ def _layout(table: Table, field: Field, request: Request) -> str:
         raise InputError(
             f"{where}: no columns are named after items, so the numbers {_RANKS_OR_ORDERINGS}"
         )
-    if all(ordinal(label) is not None for label in labels):
+    if all(ordinal(label) is not None and not label.isdigit() for label in labels):
         return "orderings"
     wrong = not_rankings(values.reshape(len(labels), -1).T)
     if wrong is None or (field.name.lower().startswith("rank") and not (values <= 0).any()):

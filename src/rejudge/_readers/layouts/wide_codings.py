@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from rejudge._readers.headers import header_key
@@ -16,6 +17,7 @@ from rejudge._runtime.errors import InputError, listed
 _JUDGE = re.compile(
     r"(?:judge|rater|coder|annotator|worker|reviewer|observer|expert|reader|labell?er).*|[jr]\d+"
 )
+_SLOT = re.compile(r"(?:code|label|tag|category|topic|theme)\d+")
 _ROW_NUMBER = "row number"
 
 
@@ -31,10 +33,27 @@ def read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     labels = {header: label for field in fields for header, label in field.labels.items()}
     if len(set(labels.values())) < len(labels):
         labels = {header: header for header in labels}
+    slots = [header for header in labels if _SLOT.fullmatch(header_key(header))]
+    if request.layout is None and _are_slots(table, slots, roles, request):
+        return _read_slots(table, slots, roles, request)
     layout = request.layout or _layout(table, list(labels), roles, request)
     if "document" not in roles:
         table, roles["document"] = table.adding({_ROW_NUMBER: pl.Series(table.rows)}), _ROW_NUMBER
     return (_read_codes if layout == "indicators" else _read_judges)(table, labels, roles, request)
+
+
+def _are_slots(table: Table, slots: list[str], roles: dict[str, str], request: Request) -> bool:
+    """`code 1`, `code 2` and so on each hold one of a judge's codes, unless they hold ticks."""
+    is_one_judges = "judge" in roles or request.several or request.is_truth
+    has_slots = len(slots) > 1 and len(mark_columns(table, slots)) < len(slots)
+    return "document" in roles and is_one_judges and has_slots
+
+
+def _read_slots(table: Table, slots: list[str], roles: dict[str, str], request: Request) -> Tidy:
+    row = np.tile(np.arange(table.height), len(slots))
+    given = np.ones(table.height, dtype=np.bool_)
+    found = answers.Answers("", tuple(slots), given, row, table.stacked(slots))
+    return answers.stack_answers(table, "list", [found], roles, request)
 
 
 def _read_codes(

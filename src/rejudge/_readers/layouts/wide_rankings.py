@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from rejudge._readers.cells.lists import literal, ranking_separator
+from rejudge._readers.cells.lists import literal, ranking_separator, with_usual_signs
 from rejudge._readers.cells.numbers import ordinal, parse_numbers
 from rejudge._readers.headers import find_roles, header_key
 from rejudge._readers.layouts import answers, edges
@@ -126,7 +126,7 @@ def _alike(table: Table, headers: list[str], places: list[str]) -> list[str]:
 
 
 def _is_list(cells: pl.Series, separator: str | None) -> bool:
-    cells = cells.drop_nulls().head(_SAMPLE)
+    cells = with_usual_signs(cells.drop_nulls().head(_SAMPLE))
     sample = cells.to_list()
     if not parse_numbers(cells)[1].any() and separator is None:
         return False
