@@ -191,6 +191,11 @@ def test_judges_who_differ_widen_the_interval():
     assert width(in_turn[:1] * 200) > 10 * width(in_turn * 50)
 
 
+def test_one_document_is_one_trial_however_many_codes_it_has():
+    few, many = (analysed(written(codes), {"d000": codes}).judges for codes in ("a", "abcdefghij"))
+    assert many["hit_rate_low"][0] == approx(few["hit_rate_low"][0])
+
+
 def test_scores_are_micro_averages():
     work, truth = drawn(5, judges=3)
     scores = by(analysed(work, truth).scores, "method")

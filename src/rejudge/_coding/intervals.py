@@ -191,6 +191,9 @@ def proportion(
         sample.squares + _PRIOR_EVENTS * event**2,
         _spare(sample.concentration) * sample.whole * binomial + _PRIOR_EVENTS * event,
     )
+    # One unit says nothing of how units differ, so it is worth one trial however large it is.
+    alone = _spare(sample.concentration) == 0
+    dispersion = np.where(alone, np.maximum(dispersion, sample.whole), dispersion)
     per_trial = Variation(divide(dispersion, sample.whole), _freedom(sample) + _PRIOR_FREEDOM)
     if judges is not None:
         per_trial += judges.times(np.fmax(divide(1.0, np.sqrt(binomial)), 0.0))

@@ -16,6 +16,7 @@ from rejudge._data.arrays import Bools, run_starts
 from rejudge._data.codings import CodeTruth
 
 _Columns = dict[str, Any]
+_UNESTIMATED = "The codings hold nothing to estimate a rate from."
 
 
 def judges_table(study: Study) -> pl.DataFrame:
@@ -28,11 +29,11 @@ def judges_table(study: Study) -> pl.DataFrame:
     peers = estimates(with_peers(agreement.panel, agreement.labels.panel, level=study.level))
     selves = estimates(agreement.repeats.by_judge(level=study.level))
     repeated = np.bincount(agreement.repeats.judge, minlength=count)
-    unestimated = np.isnan(rates.get("estimated_hit_rate", 0.0))
+    unestimated = np.isnan(sum(rates.get(f"estimated_{kind}_rate", 0) for kind in ("hit", "false")))
     note = notes(
         count,
         reasons,
-        [(unestimated, "The model had nothing to estimate rates from.")],
+        [(unestimated, _UNESTIMATED)],
         [
             (alone, "Coded no document beside another judge."),
             (np.isnan(peers["peer_consistency"]), "Nobody chose a code on the shared documents."),
@@ -95,7 +96,7 @@ def _rates(study: Study, *, reviewer: Bools, alone: Bools) -> tuple[_Columns, Re
     unknown = alone & np.isnan(estimated["hit_rate"])
     return estimated, [
         (unknown, "The rates need other judges or a truth."),
-        *rate_reasons(estimated),
+        (np.isnan(estimated["hit_rate"] + estimated["false_rate"]), _UNESTIMATED),
     ]
 
 
