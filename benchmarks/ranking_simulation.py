@@ -1,0 +1,81 @@
+"""The default ranking method on simulated judges: its error, its intervals and its probabilities.
+
+    python benchmarks/ranking_simulation.py [PANELS]
+
+Each of the PANELS (40) is ten judges who rank ten items twice on 20 questions. In the last row, two
+of the judges also follow the order shown.
+"""
+
+import sys
+
+import numpy as np
+import polars as pl
+
+import rejudge
+
+REGIMES = [("independent", 0.0), ("habits", 0.0), ("stubborn", 0.0), ("habits", 2.0)]
+TRAITS = ("noise", "bias", "error", "position_bias")
+
+
+def discordant_pairs(result, truth):
+    """The mean count over the questions, with a tie as a half."""
+    items = result.consensus.join(truth.rename({"rank": "true"}), ["question", "item"])
+    pairs = items.join(items, "question").filter(pl.col("true") < pl.col("true_right"))
+    wrong = (1 + (pairs["rank"] - pairs["rank_right"]).sign()) / 2
+    return wrong.sum() / truth["question"].n_unique()
+
+
+def checks(result, study):
+    """Whether each interval holds its truth, and whether each pair given about 80% is right."""
+    truth = study.truth.rename({"rank": "true"})
+    items = result.consensus.join(truth, ["question", "item"])
+    pairs = (
+        result.precedence.filter(pl.col("probability").is_between(0.75, 0.85))
+        .join(truth, ["question", "item"])
+        .join(truth.rename({"item": "other"}), ["question", "other"])
+    )
+    found = {
+        "rank": items["true"].is_between(items["rank_low"], items["rank_high"]),
+        "pair": pairs["true"] < pairs["true_right"],
+    }
+    true = study.judges.sort("judge")
+    true = true.with_columns(error=(pl.col("noise") ** 2 + pl.col("bias") ** 2).sqrt())
+    judges = result.judges.sort("judge")
+    for name in set(TRAITS) & set(judges.columns):
+        found[name] = true[name].is_between(judges[f"{name}_low"], judges[f"{name}_high"])
+    return found
+
+
+def measure(regime, position_bias, panels):
+    held, compared = {}, []
+    for seed in range(panels):
+        size = {"questions": 20, "items": 10, "judges": 10, "repeats": 2}
+        study = rejudge.simulate(
+            "rankings", regime=regime, position_bias=position_bias, seed=seed, quiet=True, **size
+        )
+        rankings = study.rankings if position_bias else study.rankings.drop("shown")
+        result = rejudge.rank(rankings, quiet=True)
+        for name, values in checks(result, study).items():
+            held.setdefault(name, []).extend(values)
+        if not position_bias:
+            peer = rejudge.rank(rankings, method="thurstone", draws=500, chains=2, quiet=True)
+            compared.append([discordant_pairs(fit, study.truth) for fit in (result, peer)])
+    return {name: np.mean(values) for name, values in held.items()}, np.array(compared)
+
+
+def main(panels=40):
+    names = ["Regime", "Pairs wrong", "thurstone", "Change", "Rank held", "Right at 80%", *TRAITS]
+    print(f"| {' | '.join(names)} |\n|{' --- |' * len(names)}")
+    for regime, position_bias in REGIMES:
+        held, compared = measure(regime, position_bias, panels)
+        cells = [regime + ", with position bias" * bool(position_bias), "", "", ""]
+        if len(compared) > 1:
+            ours, peer = compared.mean(axis=0)
+            doubt = np.std(compared @ [1, -ours / peer], ddof=1) / np.sqrt(len(compared)) / peer
+            cells[1:] = f"{ours:.2f}", f"{peer:.2f}", f"{ours / peer - 1:+.0%} ± {doubt:.0%}"
+        cells += [f"{held[name]:.1%}" if name in held else "" for name in ("rank", "pair", *TRAITS)]
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,126 @@
+"""Noise, bias and position bias, against the values that made the rankings."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hierarchical.studies import (
+    ahead,
+    encode,
+    fit,
+    rank_coverage,
+    share_reversed,
+    simulate,
+    written,
+)
+from shared_data import shared
+
+import rejudge
+from rejudge._ranking.hierarchical.model import fit_population
+
+
+@pytest.mark.parametrize("design", [{"questions": 1}, {"position_bias": 1.0}, {"top": 4}])
+def test_the_judges_intervals_cover(design):
+    held = {}
+    for seed in range(12):
+        study = simulate(seed, **design)
+        judges, unit = fit(study.frame).judges(), study.location.var(axis=1, ddof=1).mean() ** 0.5
+        truths = study._asdict() | {"error": np.hypot(study.noise, study.bias)}
+        for name in truths.keys() & judges.keys():
+            true = truths[name] / unit
+            inside = (judges[f"{name}_low"] <= true) & (true <= judges[f"{name}_high"])
+            held.setdefault(name, []).extend(inside)
+    assert len(held) >= 3
+    for name, inside in held.items():
+        assert np.mean(inside) > 0.95 - 3 * np.sqrt(0.0475 / len(inside)), name
+
+
+def test_probabilities_are_calibrated():
+    given, right = [], []
+    for seed in range(12):
+        study = simulate(seed, questions=20)
+        found = fit(study.frame)
+        for question, true in enumerate(study.location):
+            chance = ahead(found.draws(question)[::8])
+            given.extend(chance[(chance > 0.7) & (chance < 0.9)])
+            right.extend((true[:, None] > true)[(chance > 0.7) & (chance < 0.9)])
+    assert np.mean(right) == pytest.approx(np.mean(given), abs=3 * np.sqrt(0.16 / len(right)))
+
+
+@pytest.mark.parametrize("items", [2, 10])
+def test_a_steady_judge_has_little_noise_and_the_bias_shows(items):
+    study = simulate(0, questions=2000 // items, items=items, noise=0.05, bias=1.0, alike=True)
+    judges = fit(study.frame).judges()
+    assert np.median(judges["noise"]) == pytest.approx(0.05, rel=0.25)
+    assert np.median(judges["bias"]) == pytest.approx(1.0, rel=0.1)
+
+
+def test_stubborn_and_erratic_judges_are_told_apart_and_discounted():
+    noise, bias = np.array([0.05, 3] + [0.6] * 6), np.array([3, 0.1] + [0.3] * 6)
+    judges = fit(simulate(0, questions=20, noise=noise, bias=bias, alike=True).frame).judges()
+    assert judges["noise_high"][0] < judges["bias_low"][0] / 10
+    assert judges["noise_low"][1] > judges["bias"][1]
+    assert judges["weight"][:2].max() < judges["weight"][2:].min() / 5
+
+
+def test_a_judge_who_never_varies_may_have_no_noise():
+    assert (fit(simulate(0, noise=0.0).frame).judges()["noise_low"] == 0).all()
+
+
+def test_position_bias_is_found_and_removed():
+    pull = np.array([3, 3, -2, 0, 0])
+    study = simulate(0, questions=30, judges=5, position_bias=pull, alike=True)
+    found, blind = fit(study.frame), fit(study.frame.drop("shown"))
+    assert found.judges()["position_bias"] == pytest.approx(pull, abs=0.5)
+    assert share_reversed(found.score, study.location) < share_reversed(blind.score, study.location)
+
+
+def test_a_judge_who_copies_the_display_shows_position_bias_and_no_order():
+    found = fit(written(x="abc cba").with_columns(shown="rank"))
+    assert found.judges()["position_bias"][0] > 0
+    assert found.score[0] == found.score[2]
+
+
+def test_one_order_on_display_gives_no_position_bias():
+    frame = written(x="abc", y="abc", z="bac")
+    result = rejudge.rank(frame.with_columns(shown=pl.col("item").rank("dense")), quiet=True)
+    assert any("cannot be told from merit" in warning for warning in result.warnings)
+    assert result.consensus["score"].to_list() == pytest.approx(sorted(fit(frame).score)[::-1])
+
+
+def test_without_repeats_only_the_total_error_is_given():
+    frame = simulate(0, repeats=1).frame
+    found, population = fit_population(encode(frame), level=0.95, seed=0)
+    assert {name.split("_")[0] for name in found.judges()} == {"weight", "error"}
+    assert "only each judge's total error" in found.warnings[0]
+    assert not population.separated
+    assert not population.bias.any()
+
+
+@pytest.mark.parametrize("copies", [2, 3])
+def test_copies_of_one_judge_do_not_take_over(copies):
+    study = simulate(0, questions=20, judges=6, noise=0.2, copies=copies, alike=True)
+    found = fit(study.frame)
+    single = fit(study.frame.filter(pl.col("judge") >= f"j000{copies - 1}"))
+    assert "'j0000'" in found.warnings[0]
+    assert f"'j000{copies}'" not in found.warnings[0]
+    errors = [share_reversed(each.score, study.location) for each in (found, single)]
+    assert errors[0] < 1.1 * errors[1]
+    assert rank_coverage(found, study.location) > 0.93
+
+
+def test_two_judges_who_agree_by_being_right_are_trusted():
+    error = np.array([0.1, 0.1, 1, 1, 1, 1])
+    found = fit(simulate(0, questions=20, judges=6, noise=error, bias=error, alike=True).frame)
+    weight = found.judges()["weight"]
+    assert not found.warnings
+    assert weight[:2].min() > 10 * weight[2:].max()
+
+
+@pytest.mark.parametrize(
+    ("name", "most"), [("dots", 0.078), ("llm_rerankers", 0.27), ("cities", 0.176)]
+)
+def test_real_rankings(name, most):
+    folder = shared(f"data/rankings/{name}")
+    options = {"compare": "none", "unranked": "unseen", "quiet": True}
+    result = rejudge.rank(folder / "rankings.csv", truth=folder / "truth.csv", **options)
+    assert result.accuracy.filter(method="hierarchical")["share"].item() <= most
