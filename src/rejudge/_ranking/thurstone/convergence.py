@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -34,15 +35,17 @@ def diagnose(locations: Draws, group: Ints) -> Convergence:
         return Convergence(math.nan, math.nan, converged=not len(pairs))
     step = max(1, _VALUES_PER_TASK // (chains * draws))
     blocks = [pairs[first : first + step] for first in range(0, len(pairs), step)]
-    worst = run_tasks(partial(_worst, locations), blocks, label="Checking chains", local=True)
+    # Slow to import, and within a task that wait would start a progress bar.
+    from arviz_stats.base import array_stats
+
+    check = partial(_worst, array_stats, locations)
+    worst = run_tasks(check, blocks, label="Checking chains", local=True)
     r_hat, ess = float(np.max(worst, axis=0)[0]), float(np.min(worst, axis=0)[1])
     return Convergence(r_hat, ess, converged=r_hat <= MOST_R_HAT and ess >= LEAST_ESS)
 
 
-def _worst(locations: Draws, pairs: Ints) -> tuple[float, float]:
+def _worst(array_stats: Any, locations: Draws, pairs: Ints) -> tuple[float, float]:
     """What arviz-stats calls `rank` and `bulk`, with the ranking done once for many gaps."""
-    from arviz_stats.base import array_stats
-
     gaps = np.moveaxis(
         locations[..., pairs[:, 1]].astype(float) - locations[..., pairs[:, 0]], 2, 0
     )
