@@ -62,13 +62,13 @@ def sweep_links(
     A draw is as wide as the judge's error.
     """
     lanes = len(error_variance)
-    for link in range(np.uint64(first), np.uint64(end)):
-        high, low = np.uint64(upper[link]), np.uint64(lower[link])
+    for old in range(np.uint64(first), np.uint64(end)):
+        high, low = np.uint64(upper[old]), np.uint64(lower[old])
         for lane in range(lanes):
-            node[high, 0, lane] += messages[link, 0, lane]
-            node[high, 1, lane] += messages[link, 1, lane]
-            node[low, 0, lane] += messages[link, 2, lane]
-            node[low, 1, lane] += messages[link, 3, lane]
+            node[high, 0, lane] += messages[old, 0, lane]
+            node[high, 1, lane] += messages[old, 1, lane]
+            node[low, 0, lane] += messages[old, 2, lane]
+            node[low, 1, lane] += messages[old, 3, lane]
     for sweep in range(sweeps):
         for step in range(end - first):
             link = np.uint64(end - 1 - step if sweep & 1 else first + step)

@@ -24,7 +24,8 @@ def floored_roots(matrices: Array, floor: float) -> Array:
         raised = np.maximum(matrices, floor)
         return np.stack([raised, 1 / raised, 1 / np.sqrt(raised)])
     result = np.zeros((3, *matrices.shape))
-    _add_powers(np.ascontiguousarray(matrices), floor, *np.empty((2, size, size)), result)
+    work, vectors = np.empty((2, size, size))
+    _add_powers(np.ascontiguousarray(matrices), floor, work, vectors, result)
     return result
 
 

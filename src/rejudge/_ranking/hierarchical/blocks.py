@@ -91,9 +91,9 @@ def _update(task: tuple[_Block, Beliefs, int]) -> tuple[Floats, Floats, Evidence
     messages, said = block.messages.copy(), block.said.copy()
     slopes, site = np.empty_like(lanes), np.empty((3, len(beliefs.mean)))
     cells = Cells(*map(_writable, block.cells))
-    located = map(_writable, beliefs[:2])
+    mean, variance = _writable(beliefs.mean), _writable(beliefs.variance)
     scratch = make_scratch(cells, traits.lanes)
-    update_cells(cells, scratch, sweeps, *located, lanes, messages, said, slopes, site)
+    update_cells(cells, scratch, sweeps, mean, variance, lanes, messages, said, slopes, site)
     slopes[~block.shuffled, 2] = 0
     slopes = traits.contract(lanes, slopes)
     # By Stein's identity, a function's mean gradient is its covariance with the points.

@@ -2,7 +2,8 @@
 
 The fit treats locations as independent, which would hide the doubt between groups that few
 comparisons link. Here each ranking is again a statement about differences only: it sees every
-item with its own precision, but cannot see a shift of them all.
+item with its own precision, but cannot see a shift of them all. A bundle of repeats counts as one
+ranking, and its members as the rows.
 """
 
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints, owners
+from rejudge._ranking.cells import totals
 from rejudge._ranking.hierarchical.solver import Posterior
 
 _MOST_DRAWS, _FEWEST_DRAWS = 8_000, 1_000
@@ -76,7 +78,7 @@ def make_draws(posterior: Posterior, score: Floats, seed: int) -> Draws:
     layout = posterior.layout
     row_start, row_slot = layout.cells.member_start, layout.entry_slot[layout.member_entry]
     precision = _row_precisions(posterior)
-    totals = np.add.reduceat(precision, row_start[:-1])
+    sums = np.add.reduceat(precision, row_start[:-1])
     slots = len(score)
     count = int(np.clip(_DRAWN_SCORES // slots, _FEWEST_DRAWS, _MOST_DRAWS))
     rows = int(np.diff(layout.slot_start).max()) + min(layout.questions - 1, 1_000)
@@ -88,8 +90,8 @@ def make_draws(posterior: Posterior, score: Floats, seed: int) -> Draws:
         ranking_start=layout.cells.bundle_start[first_cell],
         row_start=row_start,
         row_slot=row_slot,
-        diagonal=1 + np.bincount(row_slot, precision, slots),
-        link=precision / np.sqrt(totals)[owners(row_start)],
+        diagonal=1 + totals(row_slot, precision, slots),
+        link=precision / np.sqrt(sums)[owners(row_start)],
         noise=np.random.default_rng(seed).standard_normal((rows, count // 2)),
     )
 

@@ -87,7 +87,7 @@ def _scores(rankings: RankingArrays, active: Ints) -> tuple[Floats, Floats, Floa
     values = centred_ranks(rankings)[rows] / np.sqrt((size * size - 1) / 12)
     place = column[rankings.judge[ranking[rows]]] * shape[1] + owners(start)
     runs = run_starts(place)
-    scores, seen = np.zeros((2, *shape), dtype=np.float32)
+    scores, seen = np.zeros((2, *shape))
     scores.flat[place[runs[:-1]]] = np.add.reduceat(values, runs[:-1]) / np.diff(runs)
     seen.flat[place] = 1
     return scores, seen, 1 - 1 / size[start[:-1]]
@@ -118,7 +118,7 @@ def _error_correlation(
     items = worth[used].sum()
     if items < _FEWEST_ITEMS:
         return 0.0
-    one, other = scores[pair][:, used].astype(np.float64)
+    one, other = scores[pair][:, used]
     count, sums, squares = count[used], (outside @ scores)[used], (outside @ scores**2)[used]
     rest, among = sums / count, (sums**2 - squares) / (count * (count - 1))
     signal = among.mean()

@@ -43,7 +43,8 @@ def judge_columns(posterior: Posterior, families: Families, level: float) -> dic
 
 def _interval(values: Floats, reach: float) -> Floats:
     """The mean of each row of equally likely values, and so many standard deviations about it."""
-    return values.mean(axis=1) + np.outer([0, -reach, reach], values.std(axis=1))
+    bounds: Floats = values.mean(axis=1) + np.outer([0, -reach, reach], values.std(axis=1))
+    return bounds
 
 
 def _part_interval(part: Floats, whole: Floats, reach: float) -> Floats:

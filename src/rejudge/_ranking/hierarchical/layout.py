@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rejudge._data.arrays import Bools, Floats, Ints, owners, run_starts, take_groups
 from rejudge._data.rankings import RankingArrays
@@ -148,7 +149,7 @@ def _from_first(index: Ints, first: Ints, start: Ints) -> Ints:
     return local
 
 
-def _member_rows(row_member: Ints, place: Floats) -> Floats:
+def _member_rows(row_member: Ints, place: Floats) -> NDArray[np.float32]:
     """By member: its number of rows, and the mean and variance of their places."""
     count = np.bincount(row_member)
     summary = np.zeros((len(count), 3), dtype=np.float32)
@@ -160,7 +161,9 @@ def _member_rows(row_member: Ints, place: Floats) -> Floats:
     return summary
 
 
-def _links(rankings: RankingArrays, row_start: Ints) -> tuple[Ints, Ints, Ints, Ints, Floats]:
+def _links(
+    rankings: RankingArrays, row_start: Ints
+) -> tuple[Ints, Ints, Ints, Ints, NDArray[np.float32]]:
     room = 3 * len(rankings.slot)
     link_start = np.zeros(len(row_start), dtype=np.int64)
     nodes = np.empty(len(row_start) - 1, dtype=np.int32)

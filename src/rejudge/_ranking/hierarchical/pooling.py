@@ -12,6 +12,7 @@ import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
 from rejudge._kernels.hierarchical.matrices import floored_roots
+from rejudge._ranking.cells import totals
 from rejudge._ranking.hierarchical.traits import Traits
 
 # The guessed variances count as much as this many judges, or cells, that are known exactly.
@@ -130,7 +131,8 @@ def average_by_judge(
     given = _integrate(cells, within, origin.cell, 1 - _MOST_CANCELLED)[1]
     given = sum_by(cell_judge, given, judges)
     count = np.maximum(np.bincount(cell_judge, minlength=judges), 1)[:, None, None]
-    return (given + sandwich(_follows(given, within), judge)) / count**2
+    average: Floats = (given + sandwich(_follows(given, within), judge)) / count**2
+    return average
 
 
 def times(matrices: Floats, vectors: Floats) -> Floats:
@@ -151,10 +153,10 @@ def _integrate(
 ) -> tuple[Quadratics, Floats]:
     """Each child's likelihood for its parent, and the child's covariance given the parent.
 
-    Where a curvature has to be bounded, the slope at the anchor is kept.
+    `spread` is diagonal. Where a curvature has to be bounded, the slope at the anchor is kept.
     """
-    root = np.linalg.cholesky(spread)
-    unroot, identity = np.linalg.inv(root), np.eye(len(spread))
+    root = np.sqrt(spread)
+    unroot, identity = np.diag(1 / np.diagonal(root)), np.eye(len(spread))
     raised, inverse, _ = floored_roots(_both_sides(root.T, likelihood.precision) + identity, floor)
     shift = likelihood.slope(anchor) + times(_both_sides(unroot.T, raised - identity), anchor)
     passed = Quadratics(
@@ -187,5 +189,5 @@ def _both_sides(factor: Floats, matrices: Floats) -> Floats:
 def sum_by(group: Ints, values: Floats, groups: int) -> Floats:
     """The sum of the arrays in each group."""
     columns = values.reshape(len(values), -1).T
-    sums = np.column_stack([np.bincount(group, column, groups) for column in columns])
+    sums = np.column_stack([totals(group, column, groups) for column in columns])
     return sums.reshape(groups, *values.shape[1:])

@@ -132,7 +132,8 @@ class Reversals:
         density = np.empty_like(error)
         start = np.array(self.member_start)
         gap_density(location, start, error + reach, np.empty((3, GAPS)), density)
-        return np.maximum(1 / (2 * np.pi * np.maximum(density, _RAREST) ** 2) - reach, error)
+        blurred: Floats = 1 / (2 * np.pi * np.maximum(density, _RAREST) ** 2)
+        return np.maximum(blurred - reach, error)
 
 
 def _tables(cells: Cells, row_rank: Ints, bundle: Ints, size: Ints) -> tuple[Floats, Floats, Ints]:
@@ -149,8 +150,8 @@ def _tables(cells: Cells, row_rank: Ints, bundle: Ints, size: Ints) -> tuple[Flo
 
 def _following(ranks: Floats, places: Floats, start: Ints, size: Ints) -> Floats:
     """By bundle of two items: over pairs of repeats, the change in verdict times that in place."""
-    bundle, place = owners(start), positions(start)
-    first = np.flatnonzero((size[bundle] == 2) & (place % 2 == 0))
+    bundle = owners(start)
+    first = np.flatnonzero((size[bundle] == 2) & (positions(start) % 2 == 0))
     first = first[~np.isnan(ranks[first] + ranks[first + 1])]
     verdict, place = np.sign(ranks[first + 1] - ranks[first]) / 2, places[first]
     count, verdicts, shown, both = (
