@@ -14,6 +14,9 @@ def as_text(cells: pl.Series) -> pl.Series:
     """Cells of any type as text: a whole number without its `.0`, and a list as JSON."""
     if cells.dtype == pl.String:
         return cells
+    if cells.dtype == pl.Binary:
+        decoded = [None if cell is None else cell.decode(errors="replace") for cell in cells]
+        return pl.Series(decoded, dtype=pl.String)
     cell = pl.first()
     if cells.dtype.is_float():
         whole = (cell == cell.floor()) & (cell.abs() <= _LARGEST_EXACT)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,11 +41,14 @@ class Response:
     extra: Mapping[str, Any] | None = None
 
 
+Reader = Callable[[Mapping[str, Any], int, LeftOut], Iterable[Response]]
+
+
 def responses_table(
     records: Records,
     request: Request,
     tool: str,
-    read: Callable[[Mapping[str, Any], int, LeftOut], Iterable[Response]],
+    read: Reader,
     *,
     absent_is_none: bool = False,
 ) -> Table:
@@ -54,17 +57,7 @@ def responses_table(
     `absent_is_none`: the tool saves nothing for a question in which nothing was ticked.
     """
     left_out = LeftOut()
-    responses: list[tuple[int, Response]] = []
-    for number, record in enumerate(records.objects, start=1):
-        try:
-            responses += [(number, response) for response in read(record, number, left_out)]
-        except InputError:
-            raise
-        except (KeyError, IndexError, TypeError, AttributeError, ValueError):
-            raise InputError(
-                f"{records.name}, record {number}: this is not as {tool} writes it. Export it"
-                " again."
-            ) from None
+    responses = list(_responses(records, tool, read, left_out))
     fields = _fields(records.name, [response for _, response in responses], request)
     rows = [
         (number, row)
@@ -90,6 +83,19 @@ def responses_table(
     if left_out := +left_out:
         notes.append(f"Left out {'; '.join(counted(n, noun) for noun, n in left_out.items())}.")
     return table.noting(*notes)
+
+
+def _responses(
+    records: Records, tool: str, read: Reader, left_out: LeftOut
+) -> Iterator[tuple[int, Response]]:
+    for number, record in enumerate(records.objects, start=1):
+        try:
+            yield from [(number, response) for response in read(record, number, left_out)]
+        except (KeyError, IndexError, TypeError, AttributeError, ValueError):
+            raise InputError(
+                f"{records.name}, record {number}: this is not as {tool} writes it. Export it"
+                " again."
+            ) from None
 
 
 def _fields(name: str, responses: list[Response], request: Request) -> list[str]:

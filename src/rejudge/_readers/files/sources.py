@@ -67,7 +67,7 @@ class Input:
     def _bytes(self) -> bytes:
         if not self.paths or not self.source.is_file():
             return self._piped
-        limits.BYTES.check(self.source.stat().st_size, self.name)
+        _check_size(self.source, self.name)
         return bytes(self.source.read_bytes())
 
     @cached_property
@@ -165,6 +165,17 @@ def _starts_with(path: Path, mark: bytes) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(len(mark)) == mark
+
+
+def _check_size(path: Path, name: str) -> None:
+    """Refuse a file that is too large without ever holding it."""
+    size = path.stat().st_size
+    limits.BYTES.check(size, name)
+    if _starts_with(path, b"{") or _starts_with(path, b"["):
+        limits.JSON_BYTES.check(size, name)
+    elif size > limits.ROWS.most:
+        lines = sum(chunk.count(b"\n") for chunk in packed.chunks(path.open("rb")))
+        limits.ROWS.check(lines - 1, name)
 
 
 def _drained(stream: IO[Any], name: str) -> bytes:
