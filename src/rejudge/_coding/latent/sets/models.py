@@ -10,7 +10,14 @@ from scipy.special import expit, logit
 
 from rejudge._coding.intervals import Estimate, divide, totals
 from rejudge._coding.latent.ballots import Ballots
-from rejudge._coding.latent.belief import GUESSING, HARD_CODES, Belief, Evidence, hard_share
+from rejudge._coding.latent.belief import (
+    GUESSING,
+    HARD_CODES,
+    MOST_HARD,
+    Belief,
+    Evidence,
+    hard_share,
+)
 from rejudge._coding.latent.sets.layout import lay_out
 from rejudge._coding.latent.sets.pooling import Effects, Prior
 from rejudge._coding.latent.sets.rates import Parameters, Spreads, judge_rates
@@ -30,6 +37,8 @@ FALSE = Prior(
 
 # A code given to this few documents would mostly learn its prevalence from the vote in hand.
 _RARE = 5
+# The hard share moves on the scale of its root: in log-odds, the way down to nothing has no end.
+_HARD_SCALE, _LEAST_HARD = 4.0, 1e-3
 _FIRST_STEPS = 5
 _TOLERANCE, _MOST_STEPS = 5e-4, 300
 _CLASSIC_TOLERANCE, _NEVER = 1e-5, 1e-10
@@ -128,7 +137,10 @@ class PooledSets(SetModel):
 
     def _parameters(self, point: Floats) -> Parameters:
         hit, false = (effects.rates(self._frequency) for effects in self._effects(point))
-        prevalence, hard = expit(point[-self.layout.groups - 1 : -1]), float(expit(point[-1]))
+        prevalence, hard = (
+            expit(point[-self.layout.groups - 1 : -1]),
+            float(np.clip((point[-1] / _HARD_SCALE) ** 2, _LEAST_HARD, MOST_HARD)),
+        )
         return Parameters(prevalence, hit, false, hard, self._habit)
 
     def _step(self, point: Floats, evidence: Evidence | None) -> Floats:
@@ -150,7 +162,9 @@ class PooledSets(SetModel):
             )
         ]
         prevalence = (true.cases + 0.5) / (self._whole.cases + 1)
-        return np.concatenate([*moved, logit(prevalence), [logit(hard)]])
+        return np.concatenate(
+            [*moved, logit(prevalence), [_HARD_SCALE * np.sqrt(max(hard, _LEAST_HARD))]]
+        )
 
     def _spreads(self) -> tuple[Spreads, Spreads]:
         hits, false = (
