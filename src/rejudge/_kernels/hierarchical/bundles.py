@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from rejudge._kernels.parts import vector_part
 
 Array = NDArray[Any]
+# Its first row and the end of its rows, its number of nodes, and all rows' members and places.
+Ranking = tuple[tuple[int, int], int, Array, Array]
 
 # Cuts and levels could lie anywhere among the values.
 _EXTRA_PRECISION = 1e-3
@@ -50,16 +52,9 @@ def open_bundle(
 
 
 @vector_part
-def expect(
-    rows: tuple[int, int],
-    nodes: int,
-    row_member: Array,
-    row_place: Array,
-    state: Array,
-    member: Array,
-    node: Array,
-) -> None:
+def expect(ranking: Ranking, state: Array, member: Array, node: Array) -> None:
     """Set each node to what is expected of it before this bundle is seen."""
+    rows, nodes, row_member, row_place = ranking
     first = np.uint64(rows[0])
     for lane in range(node.shape[2]):
         for row in range(first, np.uint64(rows[1])):
@@ -72,17 +67,9 @@ def expect(
 
 
 @vector_part
-def observe(
-    rows: tuple[int, int],
-    nodes: int,
-    drawn: bool,
-    row_member: Array,
-    row_place: Array,
-    state: Array,
-    member: Array,
-    node: Array,
-) -> None:
+def observe(ranking: Ranking, drawn: bool, state: Array, member: Array, node: Array) -> None:
     """Add one ranking's slope and bend in the view of each of its members to the sums."""
+    rows, nodes, row_member, row_place = ranking
     first = np.uint64(rows[0])
     for lane in range(node.shape[2]):
         # A cut could lie anywhere, so its integral grows with the values' spread for no reason.

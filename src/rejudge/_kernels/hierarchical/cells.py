@@ -114,15 +114,8 @@ def update_cells(
             for ranking in range(cells.ranking_start[bundle], cells.ranking_start[bundle + 1]):
                 rows = cells.row_start[ranking], cells.row_start[ranking + 1]
                 link, end_link = cells.link_start[ranking], cells.link_start[ranking + 1]
-                expect(
-                    rows,
-                    cells.nodes[ranking],
-                    cells.row_member,
-                    cells.row_place,
-                    state,
-                    member,
-                    node,
-                )
+                answer = rows, cells.nodes[ranking], cells.row_member, cells.row_place
+                expect(answer, state, member, node)
                 sweep_links(
                     link,
                     end_link,
@@ -135,16 +128,7 @@ def update_cells(
                     node,
                 )
                 drawn = end_link > link and cells.width[link] > 0
-                observe(
-                    rows,
-                    cells.nodes[ranking],
-                    drawn,
-                    cells.row_member,
-                    cells.row_place,
-                    state,
-                    member,
-                    node,
-                )
+                observe(answer, drawn, state, member, node)
             close_bundle(members, member_entry, cells.member_rows, said, state, prior, view, member)
         _summarise(cell, entries, mean, variance, state, prior, view, slopes, site)
 
