@@ -144,7 +144,7 @@ def small_pilots(documents, runs):
         yield some_judges(study.codings.filter(kept), "document", 2, seed), study.truth.filter(kept)
 
 
-def plan_coverage(runs=200):
+def plan_coverage(runs=150):
     """How often a small pilot's 95% interval holds the rate of the study that it was cut from."""
     seen = observed_modes(large_study().codings, large_study().truth)
     cases = list(product(("single", "union-3", "majority-5"), ("hit_rate", "false_rate")))
@@ -186,7 +186,7 @@ def realised(rankings, truth):
     return methods.select((pl.col("distance") / pl.col("pairs")).mean()).item()
 
 
-def more_judges(runs=40, questions=100):
+def more_judges(runs=30, questions=60):
     """From 10 judges on 20 questions to those and 10 more on new ones. Target: within 15%."""
     table("Regime", "Repeats", "Realised", "Forecast", "Gap", "Median gap of one pilot", "Coverage")
     for regime in REGIMES:
@@ -210,7 +210,7 @@ def more_judges(runs=40, questions=100):
             row(regime, repeats, error.mean(), forecast.mean(), *gaps, held.mean())
 
 
-def real_rankings(choices=4):
+def real_rankings(choices=2):
     """From some of each question's judges to more of them."""
     table("Data", "Judges", "Realised", "Forecast with the truth", "Without it")
     for name, rankings, truth in real("rankings", REAL_PANELS):

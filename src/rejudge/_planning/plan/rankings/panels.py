@@ -25,7 +25,7 @@ _LEAST_STABLE_DOUBT = 0.25
 # A consensus of ranks has this much more variance than one of the scores behind them would have,
 # unless it rests on a single judge.
 _RANKING_LOSS = 0.4
-_SHARED_STRAY = 1.3
+_SHARED_STRAY = 1.1
 _POWERS = (0, 0.5, 1, 2)
 
 
@@ -130,7 +130,8 @@ def _newcomer_spread(log_error: Floats, judge: Ints) -> float:
     means = np.bincount(judge, log_error)[counts > 0] / counts[counts > 0]
     # One more judge, at a usual distance from the rest, gives a small pilot some spread too.
     spread = np.sqrt((((means - means.mean()) ** 2).sum() + 0.4**2) / len(means))
-    return float(spread * len(means) ** -0.4)
+    # Near Silverman's bandwidth. Without it no newcomer could beat the pilot's best judge.
+    return float(1.3 * spread * len(means) ** -0.3)
 
 
 def _simulate(task: tuple[_Pilot, PilotError, Ints, Ints, np.random.SeedSequence]) -> Floats:
