@@ -24,6 +24,7 @@ class Ballots:
     real: int
     judges: int
     codes: int
+    repeated: bool  # some judge coded a document again
     shared_votes: bool  # some judge's repeats are weighed together
 
     document: Ints  # by independent coding
@@ -107,11 +108,13 @@ def cast_ballots(
     cast = cast._replace(code=cells.cell)
     if not cast.weight.all():
         cast = cast.take(np.flatnonzero(cast.weight))
+    repeated = bool(codings.repeat.any())
     return Ballots(
         real=real,
         judges=len(codings.judges),
         codes=codes,
-        shared_votes=one_vote and bool(codings.repeat.any()),
+        repeated=repeated,
+        shared_votes=one_vote and repeated,
         document=cast.document,
         judge=cast.judge,
         weight=cast.weight,

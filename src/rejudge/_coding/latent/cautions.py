@@ -15,6 +15,8 @@ from rejudge._runtime.errors import counted
 
 def most_judges(ballots: Ballots) -> int:
     """The most judges who coded one document independently."""
+    if not ballots.repeated:
+        return int(ballots.voters[: ballots.real].max())
     document = ballots.document[run_starts(ballots.document, ballots.judge)[:-1]]
     return int(np.bincount(document, minlength=1)[: ballots.real].max())
 

@@ -1,5 +1,6 @@
 """Models of single labels in which each judge has a whole table of confusions."""
 
+from collections.abc import Callable
 from functools import partial, reduce
 
 import numpy as np
@@ -22,7 +23,7 @@ from rejudge._coding.latent.labels.votes import LabelVotes
 from rejudge._coding.tally import batches
 from rejudge._data.arrays import Floats, owners
 from rejudge._kernels.labels import Votes, believe_labels, expect_labels
-from rejudge._runtime.tasks import checkpoint, run_tasks, running_on
+from rejudge._runtime.tasks import Outcome, Task, checkpoint, run_tasks, running_on
 
 # Votes times labels in one call of a kernel, and the most threads that share a pass.
 _BATCH, _MOST_PARTS = 500_000, 8
@@ -71,9 +72,8 @@ class TableModel(LabelModel):
         parts = [ranges[part::count] for part in range(count)]
         before = np.inf
         for _ in range(int(np.clip(_STEP_BUDGET // work, *_MOST_STEPS))):
-            with running_on(quiet=True):
-                task = partial(self._expected, votes)
-                found = run_tasks(task, parts, local=True) if count > 1 else [task(ranges)]
+            checkpoint()
+            found = _shared(partial(self._expected, votes), parts)
             counts, states, (moved, squares) = (
                 reduce(np.add, own) for own in zip(*found, strict=True)
             )
@@ -112,28 +112,38 @@ class TableModel(LabelModel):
 
     def belief(self, evidence: Evidence | None, *, borderline: float) -> Belief:
         """The cells, and any likely label that nobody gave."""
-        ballots, votes = self.votes.ballots, self._votes(evidence, told=False)
-        listed, rest, others = [], [], []
-        for first, end in self._ranges(ballots.documents, _BATCH):
-            checkpoint()
-            table = self._probabilities(votes, first, end, borderline)
-            cells = slice(ballots.cell_start[first], ballots.cell_start[end])
-            place = ballots.cell_document[cells] - first, self.votes.cell_label[cells]
-            listed.append(table[place])
-            table[place] = 0
-            likely = np.flatnonzero(table >= min(_WORTH_LISTING, 1 / table.shape[1]))
-            row, label = np.divmod(likely, table.shape[1])
-            lead = np.maximum.reduceat(listed[-1], ballots.cell_start[first:end] - cells.start)
-            keep = table[row, label] >= np.minimum(lead[row] * (1 - 1e-6), _WORTH_LISTING)
-            row, label = row[keep], label[keep]
-            others.append(
-                ((first + row).astype(np.int32), self.votes.codes[label], table[row, label])
-            )
-            table[row, label] = 0
-            rest.append(np.einsum("dk->d", table))
-        cells_first = [(ballots.cell_document, ballots.cell_code, np.concatenate(listed)), *others]
-        document, code, probability = map(np.concatenate, zip(*cells_first, strict=True))
-        return Belief(document, code, probability, np.concatenate(rest))
+        ballots = self.votes.ballots
+        task = partial(self._believed, self._votes(evidence, told=False), borderline)
+        listed, others = zip(*_shared(task, self._ranges(ballots.documents, _BATCH)), strict=True)
+        return Belief(
+            np.concatenate([ballots.cell_document, *(part.document for part in others)]),
+            np.concatenate([ballots.cell_code, *(part.code for part in others)]),
+            np.concatenate([*listed, *(part.probability for part in others)]),
+            np.concatenate([part.rest for part in others]),
+        )
+
+    def _believed(
+        self, votes: Votes, borderline: float, span: tuple[int, int]
+    ) -> tuple[Floats, Belief]:
+        """For some documents: their cells' probabilities, and the belief in their other labels."""
+        (first, end), ballots = span, self.votes.ballots
+        table = self._probabilities(votes, first, end, borderline)
+        labels, flat = table.shape[1], table.ravel()
+        cells = slice(ballots.cell_start[first], ballots.cell_start[end])
+        place = (ballots.cell_document[cells] - first) * np.int64(labels) + self.votes.cell_label[
+            cells
+        ]
+        listed = flat[place]
+        flat[place] = 0
+        likely = np.flatnonzero(flat >= min(_WORTH_LISTING, 0.5 / labels))
+        lead = np.maximum.reduceat(listed, ballots.cell_start[first:end] - cells.start)
+        likely = likely[
+            flat[likely] >= np.minimum(lead[likely // labels] * (1 - 1e-6), _WORTH_LISTING)
+        ]
+        (row, label), probability = np.divmod(likely, labels), flat[likely]
+        flat[likely] = 0
+        document, rest = (first + row).astype(np.int32), np.einsum("dk->d", table)
+        return listed, Belief(document, self.votes.codes[label], probability, rest)
 
     def _accuracy(self) -> Accuracy:
         skill = self._strengths.skill if self.pooled else None
@@ -216,3 +226,11 @@ class TableModel(LabelModel):
             table += easy
         table /= np.einsum("dk->d", table)[:, None]
         return table
+
+
+def _shared(function: Callable[[Task], Outcome], tasks: list[Task]) -> list[Outcome]:
+    """On this machine's threads, with no progress bar for so short a step."""
+    if len(tasks) == 1:
+        return [function(tasks[0])]
+    with running_on(quiet=True):
+        return run_tasks(function, tasks, local=True)
