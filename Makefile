@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: demo test lint bench accuracy examples reference
 
-demo: .venv/installed .venv/kernels
+demo: .venv/installed
 	$(BIN)/rejudge rank examples/rankings/rankings.csv --truth examples/rankings/truth.csv \
 		--out demo/rankings --report demo/rankings.html
 	@echo
@@ -12,7 +12,7 @@ demo: .venv/installed .venv/kernels
 	@echo
 	@echo "Open demo/rankings.html and demo/codings.html in a browser."
 
-test: .venv/installed-dev .venv/kernels
+test: .venv/installed-dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev
@@ -21,12 +21,12 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed-bench .venv/kernels
+bench: .venv/installed-bench
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/sampler_speed.py
 	$(BIN)/python benchmarks/growth.py
 
-accuracy: .venv/installed-bench .venv/kernels
+accuracy: .venv/installed-bench
 	$(BIN)/python benchmarks/ranking_accuracy.py
 	$(BIN)/python benchmarks/coding_accuracy.py
 	$(BIN)/python benchmarks/forecasts.py
@@ -48,8 +48,3 @@ $(BIN)/python:
 .venv/installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
 	@touch $@ .venv/installed
-
-# Numba would keep a kernel's machine code when only a file that it calls has changed.
-.venv/kernels: $(wildcard src/rejudge/_kernels/*.py src/rejudge/_kernels/*/*.py) | $(BIN)/python
-	@find src/rejudge/_kernels -name '*.nb[ic]' -delete
-	@touch $@

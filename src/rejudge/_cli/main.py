@@ -3,7 +3,6 @@
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -15,8 +14,7 @@ from rejudge._version import VERSION
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 for _name in ("rank", "code", "search", "plan", "design", "collect", "convert", "simulate"):
-    if find_spec(f"rejudge._cli.{_name}"):
-        app.command(_name)(getattr(import_module(f"rejudge._cli.{_name}"), _name))
+    app.command(_name)(getattr(import_module(f"rejudge._cli.{_name}"), _name))
 
 
 def _print_version(wanted: bool) -> None:

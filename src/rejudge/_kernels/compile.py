@@ -1,7 +1,9 @@
 """The decorators that every compiled function uses."""
 
+import zlib
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -24,11 +26,20 @@ def vector_kernel(function: Function) -> Function:
 
 def _compiled(function: Function, **options: Any) -> Function:
     options.update(nogil=True, error_model="numpy")
+    # Numba names its cache files after the function and notices a change only in the function's
+    # own file. After an upgrade it would go on running the old code of the kernels that it calls.
+    function.__qualname__ += f"_{_checksum_of_kernels():08x}"
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:
         # Neither the package nor the user's cache folder is writable: compile in every process.
         return cast(Function, numba.njit(**options)(function))
+
+
+@cache
+def _checksum_of_kernels() -> int:
+    files = sorted(Path(__file__).parent.rglob("*.py"))
+    return zlib.crc32(b"".join(file.read_bytes() for file in files))
 
 
 @cache

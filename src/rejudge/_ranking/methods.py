@@ -67,7 +67,7 @@ def fit_method(method: str, distances: Distances, choices: Choices) -> Fit:
     if method == "plackett-luce":
         from rejudge._ranking.plackett_luce import fit_plackett_luce
 
-        return fit_plackett_luce(rankings, level=level, seed=seed)
+        return fit_plackett_luce(rankings, seed=seed)
     if method == "kemeny":
         from rejudge._ranking.kemeny.model import fit_kemeny
 

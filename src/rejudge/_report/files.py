@@ -112,8 +112,11 @@ def write_files(files: Files, *, inputs: Iterable[Path]) -> None:
 
 
 def _write_csv(frame: pl.DataFrame, path: Path, *, separator: str = ",") -> None:
-    text = [name for name, kind in frame.schema.items() if kind in (pl.String, pl.Enum)]
-    frame = frame.with_columns(guarded(pl.col(name).cast(pl.String)) for name in text)
+    # By position, since polars would take a user's header such as `*` for a pattern.
+    text = [place for place, kind in enumerate(frame.dtypes) if kind in (pl.String, pl.Enum)]
+    headers = pl.DataFrame({"header": frame.columns}).select(guarded(pl.first())).to_series()
+    frame = frame.with_columns(guarded(pl.nth(place).cast(pl.String)) for place in text)
+    frame.columns = headers.to_list()
     frame.write_csv(path, separator=separator)
 
 

@@ -22,8 +22,8 @@ _DRAWS, _DRAWN_SCORES, _FEWEST_DRAWS = 4_000, 1_000_000, 1_000
 _DECIMALS = 9
 
 
-def fit_plackett_luce(rankings: RankingArrays, *, level: float, seed: int) -> Fit:
-    """Maximum-likelihood scores, in log-odds. The draws serve any `level`."""
+def fit_plackett_luce(rankings: RankingArrays, *, seed: int) -> Fit:
+    """Maximum-likelihood scores, in log-odds."""
     _check_size(rankings)
     panels = [panel_of(rankings, question) for question in range(len(rankings.questions))]
     labels = np.random.default_rng(0).integers(-(2**63), 2**63, max(p.items for p in panels))
