@@ -1,6 +1,7 @@
 """Write docs/reference.md from the commands' help and the public docstrings: `make reference`."""
 
 import inspect
+import re
 from pathlib import Path
 
 from typer.main import get_command
@@ -26,13 +27,12 @@ A source is a path, a list of paths, a pandas or polars frame, or what `read_ran
 def option_rows(options):
     rows = ["| Option | Meaning | Default |", "| --- | --- | --- |"]
     for option in options:
-        choices = "|".join(getattr(option.type, "choices", ()))
         if option.param_type_name == "argument":
             usage = option.metavar or option.name.upper()
         elif option.is_flag:
             usage = option.opts[0]
         else:
-            usage = f"{option.opts[0]} {choices or option.metavar or 'VALUE'}"
+            usage = f"{option.opts[0]} {option.metavar or 'VALUE'}"
         default = option.show_default if isinstance(option.show_default, str) else option.default
         default = "" if default is None or default is False else default
         cells = [f"`{usage}`", option.help or "", "required" if option.required else str(default)]
@@ -42,22 +42,32 @@ def option_rows(options):
 
 def commands():
     found = get_command(app).commands
+    shared = [p for p in found["rank"].params if p.rich_help_panel in SHARED_PANELS]
+    elsewhere = {p.name for p in shared}
     yield "## Commands\n"
     for name, command in found.items():
         yield f"### rejudge {name}\n\n{inspect.cleandoc(command.help)}\n"
-        yield option_rows(p for p in command.params if p.rich_help_panel not in SHARED_PANELS)
+        yield option_rows(p for p in command.params if p.name not in elsewhere)
     yield "### Shared options\n"
     yield (
         "`rank`, `code`, `search`, `plan` and `design` take all of these. `simulate` takes `--seed`"
-        " and those for output.\n"
+        " and those for output; `convert` takes those for output and for reading files.\n"
     )
-    yield option_rows(p for p in found["rank"].params if p.rich_help_panel in SHARED_PANELS)
+    yield option_rows(shared)
 
 
 def signature(function):
     whole = inspect.signature(function)
     bare = [p.replace(annotation=p.empty) for p in whole.parameters.values() if p.name != "self"]
     return inspect.Signature(bare)
+
+
+def markdown(docstring):
+    """Arguments become a list, and indented paragraphs ordinary ones."""
+    text = re.sub(
+        r"^    (\w+): ", r"- `\1`: ", docstring.replace("Args:\n", ""), flags=re.MULTILINE
+    )
+    return re.sub(r"\n +", " ", text)
 
 
 def python():
@@ -68,7 +78,7 @@ def python():
         yield f"### rejudge.{name}\n"
         if not inspect.isclass(value):
             yield f"`{name}{signature(value)}`\n"
-        yield inspect.getdoc(value) + "\n"
+        yield markdown(inspect.getdoc(value)) + "\n"
         if inspect.isclass(value) and not issubclass(value, Exception):
             yield "| Member | Meaning |\n| --- | --- |\n" + "".join(members(value))
 

@@ -41,11 +41,22 @@ def design(
 ) -> Result:
     """Assign documents to judges and reviewers at random, with even loads.
 
-    `documents`, `judges` and `reviewers` are each a count, or a table of names. `by` is the judges'
-    attribute to balance. `repeats` is the share of each judge's documents that comes round again.
-    `width` is the interval wanted for the hit rate; `pilot` and its `truth` size it from real work.
+    Args:
+        documents: A count, or a table with a `document` column.
+        judges: A count, or a table of `judge` and attributes.
+        reviewers: The same, for reviewers.
+        scheme: `crossed` mixes experience within each document; `king` is the paper's.
+        per_document: The analysts for each document; 3 by default.
+        repeats: The share of each judge's documents that comes round again.
+        by: The judges' attribute to balance; `experience` by default.
+        width: The width wanted for the hit rate's interval, to work out the documents needed.
+        pilot: Codings to size the design from.
+        truth: The true codes of the pilot.
+        seed: The same seed gives the same result.
+        level: The level of the interval.
 
-    The tables are `assignments`, `roster`, `loads` and `precision`.
+    Returns:
+        The tables `assignments`, `roster`, `loads` and `precision`.
     """
     with Run("design", options, seed=seed, level=level) as run:
         if documents is None and width is None:

@@ -19,7 +19,12 @@ def convert(
     *,
     as_: Annotated[
         Literal["rankings", "codings"] | None,
-        Option("--as", help="What the file holds.", show_default="whichever it can be read as"),
+        Option(
+            "--as",
+            metavar="rankings|codings",
+            help="What the file holds.",
+            show_default="whichever it can be read as",
+        ),
     ] = None,
     to: Annotated[
         Path | None,
@@ -29,7 +34,10 @@ def convert(
     ] = None,
     unranked: Annotated[
         Literal["unseen", "last"] | None,
-        Option(help="Rankings: a missing item was not shown, or lies below the ranked ones."),
+        Option(
+            metavar="unseen|last",
+            help="Rankings: a missing item was not shown, or lies below the ranked ones.",
+        ),
     ] = None,
     codebook: Annotated[
         Path | None,

@@ -24,7 +24,10 @@ def design(
     reviewers: Annotated[str, Option(metavar="FILE|N", help="The same, for reviewers.")] = "0",
     scheme: Annotated[
         Literal["crossed", "king"],
-        Option(help="crossed mixes experience within each document; king is the paper's."),
+        Option(
+            metavar="crossed|king",
+            help="crossed mixes experience within each document; king is the paper's.",
+        ),
     ] = "crossed",
     per_document: Annotated[
         int | None, Option(metavar="N", help="Analysts for each document.", show_default="3")

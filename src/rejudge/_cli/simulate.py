@@ -41,6 +41,7 @@ def simulate(
     regime: Annotated[
         Literal["independent", "habits", "stubborn"] | None,
         _rankings(
+            metavar="independent|habits|stubborn",
             help="Noise only, mostly stable bias, or one judge in five steadily wrong.",
             show_default="habits",
         ),
@@ -52,6 +53,7 @@ def simulate(
     subject: Annotated[
         Literal["complaints", "models"] | None,
         _rankings(
+            metavar="complaints|models",
             help="Unrelated questions, or the same models on many prompts.",
             show_default="complaints",
         ),

@@ -48,7 +48,7 @@ def judge_attributes(frame: pl.DataFrame, origin: Origin, codings: CodingArrays)
         )
     groups = {}
     for name in names:
-        column = matched.get_column(name)
+        column = matched.get_column(name).alias("value")
         values = column.drop_nulls().unique().sort()
         if len(values) > MOST_GROUPS:
             warnings.append(

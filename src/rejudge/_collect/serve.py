@@ -46,11 +46,12 @@ def collect(
 ) -> None:
     """Serve a study to judges' browsers until interrupted, after printing its links.
 
-    study: a TOML file that describes the study.
-    port: 0 takes any free port.
-    db: the SQLite file for the answers; by default the study file's name with `.sqlite`.
-        `rank`, `code` and the other verbs read it directly, even while the server runs.
-    host: the address to listen on; by default only this machine can connect.
+    Args:
+        study: A TOML file that describes the study.
+        port: The port to listen on; 0 takes any free one.
+        db: The SQLite file for the answers; by default the study file's name with `.sqlite`.
+            `rank`, `code` and the other verbs read it directly, even while the server runs.
+        host: The address to listen on; by default only this machine can connect.
     """
     with suppress(KeyboardInterrupt), serving(Path(study), port=port, db=db, host=host) as server:
         print(_announcement(server), flush=True)

@@ -44,10 +44,10 @@ def _tests(
     roles = {"analyst": codings.is_first(), "reviewer": (reviewed > 0) & (codings.repeat == 0)}
     for role, in_role in roles.items():
         for attribute in by_judge.drop("judge", "_row", "_file", strict=False):
-            names = attribute.drop_nulls().unique().sort()
-            group = (
-                attribute.rank("dense").cast(pl.Int64).fill_null(0).to_numpy()[codings.judge] - 1
-            )
+            # Renamed, since polars would take a header such as `^x$` for a pattern.
+            values = attribute.alias("value")
+            names = values.drop_nulls().unique().sort()
+            group = values.rank("dense").cast(pl.Int64).fill_null(0).to_numpy()[codings.judge] - 1
             for measure, (numerator, denominator) in outcomes.items():
                 use = in_role & (group >= 0) & (denominator > 0) & np.isfinite(numerator)
                 if use.any():
