@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench accuracy examples reference
+.PHONY: demo test lint bench accuracy simulations examples reference
 
 demo: .venv/installed
 	$(BIN)/rejudge rank examples/rankings/rankings.csv --truth examples/rankings/truth.csv \
@@ -25,11 +25,21 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/sampler_speed.py
 	$(BIN)/python benchmarks/growth.py
+	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/collect_load.py
 
 accuracy: .venv/installed-bench
 	$(BIN)/python benchmarks/ranking_accuracy.py
 	$(BIN)/python benchmarks/coding_accuracy.py
 	$(BIN)/python benchmarks/forecasts.py
+
+simulations: .venv/installed-bench
+	$(BIN)/python benchmarks/ranking_simulation.py
+	$(BIN)/python benchmarks/sampler_accuracy.py
+	$(BIN)/python benchmarks/leaderboard_coverage.py
+	$(BIN)/python benchmarks/agreement_coverage.py
+	$(BIN)/python benchmarks/judge_rate_coverage.py
+	$(BIN)/python benchmarks/design_power.py
 
 examples: .venv/installed
 	$(BIN)/python examples/regenerate.py

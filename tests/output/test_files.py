@@ -160,6 +160,8 @@ def test_a_percentage_keeps_what_matters(share, text):
 def test_a_users_headers_stay_text_and_read_back(tmp_path):
     headers = ["judge", "*", "^x$", "=1+1"]
     judges = pl.DataFrame([(f"J{n}", "=a", "b", "c") for n in range(4)], headers, orient="row")
-    rejudge.design(documents=8, judges=judges, out=tmp_path)
-    assert (tmp_path / "roster.csv").read_text().startswith("judge,*,^x$,'=1+1\nJ0,'=a,b,c\n")
-    assert rejudge.design(documents=8, judges=tmp_path / "roster.csv").roster.equals(judges)
+    rejudge.design(documents=8, judges=judges, by="*", out=tmp_path)
+    lines = (tmp_path / "roster.csv").read_text().splitlines()
+    assert lines[:2] == ["judge,*,^x$,'=1+1,experience", "J0,'=a,b,c,"]
+    again = rejudge.design(documents=8, judges=tmp_path / "roster.csv", by="*")
+    assert again.roster.drop("experience").equals(judges)

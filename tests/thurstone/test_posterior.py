@@ -93,11 +93,11 @@ def test_simulation_based_calibration(method):
         rank=pl.when(pl.col("judge") == "0001").then(pl.col("rank").clip(1, 3)).otherwise("rank")
     )
     result = rejudge.rank(
-        frame, method=method, unranked="unseen", chains=1, draws=600, save_draws=True, level=0.9
+        frame, method=method, unranked="unseen", chains=1, draws=3000, save_draws=True, level=0.9
     )
     unit = sigma.mean(axis=(1, 2))
     true = (location - location.mean(axis=3, keepdims=True)).reshape(questions, items) / unit
-    draws = result.draws["location"].to_numpy().reshape(-1, questions, items)[15::15]
+    draws = result.draws["location"].to_numpy().reshape(-1, questions, items)[75::75]
     for statistic in (
         lambda x: x[..., 0],
         lambda x: x.std(-1),

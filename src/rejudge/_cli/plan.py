@@ -20,7 +20,7 @@ def _flag(panel: str, metavar: str, text: str) -> Any:
 def plan(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE]...", help="A pilot of codings or rankings.", readable=False),
+        typer.Argument(metavar="FILE", help="A pilot of codings or rankings.", readable=False),
     ] = None,
     truth: TruthFile = None,
     rates: Annotated[

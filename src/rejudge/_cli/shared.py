@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Files = Annotated[
     list[Path],
-    typer.Argument(metavar="FILE...", help="The judgments; - is standard input.", readable=False),
+    typer.Argument(metavar="FILE", help="The judgments; - is standard input.", readable=False),
 ]
 TruthFile = Annotated[
     Path | None,

@@ -41,8 +41,9 @@ def simulate(
     regime: Annotated[
         Literal["independent", "habits", "stubborn"] | None,
         _rankings(
-            metavar="independent|habits|stubborn",
-            help="Noise only, mostly stable bias, or one judge in five steadily wrong.",
+            metavar="NAME",
+            help="independent (noise only), habits (mostly stable bias) or stubborn (one judge in"
+            " five steadily wrong).",
             show_default="habits",
         ),
     ] = None,

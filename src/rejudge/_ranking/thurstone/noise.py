@@ -13,13 +13,13 @@ _ALONE = "the only judge, so their noise is the unit"
 
 def noise_table(rankings: RankingArrays, sampled: list[Sampled], level: float) -> pl.DataFrame:
     """A row for each question and each judge who put something in order there."""
-    judge, mean, variance = _by_cell(sampled)
+    judge, mean, variance, most = _by_cell(sampled)
     question = np.repeat(np.arange(len(sampled)), [len(each.judge) for each in sampled])
     names = {
         "question": rankings.questions.gather(question),
         "judge": rankings.judges.gather(judge),
     }
-    table = pl.DataFrame({**names, **_with_interval(mean, variance, level)})
+    table = pl.DataFrame({**names, **_with_interval(mean, variance, most, level)})
     return table.with_columns(note=pl.when(pl.col("noise_low").is_nan()).then(pl.lit(_ALONE)))
 
 
@@ -27,19 +27,20 @@ def judge_columns(
     rankings: RankingArrays, sampled: list[Sampled], level: float
 ) -> dict[str, Floats]:
     """The mean over a judge's questions, and the pull that it gives them on an item they saw."""
-    judge, mean, variance = _by_cell(sampled)
+    judge, mean, variance, most = _by_cell(sampled)
     judges = len(rankings.judges)
     count = totals(judge, np.ones(len(judge)), judges)
-    mean = ratio(totals(judge, mean, judges), count)
+    mean, most = (ratio(totals(judge, values, judges), count) for values in (mean, most))
     variance = ratio(totals(judge, variance, judges), count**2)
     weight = _times_seen(rankings) / mean**2
     typical = weight[count > 0].mean() if count.any() else 1.0
-    return {"weight": np.nan_to_num(weight / typical), **_with_interval(mean, variance, level)}
+    noise = _with_interval(mean, variance, most, level)
+    return {"weight": np.nan_to_num(weight / typical), **noise}
 
 
-def _by_cell(sampled: list[Sampled]) -> tuple[Ints, Floats, Floats]:
-    mean, variance = np.concatenate([each.noise for each in sampled], axis=1)
-    return np.concatenate([each.judge for each in sampled]), mean, variance
+def _by_cell(sampled: list[Sampled]) -> tuple[Ints, Floats, Floats, Floats]:
+    mean, variance, most = np.concatenate([each.noise for each in sampled], axis=1)
+    return np.concatenate([each.judge for each in sampled]), mean, variance, most
 
 
 def _times_seen(rankings: RankingArrays) -> Floats:
@@ -49,10 +50,14 @@ def _times_seen(rankings: RankingArrays) -> Floats:
     return np.bincount(judge) / np.bincount(seen)
 
 
-def _with_interval(mean: Floats, variance: Floats, level: float) -> dict[str, Floats]:
-    """From the gamma with these moments, which spares keeping draws for every judge."""
-    from scipy.special import gammaincinv
+def _with_interval(mean: Floats, variance: Floats, most: Floats, level: float) -> dict[str, Floats]:
+    """From the beta with these moments, which spares keeping draws for every judge.
 
-    shape = ratio(mean**2, np.round(variance, 12))
-    low, high = (gammaincinv(shape, (1 + side * level) / 2) * mean / shape for side in (-1, 1))
+    A sigma over the mean of all is a share of their sum, and its prior is exactly a beta.
+    """
+    from scipy.special import betaincinv
+
+    size = ratio(mean * (most - mean), np.round(variance, 12)) - 1
+    shapes = size * mean / most, size * (1 - mean / most)
+    low, high = (most * betaincinv(*shapes, (1 + side * level) / 2) for side in (-1, 1))
     return {"noise": mean, "noise_low": low, "noise_high": high}

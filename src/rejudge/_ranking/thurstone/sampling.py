@@ -47,7 +47,7 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class Sampled:
-    """`locations` is (chains, draws, items). `noise` is the mean and variance of each `judge`'s."""
+    """`locations` is (chains, draws, items). `noise` is `_Chains.noise` of each `judge`."""
 
     score: Floats
     locations: Draws
@@ -71,7 +71,7 @@ def sample(plan: Plan, question: Question) -> Sampled:
     group = layout.group.astype(np.int64)
     if not len(judge):
         locations = _from_the_prior(seeds, (plan.chains, plan.draws, panel.items))
-        nothing = np.zeros((2, 0))
+        nothing = np.zeros((3, 0))
         return Sampled(
             np.zeros(panel.items), locations, judge, nothing, diagnose(locations, group), 0
         )
@@ -122,9 +122,10 @@ class _Chains:
         return locations
 
     def noise(self) -> Floats:
-        """The mean and the variance of each judge's sigma."""
+        """Each judge's sigma: its mean, its variance, and the most that it can be."""
         mean, square = self._noise_sums / self._noise_draws
-        return np.array([mean, np.maximum(square - mean**2, 0)])
+        start = self._leg.judge_start
+        return np.array([mean, np.maximum(square - mean**2, 0), start[-1] / np.diff(start)])
 
 
 def _until_converged(chains: _Chains, plan: Plan, group: Ints) -> tuple[Draws, Convergence]:
