@@ -11,7 +11,7 @@ from rejudge._kernels.types import Bools, Floats, Ints
 
 
 @kernel
-def _add(tree: Ints, value: int, size: int, count: int) -> None:
+def _add(tree: Ints, value: int, size: np.int64, count: np.int64) -> None:
     while 0 < value <= size:
         tree[value] += count
         value += value & -value
@@ -35,7 +35,7 @@ def _against(
     end: int,
     other: Ints,
     other_open: Ints,
-    size: int,
+    size: np.int64,
     tree: Ints,
     tied: Ints,
 ) -> tuple[float, float]:

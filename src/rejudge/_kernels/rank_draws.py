@@ -43,7 +43,7 @@ def share_ahead(scores: Floats, first: Ints, second: Ints, share: Floats) -> Non
     """For each pair, the share of draws in which `first` has the higher score."""
     for pair in range(len(first)):
         one, other = scores[first[pair]], scores[second[pair]]
-        net = 0
+        net = np.int64(0)
         for draw in range(len(one)):
             net += np.int64(one[draw] > other[draw]) - np.int64(one[draw] < other[draw])
         share[pair] = 0.5 + 0.5 * net / len(one)

@@ -55,7 +55,7 @@ class Scorer:
 
     def joint(self) -> Columns:
         """The paper's joint probabilities, beside the powers of the hit rate."""
-        each = [self._share_found(self.errors.joint(length)) for length in _JOINT_LENGTHS]
+        each = [self._share_found(self.errors.joint(int(length))) for length in _JOINT_LENGTHS]
         ends = np.array([(one.value, one.low, one.high) for one in each])[..., 0].T
         return {
             "codes": _JOINT_LENGTHS,
@@ -65,7 +65,7 @@ class Scorer:
 
     def comparison(self, *kinds: tuple[Retrieval, Searches]) -> Columns:
         """Given and drawn searches' recall at each length that both have, paired by document."""
-        lengths = np.intersect1d(*(searches.lengths for _, searches in kinds))
+        lengths = np.intersect1d(kinds[0][1].lengths, kinds[1][1].lengths)
         columns: Columns = {"codes": lengths}
         recalls, influences, variances = [], [], []
         for name, (found, searches) in zip(("recall_given", "recall_drawn"), kinds, strict=True):
@@ -84,7 +84,8 @@ class Scorer:
 
     def _pooled(self, counts: Floats, runs: Floats) -> Columns:
         """A count is the share of (document, search) pairs that end this way, times documents."""
-        recall, columns = self._recall(counts), {}
+        recall = self._recall(counts)
+        columns: Columns = {}
         relevant = (counts[..., CORRECT] + counts[..., MISSED]).mean(axis=0) / runs
         for name, place in _COUNTS.items():
             part = counts[..., place]

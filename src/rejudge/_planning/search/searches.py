@@ -107,7 +107,7 @@ def drawn_searches(truth: CodeTruth, rng: np.random.Generator) -> Searches | Non
     times: Counter[tuple[int, ...]] = Counter()
     for length in range(1, min(_LONGEST_DRAWN, sizes.max(initial=0)) + 1):
         able = np.flatnonzero(sizes >= length)
-        count = max(_FEWEST_DRAWN, _MOST_DRAWN * len(able) // np.count_nonzero(sizes))
+        count = max(_FEWEST_DRAWN, _MOST_DRAWN * len(able) // int(np.count_nonzero(sizes)))
         start, rows = take_groups(truth.start, rng.choice(able, count))
         shuffled = rows[np.lexsort((rng.random(len(rows)), owners(start)))]
         chosen = truth.code[shuffled[positions(start) < length]].reshape(count, length)

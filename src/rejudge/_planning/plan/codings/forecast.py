@@ -83,7 +83,7 @@ def forecast(
     groups = [
         _Group(
             each,
-            [SINGLE if modes[place].reviewed else modes[place] for place in some],
+            [SINGLE if modes[place].reviewed else modes[place] for place in map(int, some)],
             None if searched is None else searched[:, some],
         )
         for each, some in zip(pools, columns, strict=True)

@@ -123,9 +123,8 @@ def _further_votes(
     """The document, code and votes of each cell that the `wanted` further judges might choose."""
     judges, cells = panel.tally.judges, Cells.of(panel, truth)
     kept = np.isin(cells.code, asked) & (wanted[cells.document] > 0)
-    document, code, votes, true = (
-        values[kept] for values in (cells.document, cells.code, cells.votes, cells.true)
-    )
+    document, code, votes = (values[kept] for values in (cells.document, cells.code, cells.votes))
+    true = cells.true[kept]
     chances = extend(panels, MOST_JUDGES)
     no_votes = np.searchsorted(JUDGES, np.clip(judges, 1, MOST_JUDGES))
     own, fresh = chances[np.where(true, 0, 1), no_votes[document] + votes], chances[1, no_votes]
@@ -133,7 +132,7 @@ def _further_votes(
     count = luck.rng.binomial(spare, np.clip(1 - fresh[:, 0], 0, 1))
     # New mistakes favour the codes that judges chose wrongly before.
     place = np.searchsorted(asked, code)
-    habit = np.bincount(place, votes * ~true, len(asked)) + 1 / len(asked)
+    habit = np.bincount(place, votes * ~true, len(asked)).astype(np.float64) + 1 / len(asked)
     new_document, new_place = draw_unchosen(document, place, count, habit, luck.rng)
     more = _quantile(own, luck.of_panel(document)) - votes
     new = 1 + _quantile(fresh[new_document, 1:], luck.of_panel(new_document))

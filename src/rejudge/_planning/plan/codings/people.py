@@ -23,7 +23,8 @@ class JudgeSpread:
     def shifts(self, count: int, rng: np.random.Generator) -> Floats:
         """Draws of the gap, in log odds, between all such judges and the pilot's."""
         spread = rng.choice(_SPREADS, count, p=self.posterior)
-        return spread * np.sqrt(self.concentration) * rng.standard_normal(count)
+        gaps: Floats = spread * np.sqrt(self.concentration) * rng.standard_normal(count)
+        return gaps
 
 
 def judge_spread(chosen: Floats, offered: Floats, document: Ints, judge: Ints) -> JudgeSpread:

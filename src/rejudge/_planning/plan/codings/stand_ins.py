@@ -108,11 +108,12 @@ def _unseen(chosen: _Chosen, true: Bools, shared: float) -> Floats:
     miss = (1 - again) / (1 - correlation)
     before = np.arange(voters.max(initial=0)) * correlation / (1 - correlation)
     all_miss = np.cumprod((miss + before) / (1 + before))
-    return np.minimum(all_miss[voters.astype(np.int64) - 1], _MOST_UNSEEN)
+    unseen: Floats = np.minimum(all_miss[voters.astype(np.int64) - 1], _MOST_UNSEEN)
+    return unseen
 
 
 def _unchosen(
     chosen: _Chosen, true: Bools, count: Ints, codes: int, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
-    habit = np.bincount(chosen.code[true], minlength=codes) + 1 / codes
+    habit = np.bincount(chosen.code[true], minlength=codes).astype(np.float64) + 1 / codes
     return draw_unchosen(chosen.document, chosen.code, count, habit, rng)

@@ -41,7 +41,7 @@ def count_patterns(unit: Ints, votes: Ints, judges: Ints, weight: Floats, units:
     """The weight of each pattern in each unit of documents, from arrays by cell."""
     width = np.int64(judges.max(initial=0)) + 1
     keys, place = np.unique((unit * width + judges) * width + votes, return_inverse=True)
-    weight = np.bincount(place, weight)
+    weight = np.bincount(place, weight).astype(np.float64)
     unit, judges, votes = keys // width**2, keys // width % width, keys % width
     counts, few = np.zeros((units, len(JUDGES))), judges <= MOST_JUDGES
     counts[unit[few], np.searchsorted(JUDGES, judges[few]) + votes[few]] = weight[few]
@@ -102,7 +102,8 @@ def mode_rates(patterns: Floats, panel: Floats, shift: Floats, modes: Sequence[M
         for size in {mode.judges for mode in modes}
     }
     rates = [votes[mode.judges][:, mode.votes :].sum(axis=1) for mode in modes]
-    return np.clip(np.column_stack(rates), 0.0, 1.0)
+    chosen: Floats = np.clip(np.column_stack(rates), 0.0, 1.0)
+    return chosen
 
 
 def _mean(patterns: Floats, values: Floats) -> Floats:
