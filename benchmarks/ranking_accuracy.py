@@ -65,9 +65,20 @@ def error(scores, truth, *, counted):
     return sum(distances) if counted else np.mean(shares)
 
 
+def held(consensus, truth):
+    """The share of 95% rank intervals that reach the true place, or the places of a true tie."""
+    consensus = consensus.drop("rank").with_columns(items=pl.len().over("question"))
+    both = consensus.join(truth, ["question", "item"])
+    first, last = (pl.col("rank").rank(end).over("question") for end in ("min", "max"))
+    # Items without a truth could lie anywhere, so only questions with a whole truth count.
+    whole = both.filter(pl.len().over("question") == pl.col("items"))
+    reached = (pl.col("rank_low") <= last) & (pl.col("rank_high") >= first)
+    return f"{whole.select(reached.mean()).item():.0%}" if whole.height else ""
+
+
 def main(names):
-    print("| Data | Target | hierarchical | borda | choix |")
-    print("| --- | --- | --- | --- | --- |")
+    print("| Data | Target | hierarchical | borda | choix | True rank in the interval |")
+    print("| --- | --- | --- | --- | --- | --- |")
     for name in names:
         folder = SHARED / "data" / "rankings" / name
         if not folder.exists():
@@ -82,6 +93,7 @@ def main(names):
         errors = [error(fit, truth, counted=counted) for fit in fits]
         cells = [f"{value:.1f}" if counted else f"{value:.4f}" for value in errors]
         cells[0] += "" if errors[0] <= TARGETS[name] else " (missed)"
+        cells.append(held(fits[0], truth))
         print(f"| {name} | {TARGETS[name]} | {' | '.join(cells)} |", flush=True)
 
 

@@ -107,7 +107,10 @@ def _dependence(row: dict[str, Any]) -> str:
     if row["p_value"] is None:
         return ""
     chance = "p < 0.001" if row["p_value"] < 0.001 else f"p = {row['p_value']:.3f}"
-    lead = "Misses come together" if row["p_value"] < 0.05 else "Misses may well be independent"
+    lead = "Misses may well be independent"
+    if row["p_value"] < 0.05:
+        slight = row["pair_recall"] < 1.05 * row["pair_recall_independent"]
+        lead = "Misses come together" + (", though only slightly" if slight else "")
     return (
         f"{lead}: one judge finds both of two true codes {percent(row['pair_recall'])} of the time,"
         f" against {percent(row['pair_recall_independent'])} if each were found on its own"
