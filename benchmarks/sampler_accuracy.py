@@ -91,6 +91,23 @@ def thin(questions):
     print()
 
 
+def sigmas(questions):
+    """Each judge's sigma on a question, over the mean of all."""
+    print("| Judges, items | 95% intervals hold sigma |\n| --- | --- |")
+    for judges, items in ((10, 10), (3, 20)):
+        random = np.random.default_rng(0)
+        sigma = random.gamma(3, 1 / 3, (questions, judges, 1, 1))
+        location = random.normal(size=(questions, 1, 1, items))
+        seen = random.normal(location, sigma, (questions, judges, 2, items))
+        frame = ranked(seen, "question", "judge", "repeat", "item")
+        noise = rejudge.rank(frame, method="thurstone", quiet=True).noise
+        noise = noise.sort(pl.col("question", "judge").cast(pl.Int64))
+        true = pl.Series((sigma / sigma.mean(axis=1, keepdims=True)).ravel())
+        held = true.is_between(noise["noise_low"], noise["noise_high"]).mean()
+        print(f"| {judges}, {items} | {held:.1%} |")
+    print()
+
+
 def real():
     for name, target in (("knowledge", " (target: at most 142)"), ("potato", "")):
         folder = SHARED / "data/rankings" / name
@@ -107,4 +124,5 @@ if __name__ == "__main__":
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 400
     simulated(count)
     thin(count)
+    sigmas(count)
     real()

@@ -26,7 +26,8 @@ CHAINS, JAGS_WARM_UP, JAGS_DRAWS = 4, 500, 10_000
 
 MODEL = """
 model {
-  for (i in 1:items) { mu[i] ~ dnorm(0, 1 / 25) }
+  closeness ~ dgamma(2, 2)
+  for (i in 1:items) { mu[i] ~ dnorm(0, closeness) }
   for (j in 1:judges) {
     sigma[j] ~ dgamma(3, 3)
     tau[j] <- pow(sigma[j], -2)

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from rejudge._kernels.thurstone.state import LOCATION_SD, SIGMA_SHAPE
+from rejudge._kernels.thurstone.state import CLOSENESS_SHAPE, SIGMA_SHAPE
 from rejudge._kernels.thurstone.sweep import Move, run_sweeps
 from rejudge._ranking.panel import Panel
 from rejudge._ranking.thurstone.layout import first_state, lay_out
@@ -25,7 +25,8 @@ LEVEL_FREE = (Move.SHIFT_CUTS, Move.STRETCH_SCALE)
 
 
 def from_the_prior(items, design, random):
-    location = random.normal(0, LOCATION_SD, items)
+    closeness = random.gamma(CLOSENESS_SHAPE, 1 / CLOSENESS_SHAPE, 1)
+    location = random.normal(0, closeness**-0.5, items)
     sigma = random.gamma(SIGMA_SHAPE, 1 / SIGMA_SHAPE, 3)
     item, sample, rank = [], [], []
     for judge, tiers in design:
@@ -41,7 +42,12 @@ def from_the_prior(items, design, random):
     item, rank = np.array([item, rank], dtype=np.int32)
     layout, _ = lay_out(Panel(items, judge, start, item, rank, rank < 0), linked=True)
     state = first_state(layout, np.random.SeedSequence(int(random.integers(2**32))))
-    true = {"location": location, "sample": np.array(sample), "sigma": sigma}
+    true = {
+        "location": location,
+        "closeness": closeness,
+        "sample": np.array(sample),
+        "sigma": sigma,
+    }
     return layout, state._replace(**true, precision=1 / sigma[judge] ** 2)
 
 
@@ -61,13 +67,14 @@ def moved(layout, state, moves):
 def statistics(layouts, states):
     """Shaped (statistics, cases)."""
     item, ranking = np.array([layout.item for layout in layouts]), layouts[0].ranking
-    location, sample, sigma, precision = (
+    location, closeness, sample, sigma, precision = (
         np.array([getattr(state, name) for state in states])
-        for name in ("location", "sample", "sigma", "precision")
+        for name in ("location", "closeness", "sample", "sigma", "precision")
     )
     mean = np.take_along_axis(location, item.astype(int), axis=1)
     error = (sample - mean) * np.sqrt(precision[:, ranking])
-    overall = [location**2, error**2, error * mean, np.log(np.diff(np.sort(location), axis=1))]
+    gaps = np.diff(np.sort(location), axis=1)
+    overall = [closeness, closeness * location**2, error**2, error * mean, np.log(gaps)]
     return np.vstack([*(v.mean(axis=1) for v in overall), np.log(sigma).T, error.T, mean.T])
 
 

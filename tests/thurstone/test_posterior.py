@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from thurstone.frames import ordered_by, written
 
 import rejudge
-from rejudge._kernels.thurstone.state import LOCATION_SD
+from rejudge._kernels.thurstone.state import CLOSENESS_SHAPE
 from rejudge._ranking.thurstone.convergence import diagnose
 
 JUDGES = {"one": "a b c, b a c, c a b", "two": "a bc, c b, ab", "three": "b c a, a c"}
@@ -44,7 +44,9 @@ def by_quadrature(units):
 
     The mean sigma ties the judges together, but 1 / s is the integral of exp(-t s) over t.
     """
-    prior = np.exp(-sum(location**2 for location in LOCATION.values()) / (2 * LOCATION_SD**2))
+    # With the closeness integrated out, two free coordinates are left.
+    squares = sum(location**2 for location in LOCATION.values())
+    prior = (CLOSENESS_SHAPE + squares / 2) ** -(CLOSENESS_SHAPE + 1)
     terms = [
         np.prod([chance(r) for r in unit], 0) * stats.gamma(3, 0, 1 / 3).pdf(SIGMA)
         for unit in units
@@ -85,7 +87,8 @@ def test_three_items_match_quadrature(method):
 @pytest.mark.parametrize("method", ["thurstone", "thurstone-unlinked"])
 def test_simulation_based_calibration(method):
     random, questions, items, judges = np.random.default_rng(1), 150, 7, 4
-    location = random.normal(0, LOCATION_SD, (questions, 1, 1, items))
+    closeness = random.gamma(CLOSENESS_SHAPE, 1 / CLOSENESS_SHAPE, (questions, 1, 1, 1))
+    location = random.normal(0, closeness**-0.5, (questions, 1, 1, items))
     sigma = random.gamma(3, 1 / 3, (questions, judges, 1 if method == "thurstone" else 2, 1))
     values = random.normal(location, sigma, (questions, judges, 2, items))
     values[:, 0, :, :3] = np.nan

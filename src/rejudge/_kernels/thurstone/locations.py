@@ -4,11 +4,10 @@ import math
 
 from rejudge._kernels.parts import part, vector_part
 from rejudge._kernels.thurstone.samples import highest, lowest
-from rejudge._kernels.thurstone.state import LOCATION_SD, SIGMA_SHAPE, Layout, State
+from rejudge._kernels.thurstone.state import CLOSENESS_SHAPE, SIGMA_SHAPE, Layout, State
 from rejudge._kernels.types import Floats
-from rejudge._kernels.variates import Stream, factor, normal, normal_between, pick, uniform
+from rejudge._kernels.variates import Stream, factor, gamma, normal, normal_between, pick, uniform
 
-_PRIOR = 1 / LOCATION_SD**2
 # Adler's over-relaxation: landing on the far side of the mean offsets the pull of the samples.
 _OVERSHOOT = 0.7
 # Finding a sample's room means reading the tiers beside it, which must stay cheap.
@@ -20,7 +19,7 @@ def redraw_locations(layout: Layout, state: State) -> None:
     """Draw each location given its samples."""
     rows, ranking = layout.item_rows, layout.ranking
     for item in range(len(state.location)):
-        precision, pull = _PRIOR, 0.0
+        precision, pull = state.closeness[0], 0.0
         for entry in range(layout.item_start[item], layout.item_start[item + 1]):
             weight = state.precision[ranking[rows[entry]]]
             precision += weight
@@ -43,10 +42,10 @@ def shift_items(layout: Layout, state: State) -> None:
         layout.item_rows,
     )
     sharp = precision[pick(state.stream, len(precision))] if uniform(state.stream) < 0.5 else 0.0
-    carried = state.spare_indices
+    carried, prior = state.spare_indices, state.closeness[0]
     for item in range(len(state.location)):
         location = state.location[item]
-        curve, pull, low, high, count = _PRIOR, -_PRIOR * location, -math.inf, math.inf, 0
+        curve, pull, low, high, count = prior, -prior * location, -math.inf, math.inf, 0
         for entry in range(layout.item_start[item], layout.item_start[item + 1]):
             row = rows[entry]
             ranking, tier = layout.ranking[row], layout.tier[row]
@@ -84,7 +83,7 @@ def shift_cuts(layout: Layout, state: State) -> None:
     The cuts are taken from the top down with running sums, and the shifts applied once at the end.
     """
     location, sample, order, rows = state.location, state.sample, state.order, layout.item_rows
-    items, rankings = len(location), len(state.precision)
+    items, rankings, prior = len(location), len(state.precision), state.closeness[0]
     # By ranking, above the cut: the lowest sample, the count, their residuals and their shift.
     floor, count, residual, moved = state.spare[0], state.spare[1], state.spare[2], state.spare[3]
     # The highest sample under the cut, by ranking; and by row, that once its item is above.
@@ -117,7 +116,7 @@ def shift_cuts(layout: Layout, state: State) -> None:
         size = place + 1
         if size == items or place % stride != phase:
             continue
-        curve, pull = _PRIOR * size * (1 - size / items), _PRIOR * (total * size / items - upper)
+        curve, pull = prior * size * (1 - size / items), prior * (total * size / items - upper)
         low = -math.inf
         for other in range(rankings):
             crosses = floor[other] < ceiling[other]
@@ -141,7 +140,7 @@ def shift_cuts(layout: Layout, state: State) -> None:
 def stretch_scale(layout: Layout, state: State) -> None:
     """Stretch the scale between two items, and shift all that lies above. No order changes."""
     location, sample, item = state.location, state.sample, layout.item
-    items = len(location)
+    items, prior = len(location), state.closeness[0]
     apart = min(int(items ** uniform(state.stream)), items - 1)
     place = pick(state.stream, items - apart)
     one, other = location[state.order[place]], location[state.order[place + apart]]
@@ -155,8 +154,8 @@ def stretch_scale(layout: Layout, state: State) -> None:
         curve, slope = curve + clipped * clipped, slope + clipped * value
         reach, total = reach + clipped, total + value
     curve, slope = (
-        _PRIOR * (curve - reach * reach / items),
-        _PRIOR * (slope - reach * total / items),
+        prior * (curve - reach * reach / items),
+        prior * (slope - reach * total / items),
     )
     for row in range(len(sample)):
         own, mean = sample[row], location[item[row]]
@@ -186,11 +185,20 @@ def place_groups(layout: Layout, state: State) -> None:
         size[group[item]] += 1
     for item in range(len(location)):
         if size[item] > 0:
-            level = normal(state.stream) * LOCATION_SD / math.sqrt(size[item])
+            level = normal(state.stream) / math.sqrt(state.closeness[0] * size[item])
             shift[item] = level + shift[item] / size[item]
         location[item] += shift[group[item]]
     for row in range(len(state.sample)):
         state.sample[row] += shift[group[layout.item[row]]]
+
+
+@part
+def redraw_closeness(state: State) -> None:
+    """Draw the precision of the locations, given them."""
+    rate = CLOSENESS_SHAPE
+    for value in state.location:
+        rate += value * value / 2
+    state.closeness[0] = gamma(state.stream, CLOSENESS_SHAPE + len(state.location) / 2) / rate
 
 
 @part
@@ -203,7 +211,7 @@ def rescale_everything(layout: Layout, state: State) -> None:
     for value in sigma:
         sigmas += value
     power = len(location) + SIGMA_SHAPE * len(sigma) - 1
-    growth = factor(state.stream, power, _PRIOR * squares, -SIGMA_SHAPE * sigmas)
+    growth = factor(state.stream, power, state.closeness[0] * squares, -SIGMA_SHAPE * sigmas)
     _multiply(location, growth)
     _multiply(sigma, growth)
     _multiply(state.sample, growth)

@@ -18,8 +18,10 @@ Draws: TypeAlias = NDArray[np.float32]
 
 # The paper's prior on sigma is a gamma with this shape and this rate, so its mean is 1.
 SIGMA_SHAPE = 3.0
-# The paper's flat prior on locations has no posterior once every judge puts one item first.
-LOCATION_SD = 5.0
+# The paper's flat prior on locations has no posterior once every judge puts one item first, and a
+# wide one is too sure of close items. So they are normal about zero, with a precision, the
+# *closeness*, whose prior is a gamma with this shape and this rate.
+CLOSENESS_SHAPE = 2.0
 
 
 class Layout(NamedTuple):
@@ -43,6 +45,7 @@ class State(NamedTuple):
 
     stream: Stream
     location: Floats  # by item
+    closeness: Floats  # one value
     sample: Floats  # by row
     sigma: Floats  # by unit
     precision: Floats  # by ranking: `share` / sigma^2

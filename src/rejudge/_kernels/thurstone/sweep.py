@@ -6,6 +6,7 @@ from rejudge._kernels.compile import kernel
 from rejudge._kernels.parts import part
 from rejudge._kernels.thurstone.locations import (
     place_groups,
+    redraw_closeness,
     redraw_locations,
     rescale_everything,
     shift_cuts,
@@ -28,7 +29,8 @@ class Move(IntEnum):
     SHIFT_CUTS = 5
     STRETCH_SCALE = 6
     PLACE_GROUPS = 7
-    RESCALE_EVERYTHING = 8
+    REDRAW_CLOSENESS = 8
+    RESCALE_EVERYTHING = 9
 
 
 @kernel
@@ -62,6 +64,8 @@ def run_sweeps(
                 stretch_scale(layout, state)
             elif move == Move.PLACE_GROUPS:
                 place_groups(layout, state)
+            elif move == Move.REDRAW_CLOSENESS:
+                redraw_closeness(state)
             elif move == Move.RESCALE_EVERYTHING:
                 rescale_everything(layout, state)
         _record(state.location, state.sigma, locations[draw], sigmas[draw])

@@ -55,6 +55,7 @@ def first_state(layout: Layout, seeds: np.random.SeedSequence) -> State:
     return State(
         stream=random.integers(1, 2**64, 4, dtype=np.uint64),
         location=mean + random.normal(0, 0.5, len(counts)),
+        closeness=np.array([1 / (1 + mean.var())]),
         sample=sample,
         sigma=sigma,
         precision=layout.share / np.repeat(sigma, np.diff(layout.unit_start)) ** 2,

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints, run_starts
-from rejudge._kernels.thurstone.state import LOCATION_SD, Draws, State
+from rejudge._kernels.thurstone.state import CLOSENESS_SHAPE, Draws, State
 from rejudge._ranking.panel import Panel
 from rejudge._ranking.thurstone.chain import Leg, advance
 from rejudge._ranking.thurstone.convergence import Convergence, diagnose
@@ -146,7 +146,9 @@ def _until_converged(chains: _Chains, plan: Plan, group: Ints) -> tuple[Draws, C
 
 
 def _from_the_prior(seeds: np.random.SeedSequence, shape: tuple[int, int, int]) -> Draws:
-    locations = LOCATION_SD * np.random.default_rng(seeds).standard_normal(shape, dtype=np.float32)
+    random = np.random.default_rng(seeds)
+    closeness = random.gamma(CLOSENESS_SHAPE, 1 / CLOSENESS_SHAPE, (*shape[:2], 1))
+    locations = (random.standard_normal(shape) / np.sqrt(closeness)).astype(np.float32)
     centred: Draws = locations - locations.mean(axis=2, keepdims=True)
     return centred
 
