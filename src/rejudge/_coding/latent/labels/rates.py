@@ -17,6 +17,10 @@ from rejudge._coding.latent.labels.votes import LabelVotes
 from rejudge._coding.latent.uncertainty import rate_interval
 from rejudge._data.arrays import Floats, Ints
 
+# Judges with a few documents each seem more alike than they are. In the intervals, the other
+# judges are worth at most this many of a judge's own documents.
+MOST_ALIKE = 4.0
+
 
 @dataclass(frozen=True, eq=False)
 class Accuracy:

@@ -13,7 +13,7 @@ from scipy.special import logit
 from rejudge._coding.intervals import totals
 from rejudge._coding.latent.belief import Belief, Evidence
 from rejudge._coding.latent.labels.pooling import PRIOR_RIGHT, PRIOR_TOTAL, skill_strength
-from rejudge._coding.latent.labels.rates import Accuracy, Confusions, LabelModel
+from rejudge._coding.latent.labels.rates import MOST_ALIKE, Accuracy, Confusions, LabelModel
 from rejudge._coding.latent.labels.votes import LabelVotes
 from rejudge._coding.latent.uncertainty import SCORES_AT_ONCE, effect_variances
 from rejudge._coding.tally import batches
@@ -76,10 +76,11 @@ class SkillModel(LabelModel):
         """Each judge's, drawn towards everyone's."""
         votes, usual = self.votes, self._usual
         value = (self._right + self._strength * usual) / (votes.workload + self._strength)
+        alike = min(self._strength, MOST_ALIKE)
         variance = effect_variances(
             self._scores(value),
             shared_prior=np.ones(1),
-            own_prior=np.full((1, len(value)), 1 / (self._strength * usual * (1 - usual))),
+            own_prior=np.full((1, len(value)), 1 / (alike * usual * (1 - usual))),
             loading=np.ones((1, 1, 1)),
             workload=votes.workload,
             panel_size=votes.real / votes.ballots.real,

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, hstack
 
+from rejudge._coding.latent.belief import HARD_LABELS
 from rejudge._coding.latent.labels.pooling import Strengths, easy_rates, overall_rates
-from rejudge._coding.latent.labels.rates import Accuracy
+from rejudge._coding.latent.labels.rates import MOST_ALIKE, Accuracy
 from rejudge._coding.latent.labels.votes import LabelVotes
 from rejudge._coding.latent.uncertainty import (
     HARD_SPREAD,
@@ -15,6 +16,7 @@ from rejudge._coding.latent.uncertainty import (
     SCORES_AT_ONCE,
     VAGUE,
     effect_variances,
+    misfit,
 )
 from rejudge._coding.tally import batches
 from rejudge._data.arrays import Floats, owners
@@ -47,7 +49,8 @@ def table_accuracy(
     if skill is not None:
         # Expected counts make the tables seem more alike than they are.
         table, usual = min(judges.strength, Strengths.table), 1 / (1 + judges.scale)
-        own = (1 / skill + (not detailed) * (mix**2).sum(axis=1) / table) / (usual * (1 - usual))
+        own = 1 / min(skill, MOST_ALIKE) + (not detailed) * (mix**2).sum(axis=1) / table
+        own /= usual * (1 - usual)
         detail = np.minimum(1 / (table * rates), VAGUE**2)
     if detailed:
         slope = kept * (mix * plain / gain[:, None])[:, None] * (np.eye(labels) - rates)
@@ -62,7 +65,9 @@ def table_accuracy(
         workload=votes.workload,
         panel_size=votes.real / votes.ballots.real,
     )[0]
-    return Accuracy(value, variance * (1 if skill is None else (gain / (value * (1 - value))) ** 2))
+    if skill is not None:
+        variance = variance * (gain / (value * (1 - value))) ** 2 + misfit(judges.hard, HARD_LABELS)
+    return Accuracy(value, variance)
 
 
 def _scores(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rejudge._coding.intervals import Estimate, divide, totals
-from rejudge._coding.latent.belief import GUESSING, Evidence
+from rejudge._coding.latent.belief import GUESSING, HARD_CODES, Evidence
 from rejudge._coding.latent.sets.layout import Layout
 from rejudge._coding.latent.sets.weighing import State, Weights, count, remainder, weigh
 from rejudge._coding.latent.uncertainty import (
@@ -16,6 +16,7 @@ from rejudge._coding.latent.uncertainty import (
     SCORES_AT_ONCE,
     VAGUE,
     effect_variances,
+    misfit,
     rate_interval,
 )
 from rejudge._coding.tally import batches
@@ -82,6 +83,7 @@ def judge_rates(
     slopes = _slopes(now, seen, moves, rates - overall[:, :, None])
     variance = _variances(layout, now, weights, spreads, slopes, workload)
     variance *= np.fmin(divide(gain, overall * (1 - overall)), 1) ** 2 if now.hard else 1.0
+    variance[0] += misfit(now.hard, HARD_CODES)
     unused = workload * (codes - layout.sizes.sum())
     overall[1] *= trials[1] / (trials[1] + unused)
     trials[1] += unused
