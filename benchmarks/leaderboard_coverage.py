@@ -100,7 +100,7 @@ def coverage(scenario, runs, method="borda"):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=400)
-    parser.add_argument("--method", default="borda")
+    parser.add_argument("--method", default="hierarchical")
     options = parser.parse_args()
     print(f"{'Leaderboard':34}{'scores':>12}{'ranks':>14}{'false leads':>14}")
     print(f"{'target':34}{'93% to 97%':>12}{'93% or more':>14}{'2.5% or less':>14}")
