@@ -105,8 +105,8 @@ class CodingsPlan(ModesPlan):
     def _verify(self) -> str:
         needed = counted(self.facts["documents_to_verify"], "random document")
         return (
-            f"Before you spend, verify {needed}: that fixes one judge's hit rate to about 5"
-            " points either way. Without a truth it could be anywhere from"
+            f"Before you spend, verify {needed}: that fixes these judges' average hit rate to about"
+            " 5 points either way. Without a truth it could be anywhere from"
             f" {percent(self.rows[0]['hit_rate_low'])} to {percent(self.rows[0]['hit_rate_high'])}."
         )
 
