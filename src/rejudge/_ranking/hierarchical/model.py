@@ -69,7 +69,8 @@ def _family_warnings(rankings: RankingArrays, families: Families) -> list[str]:
     return [
         f"The judges {listed(rankings.judges.gather(members), len(members))} seem to make the same"
         " mistakes, as versions of one model do, so together they have"
-        f" {families.weight()[members].sum():.1f} times one judge's say. If they are one, give them one name."
+        f" {families.weight()[members].sum():.1f} times one judge's say. If they are one, give"
+        " them one name."
         for members in families.members()
     ]
 
