@@ -110,6 +110,12 @@ def test_a_truth_that_belies_the_probabilities_brings_a_warning():
         assert any("too sure" in warning for warning in result.warnings) == warned
 
 
+def test_one_false_code_singles_nobody_out():
+    work = written("a|a|ab", "b|b|b")
+    findings = analysed(work, {name: codings["j0"] for name, codings in work.items()}).findings
+    assert not any("far more false codes" in finding for finding in findings)
+
+
 def test_a_judge_who_picks_everything_is_named():
     work = written(*["a|a|abcd", "b|b|abcd"] * 10)
     findings = analysed(work, {name: codings["j0"] for name, codings in work.items()}).findings

@@ -174,3 +174,12 @@ def test_the_command_prints_a_sentence_to_act_on():
     done = run("plan", CODINGS, "--truth", TRUTH, "--target", 0.9, "--max-judges", 2)
     assert done.status == 0
     assert "- Pay for union-2 (2 judges code each document" in done.out
+
+
+def test_searches_are_not_forecast_from_codes_that_never_recur():
+    truth = pl.DataFrame({"document": list("123"), "code": list("abc")})
+    pilot = pl.concat([truth.with_columns(judge=pl.lit(judge)) for judge in "xy"])
+    options = rejudge.plan(pilot, truth=truth).options
+    assert options["missed_per_search"].is_null().all()
+    with pytest.raises(rejudge.InputError, match="no code is true of two documents"):
+        rejudge.plan(pilot, truth=truth, searches=10, miss_cost=1, false_cost=1, judgment_cost=1)

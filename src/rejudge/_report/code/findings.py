@@ -191,14 +191,14 @@ def _freest_judge(analysis: Analysis) -> str:
         return ""
     rated = rated.sort("false_rate_low", descending=True, maintain_order=True)
     row, others = rated.row(0, named=True), rated.slice(1)
-    typical = others.select(
-        (pl.col("false_rate") * pl.col("documents")).sum() / pl.sum("documents")
-    )
-    if row["false_rate_low"] <= _FREE_FACTOR * typical.item():
+    share = others["documents"] / others["documents"].sum()
+    typical = float((share * others["false_rate"]).sum())
+    doubt = hypot(*share * (others["false_rate_high"] - others["false_rate"]))
+    if row["false_rate_low"] <= max(_FREE_FACTOR * typical, typical + doubt):
         return ""
     return (
         f"{quoted(row['judge'])} picks far more false codes than the rest:"
-        f" {said(row, 'false_rate', as_percent=True)} against {percent(typical.item())}."
+        f" {said(row, 'false_rate', as_percent=True)} against {percent(typical)}."
     )
 
 

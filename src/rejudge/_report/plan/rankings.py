@@ -145,7 +145,7 @@ class RankingsPlan(Plan):
             f"{verdict}: {self.name(now)} {self.gives(now)}. Asking them twice makes that"
             f" {_share(again['distance'])}{more[0]}; {self.name(others)} make it"
             f" {_distance(others)}{more[1] or ' for the same work'}.",
-            f"A repeat from each of {counted(judges, 'judge')} is"
+            f"A repeat from {'the one judge' if judges == 1 else f'each of {judges:,} judges'} is"
             f" {'' if self.facts['repeats_measured'] else 'assumed to be '}worth {worth}."
             + ("" if "recruit_cost" in self.settings else _RECRUITING),
         ]

@@ -52,6 +52,8 @@ def plan_from_codings(
     modes = _modes(trial, terms)
     minutes = _minutes(codings, modes, terms, np.random.default_rng(for_minutes))
     rates = _forecast(codings, truths, modes, searches, for_rates)
+    if searches is None and not any(np.bincount(t.code).max(initial=0) > 1 for t in truths):
+        rates = _without_searches(rates, terms)
     measures = _measures(rates, minutes, terms)
     outlook = _outlook(modes, rates, minutes, measures[quality], terms)
     decision = decide(outlook, terms, level)
@@ -158,6 +160,17 @@ def _forecast(
     cases = zip(truths, seed.spawn(len(truths)), strict=True)
     each = np.array(run_tasks(under, cases, label="Forecasting"))
     return Forecast(*np.concatenate([each[:, :, :1].mean(axis=0), *each[:, :, 1:]], axis=1))
+
+
+def _without_searches(rates: Forecast, terms: Terms) -> Forecast:
+    """A search drawn from one document must be able to find another."""
+    terms.refuse(
+        ("searches",),
+        "cannot be forecast, since no code is true of two documents in the pilot. Verify more"
+        " documents, or give --queries.",
+    )
+    unknown = np.full_like(rates.missed_per_search, np.nan)
+    return rates._replace(missed_per_search=unknown, false_per_search=unknown)
 
 
 def _measures(rates: Forecast, minutes: Floats, terms: Terms) -> dict[str, Floats]:

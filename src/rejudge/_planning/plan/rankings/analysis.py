@@ -123,9 +123,9 @@ def _cautions(facts: dict[str, Any]) -> list[str]:
     found = []
     if facts["floor"] is None:
         found.append(
-            "There is no truth, and error that all judges share cannot be seen without one. The"
-            " forecast leaves it out, so the real error may be well above it. Give --truth for some"
-            " questions."
+            "There is no true order, and error that all judges share cannot be seen without one."
+            " The forecast leaves it out, so the real error may be well above it. Give --truth for"
+            " some questions."
         )
     if not facts["repeats_measured"]:
         found.append(
