@@ -30,6 +30,7 @@ def cases():
         "codebook": ("code", partial(inputs.code_sets, codes=50_000, judges=50), 100_000),
         "questions": ("rank", lambda n: inputs.rankings(10 * n, questions=n, judges=10), 10_000),
         "judges": ("rank", inputs.rankings, 100_000),
+        "pairs": ("rank", inputs.pairs, 1_000_000),
         "items": ("rank", lambda n: inputs.rankings(10, items=n), 5_000),
     }
 

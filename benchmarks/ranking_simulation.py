@@ -2,11 +2,13 @@
 
     python benchmarks/ranking_simulation.py [PANELS]
 
-Each of the PANELS (40) is ten judges who rank ten items twice on 20 questions. In the last row, two
-of the judges also follow the order shown.
+Each of the PANELS (40) is ten judges who rank ten items twice on 20 questions. In the fourth row, two
+of the judges also follow the order shown. In the last, four judges compare every pair of five items
+in both orders, on 40 questions.
 """
 
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -63,6 +65,30 @@ def measure(regime, position_bias, panels):
     return {name: np.mean(values) for name, values in held.items()}, np.array(compared)
 
 
+def every_pair(seed, questions=40, judges=4, items=5):
+    random = np.random.default_rng(seed)
+    noise, bias = random.uniform(0.3, 1.2, (2, judges))
+    pull, location = random.normal(0.5, 0.6, judges), random.normal(size=(questions, items))
+    view = location[:, None] + bias[:, None] * random.normal(size=(questions, judges, items))
+    cells = np.indices((questions, judges, items, items)).reshape(4, -1)
+    question, judge, left, right = cells[:, cells[2] != cells[3]]
+    lead = view[question, judge, left] - view[question, judge, right] + pull[judge]
+    won = random.normal(lead, np.sqrt(2) * noise[judge]) > 0
+    pairs = {"question": question, "judge": judge, "left": left, "right": right}
+    places = dict(zip(("question", "item"), np.indices(location.shape).reshape(2, -1), strict=True))
+    rank = (-location).argsort().argsort().ravel() + 1
+    traits = {"judge": range(judges), "noise": noise, "bias": bias, "position_bias": pull}
+    return SimpleNamespace(
+        rankings=pl.DataFrame(pairs | {"label": np.where(won, left, right)}).cast(pl.String),
+        truth=pl.DataFrame(places).cast(pl.String).with_columns(rank=rank),
+        judges=pl.DataFrame(traits),
+    )
+
+
+def shares(held):
+    return [f"{held[name]:.1%}" if name in held else "" for name in ("rank", "pair", *TRAITS)]
+
+
 def main(panels=40):
     names = ["Regime", "Pairs wrong", "thurstone", "Change", "Rank held", "Right at 80%", *TRAITS]
     print(f"| {' | '.join(names)} |\n|{' --- |' * len(names)}")
@@ -73,8 +99,11 @@ def main(panels=40):
             ours, peer = compared.mean(axis=0)
             doubt = np.std(compared @ [1, -ours / peer], ddof=1) / np.sqrt(len(compared)) / peer
             cells[1:] = f"{ours:.2f}", f"{peer:.2f}", f"{ours / peer - 1:+.0%} ± {doubt:.0%}"
-        cells += [f"{held[name]:.1%}" if name in held else "" for name in ("rank", "pair", *TRAITS)]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        print(f"| {' | '.join(cells + shares(held))} |", flush=True)
+    studies = map(every_pair, range(1000, 1000 + 3 * panels))
+    found = [checks(rejudge.rank(study.rankings, quiet=True), study) for study in studies]
+    held = {name: pl.concat(each[name] for each in found).mean() for name in found[0]}
+    print(f"| every pair in both orders | | | | {' | '.join(shares(held))} |")
 
 
 if __name__ == "__main__":

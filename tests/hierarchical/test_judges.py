@@ -17,8 +17,18 @@ from shared_data import shared
 import rejudge
 from rejudge._ranking.hierarchical.model import fit_population
 
+PAIRS_IN_BOTH_ORDERS = {"items": 5, "subset": 2, "tasks": 10, "swapped": True, "position_bias": 0.5}
 
-@pytest.mark.parametrize("design", [{"questions": 1}, {"position_bias": 1.0}, {"top": 4}])
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        {"questions": 1},
+        {"position_bias": 1.0},
+        {"top": 4},
+        {"questions": 40, "judges": 4, **PAIRS_IN_BOTH_ORDERS},
+    ],
+)
 def test_the_judges_intervals_cover(design):
     held = {}
     for seed in range(12):

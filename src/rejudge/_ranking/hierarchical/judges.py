@@ -13,6 +13,9 @@ from rejudge._ranking.hierarchical.solver import Posterior
 
 # The doubt about the log of the unit, where the items' spread cannot be told from a judge's bias.
 _LONE_UNIT_SD = 0.35
+# Repeated tasks that share items, such as every pair in both orders, tell less than the fit counts.
+# The variance of the traits grows by up to this share, which was set by simulation.
+_OVERLAP_DOUBT = 1.5
 
 
 def judge_columns(posterior: Posterior, families: Families, level: float) -> dict[str, Floats]:
@@ -66,11 +69,19 @@ def _plausible_values(posterior: Posterior) -> Floats:
     covariance = average_by_judge(
         traits, _separable(posterior), layout.cell_judge, layout.judges, posterior.variances
     )
+    covariance *= 1 + _OVERLAP_DOUBT * _overlap(posterior)[:, None, None]
     if traits.alone:
         covariance[:, 0, 0] += _LONE_UNIT_SD**2
     root = covariance @ floored_roots(covariance, 1e-12)[2]
     spread = _by_judge(posterior, posterior.unit[layout.cell_question])[:, None]
     return traits.expand(mean[:, :, None] + root @ traits.points, spread).swapaxes(0, 1)
+
+
+def _overlap(posterior: Posterior) -> Floats:
+    """By judge who repeated tasks: the share of the tasks' items that another task already had."""
+    cells = posterior.layout.cells
+    new = np.diff(cells.entry_start) / np.diff(cells.member_start[cells.bundle_start])
+    return _by_judge(posterior, (1 - new) * posterior.layout.repeated)
 
 
 def _by_judge(posterior: Posterior, by_cell: Floats) -> Floats:
