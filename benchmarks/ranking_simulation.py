@@ -2,9 +2,9 @@
 
     python benchmarks/ranking_simulation.py [PANELS]
 
-Each of the PANELS (40) is ten judges who rank ten items twice on 20 questions. In the fourth row, two
-of the judges also follow the order shown. In the last, four judges compare every pair of five items
-in both orders, on 40 questions.
+Each of the PANELS (40) is ten judges who rank ten items twice on 20 questions. In the fourth row,
+two of the judges also follow the order shown. In the last, four judges compare every pair of five
+items in both orders, on 40 questions.
 """
 
 import sys
