@@ -1,6 +1,6 @@
 """How good the merged codes are, with one set of defaults.
 
-python benchmarks/coding_accuracy.py [real] [learn] [calibration] [review] [simulated] [peer]
+python benchmarks/coding_accuracy.py [real] [thinned] [learn] [calibration] [review] [simulated] [peer]
 """
 
 import sys
@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 from coding_worlds import worlds
+from forecasts import some_judges
 from harness import SHARED
 
 import rejudge
@@ -74,6 +75,20 @@ def real():
             for name, score in peers.items()
         )
         show([title, *METHODS, peer], rows, mean=True)
+
+
+def thinned():
+    """The real sets cut down to three judges a document, as most teams would have."""
+
+    def scores(name, seed):
+        codings, truth = data(name)
+        few = some_judges(codings, "document", 3, seed)
+        return [
+            rejudge.code(few, truth=truth, method=m, quiet=True).scores["f1"][0] for m in METHODS
+        ]
+
+    rows = ([name, *np.mean([scores(name, s) for s in range(SPLITS)], axis=0)] for name in LABELS)
+    show(["Accuracy with three judges", *METHODS], rows, mean=True)
 
 
 def learning_gain(name):
@@ -174,6 +189,7 @@ def peer():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (real, learn, calibration, review, simulated, peer)}
+    every = (real, thinned, learn, calibration, review, simulated, peer)
+    parts = {part.__name__: part for part in every}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -34,6 +34,8 @@ LABELS = {
     "thirty labels": (1000, 20, 3, 30),
     "many labels": (1000, 20, 3, 1000),
     "three documents each": (1000, 1500, 4, 3),
+    "leanings": (1000, 30, 3, 3),
+    "leanings in a crowd": (150, 50, 5, 2),
 }
 
 
@@ -115,6 +117,8 @@ def _tables(kind, accuracy, labels, random):
         tables[spam] = random.dirichlet(np.full(labels, 0.7), (spam.sum(), 1))
     elif kind in ("own confusions", "rare label"):
         tables = random.gamma(6 * tables)
+    elif kind.startswith("leanings"):
+        tables = tables**0.7 * random.lognormal(0, 0.85, (len(tables), 1, labels))
     return tables / tables.sum(axis=2, keepdims=True)
 
 

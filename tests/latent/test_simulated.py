@@ -144,3 +144,18 @@ def test_the_number_of_threads_changes_nothing(method, monkeypatch):
         monkeypatch.setenv("REJUDGE_THREADS", threads)
         results.append(code(codings, method=method).votes)
     assert_frame_equal(*results, check_exact=True)
+
+
+def test_weak_judges_with_leanings_do_not_collapse_onto_one_label():
+    scores = []
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        truth, leaning = random.choice([-1, 1], 100), random.normal(-0.3, 1.2, 40)
+        document = np.repeat(np.arange(100), 5)
+        judge = random.random((100, 40)).argsort()[:, :5].ravel()
+        label = np.sign(truth[document] + leaning[judge] + random.logistic(size=500)).astype(int)
+        frame = pl.DataFrame({"document": document, "judge": judge, "code": label})
+        result = code(frame, truth=pl.DataFrame({"document": range(100), "code": truth}))
+        scores.append([f1(result), np.mean(label == truth[document])])
+    merged, one_judge = np.mean(scores, axis=0)
+    assert merged > one_judge

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from rejudge._coding.latent.belief import GUESSING, HARD_LABELS, MOST_HARD, hard_share
-from rejudge._data.arrays import Floats
+from rejudge._coding.latent.belief import GUESSING, HARD_LABELS, MOST_HARD, hard_share, largest
+from rejudge._data.arrays import Floats, Ints
 from rejudge._kernels.labels import Judges
 from rejudge._runtime.tasks import checkpoint
 
@@ -21,6 +21,8 @@ _ONE_JUDGE = 20.0
 _LEANING = 6.0
 # The answers that it takes to show a judge's habits.
 _HABIT = 20.0
+# The majority's shares of the labels count as the documents do, up to this many.
+_ANCHOR = 500
 
 _STRENGTHS = 2.0 ** np.arange(0, 10.5, 0.5)
 _MOST_ENTRIES = 30_000
@@ -78,6 +80,18 @@ def habits(uses: Floats) -> Floats:
     others = np.maximum(uses.sum(axis=1, keepdims=True) - 1, 0)
     found: Floats = (np.maximum(uses - 1, 0) + _HABIT * everyone) / (others + _HABIT)
     return found
+
+
+def majority_anchor(share: Floats, document: Ints, label: Ints, labels: int) -> Floats:
+    """By label: prior counts for its prevalence, from each cell's `share` of its document's votes.
+
+    A few weak votes hardly tell a common label from judges who favour it. Left free, the fit then
+    drifts towards one label for nearly everything, and does far worse than the majority.
+    """
+    documents = int(document.max()) + 1
+    leads = share >= largest(share, document, documents)[document] - 1e-9
+    weight = leads / np.bincount(document, leads)[document]
+    return np.bincount(label, weight, labels).astype(np.float64) * min(_ANCHOR / documents, 1.0)
 
 
 def pooled_judges(

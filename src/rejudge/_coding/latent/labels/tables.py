@@ -13,6 +13,7 @@ from rejudge._coding.latent.labels.pooling import (
     classic_judges,
     easy_rates,
     habits,
+    majority_anchor,
     next_hard_share,
     overall_rates,
     pooled_judges,
@@ -60,6 +61,9 @@ class TableModel(LabelModel):
         )
         counts = (by_document.T @ self._easy[: ballots.real]).reshape(-1, labels, labels)
         self._habit = habits(counts.sum(axis=2))
+        self._anchor = (
+            majority_anchor(start, document, votes.cell_label[cells], labels) if pooled else 0.0
+        )
         self._estimate(counts, totals(start, votes.cell_label[cells], labels), HARD_LABELS)
 
     def fit(self, evidence: Evidence | None) -> None:
@@ -180,6 +184,7 @@ class TableModel(LabelModel):
         self._counts = counts
         if self.pooled:
             doubt = self._doubt() if self.steps in _ESTIMATE_AT else None
+            cases = cases + self._anchor
             self.judges = pooled_judges(counts, cases, hard, self._habit, self._strengths, doubt)
         else:
             self.judges = classic_judges(counts, cases)
