@@ -1,6 +1,8 @@
 """How good the merged codes are, with one set of defaults.
 
-python benchmarks/coding_accuracy.py [real] [thinned] [learn] [calibration] [review] [simulated] [peer]
+    python benchmarks/coding_accuracy.py [PART...]
+
+The parts are real, thinned, learn, calibration, review, simulated and peer.
 """
 
 import sys
