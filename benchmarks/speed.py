@@ -33,10 +33,11 @@ def choix_ilsr(frame):
     return lambda: choix.ilsr_rankings(10, orders)
 
 
-def crowdkit_dawid_skene(frame):
+def crowdkit_dawid_skene(frame, **stopping):
+    """Left to its own rule, it settles well within the 20 iterations."""
     from crowdkit.aggregation import DawidSkene
 
-    return lambda: DawidSkene(n_iter=20).fit_predict(frame)
+    return lambda: DawidSkene(n_iter=20, **stopping).fit_predict(frame)
 
 
 def crowdkit_binary_relevance(frame):
@@ -95,6 +96,12 @@ RACES = {
         "1,000,000 labels, dawid-skene", ours=merge_by("dawid-skene"), target=20
     ),
     "labels": _LABELS("The same, hierarchical", ours=merge_by("hierarchical"), target=5),
+    "twenty-steps": _LABELS(
+        "dawid-skene, with the peer made to run all 20 iterations",
+        ours=merge_by("dawid-skene"),
+        peer=partial(crowdkit_dawid_skene, tol=-float("inf")),
+        target=20,
+    ),
     "sets": Race(
         "10,000 documents, 100 codes, hierarchical",
         inputs.code_sets,
