@@ -152,3 +152,27 @@ def test_a_side_table_is_checked(file):
     assert "no minutes column" in refusal(load_table, file("mode,x", "single,1"), **wanted)
     assert "row 2: 'few'" in refusal(load_table, file("mode,minutes", "single,few"), **wanted)
     assert "row 2: the mode is empty" in refusal(load_table, file("mode,minutes", ",1"), **wanted)
+
+
+def test_spellings_of_an_attribute_are_one_group():
+    given = {"judge": list("abcde"), "level": ["high", "High ", "high", "low", None], "notes": None}
+    table, origin = load_table(pl.DataFrame(given), required=("judge",), rest=True)
+    assert table["level"].to_list() == ["high", "high", "high", "low", None]
+    assert table["notes"].is_null().all()
+    assert "values of 'level' differ only in how they are written" in origin.warnings[0]
+
+
+def test_a_list_may_have_a_title_above_its_header(tmp_path):
+    queries = tmp_path / "q.csv"
+    queries.write_text("Searches for May\n\nQuery\na AND b\nc\n")
+    table, origin = load_table(queries, required=("query",))
+    assert table.rows() == [("a AND b", 4), ("c", 5)]
+    assert "row 3: 'Query' was read as the header" in origin.warnings[0]
+
+
+def test_a_row_of_averages_is_no_mode(tmp_path):
+    rates = tmp_path / "rates.csv"
+    rates.write_text("mode,minutes\nsingle,2\nreviewed,4\nAverage,3\n")
+    table, origin = load_table(rates, required=("mode", "minutes"), numbers=("minutes",))
+    assert table["mode"].to_list() == ["single", "reviewed"]
+    assert "row 4: this looks like a summary" in origin.warnings[0]

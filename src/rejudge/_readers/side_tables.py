@@ -11,8 +11,9 @@ import polars as pl
 
 from rejudge._data.origin import Origin
 from rejudge._readers import limits
-from rejudge._readers.cells.names import cleaned, match_names
+from rejudge._readers.cells.names import cleaned, match_names, read_names
 from rejudge._readers.cells.numbers import read_numbers
+from rejudge._readers.encoding.spellings import Context, respelled
 from rejudge._readers.files.delimited import read_delimited, restored
 from rejudge._readers.files.frames import columns_table, from_values
 from rejudge._readers.files.json_records import Records, records_table
@@ -20,6 +21,7 @@ from rejudge._readers.files.sources import Source, in_sentence, inputs_of
 from rejudge._readers.files.text import Text
 from rejudge._readers.files.workbook import Workbook
 from rejudge._readers.headers import find_header, find_roles, header_key, may_name
+from rejudge._readers.layouts.edges import without_summaries
 from rejudge._readers.request import Request
 from rejudge._readers.sheets import read_sheet
 from rejudge._readers.table import Table
@@ -28,6 +30,7 @@ from rejudge._runtime.errors import InputError, counted, listed, quoted
 _NAMES = ("document", "judge", "code", "reviews", "mode")
 _TITLES = {"code": "codebook", "query": "queries", "mode": "rates"}
 _SEPARATORS = re.compile("[,;\t|]")
+_TITLE_ROWS = 3
 _TABLE_ENDINGS = (".csv", ".tsv", ".gz", ".zip")
 
 
@@ -57,10 +60,15 @@ def read_side_table(
 ) -> tuple[pl.DataFrame, Origin]:
     """The wanted columns under their own names, and `_row`."""
     table, roles, paths = _opened(source, wanted, request)
+    if wanted.title == "rates":
+        table = without_summaries(table)
     columns = {role: _column(table, role, header, wanted) for role, header in roles.items()}
     unread = [header for header in table.columns if header not in roles.values()]
     if wanted.rest:
-        columns |= {header: table.text(header) for header in unread if header not in columns}
+        for header in [header for header in unread if header not in columns]:
+            columns[header] = table.text(header)
+            if wanted.title == "judges":
+                table, columns[header] = _attribute(table, header)
     elif unread:
         table = table.noting(f"Did not use {listed(unread)}.")
     for role, known in (wanted.like or {}).items():
@@ -136,7 +144,7 @@ def _with_roles(table: Table, *, wanted: Wanted, request: Request) -> tuple[Tabl
     if wanted.may_be_a_list and len(table.columns) == 1:
         first = next(iter(table.header), None)
         if first is not None and not _is_header(first, wanted, request):
-            table = _headless(table, first)
+            table = _below_title(table, wanted) or _headless(table, first)
         return table, {order[0]: next(iter(table.columns))}
     asked = {role: request.columns.get(role, role) for role in order}
     chosen = {role: header for role, header in asked.items() if find_header(table.columns, header)}
@@ -148,6 +156,20 @@ def _with_roles(table: Table, *, wanted: Wanted, request: Request) -> tuple[Tabl
             )
     table.check_width()
     return table, {role: roles[role] for role in order if role in roles}
+
+
+def _below_title(table: Table, wanted: Wanted) -> Table | None:
+    """The entries under a header that is not in the first row. A plain list has no title."""
+    if table.row_noun == "line":
+        return None
+    role, cells = wanted.required[0], table.text(next(iter(table.columns))).head(_TITLE_ROWS)
+    for place, cell in enumerate(cells):
+        if header_key(cell or "") in (role, f"{role}s", wanted.title):
+            return table.take(np.arange(table.height) > place).warning(
+                f"{table.name}, row {table.rows[place]}: {quoted(cell)} was read as the header,"
+                " and what is above it as a title. If they are entries, add a header."
+            )
+    return None
 
 
 def _headless(table: Table, first: str) -> Table:
@@ -168,6 +190,18 @@ def _column(table: Table, role: str, header: str, wanted: Wanted) -> pl.Series:
         row = cells.is_null().arg_true()[0]
         raise table.error(row, f"the {role} is empty. Fill it in, or remove the row.")
     return cells
+
+
+def _attribute(table: Table, header: str) -> tuple[Table, pl.Series]:
+    """`High` and `high` are one group. The table gains a warning that says so."""
+    named, warnings = respelled(
+        read_names(table.text(header)),
+        f"values of {quoted(header)}",
+        lambda values: Context(values.ids, [np.arange(table.height)]),
+        None,
+    )
+    cells = named.names.extend_constant(None, 1).gather(named.ids)
+    return replace(table, warnings=(*table.warnings, *warnings)), cells
 
 
 def _spelled_like(names: pl.Series, known: pl.Series) -> pl.Series:

@@ -79,7 +79,7 @@ def without_summaries(table: Table) -> Table:
         return table
     return table.take(~last).warning(
         f"{table.name}, row {table.rows[last][0]}: this looks like a summary of the rows above,"
-        " and was left out. If it is a judgment, change its first cell."
+        " and was left out. If it is not, change its first cell."
     )
 
 
