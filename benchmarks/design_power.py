@@ -2,13 +2,13 @@
 
 import sys
 
-import numpy as np
+import polars as pl
 
 import rejudge
 
 
-def experience_test(scheme, effect, seed):
-    """Design, simulate and analyse one experiment, and return the test of the hit rate."""
+def experience_tests(scheme, effect, seed):
+    """Design, simulate and analyse one experiment, and return the tests for analysts."""
     design = rejudge.design(documents=24, judges=12, reviewers=4, scheme=scheme, seed=seed)
     study = rejudge.simulate(
         "codings",
@@ -18,7 +18,12 @@ def experience_test(scheme, effect, seed):
         seed=seed,
     )
     result = rejudge.code(study.codings, truth=study.truth, judges=design.roster, method="majority")
-    return result.anova.filter(role="analyst", measure="hit_rate").row(0, named=True)
+    return result.anova.filter(role="analyst")
+
+
+def share_found(scheme, effect, runs):
+    tests = pl.concat(experience_tests(scheme, effect, seed) for seed in range(runs))
+    return (tests.filter(measure="hit_rate")["p_value"] < 0.05).sum() / runs
 
 
 def main(runs):
@@ -26,12 +31,7 @@ def main(runs):
     print("| Scheme | No effect | Experience adds 1.2 to the log-odds of a hit |")
     print("| --- | --- | --- |")
     for scheme in ("king", "crossed"):
-        level, power = (
-            np.mean(
-                [experience_test(scheme, effect, seed)["p_value"] < 0.05 for seed in range(runs)]
-            )
-            for effect in (0, 1.2)
-        )
+        level, power = (share_found(scheme, effect, runs) for effect in (0, 1.2))
         print(f"| {scheme} | {level:.3f} | {power:.3f} |", flush=True)
 
 

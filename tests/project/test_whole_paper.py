@@ -1,11 +1,13 @@
 """The indexing paper from end to end: design, simulate, code, search and plan."""
 
+import runpy
+from pathlib import Path
+
 import polars as pl
 from command_line import run
 from scipy import stats
 
-import rejudge
-
+BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/design_power.py"))
 PAPER_MODES = {"single", "reviewed", "reconciled", "union-2", "intersection-2", "majority-3"}
 
 
@@ -43,20 +45,7 @@ def test_each_command_takes_the_files_of_the_one_before(tmp_path, monkeypatch):
 
 def experience_tests(scheme, effect, runs):
     """The analysts' rows of the analysis of variance, for experiments of the paper's size."""
-    rows = []
-    for seed in range(runs):
-        design = rejudge.design(documents=24, judges=12, reviewers=4, scheme=scheme, seed=seed)
-        study = rejudge.simulate(
-            "codings",
-            assignments=design.assignments,
-            judges=design.roster,
-            experience_effect=effect,
-            seed=seed,
-        )
-        result = rejudge.code(
-            study.codings, truth=study.truth, judges=design.roster, method="majority"
-        )
-        rows.append(result.anova.filter(role="analyst"))
+    rows = (BENCHMARK["experience_tests"](scheme, effect, seed) for seed in range(runs))
     return pl.concat(rows).with_columns(found=pl.col("p_value") < 0.05)
 
 

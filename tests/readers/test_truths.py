@@ -162,17 +162,15 @@ def test_spellings_of_an_attribute_are_one_group():
     assert "values of 'level' differ only in how they are written" in origin.warnings[0]
 
 
-def test_a_list_may_have_a_title_above_its_header(tmp_path):
-    queries = tmp_path / "q.csv"
-    queries.write_text("Searches for May\n\nQuery\na AND b\nc\n")
+def test_a_list_may_have_a_title_above_its_header(file):
+    queries = file("Searches for May", "", "Query", "a AND b", "c")
     table, origin = load_table(queries, required=("query",))
     assert table.rows() == [("a AND b", 4), ("c", 5)]
     assert "row 3: 'Query' was read as the header" in origin.warnings[0]
 
 
-def test_a_row_of_averages_is_no_mode(tmp_path):
-    rates = tmp_path / "rates.csv"
-    rates.write_text("mode,minutes\nsingle,2\nreviewed,4\nAverage,3\n")
+def test_a_row_of_averages_is_no_mode(file):
+    rates = file("mode,minutes", "single,2", "reviewed,4", "Average,3")
     table, origin = load_table(rates, required=("mode", "minutes"), numbers=("minutes",))
     assert table["mode"].to_list() == ["single", "reviewed"]
     assert "row 4: this looks like a summary" in origin.warnings[0]

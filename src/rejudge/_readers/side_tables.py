@@ -66,9 +66,10 @@ def read_side_table(
     unread = [header for header in table.columns if header not in roles.values()]
     if wanted.rest:
         for header in [header for header in unread if header not in columns]:
-            columns[header] = table.text(header)
             if wanted.title == "judges":
                 table, columns[header] = _attribute(table, header)
+            else:
+                columns[header] = table.text(header)
     elif unread:
         table = table.noting(f"Did not use {listed(unread)}.")
     for role, known in (wanted.like or {}).items():

@@ -65,7 +65,8 @@ class Scorer:
 
     def comparison(self, *kinds: tuple[Retrieval, Searches]) -> Columns:
         """Given and drawn searches' recall at each length that both have, paired by document."""
-        lengths = np.intersect1d(kinds[0][1].lengths, kinds[1][1].lengths)
+        (_, given), (_, drawn) = kinds
+        lengths = np.intersect1d(given.lengths, drawn.lengths)
         columns: Columns = {"codes": lengths}
         recalls, influences, variances = [], [], []
         for name, (found, searches) in zip(("recall_given", "recall_drawn"), kinds, strict=True):

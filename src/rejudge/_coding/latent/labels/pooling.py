@@ -82,16 +82,16 @@ def habits(uses: Floats) -> Floats:
     return found
 
 
-def majority_anchor(share: Floats, document: Ints, label: Ints, labels: int) -> Floats:
-    """By label: prior counts for its prevalence, from each cell's `share` of its document's votes.
+def majority_anchor(share: Floats, document: Ints) -> Floats:
+    """By cell: a prior count for its label's prevalence, from its `share` of the votes.
 
     A few weak votes hardly tell a common label from judges who favour it. Left free, the fit then
     drifts towards one label for nearly everything, and does far worse than the majority.
     """
     documents = int(document.max()) + 1
     leads = share >= largest(share, document, documents)[document] - 1e-9
-    weight = leads / np.bincount(document, leads)[document]
-    return np.bincount(label, weight, labels).astype(np.float64) * min(_ANCHOR / documents, 1.0)
+    weight: Floats = leads / np.bincount(document, leads)[document]
+    return weight * min(_ANCHOR / documents, 1.0)
 
 
 def pooled_judges(

@@ -61,9 +61,8 @@ class TableModel(LabelModel):
         )
         counts = (by_document.T @ self._easy[: ballots.real]).reshape(-1, labels, labels)
         self._habit = habits(counts.sum(axis=2))
-        self._anchor = (
-            majority_anchor(start, document, votes.cell_label[cells], labels) if pooled else 0.0
-        )
+        if pooled:
+            self._anchor = totals(majority_anchor(start, document), votes.cell_label[cells], labels)
         self._estimate(counts, totals(start, votes.cell_label[cells], labels), HARD_LABELS)
 
     def fit(self, evidence: Evidence | None) -> None:

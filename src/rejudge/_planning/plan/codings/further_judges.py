@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr
 
+from rejudge._coding.intervals import totals
 from rejudge._coding.modes import MOST_JUDGES, Mode
 from rejudge._coding.tally import Panel, first_codings
 from rejudge._data.arrays import Floats, Ints, offsets, owners, take_groups
@@ -132,7 +133,7 @@ def _further_votes(
     count = luck.rng.binomial(spare, np.clip(1 - fresh[:, 0], 0, 1))
     # New mistakes favour the codes that judges chose wrongly before.
     place = np.searchsorted(asked, code)
-    habit = np.bincount(place, votes * ~true, len(asked)).astype(np.float64) + 1 / len(asked)
+    habit = totals(votes * ~true, place, len(asked)) + 1 / len(asked)
     new_document, new_place = draw_unchosen(document, place, count, habit, luck.rng)
     more = _quantile(own, luck.of_panel(document)) - votes
     new = 1 + _quantile(fresh[new_document, 1:], luck.of_panel(new_document))

@@ -115,5 +115,5 @@ def _unseen(chosen: _Chosen, true: Bools, shared: float) -> Floats:
 def _unchosen(
     chosen: _Chosen, true: Bools, count: Ints, codes: int, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
-    habit = np.bincount(chosen.code[true], minlength=codes).astype(np.float64) + 1 / codes
+    habit = totals(true, chosen.code, codes) + 1 / codes
     return draw_unchosen(chosen.document, chosen.code, count, habit, rng)

@@ -15,6 +15,7 @@ from functools import cache
 import numpy as np
 from scipy.special import comb, expit, logit
 
+from rejudge._coding.intervals import totals
 from rejudge._coding.modes import MOST_JUDGES, Mode
 from rejudge._data.arrays import Floats, Ints
 
@@ -41,7 +42,7 @@ def count_patterns(unit: Ints, votes: Ints, judges: Ints, weight: Floats, units:
     """The weight of each pattern in each unit of documents, from arrays by cell."""
     width = np.int64(judges.max(initial=0)) + 1
     keys, place = np.unique((unit * width + judges) * width + votes, return_inverse=True)
-    weight = np.bincount(place, weight).astype(np.float64)
+    weight = totals(weight, place, len(keys))
     unit, judges, votes = keys // width**2, keys // width % width, keys % width
     counts, few = np.zeros((units, len(JUDGES))), judges <= MOST_JUDGES
     counts[unit[few], np.searchsorted(JUDGES, judges[few]) + votes[few]] = weight[few]
