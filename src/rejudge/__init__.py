@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rejudge._api.result import Result
     from rejudge._api.search import search
     from rejudge._api.simulate import simulate
-    from rejudge._collect.serve import collect
+    from rejudge._web.serve import collect
 
 __all__ = [
     "Codings",
@@ -42,7 +42,7 @@ _HOMES = {
     "Rankings": "_api.read",
     "Result": "_api.result",
     "code": "_api.code",
-    "collect": "_collect.serve",
+    "collect": "_web.serve",
     "convert": "_api.convert",
     "design": "_api.design",
     "plan": "_api.plan",

@@ -13,7 +13,7 @@ from pytest import approx
 from statsmodels.stats.inter_rater import cohens_kappa, fleiss_kappa
 
 from rejudge import InputError
-from rejudge._coding.agreement import peers, sets, swaps
+from rejudge._codings.agreement import peers, sets, swaps
 
 KINDS = pytest.mark.parametrize("single", [False, True], ids=["sets", "labels"])
 GAPS = pytest.mark.parametrize("gaps", [0.0, 0.4], ids=["complete", "gaps"])
@@ -260,7 +260,7 @@ def test_repeats_measure_self_consistency_and_leave_agreement_alone():
 def test_sampling_the_chance_pairs_changes_alpha_little_and_is_noted(monkeypatch):
     work, _ = drawn(17, documents=300)
     exact = measure(analysed(work), "alpha_masi")
-    monkeypatch.setattr("rejudge._coding.tables.agreement.MOST_OVERLAPS", 0)
+    monkeypatch.setattr("rejudge._codings.tables.agreement.MOST_OVERLAPS", 0)
     monkeypatch.setattr(sets, "MOST_OVERLAPS", 0)
     sampled = measure(analysed(work), "alpha_masi")
     assert "sample" in sampled["note"]

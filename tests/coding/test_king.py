@@ -8,7 +8,7 @@ import pytest
 from coding.plain import analysed, by, written
 from pytest import approx
 
-from rejudge._coding.agreement import king
+from rejudge._codings.agreement import king
 
 RATES = np.arange(1, 10) / 10
 TABLE_7 = {

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import httpx
 
-from rejudge._collect.serve import serving
+from rejudge._web.serve import serving
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 

@@ -14,7 +14,7 @@ from collect.studies import (
 from command_line import run
 from playwright.sync_api import expect
 
-from rejudge._readers.study_database import read_study_database
+from rejudge._io.study_database import read_study_database
 
 TRUE_ORDER = [item for items in (*QUESTIONS.values(), *DISTRACTORS.values()) for item in items]
 MARKUP = "<img src=x onerror=\"document.title='run'\"> & {{ 7*7 }}"

@@ -15,9 +15,9 @@ from collect.studies import (
 )
 
 from rejudge import InputError
-from rejudge._collect.database import open_database
-from rejudge._collect.install import install
-from rejudge._collect.study_file import read_study
+from rejudge._studies.database import open_database
+from rejudge._studies.install import install
+from rejudge._studies.study_file import read_study
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ import pytest
 from collect.studies import Judge, query, serve
 
 from rejudge import InputError
-from rejudge._readers.study_database import FORMAT_VERSION, read_study_database
+from rejudge._io.study_database import FORMAT_VERSION, read_study_database
 
 
 def execute(database, script):

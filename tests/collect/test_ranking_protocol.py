@@ -20,10 +20,10 @@ from collect.studies import (
 )
 from scipy.stats import chisquare
 
-from rejudge._collect import work
-from rejudge._collect.schedule import ranking_schedule
-from rejudge._collect.study_file import read_study
-from rejudge._readers.study_database import read_study_database
+from rejudge._io.study_database import read_study_database
+from rejudge._studies import work
+from rejudge._studies.schedule import ranking_schedule
+from rejudge._studies.study_file import read_study
 
 
 def without_tokens(page):

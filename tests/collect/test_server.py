@@ -15,10 +15,11 @@ from collect.studies import Judge, coding_study, ranking_study, serve
 from command_line import run
 
 from rejudge import InputError
-from rejudge._collect import answers, report_job
-from rejudge._collect import serve as serve_module
-from rejudge._collect.web import static_folder
-from rejudge._readers.study_database import read_study_database
+from rejudge._io.study_database import read_study_database
+from rejudge._studies import answers
+from rejudge._web import report_job
+from rejudge._web import serve as serve_module
+from rejudge._web.web import static_folder
 
 
 @pytest.fixture(autouse=True)

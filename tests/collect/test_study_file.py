@@ -4,7 +4,7 @@ import pytest
 from collect.studies import ASSIGNMENTS, CODEBOOK, EXAMPLES, coding_study, edit, ranking_study
 
 from rejudge import InputError
-from rejudge._collect.study_file import read_study
+from rejudge._studies.study_file import read_study
 
 
 def refusal(path):

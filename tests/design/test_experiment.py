@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 import rejudge
-from rejudge._coding.experiment.control import control_table
-from rejudge._coding.experiment.mixed import fit_mixed
-from rejudge._readers.load import load_codings
+from rejudge._codings.experiment.control import control_table
+from rejudge._codings.experiment.mixed import fit_mixed
+from rejudge._io.load import load_codings
 
 
 @pytest.mark.parametrize(("documents", "judges"), [(30, 8), (6, 20)])

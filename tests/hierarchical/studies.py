@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from rejudge._ranking.hierarchical.model import fit_hierarchical
-from rejudge._readers.load import load_rankings
+from rejudge._io.load import load_rankings
+from rejudge._rankings.models.hierarchical.model import fit_hierarchical
+from rejudge._stats.fitted import FitOptions
 
 
 class Study(NamedTuple):
@@ -81,7 +82,7 @@ def encode(frame, unranked="unseen"):
 
 
 def fit(frame, unranked="unseen"):
-    return fit_hierarchical(encode(frame, unranked), level=0.95, seed=0)
+    return fit_hierarchical(encode(frame, unranked), FitOptions())
 
 
 def ahead(draws):

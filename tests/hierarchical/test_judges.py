@@ -15,7 +15,7 @@ from hierarchical.studies import (
 from shared_data import shared
 
 import rejudge
-from rejudge._ranking.hierarchical.model import fit_population
+from rejudge._rankings.models.hierarchical.model import fit_population
 
 PAIRS_IN_BOTH_ORDERS = {"items": 5, "subset": 2, "tasks": 10, "swapped": True, "position_bias": 0.5}
 

@@ -9,7 +9,7 @@ from hierarchical.studies import ahead, fit, rank_coverage, share_reversed, simu
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rejudge._ranking.hierarchical import blocks, solver
+from rejudge._rankings.models.hierarchical import blocks, solver
 
 
 def test_two_judges_outvote_one_who_repeats():

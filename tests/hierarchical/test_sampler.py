@@ -6,10 +6,10 @@ from hierarchical.studies import ahead, encode, fit, simulate
 from scipy.special import ndtr, ndtri
 from scipy.stats import truncnorm
 
-from rejudge._kernels.hierarchical.chains import normal_tail
-from rejudge._ranking.hierarchical.families import find_families
-from rejudge._ranking.hierarchical.layout import arrange
-from rejudge._ranking.hierarchical.solver import solve
+from rejudge._rankings.models.hierarchical.families import find_families
+from rejudge._rankings.models.hierarchical.kernels.chains import normal_tail
+from rejudge._rankings.models.hierarchical.layout import arrange
+from rejudge._rankings.models.hierarchical.solver import solve
 
 CHAINS, SWEEPS = 60, 900
 # Of the typical judge's log error, with the question's own scale, and log ratio of bias to noise.

@@ -6,8 +6,9 @@ import pytest
 from latent.panels import MODELS, World, code, f1
 from polars.testing import assert_frame_equal
 
-from rejudge._coding.latent.model import fit_hierarchical
-from rejudge._readers.load import load_codings
+from rejudge._codings.models.hierarchical.model import fit_hierarchical
+from rejudge._io.load import load_codings
+from rejudge._stats.fitted import FitOptions
 
 kinds = pytest.mark.parametrize("single", [True, False])
 
@@ -25,7 +26,7 @@ def test_the_judges_intervals_cover(single, codes):
         if not single:
             true["false_rate"] = 0.04
         codings = load_codings(world.judged(*true["hit_rate"]))
-        found = fit_hierarchical(codings, learn=None, level=0.95, seed=0).judges()
+        found = fit_hierarchical(codings, FitOptions()).judges()
         for name, rate in true.items():
             covered += list((found[f"{name}_low"] <= rate) & (rate <= found[f"{name}_high"]))
         widths.append(found["hit_rate_high"] - found["hit_rate_low"])

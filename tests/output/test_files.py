@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 import rejudge
 from rejudge._data.formulas import guarded, unguarded
-from rejudge._report import files, words
+from rejudge._io.write import files
+from rejudge._report import words
 
 AWKWARD = ["=1+1", "@SUM(A1)", "<script>alert(1)</script>", "\x1b[31mred", "[bold]x[/]", "'=quoted"]
 

@@ -10,8 +10,8 @@ from shared_data import shared
 from thurstone.frames import by_item, written
 
 import rejudge
-from rejudge._ranking.panel import Panel
-from rejudge._ranking.plackett_luce import likelihood, model
+from rejudge._rankings.models.plackett_luce import likelihood, model
+from rejudge._rankings.panel import Panel
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ from polars.testing import assert_frame_equal
 from scipy.stats import betabinom
 
 import rejudge
-from rejudge._coding.modes import voting_modes
+from rejudge._codings.modes import voting_modes
+from rejudge._io.load import load_code_truth, load_codings
 from rejudge._planning.plan.codings.forecast import forecast
 from rejudge._planning.plan.codings.votes import JUDGES, VOTES, fit_panel
-from rejudge._readers.load import load_code_truth, load_codings
 
 CODINGS, TRUTH = EXAMPLES / "codings/codings.csv", EXAMPLES / "codings/truth.csv"
 PRICES = {"documents": 10_000, "hourly": 30, "miss_cost": 10, "false_cost": 2}

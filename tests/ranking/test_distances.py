@@ -18,7 +18,7 @@ from ranking.panels import (
 )
 from scipy import stats
 
-from rejudge._ranking import distances
+from rejudge._rankings import distances
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -9,7 +9,7 @@ import pytest
 from ranking.panels import answers, column, ragged, rank, simulated, verdicts
 
 from rejudge import InputError
-from rejudge._ranking.kemeny import block, model
+from rejudge._rankings.models.kemeny import block, model
 
 
 def best_orders(frame):

@@ -10,8 +10,8 @@ from command_line import run
 from readers.judgments import orders, refusal, sets
 
 import rejudge
-from rejudge._readers.load import judgment_kind, load_code_truth, load_codings, load_rankings
-from rejudge._readers.study_database import StudyAnswers
+from rejudge._io.load import judgment_kind, load_code_truth, load_codings, load_rankings
+from rejudge._io.study_database import StudyAnswers
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_a_study_database_is_read_with_its_codebook(tmp_path):
     path.write_bytes(b"SQLite format 3\0")
     frame = pl.DataFrame({"document": "d", "judge": "j", "code": "a", "date": date(2026, 3, 9)})
     answers = StudyAnswers("codings", frame, ("One is waiting.",), pl.Series(["a", "b"]))
-    with mock.patch("rejudge._readers.files.sources.read_study_database", return_value=answers):
+    with mock.patch("rejudge._io.files.sources.read_study_database", return_value=answers):
         codings = load_codings(path)
         assert judgment_kind(path) == "codings"
         assert "rejudge code" in refusal(orders, path)

@@ -11,14 +11,14 @@ import pytest
 from readers import test_exports as exports
 
 import rejudge
-from rejudge._readers.load import (
+from rejudge._io.load import (
     load_code_truth,
     load_codings,
     load_rank_truth,
     load_rankings,
     load_table,
 )
-from rejudge._readers.request import LAYOUTS
+from rejudge._io.request import LAYOUTS
 
 TRIALS = int(os.environ.get("REJUDGE_DAMAGE_TRIALS", "12"))
 LONG = (

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 from readers.judgments import orders, refusal
 
-from rejudge._readers import limits
+from rejudge._io import limits
 
 ROWS = [f"j,i{number},{number}" for number in range(1, 31)]
 

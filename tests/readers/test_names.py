@@ -4,8 +4,8 @@ import pytest
 from readers.judgments import orders, said, sets
 
 import rejudge
-from rejudge._readers.cells.text import distinct
-from rejudge._readers.encoding.keys import sort_order
+from rejudge._io.cells.text import distinct
+from rejudge._io.encoding.keys import sort_order
 
 
 @pytest.mark.parametrize("spelling", ["paris ", "PARIS", "Pa ris", "\uff30aris"])

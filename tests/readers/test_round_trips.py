@@ -11,7 +11,7 @@ from readers.judgments import orders, sets
 
 import rejudge
 from rejudge._data.formulas import guarded
-from rejudge._report.files import write_table
+from rejudge._io.write.files import write_table
 
 NAMES = [
     *("007", "NA", "None", "null", "-3", "1e5", "é", "東京", "New York", 'say "hi"', "it's"),

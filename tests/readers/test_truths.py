@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from readers.judgments import refusal, said
 
-from rejudge._readers.load import (
+from rejudge._io.load import (
     load_code_truth,
     load_codings,
     load_rank_truth,

@@ -14,7 +14,7 @@ from shared_data import shared
 from thurstone.frames import by_item, ordered_by, written
 
 import rejudge
-from rejudge._ranking.thurstone import chain, model, sampling
+from rejudge._rankings.models.thurstone import chain, model, sampling
 from rejudge._runtime import progress, tasks
 
 PANEL = {"one": "a b c d, b a c d", "two": "a c b d, a b d c", "three": "d a b c"}

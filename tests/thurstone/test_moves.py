@@ -9,10 +9,10 @@ from functools import cache
 import numpy as np
 import pytest
 
-from rejudge._kernels.thurstone.state import CLOSENESS_SHAPE, SIGMA_SHAPE
-from rejudge._kernels.thurstone.sweep import Move, run_sweeps
-from rejudge._ranking.panel import Panel
-from rejudge._ranking.thurstone.layout import first_state, lay_out
+from rejudge._rankings.models.thurstone.kernels.state import CLOSENESS_SHAPE, SIGMA_SHAPE
+from rejudge._rankings.models.thurstone.kernels.sweep import Move, run_sweeps
+from rejudge._rankings.models.thurstone.layout import first_state, lay_out
+from rejudge._rankings.panel import Panel
 
 CASES, STEPS = 500, 12
 # By design: the items, and for each ranking its judge and the sizes of its tiers.

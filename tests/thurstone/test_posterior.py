@@ -11,8 +11,8 @@ from scipy.special import ndtr
 from thurstone.frames import ordered_by, written
 
 import rejudge
-from rejudge._kernels.thurstone.state import CLOSENESS_SHAPE
-from rejudge._ranking.thurstone.convergence import diagnose
+from rejudge._rankings.models.thurstone.convergence import diagnose
+from rejudge._rankings.models.thurstone.kernels.state import CLOSENESS_SHAPE
 
 JUDGES = {"one": "a b c, b a c, c a b", "two": "a bc, c b, ab", "three": "b c a, a c"}
 

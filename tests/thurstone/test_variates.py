@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from rejudge._kernels import variates
+from rejudge._rankings.models.thurstone.kernels import variates
 
 # Some thirty tests share a chance of one in a hundred of a false alarm.
 ALARM = 3e-4

@@ -4,10 +4,10 @@ from typing import Unpack
 
 from rejudge._api.result import Result
 from rejudge._api.run import Options, Run
-from rejudge._coding.analysis import analyse
-from rejudge._coding.options import SCALES, judge_attributes, label_scale
-from rejudge._coding.study import METHODS, MODELS, Study
-from rejudge._readers.load import Source, load_code_truth, load_codings, load_table
+from rejudge._codings.analysis import analyse
+from rejudge._codings.options import SCALES, judge_attributes, label_scale
+from rejudge._codings.study import METHODS, MODELS, Study
+from rejudge._io.load import Source, load_code_truth, load_codings, load_table
 from rejudge._report.code.page import page
 from rejudge._runtime.errors import InputError, check_choice
 

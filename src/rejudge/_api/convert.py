@@ -8,9 +8,9 @@ from rejudge._api.read import Codings, Rankings, read_codings, read_rankings
 from rejudge._api.result import Result
 from rejudge._api.run import Options, Run
 from rejudge._data.analysis import Analysis, Tables
-from rejudge._readers.load import Source, judgment_kind
+from rejudge._io.load import Source, judgment_kind
+from rejudge._io.write.files import write_table
 from rejudge._report.convert import page
-from rejudge._report.files import write_table
 from rejudge._runtime.errors import InputError, check_choice
 
 

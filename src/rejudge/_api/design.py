@@ -8,15 +8,15 @@ import polars as pl
 from rejudge._api.result import Result
 from rejudge._api.run import Options, Run, check_count
 from rejudge._data.origin import Origin
-from rejudge._planning.design.analysis import Staff, design_experiment, placeholders
-from rejudge._planning.design.size import pilot_variation
-from rejudge._readers.load import (
+from rejudge._io.load import (
     ReadOptions,
     Source,
     load_code_truth,
     load_codings,
     load_table,
 )
+from rejudge._planning.design.analysis import Staff, design_experiment, placeholders
+from rejudge._planning.design.size import pilot_variation
 from rejudge._report.design import page
 from rejudge._runtime.errors import InputError, check_choice, listed, quoted
 

@@ -8,9 +8,7 @@ from rejudge._api.run import Options, Run
 from rejudge._api.search import load_searches
 from rejudge._data.analysis import Analysis
 from rejudge._data.origin import Origin
-from rejudge._planning.plan.rates import NUMBERS, plan_from_rates
-from rejudge._planning.plan.terms import QUALITIES, Terms, flag
-from rejudge._readers.load import (
+from rejudge._io.load import (
     ReadOptions,
     Source,
     judgment_kind,
@@ -20,6 +18,8 @@ from rejudge._readers.load import (
     load_rankings,
     load_table,
 )
+from rejudge._planning.plan.rates import NUMBERS, plan_from_rates
+from rejudge._planning.plan.terms import QUALITIES, Terms, flag
 from rejudge._report.plan.page import page
 from rejudge._runtime.errors import InputError, check_choice
 

@@ -7,9 +7,9 @@ from typing import Any, Unpack
 from rejudge._api.result import Result
 from rejudge._api.run import Options, Run, check_count
 from rejudge._data.origin import Origin
-from rejudge._ranking.analysis import analyse
-from rejudge._ranking.methods import METHODS, MODELS, SAMPLED, Choices
-from rejudge._readers.load import Source, load_rank_truth, load_rankings
+from rejudge._io.load import Source, load_rank_truth, load_rankings
+from rejudge._rankings.analysis import analyse
+from rejudge._rankings.models.registry import METHODS, MODELS, SAMPLED, Choices
 from rejudge._report.rank import page
 from rejudge._runtime.errors import InputError, check_choice
 

@@ -7,10 +7,10 @@ import polars as pl
 
 from rejudge._data.codings import CodingArrays
 from rejudge._data.rankings import RankingArrays
-from rejudge._readers import load
-from rejudge._readers.decoding import tidy_table, truth_table
-from rejudge._readers.load import Loaded, ReadOptions, Source
-from rejudge._readers.request import request_for
+from rejudge._io import load
+from rejudge._io.decoding import tidy_table, truth_table
+from rejudge._io.load import Loaded, ReadOptions, Source
+from rejudge._io.request import request_for
 from rejudge._runtime.text import printable
 
 _Arrays = TypeVar("_Arrays", RankingArrays, CodingArrays)

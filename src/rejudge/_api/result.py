@@ -13,8 +13,8 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._data.origin import Origin
+from rejudge._io.write.files import Files, result_files, text_writer, write_files
 from rejudge._report.charts import styled
-from rejudge._report.files import Files, result_files, text_writer, write_files
 from rejudge._report.page import Page
 from rejudge._runtime.errors import InputError, quoted
 from rejudge._runtime.text import printable

@@ -12,8 +12,8 @@ import numpy as np
 from rejudge._api.result import Result
 from rejudge._data.analysis import Analysis
 from rejudge._data.origin import Origin
-from rejudge._readers.load import ReadOptions
-from rejudge._report.files import check_destination, is_workbook
+from rejudge._io.load import ReadOptions
+from rejudge._io.write.files import check_destination, is_workbook
 from rejudge._report.page import Page
 from rejudge._runtime.errors import InputError, quoted
 from rejudge._runtime.tasks import running_on

@@ -7,9 +7,9 @@ import polars as pl
 from rejudge._api.result import Result
 from rejudge._api.run import Options, Run, check_count
 from rejudge._data.origin import Origin
+from rejudge._io.load import ReadOptions, Source, load_code_truth, load_codings, load_table
 from rejudge._planning.search.analysis import analyse
 from rejudge._planning.search.searches import Searches, given_searches
-from rejudge._readers.load import ReadOptions, Source, load_code_truth, load_codings, load_table
 from rejudge._report.search import page
 from rejudge._runtime.errors import InputError
 

@@ -11,10 +11,10 @@ from rejudge._api.result import Result
 from rejudge._api.run import Options, Run, check_count
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._data.origin import Origin
+from rejudge._io.load import Source, load_table
 from rejudge._planning.design import schemes
 from rejudge._planning.design.analysis import placeholders
 from rejudge._planning.design.queues import assignments as queued
-from rejudge._readers.load import Source, load_table
 from rejudge._report.simulate import page
 from rejudge._runtime.errors import InputError, check_choice, listed, quoted
 from rejudge._simulation.codings import simulate_codings

@@ -24,7 +24,7 @@ def collect(
     ] = "127.0.0.1",
 ) -> None:
     """Collect rankings or codings from judges in their browsers."""
-    from rejudge._collect import serve
+    from rejudge._web import serve
 
     # A service manager's request to stop gets the same orderly end as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

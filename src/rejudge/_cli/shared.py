@@ -102,7 +102,7 @@ def _options(function: Callable[..., object]) -> dict[str, inspect.Parameter]:
 
 
 def _show(result: "Result", *, as_json: bool, quiet: bool) -> None:
-    from rejudge._report.record import json_pieces
+    from rejudge._io.write.record import json_pieces
     from rejudge._report.terminal import print_page
 
     # Whatever can fail is computed first, so that an error comes alone.

@@ -1,13 +1,15 @@
 """Array types, and ragged arrays: flat values with the offset at which each group starts."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rejudge._kernels.types import Bools as Bools
-from rejudge._kernels.types import Floats as Floats
-from rejudge._kernels.types import Ints as Ints
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+# Unsigned, which spares every lookup in a kernel a test for a negative index.
+Indices: TypeAlias = NDArray[np.uint32]
 
 
 def offsets(sizes: Ints) -> Ints:

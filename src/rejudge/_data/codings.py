@@ -34,6 +34,7 @@ class CodingArrays:
     single: bool  # every coding has exactly one code
     batch: pl.Series | None = None  # by coding: text, or a Date
     origin: Origin = field(default_factory=Origin)
+    adaptive: Bools | None = None  # by coding: it was asked for because of earlier answers
 
     def is_review(self) -> Bools:
         """By coding: whether it was made after seeing other judges' work."""
@@ -60,6 +61,7 @@ class CodingArrays:
             code=self.code[rows],
             reviewed=self.reviewed[review_rows],
             batch=None if self.batch is None else self.batch.gather(index),
+            adaptive=None if self.adaptive is None else self.adaptive[index],
         )
 
 
@@ -69,6 +71,10 @@ class CodeTruth:
 
     `codes` is the codings' own list, followed by true codes that no judge used. Those stay out of
     the codings, so that giving a truth changes no estimate.
+
+    sampled: by document: the chance that it was drawn for verifying, where the truth gives one.
+    reference: the reference judges' own codings, on the same documents and on `codes`, where the
+        truth is their vote.
     """
 
     codes: pl.Series
@@ -76,3 +82,5 @@ class CodeTruth:
     start: Ints  # int64, by document; an unknown document has no codes
     code: Ints  # int32, ascending within a document
     origin: Origin = field(default_factory=Origin)
+    sampled: Floats | None = None
+    reference: CodingArrays | None = None

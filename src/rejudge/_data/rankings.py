@@ -1,5 +1,6 @@
 """Rankings as arrays."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -37,6 +38,9 @@ class RankingArrays:
     shown: Ints  # int32, from 1; 0 where unknown
 
     origin: Origin = field(default_factory=Origin)
+    covariates: Mapping[str, Floats] = field(default_factory=dict)  # by row; NaN where unknown
+    given_score: Floats | None = None  # by row: the number that its rank was read from
+    adaptive: Bools | None = None  # by ranking: it was asked for because of earlier answers
 
     def question_start(self) -> Ints:
         """By question: its first ranking."""
@@ -54,7 +58,14 @@ class RankingArrays:
 
 @dataclass(frozen=True, eq=False)
 class RankTruth:
-    """The true rank of each slot: lower comes first, ties are equal, and NaN is unknown."""
+    """The true rank of each slot: lower comes first, ties are equal, and NaN is unknown.
+
+    sampled: by question: the chance that it was drawn for verifying, where the truth gives one.
+    reference: the reference judges' own verdicts, on the same questions and slots, where the truth
+        is their vote.
+    """
 
     rank: Floats
     origin: Origin = field(default_factory=Origin)
+    sampled: Floats | None = None
+    reference: RankingArrays | None = None

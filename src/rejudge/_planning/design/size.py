@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from rejudge._coding.experiment.measures import hits_and_true
-from rejudge._coding.experiment.mixed import MOST_DENSE_LEVELS, fit_mixed
+from rejudge._codings.experiment.measures import hits_and_true
+from rejudge._codings.experiment.mixed import MOST_DENSE_LEVELS, fit_mixed
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._runtime.errors import InputError
 

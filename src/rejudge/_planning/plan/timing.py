@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rejudge._coding.intervals import crossed_variation, ratio, totals
+from rejudge._codings.intervals import crossed_variation, ratio, totals
 from rejudge._data.arrays import Floats, Ints
 
 # Two judges say little about how judges differ in speed, and one says nothing. So their spread is

@@ -7,8 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from rejudge._coding.intervals import divide
-from rejudge._coding.modes import Mode, Trial
+from rejudge._codings.intervals import divide
+from rejudge._codings.modes import Mode, Trial
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._data.arrays import Floats, Ints
 from rejudge._data.codings import CodeTruth, CodingArrays

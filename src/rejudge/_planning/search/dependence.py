@@ -7,8 +7,8 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import comb, ndtr, ndtri, stdtr
 
-from rejudge._coding.intervals import Ratio, divide, ratio, totals
-from rejudge._coding.tally import is_true
+from rejudge._codings.intervals import Ratio, divide, ratio, totals
+from rejudge._codings.tally import is_true
 from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, take_groups
 from rejudge._data.codings import CodeTruth
 from rejudge._planning.search.expectation import ErrorModel

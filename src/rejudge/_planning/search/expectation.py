@@ -7,7 +7,7 @@ import numpy as np
 
 from rejudge._data.arrays import Floats, Ints, offsets, owners, take_groups
 from rejudge._data.codings import CodeTruth
-from rejudge._kernels.searches import expect_outcomes, find_patterns
+from rejudge._planning.search.kernels import expect_outcomes, find_patterns
 from rejudge._planning.search.searches import Searches
 from rejudge._runtime.tasks import checkpoint, run_tasks
 

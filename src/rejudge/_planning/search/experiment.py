@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy.special import entr
 
-from rejudge._coding.intervals import Estimate, Ratio, Variation, divide, proportion, ratio
+from rejudge._codings.intervals import Estimate, Ratio, Variation, divide, proportion, ratio
 from rejudge._data.arrays import Floats, Ints
 from rejudge._planning.search.dependence import Errors
 from rejudge._planning.search.retrieval import CORRECT, FALSE_DROPS, MISSED, Retrieval

@@ -8,8 +8,8 @@ from math import comb
 
 import numpy as np
 
-from rejudge._coding.modes import Mode
-from rejudge._coding.tally import Tally, tally
+from rejudge._codings.modes import Mode
+from rejudge._codings.tally import Tally, tally
 from rejudge._data.arrays import Floats, Ints, offsets, owners, take_groups
 from rejudge._data.codings import CodingArrays
 

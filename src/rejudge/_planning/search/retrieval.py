@@ -6,8 +6,8 @@ import numpy as np
 
 from rejudge._data.arrays import Floats, Ints, offsets, take_groups
 from rejudge._data.codings import CodeTruth
-from rejudge._kernels.searches import count_outcomes, set_bits
 from rejudge._planning.search.files import File
+from rejudge._planning.search.kernels import count_outcomes, set_bits
 from rejudge._planning.search.searches import Searches
 from rejudge._runtime.tasks import run_tasks
 

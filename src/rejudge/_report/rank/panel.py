@@ -3,7 +3,7 @@
 import polars as pl
 
 from rejudge._data.analysis import Analysis
-from rejudge._ranking.patterns import APART, ECHO, ERRATIC, STEADY
+from rejudge._rankings.patterns import APART, ECHO, ERRATIC, STEADY
 from rejudge._report.words import number, percent
 from rejudge._runtime.errors import listed, quoted
 

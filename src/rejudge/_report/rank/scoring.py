@@ -3,7 +3,7 @@
 import polars as pl
 
 from rejudge._data.analysis import Analysis
-from rejudge._ranking.accuracy import AVERAGE_JUDGE
+from rejudge._rankings.accuracy import AVERAGE_JUDGE
 from rejudge._report.words import estimate, number, percent
 from rejudge._runtime.errors import counted, listed
 

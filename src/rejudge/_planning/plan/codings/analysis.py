@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtri
 
-from rejudge._coding.intervals import divide, ratio
-from rejudge._coding.modes import MOST_JUDGES, SINGLE, Mode, Trial, voting_modes
+from rejudge._codings.intervals import divide, ratio
+from rejudge._codings.modes import MOST_JUDGES, SINGLE, Mode, Trial, voting_modes
 from rejudge._data.analysis import Analysis
 from rejudge._data.arrays import Floats, Ints
 from rejudge._data.codings import CodeTruth, CodingArrays

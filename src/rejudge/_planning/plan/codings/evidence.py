@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rejudge._coding.intervals import divide, totals
-from rejudge._coding.modes import Mode
-from rejudge._coding.tally import Panel, is_true
+from rejudge._codings.intervals import divide, totals
+from rejudge._codings.modes import Mode
+from rejudge._codings.tally import Panel, is_true
 from rejudge._data.arrays import Bools, Floats, Ints, owners
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._planning.plan.codings.people import JudgeSpread, judge_spread

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rejudge._coding.modes import SINGLE, Mode
+from rejudge._codings.modes import SINGLE, Mode
 from rejudge._data.arrays import Floats
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._planning.plan.codings.evidence import ASKED_TRUE, TRUE, Pool, panel_for, pool

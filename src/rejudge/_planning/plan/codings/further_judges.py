@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr
 
-from rejudge._coding.intervals import totals
-from rejudge._coding.modes import MOST_JUDGES, Mode
-from rejudge._coding.tally import Panel, first_codings
+from rejudge._codings.intervals import totals
+from rejudge._codings.modes import MOST_JUDGES, Mode
+from rejudge._codings.tally import Panel, first_codings
 from rejudge._data.arrays import Floats, Ints, offsets, owners, take_groups
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._planning.plan.codings.evidence import Cells

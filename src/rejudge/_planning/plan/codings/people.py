@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rejudge._coding.intervals import divide, totals
+from rejudge._codings.intervals import divide, totals
 from rejudge._data.arrays import Floats, Ints
 
 # Before the data, the spread of judges' log odds is exponential with this mean. Two judges say

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rejudge._coding.intervals import totals
-from rejudge._coding.latent.model import fit_hierarchical
-from rejudge._coding.tally import Tally, first_codings
+from rejudge._codings.intervals import totals
+from rejudge._codings.models.hierarchical.model import fit_hierarchical
+from rejudge._codings.tally import Tally, first_codings
 from rejudge._data.arrays import Bools, Floats, Ints, offsets, run_starts
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._planning.plan.codings.unchosen import draw_unchosen
+from rejudge._stats.fitted import FitOptions
 
 STAND_INS = 24
 
@@ -56,7 +57,7 @@ def stand_in_truths(codings: CodingArrays, seed: np.random.SeedSequence) -> list
 
 
 def _chosen(codings: CodingArrays, tally: Tally, rng: np.random.Generator) -> _Chosen:
-    merge = fit_hierarchical(codings, learn=None, level=0.95, seed=int(rng.integers(2**31)))
+    merge = fit_hierarchical(codings, FitOptions(seed=int(rng.integers(2**31))))
     known = np.zeros(len(tally.judges), dtype=np.bool_)
     known[rng.permutation(np.flatnonzero(tally.judges > 1))[:_MOST_DOCUMENTS]] = True
     kept, width = known[tally.document], np.int64(len(codings.codes))

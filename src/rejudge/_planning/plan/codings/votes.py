@@ -15,8 +15,8 @@ from functools import cache
 import numpy as np
 from scipy.special import comb, expit, logit
 
-from rejudge._coding.intervals import totals
-from rejudge._coding.modes import MOST_JUDGES, Mode
+from rejudge._codings.intervals import totals
+from rejudge._codings.modes import MOST_JUDGES, Mode
 from rejudge._data.arrays import Floats, Ints
 
 JUDGES, VOTES = np.array(

@@ -13,7 +13,7 @@ from rejudge._planning.plan.rankings.panels import Work, describe_work, forecast
 from rejudge._planning.plan.rankings.pilot_error import pilot_error
 from rejudge._planning.plan.terms import Terms
 from rejudge._planning.plan.timing import minutes_each
-from rejudge._ranking.hierarchical.model import fit_population
+from rejudge._rankings.models.hierarchical.model import fit_population
 from rejudge._runtime.errors import InputError, counted
 
 _DRAWS = 1_000

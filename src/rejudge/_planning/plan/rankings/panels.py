@@ -12,8 +12,8 @@ from scipy.special import expit, logit
 from rejudge._data.arrays import Floats, Ints, offsets, owners, run_starts, take_groups
 from rejudge._data.rankings import RankingArrays
 from rejudge._planning.plan.rankings.pilot_error import PilotError, with_floor
-from rejudge._ranking.cells import Cells, item_sets
-from rejudge._ranking.hierarchical.population import Population
+from rejudge._rankings.cells import Cells, item_sets
+from rejudge._rankings.models.hierarchical.population import Population
 from rejudge._runtime.tasks import checkpoint, run_tasks
 
 _DRAWS_PER_TASK = 100

@@ -11,7 +11,7 @@ from scipy.special import ndtr
 
 from rejudge._data.arrays import Floats, Ints
 from rejudge._data.rankings import RankingArrays, RankTruth
-from rejudge._ranking.fit import Fit
+from rejudge._rankings.models.fit import Fit
 from rejudge._runtime.tasks import checkpoint
 
 _MOST_QUESTIONS = 2_000

@@ -1,0 +1,106 @@
+"""What could make an analysis of codings mislead."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rejudge._codings.accuracy import VERIFIED_MARGIN, documents_to_verify
+from rejudge._codings.agreement.peers import comparable_judges
+from rejudge._codings.models.rules import RULES
+from rejudge._codings.scores import errors_made
+from rejudge._codings.study import Study
+from rejudge._codings.tables.agreement import used_once
+from rejudge._runtime.errors import counted, listed
+
+_FEWEST_ERRORS, _TOO_SURE = 20, 2
+_SHARED_ERRORS = "errors that all judges share cannot be seen."
+
+
+def cautions(study: Study) -> tuple[str, ...]:
+    """The warnings that hold for every method."""
+    kinds = (_ties, _uncounted, _thin_evidence, _too_sure, _unscored, _unverified)
+    return tuple(warning for kind in kinds for warning in kind(study))
+
+
+def _ties(study: Study) -> Iterator[str]:
+    merge = study.merge
+    tied = np.unique(merge.document[merge.tied])
+    if len(tied):
+        names = listed(study.codings.documents.gather(tied[:3]), total=len(tied), most=3)
+        kept = merge.selected[merge.tied].any()
+        outcome = "keeps every tied label" if kept else "leaves the tied codes out"
+        yield (
+            f"The vote is tied on {counted(len(tied), 'document')}: {names}. The merged answer"
+            f" {outcome}; the votes table shows each tie."
+        )
+
+
+def _uncounted(study: Study) -> Iterator[str]:
+    codings = study.codings
+    reviews = int(codings.is_review().sum())
+    repeats = len(codings.judge) - len(study.first.codings.judge) - reviews
+    if study.method in RULES and reviews + repeats:
+        kinds = [counted(n, noun) for n, noun in ((repeats, "repeat"), (reviews, "review")) if n]
+        yield (
+            f"The {study.method} counts each judge's first coding only, so {' and '.join(kinds)}"
+            " had no vote in the merged answer. The hierarchical method uses them."
+        )
+
+
+def _thin_evidence(study: Study) -> Iterator[str]:
+    agreement = study.agreement
+    if agreement.decisions.documents == 0:
+        lone = len(study.codings.judges) == 1
+        reason = "There is only one judge" if lone else "No document was coded by two judges"
+        yield f"{reason}, so agreement is undefined. Have a second judge code some documents."
+        return
+    if once := used_once(agreement):
+        yield f"{once} One use says little about agreement, and drags kappa and alpha down."
+    compared = int(comparable_judges(agreement.panel.codings).sum())
+    if compared < agreement.decisions.judges:
+        yield (
+            f"The judge_pairs table covers only the {compared:,} busiest of"
+            f" {agreement.decisions.judges:,} judges. The judges table compares each of them with"
+            " all their peers together."
+        )
+
+
+def _too_sure(study: Study) -> Iterator[str]:
+    truth = study.truth
+    if truth is None or study.learn or study.method in RULES:
+        return
+    made = errors_made(study.merge, truth, single=study.codings.single)[truth.known].sum()
+    expected = study.merge.expected_errors()[truth.known].sum()
+    if made > max(_FEWEST_ERRORS, _TOO_SURE * expected) and not np.isnan(expected):
+        yield (
+            f"The probabilities are too sure: on the documents with a truth the model expected"
+            f" {expected:,.0f} errors and made {made:,.0f}. The judges share errors, or the truth"
+            " follows other rules than they do. --learn lets the model see that."
+        )
+
+
+def _unscored(study: Study) -> Iterator[str]:
+    codings = study.codings
+    if study.truth is None or study.method in RULES:
+        return
+    scored = np.bincount(codings.judge[study.truth.known[codings.document]])
+    if unscored := len(codings.judges) - int(np.count_nonzero(scored)):
+        yield (
+            f"{counted(unscored, 'judge')} coded no document with a truth. The judges table has"
+            f" only estimated rates for them, which are optimistic: {_SHARED_ERRORS}"
+        )
+
+
+def _unverified(study: Study) -> Iterator[str]:
+    if study.truth is not None or study.agreement.decisions.documents == 0:
+        return
+    count = len(study.codings.documents)
+    typical = len(study.codings.code) / len(study.codings.judge)
+    needed = documents_to_verify(typical, count, level=study.level)
+    task = f"Verify the {counted(count, 'document')} and give the answers as --truth."
+    if needed < count:
+        task = (
+            f"Verify {needed:,} documents drawn at random and give them as --truth, to measure the"
+            f" hit rate to within about {VERIFIED_MARGIN}."
+        )
+    yield f"Without a truth, the judges' rates are optimistic: {_SHARED_ERRORS} {task}"

@@ -1,0 +1,1 @@
+"""The ways to merge codings: one folder a model, kernels included."""

@@ -1,0 +1,157 @@
+"""Sets of codes, laid out so that a pass costs little more than the codes that were selected.
+
+A *panel* is the judges of a document. A *group* is one code, or some rare
+codes of like frequency, which then share their estimates. The codes that nobody chose are alike
+within a panel and a group, and are only counted. Cells with the same panel, group and votes are one
+*pattern*.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csc_array, csr_array
+
+from rejudge._codings.intervals import totals
+from rejudge._codings.models.hierarchical.ballots import Ballots
+from rejudge._data.arrays import Bools, Floats, Ints
+
+MOST_GROUPS = 256
+# Panels times groups: what is always affordable, and the most that a usual codebook may take.
+_CHEAP, _DEAR = 300_000, 4_000_000
+_USUAL_GROUPS, _FEWEST_GROUPS = 32, 4
+# Whole numbers for the weights of up to sixteen repeats.
+_WEIGHT_SCALE = 720_720
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """`members` is panels by judges, and `votes` is patterns by judges times groups."""
+
+    group: Ints  # by code
+    sizes: Ints  # by group: its codes
+    panel: Ints  # by document
+    pattern: Ints  # by cell
+
+    members: csr_array
+    example_document: Ints  # by panel
+    documents: Floats  # by panel: its real documents
+    known: Bools
+    silent: Floats  # by panel and group: how often nobody chose a code
+
+    votes: csr_array
+    example_cell: Ints  # by pattern
+    place: Ints  # its panel times the number of groups, plus its group
+    cells: Floats  # its real cells
+    true: Bools
+
+    @cached_property
+    def by_judge(self) -> tuple[csc_array, csc_array]:
+        """`members` and `votes`, transposed."""
+        return self.members.T, self.votes.T
+
+    @property
+    def groups(self) -> int:
+        """The number of groups."""
+        return len(self.sizes)
+
+
+def lay_out(ballots: Ballots, grouping: Ints | int) -> Layout:
+    """`grouping` is each code's group, or the most documents that a code has if it is rare.
+
+    Rare codes that were given to the same number of documents are always one group.
+    """
+    scaled = np.rint(ballots.weight * _WEIGHT_SCALE).astype(np.uint64)
+    marks = _random_marks(ballots.judges, seed=0)[ballots.judge] * scaled
+    example_document, panel = _alike(
+        ballots.known.astype(np.uint64), ballots.document, marks, apart=ballots.reviewed
+    )
+    panels = len(example_document)
+    shown = np.flatnonzero(example_document[panel[ballots.document]] == ballots.document)
+    members = csr_array(
+        (ballots.weight[shown], (panel[ballots.document[shown]], ballots.judge[shown])),
+        shape=(panels, ballots.judges),
+    )
+    uses = np.bincount(ballots.cell_code[: ballots.real_cells], minlength=ballots.codes)
+    cost = panels + members.nnz // 8 + 4 * ballots.judges
+    group = _grouped(uses, rare=grouping, cost=cost) if isinstance(grouping, int) else grouping
+    sizes = np.bincount(group[uses > 0])
+    groups = len(sizes)
+
+    place = panel[ballots.cell_document] * np.int64(groups) + group[ballots.cell_code]
+    example_cell, pattern = _alike(
+        (2 * place + ballots.true).astype(np.uint64),
+        ballots.cell,
+        np.repeat(marks, np.diff(ballots.start)),
+        apart=ballots.reviewed[ballots.cell_document],
+    )
+    place = place[example_cell]
+    rows = np.flatnonzero(example_cell[pattern[ballots.cell]] == ballots.cell)
+    coding = np.searchsorted(ballots.start, rows, side="right") - 1
+    own = pattern[ballots.cell[rows]]
+    column = (ballots.judge[coding] * np.int64(groups) + place[own] % groups).astype(np.int32)
+    votes = csr_array(
+        (ballots.weight[coding], (own, column)), shape=(len(place), ballots.judges * groups)
+    )
+    cells = np.bincount(pattern[: ballots.real_cells], minlength=len(place)).astype(np.float64)
+    documents = np.bincount(panel[: ballots.real], minlength=panels).astype(np.float64)
+    silent = np.outer(documents, sizes) - totals(cells, place, panels * groups).reshape(panels, -1)
+    return Layout(
+        group=group,
+        sizes=sizes,
+        panel=panel,
+        pattern=pattern,
+        members=members,
+        example_document=example_document,
+        documents=documents,
+        known=ballots.known[example_document],
+        silent=silent,
+        votes=votes,
+        example_cell=example_cell,
+        place=place,
+        cells=cells,
+        true=ballots.true[example_cell],
+    )
+
+
+def _random_marks(count: int, *, seed: int) -> NDArray[np.uint64]:
+    return np.random.default_rng(seed).bit_generator.random_raw(count)
+
+
+def _alike(
+    kind: NDArray[np.uint64], owner: Ints, marks: NDArray[np.uint64], *, apart: Bools
+) -> tuple[Ints, Ints]:
+    """One example of each set of things with the same kind and marks, and each thing's set.
+
+    A sum of random 64-bit marks stands for the marks: two sets collide once in about 10**18.
+    """
+    np.add.at(kind, owner, marks)
+    kind[apart] += _random_marks(int(apart.sum()), seed=1)
+    order = np.argsort(kind)
+    kind = kind[order]
+    new = np.append(True, kind[1:] != kind[:-1])
+    # Sets are numbered in the order of their examples, which keeps a pass local in memory.
+    example = np.minimum.reduceat(order, np.flatnonzero(new))
+    is_example = np.zeros(len(order), dtype=np.bool_)
+    is_example[example] = True
+    number = (np.cumsum(is_example, dtype=np.int32) - 1)[example]
+    alike = np.empty(len(order), dtype=np.int32)
+    alike[order] = number[np.cumsum(new, dtype=np.int32) - 1]
+    return np.flatnonzero(is_example).astype(np.int32), alike
+
+
+def _grouped(uses: Ints, *, rare: int, cost: int) -> Ints:
+    """By code: its group. Codes that were used equally often are treated alike, whatever named."""
+    affordable = max(_CHEAP // cost, min(_USUAL_GROUPS, _DEAR // cost), _FEWEST_GROUPS)
+    most, used = min(affordable, MOST_GROUPS), np.flatnonzero(uses)
+    count = uses[used]
+    key = np.where(count <= rare, count, rare + 1 + np.arange(len(used)))
+    if len(np.unique(key)) > most:
+        bands = min(most // 2, _USUAL_GROUPS)
+        bar, least = np.sort(count)[bands - most - 1], count.min()
+        band = (bands * np.log(count / least) / np.log((bar + 1) / least)).astype(np.int64)
+        key = np.where(count > bar, bands + key, band)
+    group = np.zeros(len(uses), dtype=np.int32)
+    group[used] = np.unique(key, return_inverse=True)[1]
+    return group

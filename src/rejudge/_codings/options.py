@@ -1,0 +1,84 @@
+"""Options that bring data of their own: the judges' attributes, and the labels' scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rejudge._codings.agreement.measures import Scale
+from rejudge._data.arrays import Bools
+from rejudge._data.codings import CodingArrays
+from rejudge._data.origin import Origin
+from rejudge._runtime.errors import InputError, counted, listed, quoted
+
+SCALES = ("nominal", "ordinal", "interval")
+MOST_GROUPS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Attributes:
+    """`groups` gives, by attribute and then by its value, which judges belong."""
+
+    frame: pl.DataFrame
+    groups: dict[str, dict[str, Bools]]
+    warnings: tuple[str, ...]
+
+
+def judge_attributes(frame: pl.DataFrame, origin: Origin, codings: CodingArrays) -> Attributes:
+    """Match a table of judges to the codings."""
+    where = str(origin.paths[0]) if origin.paths else "The table of judges"
+    names = [name for name in frame.columns if name not in ("judge", "_row")]
+    if not names:
+        raise InputError(f"{where} has no attribute. Add a column such as experience.")
+    frame = frame.filter(frame.drop("_row").select(pl.struct(pl.all()).is_first_distinct())[:, 0])
+    for judge, row in frame.filter(~frame["judge"].is_first_distinct())["judge", "_row"].rows()[:1]:
+        raise InputError(f"{where}, row {row}: {quoted(judge)} is listed twice. Keep one row.")
+    matched = codings.judges.to_frame("judge").join(frame, "judge", "left", maintain_order="left")
+    missing = codings.judges.filter(matched["_row"].is_null())
+    if len(missing) == len(codings.judges):
+        raise InputError(
+            f"{where} names none of the judges. Use their names in the codings, such as"
+            f" {listed(missing[:3])}."
+        )
+    warnings = []
+    if len(missing):
+        warnings.append(
+            f"{where} lacks {counted(len(missing), 'judge')}, who belong to no group:"
+            f" {listed(missing[:5], total=len(missing))}."
+        )
+    groups = {}
+    for name in names:
+        column = matched.get_column(name).alias("value")
+        values = column.drop_nulls().unique().sort()
+        if len(values) > MOST_GROUPS:
+            warnings.append(
+                f"{quoted(name)} has {len(values):,} values, so the table groups leaves it out."
+                f" Gather them into at most {MOST_GROUPS}."
+            )
+        else:
+            groups[name] = {value: column.eq_missing(value).to_numpy() for value in values}
+    return Attributes(frame, groups, tuple(warnings))
+
+
+def label_scale(scale: str, codings: CodingArrays, codebook: pl.Series | None) -> Scale | None:
+    """Numbers stand at their values. Other ordinal labels stand in the codebook's order."""
+    if scale == "nominal":
+        return None
+    if not codings.single:
+        raise InputError(
+            f"--scale {scale} needs exactly one label in every coding. Leave it out for sets of"
+            " codes, or give --single if a judge's further rows are repeats."
+        )
+    position = codings.codes.cast(pl.Float64, strict=False).fill_null(np.nan).to_numpy()
+    words = codings.codes.filter(~np.isfinite(position))
+    if len(words) == 0:
+        return Scale(position, interval=scale == "interval")
+    if scale == "interval" or codebook is None:
+        raise InputError(
+            f"--scale {scale} cannot place the label {quoted(words[0])}, which is not a number."
+            " For ordered words, give --scale ordinal and a --codebook that lists them in order."
+        )
+    place = {name: index for index, name in enumerate(codebook.unique(maintain_order=True))}
+    for name in codings.codes.filter(~codings.codes.is_in(codebook.implode()))[:1]:
+        raise InputError(f"--scale ordinal cannot place {quoted(name)}. Add it to the codebook.")
+    return Scale(np.array([place[name] for name in codings.codes], np.float64), interval=False)

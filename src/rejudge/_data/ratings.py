@@ -1,0 +1,52 @@
+"""Ratings as arrays."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._data.origin import Origin
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RatingArrays:
+    """Names are sorted, so nothing here depends on the order of the input's rows.
+
+    A *unit* is what gets one best estimate: a document, or one system's answer to it, on one
+    variable. Units are sorted by variable, document and system; ratings by unit, judge and repeat.
+    Where the input has no systems or no variables, those names are None and their numbers 0.
+    """
+
+    documents: pl.Series
+    judges: pl.Series
+    systems: pl.Series | None
+    variables: pl.Series | None
+
+    unit_variable: Ints  # int32, by unit
+    unit_document: Ints  # int32
+    unit_system: Ints  # int32
+
+    unit: Ints  # int32, by rating
+    judge: Ints  # int32
+    repeat: Ints  # int32, from 0 within a unit and judge
+    rating: Floats
+    seconds: Floats  # NaN where unknown
+
+    covariates: Mapping[str, Floats] = field(default_factory=dict)  # by rating; NaN where unknown
+    adaptive: Bools | None = None  # by rating: it was asked for because of earlier answers
+    origin: Origin = field(default_factory=Origin)
+
+
+@dataclass(frozen=True, eq=False)
+class RatingTruth:
+    """The true rating of each unit; NaN is unknown.
+
+    sampled: by document: the chance that it was drawn for verifying, where the truth gives one.
+    reference: the reference judges' own ratings, on the same units, where the truth is their mean.
+    """
+
+    rating: Floats
+    sampled: Floats | None = None
+    reference: RatingArrays | None = None
+    origin: Origin = field(default_factory=Origin)

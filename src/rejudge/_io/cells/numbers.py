@@ -1,0 +1,93 @@
+"""Numbers as people type them: `1st`, `2.0`, `3,5`, `1:20`."""
+
+import math
+import re
+import unicodedata
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.arrays import Bools, Floats
+from rejudge._io.cells.text import as_text, distinct
+from rejudge._io.table import Table
+from rejudge._runtime.errors import quoted
+
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014", "."})
+
+_WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_ORDINALS = {word: number for number, word in enumerate(_WORDS.split(), start=1)}
+_PLACE = r"(?:rank|ranking|place|position|pos|choice|preference|pick|no\.?|#)"
+_ORDINAL = re.compile(
+    rf"(?:{_PLACE}[ _.#-]*|[=t])?([0-9]{{1,9}}|{'|'.join(_ORDINALS)})(?:st|nd|rd|th|[.=o]|er?)?"
+    rf"(?:[ _]*{_PLACE})?(?: ?\(\D*\)| [-=:] \D*)?"
+)
+_PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
+_DOTTED_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+,[0-9]+")
+_GROUPING = re.compile(r"(?<=[0-9])[ '](?=[0-9]{3}(?![0-9]))")
+_CLOCK = re.compile(r"(?:([0-9]{1,4}):)?([0-9]{1,4}):([0-5][0-9](?:\.[0-9]+)?)")
+_UNIT = re.compile(r"^[$€£] ?|(?<=[0-9]) ?(?:[$€£%]|s|secs?|seconds?)$")
+
+
+def ordinal(text: str) -> int | None:
+    """The place that `2`, `2nd`, `second choice` or `Rank 2` names."""
+    found = _ORDINAL.fullmatch(_plain_text(text))
+    return None if found is None else _ORDINALS.get(found[1]) or int(found[1])
+
+
+def parse_numbers(cells: pl.Series, *, decimal_comma: bool = False) -> tuple[Floats, Bools]:
+    """The numbers, NaN where there is none, and which cells hold something else.
+
+    `decimal_comma` settles `1,234` where no other cell of the column does.
+    """
+    if not cells.dtype.is_numeric():
+        cells = as_text(cells)
+    parsed = cells.cast(pl.Float64, strict=False)
+    values = parsed.to_numpy(writable=True)
+    if parsed.null_count() > cells.null_count():
+        rest = (parsed.is_null() & cells.is_not_null()).arg_true()
+        index, written = distinct(cells.gather(rest))
+        texts = [_UNIT.sub("", _plain_text(text)) for text in written]
+        commas = [text for text in texts if "," in text and _PLAIN.fullmatch(text.replace(",", ""))]
+        decimal_comma = decimal_comma or not all(map(_THOUSANDS.fullmatch, commas))
+        values[rest.to_numpy()] = np.array([_number(text, decimal_comma) for text in texts])[index]
+    unreadable = np.isinf(values)
+    values[unreadable] = np.nan
+    return values, unreadable
+
+
+def read_numbers(table: Table, header: str, what: str, *, signed: bool = False) -> Floats:
+    """A column's numbers, or a refusal that calls them `what`."""
+    values, wrong = parse_numbers(table.columns[header], decimal_comma=table.decimal_comma)
+    if not signed:
+        wrong |= values < 0
+    if wrong.any():
+        index = int(wrong.argmax())
+        cell = as_text(table.columns[header][index : index + 1])[0]
+        raise table.error(
+            index,
+            f"{quoted(cell)} under {quoted(header)} is not {what}. Write a number"
+            f"{'' if signed else ' that is not negative'}, or leave the cell empty.",
+        )
+    return values
+
+
+def _plain_text(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().lower().replace("\u2212", "-")
+
+
+def _number(text: str, decimal_comma: bool) -> float:
+    """Infinity stands for text that is no number."""
+    if text in MISSING:
+        return math.nan
+    text = _GROUPING.sub("", text)
+    if _DOTTED_THOUSANDS.fullmatch(text):
+        text = text.replace(".", "").replace(",", ".")
+    elif _THOUSANDS.fullmatch(text) and not (decimal_comma and "." not in text):
+        text = text.replace(",", "")
+    if _PLAIN.fullmatch(pointed := text.replace(",", ".")):
+        return float(pointed)
+    if clock := _CLOCK.fullmatch(text):
+        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3])
+    place = ordinal(text)
+    return math.inf if place is None else place

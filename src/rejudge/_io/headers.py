@@ -1,0 +1,179 @@
+"""Which column plays which role."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+from rejudge._io.table import Table
+from rejudge._runtime.errors import InputError, listed, quoted
+
+
+@dataclass(frozen=True)
+class _Names:
+    """`sure` headers mean the role wherever they stand; `likely` ones only for want of those."""
+
+    sure: tuple[str, ...]
+    likely: tuple[str, ...]
+
+
+def _names(sure: str, likely: str = "") -> _Names:
+    return _Names(tuple(sure.split()), tuple(likely.split()))
+
+
+_ROLES = {
+    "question": _names("question query prompt qid", "task topic problem scenario"),
+    "document": _names(
+        "document doc task",
+        "item unit record example instance sample subject case question image file id text"
+        " sentence object",
+    ),
+    "judge": _names(
+        "judge worker annotator rater coder assessor respondent participant voter labeler labeller"
+        " grader evaluator ranker indexer",
+        "user reviewer analyst expert observer panelist person student subject model llm system"
+        " emailaddress email name who",
+    ),
+    "repeat": _names("repeat repetition replicate rep attempt", "run round pass trial session"),
+    "item": _names(
+        "item alternative candidate",
+        "option object product model system doc document passage response answer name",
+    ),
+    "rank": _names("rank truerank", "ranking place position order truth gold"),
+    "score": _names("score rating points grade relevance", "utility"),
+    "ranking": _names("ranking ordering", "order rankeditems preference preferences list ranked"),
+    "shown": _names(
+        "shown shownposition positionshown shownorder ordershown displayorder presented"
+        " presentedorder presentationorder"
+    ),
+    "winner": _names("winner chosen preferred better"),
+    "loser": _names("loser rejected worse"),
+    "tie": _names("tie draw istie tied"),
+    "left": _names("left itema modela optiona systema", "a item1 option1 model1 first"),
+    "right": _names("right itemb modelb optionb systemb", "b item2 option2 model2 second"),
+    "label": _names("label", "verdict choice preference result outcome selected answer"),
+    "code": _names(
+        "code label",
+        "codes labels tags categories topics themes classes choices tag category class annotation"
+        " annotations answer choice rating topic theme response",
+    ),
+    "gold": _names(
+        "gold truth groundtruth goldlabel truelabel goldcode truecode goldlabels truelabels gt"
+    ),
+    "reviews": _names("reviews reviewof"),
+    "seconds": _names(
+        "seconds secs",
+        "durationinseconds durationseconds timeseconds timespent timetaken leadtime"
+        " worktimeinseconds elapsed duration",
+    ),
+    "batch": _names("batch", "wave week"),
+    "date": _names("date", "day"),
+    "time": _names("timestamp tstamp", "datetime createdat submittedat submittime time"),
+    "query": _names("query search", "queries searches"),
+}
+# `worker_id` is a worker. `code_name` is a code too, but `rank_id` is no rank.
+_ENDINGS = ("id", "name", "code", "no", "number")
+_NAMED = ("question", "document", "judge", "item", "code", "repeat", "batch")
+_PROSE = re.compile("(?:comment|note|remark|reason|explanation|description|title|text|memo)s?|url")
+_COPY = re.compile(r" \(\d+\)$")
+
+
+@lru_cache(maxsize=4096)
+def header_key(header: str) -> str:
+    """A header without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold()) or header
+
+
+def _spellings(role: str, names: Iterable[str]) -> dict[str, str]:
+    """Each spelling, the preferred first, and the name that it spells."""
+    endings = ("", *_ENDINGS) if role in _NAMED else ("",)
+    return {name + ending: name for name in names for ending in endings}
+
+
+_SURE = {role: _spellings(role, names.sure) for role, names in _ROLES.items()}
+_LIKELY = {role: _spellings(role, names.likely) for role, names in _ROLES.items()}
+_KNOWN = {key for table in (_SURE, _LIKELY) for keys in table.values() for key in keys} - {"a", "b"}
+
+
+def is_known(header: str | None) -> bool:
+    """Whether this text is a header of some role."""
+    return header is not None and len(header) < 40 and header_key(header) in _KNOWN
+
+
+def names_role(header: str, role: str) -> bool:
+    """Whether this header surely means the role."""
+    return header_key(header) in _SURE.get(role, (header_key(role),))
+
+
+def may_name(header: str, role: str) -> bool:
+    """Whether this header could mean the role."""
+    return names_role(header, role) or header_key(header) in _LIKELY.get(role, ())
+
+
+def is_prose(header: str) -> bool:
+    """Whether a header says that its column holds comments or the like."""
+    return _PROSE.fullmatch(header_key(header)) is not None
+
+
+def find_header(headers: Collection[str], wanted: str) -> str | None:
+    """The header as given, or else in another case or spacing."""
+    if wanted in headers:
+        return wanted
+    return next((header for header in headers if header_key(header) == header_key(wanted)), None)
+
+
+def find_roles(
+    table: Table, roles: Iterable[str], chosen: Mapping[str, str], *, spare: Collection[str] = ()
+) -> dict[str, str]:
+    """The header of each role that some column plays. Earlier roles get the first pick.
+
+    `chosen` is `--column`. The headers in `spare` hold answers, and play no role unless chosen.
+    """
+    roles = list(roles)
+    taken = {role: find_header(table.columns, header) for role, header in chosen.items()}
+    found = {role: header for role, header in taken.items() if header and role in roles}
+    free: dict[str, list[str]] = {}
+    for header in table.columns:
+        if header not in taken.values() and header not in spare:
+            original = _COPY.sub("", header)
+            key = header_key(original if original in table.columns else header)
+            free.setdefault(key, []).append(header)
+    for search in (_sure_header, _exported_header, _likely_header):
+        for role in roles:
+            if role not in found and (match := search(table, role, free)) is not None:
+                found[role] = match
+                free.pop(header_key(match), None)
+    return found
+
+
+def _sure_header(table: Table, role: str, free: Mapping[str, list[str]]) -> str | None:
+    spellings = _SURE.get(role, {header_key(role): role})
+    keys = [key for key in spellings if key in free]
+    if not keys:
+        return None
+    rivals = free[keys[0]]
+    if spellings[keys[0]] != role:
+        rivals = rivals + [free[key][0] for key in keys if spellings[key] != spellings[keys[0]]]
+    if len(rivals) > 1:
+        raise InputError(
+            f"{table.name}: the columns {listed(rivals)} could each be the {role}. Say which, as in"
+            f" --column {role}={quoted(rivals[0])}."
+        )
+    return rivals[0]
+
+
+def _exported_header(table: Table, role: str, free: Mapping[str, list[str]]) -> str | None:
+    header = table.roles.get(role)
+    return header if header is not None and header_key(header) in free else None
+
+
+def _likely_header(table: Table, role: str, free: Mapping[str, list[str]]) -> str | None:
+    headers = [free[key][0] for key in _LIKELY.get(role, ()) if key in free]
+    if table.fields is not None:
+        # A survey tool's own `ID` numbers the responses, and is no document.
+        headers = [h for h in headers if any(h in field.labels for field in table.fields)]
+    if role == "document" and len(headers) > 1 and header_key(headers[0]) == "id":
+        # An `id` that never comes round again, beside a text that does, only numbers the rows.
+        headers.sort(key=lambda header: table.columns[header].n_unique() == table.height)
+    return next(iter(headers), None)

@@ -1,0 +1,136 @@
+"""Telling which layout a table of codings has, and reading the long one."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import polars as pl
+
+from rejudge._io.cells.lists import coding_separator, coding_splitter, literal
+from rejudge._io.cells.text import distinct, numbered
+from rejudge._io.headers import find_roles, header_key, is_known, names_role
+from rejudge._io.layouts import answers
+from rejudge._io.layouts.coding_fields import codebook_of, read_lists
+from rejudge._io.layouts.head import drop_false_judge, read_head, without_judges
+from rejudge._io.layouts.marks import mark_columns
+from rejudge._io.layouts.survey_codings import read_survey
+from rejudge._io.layouts.wide_codings import read_wide
+from rejudge._io.request import Request
+from rejudge._io.table import Table
+from rejudge._io.tidy import Tidy, tidy_from
+from rejudge._runtime.errors import quoted
+
+_KEY = ("document", "judge", "repeat")
+_ROLES = (*_KEY, "code", "reviews", "seconds", "batch", "date", "time", "gold")
+_PLURALS = re.compile("codes|labels|tags|categories|topics|themes|classes|choices|annotations")
+
+
+def tidy_codings(table: Table, request: Request) -> Tidy:
+    """Read the layout that was asked for, or the one that is certain."""
+    if request.is_truth:
+        table, request = _as_truth(table, request)
+    layout = request.layout or table.layout
+    roles = _roles(table, layout, request)
+    is_survey = table.fields is not None or layout == "documents"
+    if "code" not in roles and (is_survey or layout not in ("long", "list")):
+        return (read_survey if is_survey else read_wide)(table, roles, request)
+    for role in ("document", "code"):
+        if role not in roles:
+            raise table.refusal(f"it has no {role} column. Name it with --column {role}=HEADER.")
+    if layout is None:
+        # The codes are looked through here and again when they are encoded: number them once.
+        table = table.adding({roles["code"]: numbered(table.columns[roles["code"]])})
+        table, layout = _long_or_list(table, roles, request)
+    if layout == "list":
+        table, found = read_lists(table, [answers.single(roles["code"])], request, blank="none")
+        return answers.stack_answers(table, "list", found, roles, request)
+    drop_false_judge(table, roles, "document", request)
+    table, head = read_head(table, roles, request)
+    body = pl.DataFrame({"name": table.columns[roles["code"]]})
+    return tidy_from(without_judges(table, roles, request), "long", head, body, roles=roles)
+
+
+def _roles(table: Table, layout: str | None, request: Request) -> dict[str, str]:
+    """`code` is among them only if one column holds the codes."""
+    named = answers.named_headers(table, request)
+    roles = find_roles(table, _ROLES, request.columns, spare=named)
+    has_columns = layout in ("indicators", "judges", "documents")
+    if len(named) == len(request.fields) == 1 and not has_columns:
+        return roles | {"code": named.pop()} if "document" in roles or not table.fields else roles
+    is_sure = "code" in request.columns or names_role(roles.get("code", ""), "code")
+    if layout in ("long", "list") or (is_sure and not has_columns and not request.fields):
+        return roles
+    # A code called `Time` or `Topic` has a column of ticks, and plays no role.
+    ticks = {h for h in mark_columns(table) if not any(names_role(h, role) for role in _KEY)}
+    if len(ticks) > 1:
+        roles = find_roles(table, _ROLES, request.columns, spare=named | ticks)
+    if has_columns or request.fields:
+        roles.pop("code", None)
+    return roles
+
+
+def _as_truth(table: Table, request: Request) -> tuple[Table, Request]:
+    """A truth may be a gold column beside the judgments, or a mapping from document to code."""
+    roles = find_roles(table, ("document", "gold", "code"), request.columns)
+    headers = list(table.columns)
+    if len(headers) == 2 and (not table.header or any(map(is_known, headers))):
+        roles.setdefault("document", headers[headers[0] in roles.values()])
+        if not table.header:
+            roles.setdefault("code", headers[headers[0] == roles["document"]])
+    code = roles.get("gold") or roles.get("code")
+    if code is None or "document" not in roles:
+        return table, request
+    if "gold" in roles and len(headers) > 2:
+        table = table.take(table.text(code).is_not_null().to_numpy())
+        table = replace(table, columns={h: table.columns[h] for h in (roles["document"], code)})
+    elif answers.named_headers(table, request):
+        return table, request
+    columns = {role: header for role, header in request.columns.items() if role != "gold"}
+    columns |= {"document": roles["document"], "code": code}
+    return table, replace(request, columns=columns, layout=None, fields=())
+
+
+def _long_or_list(table: Table, roles: dict[str, str], request: Request) -> tuple[Table, str]:
+    """Codes can hold commas, so a cell under `code` is split only on good evidence."""
+    if request.separator or table.fields is not None:
+        return table, "list"
+    written = distinct(table.columns[roles["code"]])[1].drop_nulls().str.strip_chars()
+    odd = written.filter(written.str.contains(r"[;|,\n]|^[\[({]|^set\(")).sort().to_list()
+    if literals := sum(literal(cell) is not None for cell in odd):
+        # A stray code such as `[1]` must not turn a coding's rows into repeats.
+        is_list = 2 * literals > len(written) or _has_a_row_each(table, roles)
+        return table, "list" if is_list else "long"
+    codebook = codebook_of(table, request)
+    separator = coding_separator(odd, codebook)
+    if separator is None:
+        return table, "long"
+    joined = [cell for cell in odd if separator in cell and cell not in codebook]
+    evident = _evident_lists(joined, separator, set(written), codebook)
+    if _PLURALS.fullmatch(header_key(roles["code"])) or (evident and codebook):
+        return table, "list"
+    has_a_row_each = (evident or separator != ",") and _has_a_row_each(table, roles)
+    cells = f"Cells such as {quoted(next(iter(evident or joined), ''))} in {table.name} were"
+    if evident and has_a_row_each:
+        return table.warning(f"{cells} read as lists. If they are not, give --layout long."), "list"
+    if evident or (has_a_row_each and not codebook):
+        table = table.warning(f"{cells} read as one code. If they are lists, give --layout list.")
+    return table, "long"
+
+
+def _has_a_row_each(table: Table, roles: dict[str, str]) -> bool:
+    key = pl.DataFrame([table.text(roles[role]).alias(role) for role in _KEY if role in roles])
+    return not key.is_duplicated().any()
+
+
+def _evident_lists(
+    joined: list[str], separator: str, written: set[str], codebook: set[str]
+) -> list[str]:
+    """The cells whose pieces are codes elsewhere. For commas, every piece must be."""
+    split = coding_splitter(separator, codebook)
+    lists = {cell: split(cell)[0] for cell in joined}
+    known = written | codebook
+    if separator == ";":
+        uses = Counter(code for codes in lists.values() for code in codes)
+        known |= {code for code, count in uses.items() if count > 1}
+    enough = all if separator == "," and not codebook else any
+    return [cell for cell, codes in lists.items() if enough(code in known for code in codes)]

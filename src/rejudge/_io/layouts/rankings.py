@@ -1,0 +1,90 @@
+"""Telling which layout a table of rankings has."""
+
+from dataclasses import replace
+
+from rejudge._io.cells.numbers import parse_numbers
+from rejudge._io.headers import find_roles, names_role
+from rejudge._io.layouts.long_rankings import read_judge_columns, read_long, with_rows_as_ranks
+from rejudge._io.layouts.pairs import pair_roles, read_pairs
+from rejudge._io.layouts.wide_rankings import read_wide
+from rejudge._io.request import Request
+from rejudge._io.table import Table
+from rejudge._io.tidy import Tidy
+
+_CONTEXT = ("question", "judge", "repeat", "seconds", "time", "date")
+_SAMPLE = 200
+
+
+def tidy_rankings(table: Table, request: Request) -> Tidy:
+    """Read the layout that was asked for, or the one that is certain."""
+    if request.is_truth or request.several:
+        table = with_rows_as_ranks(table)
+    is_plain = table.fields is None or bool({"item", "winner", "left"} & request.columns.keys())
+    roles = _long_roles(table, request) if is_plain and table.layout != "list" else {}
+    is_long = _is_long(table, roles, request)
+    if is_long and request.is_truth:
+        # The options describe the judgments, which may be laid out otherwise than their truth.
+        request = replace(request, layout=None, fields=())
+    layout = request.layout or table.layout
+    if layout == "pairs" or (layout is None and is_plain and not is_long and not request.fields):
+        pairs = pair_roles(table, request, _CONTEXT)
+        if pairs is not None:
+            return read_pairs(table, pairs, request)
+        if layout == "pairs":
+            raise table.refusal(
+                "pairs need the columns winner and loser, or left, right and label. Name them, as"
+                " in --column winner=HEADER."
+            )
+    if layout == "long" or (is_long and layout in (None, "scores")):
+        return read_long(table, roles, request)
+    if layout == "judges" or (layout in (None, "scores") and _has_judge_columns(table, roles)):
+        return read_judge_columns(table, request)
+    if layout is None and not request.fields and _is_half_long(roles, request):
+        return read_long(table, roles, request)
+    return read_wide(table, request)
+
+
+def _long_roles(table: Table, request: Request) -> dict[str, str]:
+    """Ranks go before scores, unless scores were asked for."""
+    wants_scores = "score" in request.columns or (
+        request.layout == "scores" and not request.is_truth
+    )
+    roles: dict[str, str] = {}
+    for measure in ("score",) if wants_scores else ("rank", "score"):
+        found = find_roles(table, ("item", measure, "shown", *_CONTEXT), request.columns)
+        if _is_sure(found, measure, request):
+            return found
+        if "rank" not in roles:
+            roles = found
+    return roles
+
+
+def _is_long(table: Table, roles: dict[str, str], request: Request) -> bool:
+    """Items called `Product` and `Place` must not pass for the columns of a long table."""
+    measure = "rank" if "rank" in roles else "score"
+    if "item" not in roles or measure not in roles:
+        return False
+    if _is_sure(roles, measure, request):
+        return True
+    return _holds_numbers(table, roles[measure]) and (
+        _is_sure(roles, "item", request) or not _holds_numbers(table, roles["item"])
+    )
+
+
+def _is_half_long(roles: dict[str, str], request: Request) -> bool:
+    return any(_is_sure(roles, role, request) for role in ("item", "rank"))
+
+
+def _has_judge_columns(table: Table, roles: dict[str, str]) -> bool:
+    lead = roles.get("item") or roles.get("rank")
+    if lead is None or "judge" in roles or len(table.columns) < len(roles) + 2:
+        return False
+    return names_role(lead, "item") or names_role(lead, "rank")
+
+
+def _is_sure(roles: dict[str, str], role: str, request: Request) -> bool:
+    return role in roles and (role in request.columns or names_role(roles[role], role))
+
+
+def _holds_numbers(table: Table, header: str) -> bool:
+    return bool(parse_numbers(table.columns[header].head(_SAMPLE))[1].mean() < 0.5)

@@ -1,0 +1,80 @@
+"""How far the judges of each question agree: Kendall's W, and their mean distance."""
+
+import numpy as np
+import polars as pl
+from scipy.special import chdtrc
+
+from rejudge._data.arrays import Floats, Ints, owners, take_groups
+from rejudge._data.rankings import RankingArrays
+from rejudge._rankings.cells import centred_ranks, ratio, totals
+from rejudge._rankings.distances import Distances
+from rejudge._rankings.groups import Groups
+from rejudge._rankings.intervals import Estimate, Means, columns, t_quantile, wilson
+
+
+def questions_table(distances: Distances, groups: Groups, level: float) -> pl.DataFrame:
+    """A row for each question. W uses the first complete ranking of each judge."""
+    rankings, cells = distances.rankings, distances.cells
+    questions, items = len(rankings.questions), np.diff(rankings.slot_start)
+    complete = np.flatnonzero(np.diff(rankings.start) == items[rankings.question])
+    first = complete[np.unique(owners(cells.start)[complete], return_index=True)[1]]
+    used = np.bincount(rankings.question[first], minlength=questions)
+    concordance = kendall_w(rankings, first, level)
+    table = pl.DataFrame(
+        {
+            "question": rankings.questions,
+            "items": items,
+            "judges": np.bincount(cells.question, minlength=questions),
+            "rankings": np.diff(rankings.question_start()),
+            "groups": groups.counts(rankings.slot_start),
+            "self_distance": distances.to_self.by(cells.question, questions).share,
+            "peer_distance": distances.to_peers.by(cells.question, questions).share,
+            **columns("kendall_w", concordance),
+            "p_value": chdtrc(np.maximum(items - 1, 1), used * (items - 1) * concordance[0]),
+        },
+        nan_to_null=True,
+    )
+    return table.with_columns(note=_note(pl.lit(pl.Series(used))))
+
+
+def kendall_w(rankings: RankingArrays, chosen: Ints, level: float) -> Estimate:
+    """By question: W of the chosen rankings, corrected for ties, with a jackknife over judges."""
+    questions, question = len(rankings.questions), rankings.question[chosen]
+    start, rows = take_groups(rankings.start, chosen)
+    centred, slot, ranking = centred_ranks(rankings)[rows], rankings.slot[rows], owners(start)
+    sums = totals(slot, centred, len(rankings.slot_item))
+    own = totals(ranking, centred**2, len(chosen))
+    shared = totals(ranking, centred * sums[slot], len(chosen))
+    judges, spread, agreement = (
+        totals(question, values, questions) for values in (np.ones_like(own), own, shared)
+    )
+    w = ratio(agreement, np.where(judges > 1, judges * spread, 0))
+    without = ratio(
+        agreement[question] - 2 * shared + own, (judges[question] - 1) * (spread[question] - own)
+    )
+    return wilson(
+        w, ratio(w * (1 - w), _variance(without, question, judges)), t_quantile(judges - 1, level)
+    )
+
+
+def _variance(without: Floats, question: Ints, judges: Floats) -> Floats:
+    # W is 1/m plus (m - 1)/m of the mean correlation, which is what leaving a judge out measures.
+    rescaled = ratio((judges - 1) ** 2, judges * (judges - 2))
+    return Means.of(without, question, len(judges)).variance * ((judges - 1) * rescaled) ** 2
+
+
+def _note(used: pl.Expr) -> pl.Expr:
+    reasons = [
+        pl.when(used < 2)
+        .then(pl.lit("W needs two judges who ranked every item"))
+        .when(pl.col("kendall_w").is_null())
+        .then(pl.lit("no judge told the items apart"))
+        .when(pl.col("kendall_w_low").is_null())
+        .then(pl.lit("too few different rankings for an interval")),
+        pl.when((used > 1) & (used < pl.col("judges"))).then(
+            pl.format("W is from the {} judges who ranked every item", used)
+        ),
+        pl.when(pl.col("self_distance").is_null()).then(pl.lit("no repeats")),
+        pl.when(pl.col("peer_distance").is_null()).then(pl.lit("no pair had two judges")),
+    ]
+    return pl.concat_str(reasons, separator="; ", ignore_nulls=True).replace("", None)

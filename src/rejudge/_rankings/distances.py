@@ -1,0 +1,195 @@
+"""How far each judge is from themselves, from their peers and from the truth."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, positions, run_starts
+from rejudge._data.rankings import RankingArrays, RankTruth
+from rejudge._rankings.cells import Cells, ratio, rows_by_slot, short_parts, totals
+from rejudge._rankings.kernels.kendall import against_tallies, between_rankings
+from rejudge._rankings.order import shared_ranks
+from rejudge._runtime.tasks import run_tasks
+
+Lists: TypeAlias = tuple[Ints, Ints, Ints, Bools]
+
+# A row of a sorted comparison costs about as much as this many steps of a tally.
+_STEPS_PER_SORTED_ROW = 10
+# Less weight than this is what rounding leaves of a sum that was taken away again.
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Discordant pairs, with a tie on one side as a half, and the pairs that were compared."""
+
+    distance: Floats
+    pairs: Floats
+
+    @property
+    def share(self) -> Floats:
+        return ratio(self.distance, self.pairs)
+
+    def by(self, group: Ints, groups: int) -> "Tally":
+        return Tally(totals(group, self.distance, groups), totals(group, self.pairs, groups))
+
+
+class Distances:
+    """Kendall's distances by cell, each computed when it is first needed."""
+
+    def __init__(self, rankings: RankingArrays, cells: Cells) -> None:
+        self.rankings = rankings
+        self.cells = cells
+
+    @cached_property
+    def to_self(self) -> Tally:
+        """Between a judge's repeats."""
+        return self._by_cell(self._repeats, np.ones(len(self.rankings.judge)))
+
+    @cached_property
+    def to_peers(self) -> Tally:
+        """Between a judge's rankings and everyone else's, with repeats sharing one weight."""
+        everyone = self._against_others(self.rankings.question_start(), self.weight)
+        own = self._against_others(self.cells.start, self.weight)
+        pairs = everyone.pairs - own.pairs
+        pairs[pairs < _ROUNDING * (1 + everyone.pairs)] = 0
+        distance = np.clip(np.round(everyone.distance - own.distance, 12), 0, pairs)
+        return self._by_cell(Tally(distance, pairs), self.weight)
+
+    def to_truth(self, truth: RankTruth) -> Tally:
+        """Between a judge's rankings and the truth, on the pairs that the truth orders."""
+        rankings = self.rankings
+        questions, lists = _with_truths(rankings, truth)
+        scored = np.flatnonzero(np.isin(rankings.question, questions))
+        held = len(rankings.judge) + np.searchsorted(questions, rankings.question[scored])
+        sums = np.zeros((2, len(rankings.judge)))
+        found = between(held, scored, lists)
+        sums[:, scored] = found.distance, found.pairs
+        return self._by_cell(Tally(*sums), self.weight)
+
+    @cached_property
+    def pairs(self) -> Floats:
+        """By ranking: the pairs that it has a verdict on."""
+        size = np.diff(self.rankings.start)
+        below = np.add.reduceat(self.rankings.below, self.rankings.start[:-1], dtype=np.int64)
+        pairs: Floats = (size * (size - 1) - below * (below - 1)) / 2
+        return pairs
+
+    @cached_property
+    def weight(self) -> Floats:
+        """By ranking: one over the times that its judge answered its pairs, on average."""
+        return np.nan_to_num(ratio(self.pairs, self.pairs + self._repeats.pairs))
+
+    @cached_property
+    def evidence(self) -> Floats:
+        """By cell: how many independent pairs its rankings are worth, repeats counted once."""
+        return self.cells.total(self.weight * independent_pairs(self.pairs))
+
+    @cached_property
+    def _repeats(self) -> Tally:
+        return self._against_others(self.cells.start, np.ones(len(self.rankings.judge)))
+
+    @cached_property
+    def _rows_by_slot(self) -> Ints:
+        return rows_by_slot(self.rankings)
+
+    def _by_cell(self, tally: Tally, weight: Floats) -> Tally:
+        total = self.cells.total
+        return Tally(total(weight * tally.distance), total(weight * tally.pairs))
+
+    def _against_others(self, group_start: Ints, weight: Floats) -> Tally:
+        """By ranking: the weighted sum of its distances to the other rankings of its group.
+
+        Few long rankings are compared two by two; many short ones, through tallies by pair.
+        """
+        size = np.diff(self.rankings.start).astype(np.float64)
+        members = np.diff(group_start)
+        tallied = np.add.reduceat(size**2, group_start[:-1])
+        compared = np.add.reduceat(size, group_start[:-1]) * (members - 1) / 2
+        by_tally = (members > 1) & (tallied < compared * _STEPS_PER_SORTED_ROW)
+        group = owners(group_start)
+        later = np.where(by_tally[group], 0, members[group] - 1 - positions(group_start))
+        sums = np.zeros((2, len(size)))
+        if by_tally.any():
+            sums += self._through_tallies(np.where(by_tally[group], group, -1), weight)
+        if later.any():
+            sums += self._two_by_two(later, weight)
+        return Tally(sums[0], sums[1])
+
+    def _through_tallies(self, group: Ints, weight: Floats) -> Floats:
+        rankings = self.rankings
+        ranking_of = owners(rankings.start)
+        rows = self._rows_by_slot
+        rows = rows[group[ranking_of[rows]] >= 0]
+        ranking = ranking_of[rows]
+        run_start = run_starts(rankings.slot[rows], group[ranking])
+        steps = 3 * np.add.reduceat(np.diff(rankings.start)[ranking], run_start[:-1])
+        sums = np.zeros((2, len(rows)))
+
+        def count(part: slice) -> None:
+            runs = run_start[part.start : part.stop + 1]
+            tally = np.zeros((len(rankings.slot_item), 3))
+            lists = lists_of(rankings)
+            against_tallies(rows, runs, ranking_of, *lists, weight, tally, sums[0], sums[1])
+
+        run_tasks(count, short_parts(steps), label="Comparing judges", local=True)
+        return np.array([totals(ranking, values, len(weight)) for values in sums])
+
+    def _two_by_two(self, later: Ints, weight: Floats) -> Floats:
+        pair_start = offsets(later)
+        first = owners(pair_start).astype(np.int64)
+        second = first + 1 + positions(pair_start)
+        found = between(first, second, lists_of(self.rankings))
+        return np.array(
+            [
+                totals(first, values * weight[second], len(weight))
+                + totals(second, values * weight[first], len(weight))
+                for values in (found.distance, found.pairs)
+            ]
+        )
+
+
+def lists_of(rankings: RankingArrays) -> Lists:
+    """The arrays that say what each ranking holds, in the order that kernels take them."""
+    return rankings.start, rankings.slot, rankings.rank, rankings.below
+
+
+def _with_truths(rankings: RankingArrays, truth: RankTruth) -> tuple[Ints, Lists]:
+    """The questions that have a truth, and the rankings followed by those truths, ties open."""
+    question = owners(rankings.slot_start)
+    known = np.flatnonzero(~np.isnan(truth.rank))
+    known = known[np.lexsort((truth.rank[known], question[known]))]
+    start = run_starts(question[known])
+    rank = shared_ranks(-truth.rank[known], start, tolerance=0)
+    return question[known[start[:-1]]], (
+        np.append(rankings.start, len(rankings.slot) + start[1:]),
+        np.append(rankings.slot, known.astype(np.int32)),
+        np.append(rankings.rank, rank.astype(np.int32)),
+        np.append(rankings.below, np.ones(len(known), dtype=np.bool_)),
+    )
+
+
+def between(held: Ints, passing: Ints, lists: Lists) -> Tally:
+    """By pair of rankings: their distance. It is quickest with equal `held` side by side."""
+    start, slot, rank, _ = lists
+    distance, pairs = np.zeros((2, len(held)))
+    width = max(int(slot.max()), int(rank.max())) + 2
+
+    def count(part: slice) -> None:
+        scratch = np.zeros((4, width), dtype=np.int64)
+        between_rankings(held[part], passing[part], *lists, scratch, distance[part], pairs[part])
+
+    parts = short_parts(_STEPS_PER_SORTED_ROW * np.diff(start)[passing])
+    run_tasks(count, parts, label="Comparing rankings", local=True)
+    return Tally(distance, pairs)
+
+
+def independent_pairs(pairs: Floats) -> Floats:
+    """How many coin tosses vary as much as the share of these pairs that a random order reverses.
+
+    Kendall's tau on n items has the variance 2(2n + 5) / (9n(n - 1)) under chance.
+    """
+    items = 0.5 + np.sqrt(0.25 + 2 * pairs)
+    return 9 * pairs / (2 * items + 5)

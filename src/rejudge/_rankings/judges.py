@@ -1,0 +1,52 @@
+"""The judges' table."""
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.rankings import RankTruth
+from rejudge._rankings.distances import Distances
+from rejudge._rankings.models.fit import Fit
+from rejudge._rankings.patterns import Patterns
+from rejudge._stats.tables import table
+
+_WHY_UNDEFINED = {
+    "self_distance": "no repeats, so noise cannot be told from bias",
+    "peer_distance": "no other judge compared the same pairs",
+    "truth_distance": "the truth orders none of their pairs",
+    "position_bias": "the orders shown do not reveal position bias",
+}
+
+
+def judges_table(
+    distances: Distances, fit: Fit, patterns: Patterns, truth: RankTruth | None, level: float
+) -> pl.DataFrame:
+    """A row for each judge: their distances, the method's view of them, and their pattern."""
+    rankings = distances.rankings
+    judge, judges = distances.cells.judge, len(rankings.judges)
+    tallies = {"self_distance": distances.to_self}
+    if truth is not None:
+        tallies["truth_distance"] = distances.to_truth(truth)
+    tallies["peer_distance"] = distances.to_peers
+    frame = table(
+        {
+            "judge": rankings.judges,
+            "rankings": np.bincount(rankings.judge, minlength=judges),
+            **{name: tally.by(judge, judges).share for name, tally in tallies.items()},
+            "weight": np.ones(judges),
+            **fit.judges(),
+            "pattern": pl.Series(patterns.names, dtype=pl.String),
+        },
+        level,
+    )
+    reasons = [
+        pl.when(pl.col(name).is_null()).then(pl.lit(reason))
+        for name, reason in _WHY_UNDEFINED.items()
+        if name in frame.columns
+    ]
+    if "noise" in frame.columns:
+        unmeasured = pl.col("noise").is_null() & pl.col("self_distance").is_not_null()
+        reasons.append(
+            pl.when(unmeasured).then(pl.lit("their repeats show too little to fit noise"))
+        )
+    note = pl.concat_str(reasons, separator="; ", ignore_nulls=True)
+    return frame.with_columns(note=note.replace("", None))

@@ -1,0 +1,1 @@
+"""Compiled loops that several analyses of rankings share."""

@@ -1,0 +1,1 @@
+"""The ranking methods: one folder a model, kernels included."""

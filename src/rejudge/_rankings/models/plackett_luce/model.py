@@ -1,0 +1,80 @@
+"""Fitting every question, and what to tell the user about the fits."""
+
+from functools import partial
+
+import numpy as np
+
+from rejudge._data.arrays import Floats, Ints
+from rejudge._data.rankings import RankingArrays
+from rejudge._rankings.models.fit import Fit
+from rejudge._rankings.models.plackett_luce.estimate import PRIOR_SD, Estimate, estimate
+from rejudge._rankings.models.plackett_luce.spread import draw_scores
+from rejudge._rankings.panel import Panel, batches, panel_of
+from rejudge._runtime.errors import InputError, counted, listed, quoted
+from rejudge._runtime.tasks import run_tasks
+
+# The intervals need a matrix with a cell for every two items.
+MOST_ITEMS = 10_000
+
+_ROWS_PER_TASK = 20_000
+_DRAWS, _DRAWN_SCORES, _FEWEST_DRAWS = 4_000, 1_000_000, 1_000
+# Scores that differ only by rounding would hide a tie.
+_DECIMALS = 9
+
+
+def fit_plackett_luce(rankings: RankingArrays, *, seed: int) -> Fit:
+    """Maximum-likelihood scores, in log-odds."""
+    _check_size(rankings)
+    panels = [panel_of(rankings, question) for question in range(len(rankings.questions))]
+    labels = np.random.default_rng(0).integers(-(2**63), 2**63, max(p.items for p in panels))
+    tasks = batches(panels, [len(panel.item) for panel in panels], _ROWS_PER_TASK)
+    done = run_tasks(partial(_estimate_each, labels=labels), tasks, label="Fitting Plackett-Luce")
+    estimates = [each for batch in done for each in batch]
+    count = min(max(_DRAWN_SCORES // len(rankings.slot_item), _FEWEST_DRAWS), _DRAWS)
+
+    def draws(question: int) -> Floats:
+        random = np.random.default_rng([seed, question])
+        return draw_scores(panels[question], estimates[question], count, random)
+
+    held = [number for number, each in enumerate(estimates) if each.ridge.any()]
+    weighted = [number for number, each in enumerate(estimates) if np.ptp(each.weight) > 0]
+    return Fit(
+        score=np.concatenate([each.score for each in estimates]).round(_DECIMALS) + 0.0,
+        draws=draws,
+        warnings=_warnings(rankings, held, weighted),
+        diagnostics={"questions_with_prior": len(held), "questions_weighted": len(weighted)},
+    )
+
+
+def _check_size(rankings: RankingArrays) -> None:
+    sizes = np.diff(rankings.slot_start)
+    if sizes.max() > MOST_ITEMS:
+        raise InputError(
+            f"The question {quoted(rankings.questions[int(sizes.argmax())])} has {sizes.max():,}"
+            f" items, and plackett-luce takes at most {MOST_ITEMS:,}. Use --method borda."
+        )
+
+
+def _estimate_each(panels: list[Panel], labels: Ints) -> list[Estimate]:
+    return [estimate(panel, labels) for panel in panels]
+
+
+def _warnings(rankings: RankingArrays, held: list[int], weighted: list[int]) -> tuple[str, ...]:
+    def where(numbers: list[int]) -> str:
+        names = listed(rankings.questions.gather(numbers[:5]), len(numbers))
+        many = len(rankings.questions) > 1
+        return f" in {counted(len(numbers), 'question')} ({names})" if many else ""
+
+    warnings = []
+    if held:
+        warnings.append(
+            f"Some items never lost to the rest, or almost never{where(held)}, so the Plackett-Luce"
+            f" scores would grow without limit. A normal prior (standard deviation {PRIOR_SD:g})"
+            " keeps them finite: do not read much into the size of those gaps."
+        )
+    if weighted:
+        warnings.append(
+            f"Judges repeated themselves unevenly{where(weighted)}."
+            " Their repeats are weighted down, so that they do not count as more judges."
+        )
+    return tuple(warnings)

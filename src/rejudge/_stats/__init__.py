@@ -1,0 +1,1 @@
+"""Estimates, intervals, clustered variances and optimisers, for every kind of judgment."""

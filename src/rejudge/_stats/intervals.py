@@ -1,0 +1,52 @@
+"""Estimates whose interval is not symmetric: shares, amounts, correlations and posteriors."""
+
+import numpy as np
+from scipy.special import expit
+
+from rejudge._data.arrays import Floats
+from rejudge._stats.estimate import Estimate, student_quantile
+from rejudge._stats.sums import divide
+
+
+def wilson(share: Floats, trials: Floats, df: Floats | float = np.inf) -> Estimate:
+    """A share that is as sure as one from so many independent trials, with Wilson's interval."""
+    share = np.clip(share, 0.0, 1.0)
+    per_trial = divide(1.0, trials)
+    binomial = share * (1 - share)
+
+    def ends(level: float) -> tuple[Floats, Floats]:
+        weight = student_quantile(df, level) ** 2 * per_trial
+        centre = (share + weight / 2) / (1 + weight)
+        margin = np.sqrt(weight * binomial + weight**2 / 4) / (1 + weight)
+        return np.clip(centre - margin, 0.0, share), np.clip(centre + margin, share, 1.0)
+
+    return Estimate(share, binomial * per_trial, df, ends=ends)
+
+
+def from_log(logarithm: Estimate) -> Estimate:
+    """A positive amount, from the estimate of its logarithm."""
+    return logarithm.transformed(np.exp, np.exp(logarithm.value))
+
+
+def from_logit(log_odds: Estimate) -> Estimate:
+    """A chance, from the estimate of its log-odds."""
+    return log_odds.transformed(expit, expit(log_odds.value) * expit(-log_odds.value))
+
+
+def from_fisher(z: Estimate) -> Estimate:
+    """A correlation, from the estimate of its Fisher transform."""
+    return z.transformed(np.tanh, 1 - np.tanh(z.value) ** 2)
+
+
+def from_draws(draws: Floats, value: Floats | None = None) -> Estimate:
+    """Equal-tailed intervals from draws shaped (draws, values). By default the value is their mean.
+
+    An interval is stretched where it would not hold the value.
+    """
+    centre = draws.mean(axis=0) if value is None else value
+
+    def ends(level: float) -> tuple[Floats, Floats]:
+        low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
+        return np.minimum(low, centre), np.maximum(high, centre)
+
+    return Estimate(centre, draws.var(axis=0), ends=ends)

@@ -1,0 +1,1 @@
+"""The study file, its store and its schedule."""
