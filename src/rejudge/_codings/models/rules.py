@@ -4,12 +4,29 @@ from functools import partial
 
 import numpy as np
 
-from rejudge._codings.intervals import totals
 from rejudge._codings.models.fit import Merge
-from rejudge._codings.tally import Panel, Tally
+from rejudge._codings.tally import Panel, Tally, first_codings
 from rejudge._data.arrays import Bools, Floats
+from rejudge._data.codings import CodeTruth, CodingArrays
+from rejudge._stats.fitted import FitOptions
+from rejudge._stats.sums import totals
 
 RULES = ("majority", "union", "intersection")
+
+
+def fit_majority(codings: CodingArrays, options: FitOptions[CodeTruth]) -> Merge:
+    """What most judges chose."""
+    return merge_by_rule(first_codings(codings), "majority")
+
+
+def fit_union(codings: CodingArrays, options: FitOptions[CodeTruth]) -> Merge:
+    """What any judge chose."""
+    return merge_by_rule(first_codings(codings), "union")
+
+
+def fit_intersection(codings: CodingArrays, options: FitOptions[CodeTruth]) -> Merge:
+    """What every judge chose."""
+    return merge_by_rule(first_codings(codings), "intersection")
 
 
 def merge_by_rule(panel: Panel, rule: str) -> Merge:
@@ -30,7 +47,7 @@ def merge_by_rule(panel: Panel, rule: str) -> Merge:
     else:
         selected, tied = share > 0.5, share == 0.5
     errors = partial(_dissent, tally, selected, single=panel.codings.single and rule == "majority")
-    return Merge(tally.document, tally.code, share, selected, tied, errors)
+    return Merge(tally.document, tally.code, share, selected, tied, errors, model=rule)
 
 
 def _most_votes(tally: Tally) -> tuple[Bools, Bools]:

@@ -4,12 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from rejudge._codings.intervals import totals
 from rejudge._codings.models.fit import Merge
 from rejudge._codings.models.hierarchical.belief import Belief, largest
 from rejudge._codings.tally import is_true
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.codings import CodeTruth
+from rejudge._stats.sums import totals
 
 # Probabilities this close differ only by rounding.
 _TIE = 1e-6

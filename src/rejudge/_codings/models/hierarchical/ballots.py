@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rejudge._codings.intervals import totals
 from rejudge._codings.models.hierarchical.reviewed import ReviewedWork
 from rejudge._codings.tally import tally
 from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, run_starts, take_groups
 from rejudge._data.codings import CodeTruth, CodingArrays
+from rejudge._stats.sums import totals
 
 
 @dataclass(frozen=True, eq=False)

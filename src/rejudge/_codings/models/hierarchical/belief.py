@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from rejudge._codings.intervals import Estimate
 from rejudge._codings.models.hierarchical.ballots import Ballots
 from rejudge._data.arrays import Floats, Ints
+from rejudge._stats.estimate import Estimate
 
 # The share of documents that are taken to lie between two answers and to split the judges. Votes
 # say little about it, since a shared error looks like the truth, so it is not estimated.
@@ -60,7 +60,7 @@ class Model(Protocol):
     def reweighted(self, ballots: Ballots) -> "Model":
         """The same estimates, for beliefs about ballots that differ only in their weights."""
 
-    def rates(self, evidence: Evidence | None, *, level: float) -> Mapping[str, Estimate]:
+    def rates(self, evidence: Evidence | None) -> Mapping[str, Estimate]:
         """Each judge's `hit_rate` and `false_rate`."""
 
 

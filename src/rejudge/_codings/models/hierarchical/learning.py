@@ -12,12 +12,12 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from rejudge._codings.intervals import totals
 from rejudge._codings.models.hierarchical.ballots import Ballots
 from rejudge._codings.models.hierarchical.belief import Belief
 from rejudge._codings.tally import is_true
 from rejudge._data.arrays import Bools, Floats
 from rejudge._data.codings import CodeTruth
+from rejudge._stats.sums import totals
 
 # Standard deviations of the logarithm of the scale, of everything's shift, and of one code's.
 _SCALE_SPREAD, _SHIFT_SPREAD, _CODE_SPREAD = 0.4, 0.5, 0.5

@@ -3,13 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from rejudge._codings.intervals import Estimate
 from rejudge._codings.models.fit import Merge
 from rejudge._codings.models.hierarchical import cautions
 from rejudge._codings.models.hierarchical.answer import decided, of_documents
@@ -23,21 +20,22 @@ from rejudge._codings.models.hierarchical.repeats import for_estimating
 from rejudge._codings.models.hierarchical.reviewed import reviewed_work
 from rejudge._codings.models.hierarchical.reviews import Reviews, widened
 from rejudge._codings.models.hierarchical.sets.models import ClassicSets, PooledSets
-from rejudge._data.arrays import Bools, Floats
+from rejudge._codings.models.validation import cross_validated as cross_validated
+from rejudge._data.arrays import Floats
 from rejudge._data.codings import CodeTruth, CodingArrays
-from rejudge._runtime.tasks import run_tasks
+from rejudge._stats.estimate import Estimate
 from rejudge._stats.fitted import FitOptions
+from rejudge._stats.tables import Columns, table
 
-FOLDS = 5
 _REVIEW_ROUNDS, _REVIEWER_STEPS = 5, 3
 # Tables of confusions need judges times labels squared, and a pass needs votes times labels.
 _MOST_POOLED_ENTRIES, _MOST_CLASSIC_ENTRIES, _MOST_WORK = 2_000_000, 10_000_000, 200_000_000
 _MOST_PROBABILITIES, _MOST_LABELS = 50_000_000, 300
 
 
-def fit_hierarchical(codings: CodingArrays, options: FitOptions[CodeTruth]) -> Merge:
+def fit_pooled(codings: CodingArrays, options: FitOptions[CodeTruth]) -> Merge:
     """Pooled rates, hard documents, one vote a judge, and reviews. Nothing in it is random."""
-    learn, level = options.learn, options.level
+    learn = options.learn
     work = reviewed_work(codings)
     ballots = cast_ballots(codings, learn, work, one_vote=True)
     if reason := _why_untestable(codings, ballots):
@@ -57,15 +55,15 @@ def fit_hierarchical(codings: CodingArrays, options: FitOptions[CodeTruth]) -> M
         belief = corrected(belief, ballots, learn, single=codings.single)
     assumed = None if reviews is None else reviews.assumed()
     return replace(
-        _reported(model, belief, codings, learn, level),
-        judges=cache(partial(_judges, model, evidence, assumed, level)),
+        _reported(model, belief, codings, learn),
+        judges=cache(partial(_judges, model, evidence, assumed)),
         warnings=tuple(cautions.hierarchical(ballots, model, assumed)),
     )
 
 
-def fit_dawid_skene(codings: CodingArrays, options: FitOptions[CodeTruth]) -> Merge:
+def fit_classic(codings: CodingArrays, options: FitOptions[CodeTruth]) -> Merge:
     """Maximum likelihood from the shares of the votes, as in Dawid and Skene (1979)."""
-    learn, level = options.learn, options.level
+    learn = options.learn
     ballots = cast_ballots(codings, learn, None, one_vote=False)
     if reason := _why_untestable(codings, ballots):
         merge = _by_votes(codings, ballots, learn, reason)
@@ -73,37 +71,10 @@ def fit_dawid_skene(codings: CodingArrays, options: FitOptions[CodeTruth]) -> Me
     model = _model(codings, ballots, pooled=False)
     model.fit(None)
     return replace(
-        _reported(model, model.belief(None, borderline=0.0), codings, learn, level),
-        judges=cache(partial(_judges, model, None, None, level)),
+        _reported(model, model.belief(None, borderline=0.0), codings, learn),
+        judges=cache(partial(_judges, model, None, None)),
         warnings=tuple(cautions.dawid_skene(codings, ballots, model)),
     )
-
-
-def cross_validated(
-    fit: Callable[..., Merge], codings: CodingArrays, options: FitOptions[CodeTruth]
-) -> Merge:
-    """For each document, the answer of a fit that never saw that document's truth."""
-    truth, seed = options.learn, options.seed
-    assert truth is not None
-    known = np.flatnonzero(truth.known)
-    fold = np.zeros(len(truth.known), dtype=np.int8)
-    fold[np.random.default_rng(seed).permutation(known)] = np.arange(len(known)) % FOLDS
-    task = partial(_held_out, partial(fit, codings), options, truth)
-    folds = [fold == number for number in range(int(fold.max()) + 1)]
-    *by_candidate, errors = zip(*run_tasks(task, folds, label="Cross-validating"), strict=True)
-    order = np.argsort(np.concatenate(by_candidate[0]), kind="stable")
-    document, code, probability, selected, tied = (np.concatenate(c)[order] for c in by_candidate)
-    return Merge(document, code, probability, selected, tied, np.choose(fold, errors).copy)
-
-
-def _held_out(
-    fit: Callable[..., Merge], options: FitOptions[CodeTruth], truth: CodeTruth, hidden: Bools
-) -> list[NDArray[Any]]:
-    """The columns of the hidden documents' candidates, and then every document's errors."""
-    merge = fit(replace(options, learn=replace(truth, known=truth.known & ~hidden)))
-    own = hidden[merge.document]
-    columns = merge.document, merge.code, merge.probability, merge.selected, merge.tied
-    return [*(column[own] for column in columns), merge.expected_errors()]
 
 
 def _model(codings: CodingArrays, ballots: Ballots, *, pooled: bool) -> Model:
@@ -138,25 +109,30 @@ def _fit(model: Model, reviews: Reviews | None) -> Evidence | None:
 
 
 def _reported(
-    model: Model, belief: Belief, codings: CodingArrays, learn: CodeTruth | None, level: float
+    model: Model, belief: Belief, codings: CodingArrays, learn: CodeTruth | None
 ) -> Merge:
-    tables: dict[str, Callable[[], pl.DataFrame]] = {}
+    tables: dict[str, Callable[[], Columns | pl.DataFrame]] = {}
     if isinstance(model, LabelModel):
         names = codings.judges, codings.codes if learn is None else learn.codes
-        tables["confusion"] = partial(confusion_table, model, *names, level=level)
+        tables["confusion"] = partial(confusion_table, model, *names)
     diagnostics = {"steps": model.steps, "converged": model.converged}
     return replace(
-        decided(belief, learn, single=codings.single), tables=tables, diagnostics=diagnostics
+        decided(belief, learn, single=codings.single),
+        model=_name(model),
+        tables=tables,
+        diagnostics=diagnostics,
     )
 
 
-def _judges(
-    model: Model, evidence: Evidence | None, assumed: Floats | None, level: float
-) -> dict[str, Floats]:
-    columns: dict[str, Floats] = {}
-    for name, rate in model.rates(evidence, level=level).items():
-        columns |= (rate if assumed is None else widened(rate, assumed, level=level)).columns(name)
-    return columns
+def _judges(model: Model, evidence: Evidence | None, assumed: Floats | None) -> Columns:
+    rates = model.rates(evidence)
+    return {name: r if assumed is None else widened(r, assumed) for name, r in rates.items()}
+
+
+def _name(model: Model) -> str:
+    if isinstance(model, LabelModel):
+        return "confusion-matrix" if isinstance(model, TableModel) else "one-coin"
+    return "two-coin"
 
 
 def _why_untestable(codings: CodingArrays, ballots: Ballots) -> str | None:
@@ -179,13 +155,27 @@ def _by_votes(codings: CodingArrays, ballots: Ballots, learn: CodeTruth | None, 
     merge = decided(of_documents(belief, ballots.real), learn, single=codings.single)
     # One coding has nothing to differ from, which is no sign of being right.
     compared = np.bincount(codings.document, minlength=ballots.real) > 1
-    unknown = Estimate(*np.full((3, ballots.judges), np.nan))
+    unknown = Estimate(*np.full((2, ballots.judges), np.nan))
     return replace(
         merge,
         expected_errors=np.where(compared, merge.expected_errors(), np.nan).copy,
-        judges=(unknown.columns("hit_rate") | unknown.columns("false_rate")).copy,
+        judges={"hit_rate": unknown, "false_rate": unknown}.copy,
+        model="votes",
         warnings=(
             f"{why}, so the judges' rates cannot be estimated. The merged answer is what they"
             " chose, and its probability is only the share of their codings.",
         ),
     )
+
+
+def _flat(
+    fit: Callable[..., Merge], codings: CodingArrays, options: FitOptions[CodeTruth]
+) -> Merge:
+    """TRANSITIONAL: for callers that do not yet use the registry."""
+    merge, level = fit(codings, options), getattr(options, "level", 0.95)
+    return replace(
+        merge, judges=lambda: {c.name: c.to_numpy() for c in table(merge.judges(), level)}
+    )
+
+
+fit_hierarchical, fit_dawid_skene = partial(_flat, fit_pooled), partial(_flat, fit_classic)

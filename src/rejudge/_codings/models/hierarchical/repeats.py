@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from rejudge._codings.intervals import totals
 from rejudge._codings.models.hierarchical.ballots import Ballots
 from rejudge._data.arrays import Floats, owners, run_starts
+from rejudge._stats.sums import totals
 
 # Added to the disagreements with others, so that a few slips do not make repeats look fresh.
 _PRIOR_DISAGREEMENTS = 2.0

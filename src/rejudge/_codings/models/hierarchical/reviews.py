@@ -5,17 +5,16 @@ decision right with the reviewer's `soundness`; the other judges' votes count on
 it keeps the work, an error is less likely by the share of errors that the reviewer catches.
 """
 
-from dataclasses import astuple
-
 import numpy as np
 from scipy.special import expit, logit, ndtri
 
-from rejudge._codings.intervals import Estimate, means, totals
 from rejudge._codings.models.hierarchical.ballots import Ballots, repeat_counts
 from rejudge._codings.models.hierarchical.belief import Belief, Evidence
 from rejudge._codings.models.hierarchical.reviewed import ReviewedWork
 from rejudge._data.arrays import Floats
 from rejudge._data.codings import CodingArrays
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.sums import means, totals
 
 SOUNDNESS, CATCHES = 0.9, 0.5
 # Without other judges or a truth nothing tests a review, however many there are. There the priors
@@ -109,14 +108,17 @@ class Reviews:
         return totals(weighted, self._reviewer[self._review], self._ballots.judges)
 
 
-def widened(rate: Estimate, assumed: Floats, *, level: float) -> Estimate:
+def widened(rate: Estimate, assumed: Floats) -> Estimate:
     """A judge's interval, allowing for what was assumed of the reviews of their work."""
-    more = ndtri((1 + level) / 2) * _ASSUMED_SPREAD * assumed
-    centre, low, high = (logit(np.clip(x, _SURE, 1 - _SURE)) for x in astuple(rate))
-    low, high = centre - np.hypot(centre - low, more), centre + np.hypot(high - centre, more)
-    return Estimate(
-        rate.value, np.minimum(expit(low), rate.low), np.maximum(expit(high), rate.high)
-    )
+
+    def ends(level: float) -> tuple[Floats, Floats]:
+        more, plain = ndtri((1 + level) / 2) * _ASSUMED_SPREAD * assumed, rate.interval(level)
+        centre, low, high = (logit(np.clip(x, _SURE, 1 - _SURE)) for x in (rate.value, *plain))
+        low, high = centre - np.hypot(centre - low, more), centre + np.hypot(high - centre, more)
+        return np.minimum(expit(low), plain[0]), np.maximum(expit(high), plain[1])
+
+    more = _ASSUMED_SPREAD * assumed * rate.value * (1 - rate.value)
+    return Estimate(rate.value, rate.variance + more**2, ends=ends)
 
 
 def _with_prior(part: Floats, whole: Floats, prior: float, held: Floats) -> Floats:

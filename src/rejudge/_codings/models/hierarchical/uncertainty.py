@@ -10,9 +10,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, logit, ndtri
 
-from rejudge._codings.intervals import Estimate
 from rejudge._data.arrays import Floats
 from rejudge._runtime.tasks import checkpoint
+from rejudge._stats.estimate import Estimate
 
 # The spread, in log-odds, that stands for no prior at all.
 VAGUE = 2.5
@@ -80,11 +80,15 @@ def misfit(hard: float, usual: float) -> float:
     return (_MISFIT * max(hard - usual, 0)) ** 2
 
 
-def rate_interval(rate: Floats, variance: Floats, trials: Floats, *, level: float) -> Estimate:
+def rate_interval(rate: Floats, variance: Floats, trials: Floats) -> Estimate:
     """`variance` is that of the log-odds. A rate of 0 or 1 counts as half a trial from it."""
     edge = np.minimum(0.5 / (trials + 1), 0.25)
     extreme = np.minimum(rate, 1 - rate) < edge / 10
     centre = logit(np.where(extreme, np.clip(rate, edge, 1 - edge), rate))
-    reach = ndtri((1 + level) / 2) * np.sqrt(variance)
-    low, high = np.minimum(expit(centre - reach), rate), np.maximum(expit(centre + reach), rate)
-    return Estimate(rate, low, high).where(trials > 0)
+
+    def ends(level: float) -> tuple[Floats, Floats]:
+        reach = ndtri((1 + level) / 2) * np.sqrt(variance)
+        return np.minimum(expit(centre - reach), rate), np.maximum(expit(centre + reach), rate)
+
+    slope = expit(centre) * expit(-centre)
+    return Estimate(rate, variance * slope**2, ends=ends).where(trials > 0)

@@ -10,12 +10,14 @@ import numpy as np
 import polars as pl
 from scipy.special import betaincinv
 
-from rejudge._codings.intervals import Estimate, divide
 from rejudge._codings.models.hierarchical.ballots import Ballots
 from rejudge._codings.models.hierarchical.belief import Evidence
 from rejudge._codings.models.hierarchical.labels.votes import LabelVotes
 from rejudge._codings.models.hierarchical.uncertainty import rate_interval
 from rejudge._data.arrays import Floats, Ints
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.sums import divide
+from rejudge._stats.tables import Columns
 
 # Judges with a few documents each seem more alike than they are. In the intervals, the other
 # judges are worth at most this many of a judge's own documents.
@@ -67,19 +69,17 @@ class LabelModel(ABC):
         other.votes = LabelVotes(ballots)
         return other
 
-    def rates(self, evidence: Evidence | None, *, level: float) -> dict[str, Estimate]:
+    def rates(self, evidence: Evidence | None) -> dict[str, Estimate]:
         """The hit rate is the accuracy. A wrong label is one false code of all the untrue ones."""
         accuracy, votes = self.accuracy, self.votes
-        hit = rate_interval(accuracy.value, accuracy.variance, votes.workload, level=level)
+        hit = rate_interval(accuracy.value, accuracy.variance, votes.workload)
         return {
             "hit_rate": hit,
-            "false_rate": hit.complement().times(1 / (votes.ballots.codes - 1)),
+            "false_rate": hit.linear(-1 / (votes.ballots.codes - 1), 1 / (votes.ballots.codes - 1)),
         }
 
 
-def confusion_table(
-    model: LabelModel, judges: pl.Series, codes: pl.Series, *, level: float
-) -> pl.DataFrame:
+def confusion_table(model: LabelModel, judges: pl.Series, codes: pl.Series) -> Columns:
     """Clopper-Pearson intervals from the judge's own counts, stretched to hold the estimate.
 
     The counts are worth less than if the truth were known, by as much as the judge's accuracy is.
@@ -89,14 +89,16 @@ def confusion_table(
     worth = np.fmin(divide(1.0, accuracy.variance * complete), 1)[entries.judge]
     worth = np.minimum(worth, entries.worth)
     chosen, other = worth * entries.count, worth * np.maximum(entries.total - entries.count, 0)
-    low = betaincinv(chosen + 1e-3, other + 1, (1 - level) / 2)
-    high = betaincinv(chosen + 1, other + 1e-3, (1 + level) / 2)
-    rate = Estimate(entries.rate, np.minimum(low, entries.rate), np.maximum(high, entries.rate))
-    return pl.DataFrame(
-        {
-            "judge": judges.gather(entries.judge),
-            "true_code": codes.gather(entries.true_code),
-            "code": codes.gather(entries.code),
-            **rate.columns("probability"),
-        }
-    )
+
+    def ends(level: float) -> tuple[Floats, Floats]:
+        low = betaincinv(chosen + 1e-3, other + 1, (1 - level) / 2)
+        high = betaincinv(chosen + 1, other + 1e-3, (1 + level) / 2)
+        return np.minimum(low, entries.rate), np.maximum(high, entries.rate)
+
+    variance = entries.rate * (1 - entries.rate) / (chosen + other + 1)
+    return {
+        "judge": judges.gather(entries.judge),
+        "true_code": codes.gather(entries.true_code),
+        "code": codes.gather(entries.code),
+        "probability": Estimate(entries.rate, variance, ends=ends),
+    }

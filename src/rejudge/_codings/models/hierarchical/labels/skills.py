@@ -10,7 +10,6 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import logit
 
-from rejudge._codings.intervals import totals
 from rejudge._codings.models.hierarchical.belief import Belief, Evidence
 from rejudge._codings.models.hierarchical.labels.pooling import (
     PRIOR_RIGHT,
@@ -28,6 +27,7 @@ from rejudge._codings.models.hierarchical.uncertainty import SCORES_AT_ONCE, eff
 from rejudge._codings.tally import batches
 from rejudge._data.arrays import Floats, owners
 from rejudge._runtime.tasks import checkpoint
+from rejudge._stats.sums import totals
 
 _ESTIMATE_AT = (0, 2, 5, 10)
 _TOLERANCE, _MOST_STEPS = 1e-4, 100

@@ -6,7 +6,6 @@ from functools import partial, reduce
 import numpy as np
 from scipy.sparse import csr_array
 
-from rejudge._codings.intervals import divide, totals
 from rejudge._codings.models.hierarchical.belief import HARD_LABELS, Belief, Evidence
 from rejudge._codings.models.hierarchical.kernels.labels import Votes, believe_labels, expect_labels
 from rejudge._codings.models.hierarchical.labels.pooling import (
@@ -25,6 +24,7 @@ from rejudge._codings.models.hierarchical.labels.votes import LabelVotes
 from rejudge._codings.tally import batches
 from rejudge._data.arrays import Floats, owners
 from rejudge._runtime.tasks import Outcome, Task, checkpoint, run_tasks, running_on
+from rejudge._stats.sums import divide, totals
 
 # Votes times labels in one call of a kernel, and the most threads that share a pass.
 _BATCH, _MOST_PARTS = 500_000, 8

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rejudge._codings.intervals import totals
 from rejudge._codings.models.hierarchical.ballots import Ballots
 from rejudge._data.arrays import offsets
+from rejudge._stats.sums import totals
 
 
 class LabelVotes:

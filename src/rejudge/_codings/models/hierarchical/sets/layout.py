@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
-from rejudge._codings.intervals import totals
 from rejudge._codings.models.hierarchical.ballots import Ballots
 from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._stats.sums import totals
 
 MOST_GROUPS = 256
 # Panels times groups: what is always affordable, and the most that a usual codebook may take.

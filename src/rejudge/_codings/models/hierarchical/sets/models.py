@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from rejudge._codings.intervals import Estimate, divide, totals
 from rejudge._codings.models.hierarchical.ballots import Ballots
 from rejudge._codings.models.hierarchical.belief import (
     GUESSING,
@@ -31,7 +30,9 @@ from rejudge._codings.models.hierarchical.sets.weighing import (
 from rejudge._codings.models.hierarchical.uncertainty import VAGUE
 from rejudge._data.arrays import Floats
 from rejudge._runtime.tasks import checkpoint
+from rejudge._stats.estimate import Estimate
 from rejudge._stats.optimise import fixed_point
+from rejudge._stats.sums import divide, totals
 
 HITS = Prior(
     mean=1.5, mean_spread=1.0, trend=0.0, trend_spread=0.01, group_spread=0.5, pair_spread=0.35
@@ -87,10 +88,10 @@ class SetModel(ABC):
         other.ballots, other.layout = ballots, lay_out(ballots, self.layout.group)
         return other
 
-    def rates(self, evidence: Evidence | None, *, level: float) -> dict[str, Estimate]:
+    def rates(self, evidence: Evidence | None) -> dict[str, Estimate]:
         """Each judge's rates over the codes of the documents that they saw."""
         spreads, codes = self._spreads(), self.ballots.codes
-        return judge_rates(self.layout, self.parameters, spreads, evidence, codes, level=level)
+        return judge_rates(self.layout, self.parameters, spreads, evidence, codes)
 
     def _by_votes(self) -> Counts:
         """The start: a code is as likely as its share of the votes."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from rejudge._codings.intervals import Estimate, divide, totals
 from rejudge._codings.models.hierarchical.belief import GUESSING, HARD_CODES, Evidence
 from rejudge._codings.models.hierarchical.sets.layout import Layout
 from rejudge._codings.models.hierarchical.sets.weighing import (
@@ -27,6 +26,8 @@ from rejudge._codings.models.hierarchical.uncertainty import (
 )
 from rejudge._codings.tally import batches
 from rejudge._data.arrays import Floats, Ints, owners
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.sums import divide, totals
 
 _TINY = 1e-12
 
@@ -68,8 +69,6 @@ def judge_rates(
     spreads: tuple[Spreads, Spreads],
     evidence: Evidence | None,
     codes: int,
-    *,
-    level: float,
 ) -> dict[str, Estimate]:
     """The false rate is out of all `codes` that are not true, those that nobody used included."""
     weights = weigh(layout, now.states(), now.false, evidence, told=True)
@@ -94,7 +93,7 @@ def judge_rates(
     overall[1] *= trials[1] / (trials[1] + unused)
     trials[1] += unused
     hit, false = (
-        rate_interval(*own, level=level).where(workload > 0)
+        rate_interval(*own).where(workload > 0)
         for own in zip(overall, variance, trials, strict=True)
     )
     return {"hit_rate": hit, "false_rate": false}

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from rejudge._codings.intervals import totals
 from rejudge._codings.models.hierarchical.belief import Evidence
 from rejudge._codings.models.hierarchical.sets.layout import Layout
 from rejudge._data.arrays import Floats
+from rejudge._stats.sums import totals
 
 _CERTAIN = 1e6
 
