@@ -1,5 +1,6 @@
 """Rankings written out by hand or simulated from the model, and what a fit says of them."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 from rejudge._io.load import load_rankings
 from rejudge._rankings.models.hierarchical.model import fit_hierarchical
 from rejudge._stats.fitted import FitOptions
+from rejudge._stats.tables import table
 
 
 class Study(NamedTuple):
@@ -82,7 +84,12 @@ def encode(frame, unranked="unseen"):
 
 
 def fit(frame, unranked="unseen"):
-    return fit_hierarchical(encode(frame, unranked), FitOptions())
+    found = fit_hierarchical(encode(frame, unranked), FitOptions())
+
+    def judges():
+        return {column.name: column.to_numpy() for column in table(found.judges(), 0.95)}
+
+    return replace(found, judges=judges)
 
 
 def ahead(draws):

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints, owners
-from rejudge._rankings.cells import totals
 from rejudge._rankings.models.hierarchical.solver import Posterior
+from rejudge._stats.sums import totals
 
 _MOST_DRAWS, _FEWEST_DRAWS = 8_000, 1_000
 # Over all questions; more draws than this would cost more than the fit.
@@ -90,7 +90,7 @@ def make_draws(posterior: Posterior, score: Floats, seed: int) -> Draws:
         ranking_start=layout.cells.bundle_start[first_cell],
         row_start=row_start,
         row_slot=row_slot,
-        diagonal=1 + totals(row_slot, precision, slots),
+        diagonal=1 + totals(precision, row_slot, slots),
         link=precision / np.sqrt(sums)[owners(row_start)],
         noise=np.random.default_rng(seed).standard_normal((rows, count // 2)),
     )

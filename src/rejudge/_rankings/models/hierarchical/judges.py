@@ -1,15 +1,17 @@
 """Each judge's noise, bias, position bias and weight, with intervals."""
 
+from functools import cache, partial
 from statistics import NormalDist
 
 import numpy as np
 
 from rejudge._data.arrays import Bools, Floats, owners
-from rejudge._rankings.cells import ratio, totals
 from rejudge._rankings.models.hierarchical.families import Families
 from rejudge._rankings.models.hierarchical.kernels.matrices import floored_roots
 from rejudge._rankings.models.hierarchical.pooling import Quadratics, average_by_judge
 from rejudge._rankings.models.hierarchical.solver import Posterior
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.sums import divide, totals
 
 # The doubt about the log of the unit, where the items' spread cannot be told from a judge's bias.
 _LONE_UNIT_SD = 0.35
@@ -18,8 +20,21 @@ _LONE_UNIT_SD = 0.35
 _OVERLAP_DOUBT = 1.5
 
 
-def judge_columns(posterior: Posterior, families: Families, level: float) -> dict[str, Floats]:
+def judge_columns(posterior: Posterior, families: Families) -> dict[str, Estimate]:
     """Columns by judge, for the judge's average question. What the data cannot show is NaN."""
+    at = cache(partial(_bounds, posterior, families))
+    usual = at(0.95)
+
+    def estimate(name: str) -> Estimate:
+        def ends(level: float) -> tuple[Floats, Floats]:
+            return at(level)[f"{name}_low"], at(level)[f"{name}_high"]
+
+        return Estimate(usual[name], np.full(len(usual[name]), np.nan), ends=ends)
+
+    return {name: estimate(name) for name in usual if f"{name}_low" in usual}
+
+
+def _bounds(posterior: Posterior, families: Families, level: float) -> dict[str, Floats]:
     layout, reach = posterior.layout, NormalDist().inv_cdf(0.5 + level / 2)
     noise, bias, position = _plausible_values(posterior)
 
@@ -86,7 +101,7 @@ def _overlap(posterior: Posterior) -> Floats:
 
 def _by_judge(posterior: Posterior, by_cell: Floats) -> Floats:
     judge, judges = posterior.layout.cell_judge, posterior.layout.judges
-    mean: Floats = totals(judge, by_cell, judges) / np.bincount(judge, minlength=judges).clip(1)
+    mean: Floats = totals(by_cell, judge, judges) / np.bincount(judge, minlength=judges).clip(1)
     return mean
 
 
@@ -109,5 +124,5 @@ def _separable(posterior: Posterior) -> Quadratics:
     if posterior.traits.position:
         along[:, -1] = 0
     column = np.einsum("cij,cj->ci", precision, along)
-    part = np.nan_to_num(ratio(share, np.sum(column * along, axis=1)))
+    part = np.nan_to_num(divide(share, np.sum(column * along, axis=1)))
     return Quadratics(precision - np.einsum("c,ci,cj->cij", part, column, column), shift)

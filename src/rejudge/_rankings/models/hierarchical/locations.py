@@ -6,9 +6,9 @@ A *site* is the Gaussian by which one cell speaks of one location.
 import numpy as np
 
 from rejudge._data.arrays import Floats
-from rejudge._rankings.cells import totals
 from rejudge._rankings.models.hierarchical.families import Families
 from rejudge._rankings.models.hierarchical.layout import Layout
+from rejudge._stats.sums import totals
 
 
 class Locations:
@@ -39,8 +39,8 @@ class Locations:
             change = new - sites
             change[self._related] -= (1 - self._weight) * new[self._related]
             sites += step * change
-        self.precision = 1 + totals(self._slot, self.site_precision, len(self.mean))
-        self.mean = totals(self._slot, self.site_shift, len(self.mean)) / self.precision
+        self.precision = 1 + totals(self.site_precision, self._slot, len(self.mean))
+        self.mean = totals(self.site_shift, self._slot, len(self.mean)) / self.precision
 
     def transform(self, factor: Floats) -> None:
         """Centre each question and multiply it by its factor.

@@ -23,16 +23,16 @@ _RESOLUTION = 0.01
 
 def fit_hierarchical(rankings: RankingArrays, options: FitOptions[RankTruth]) -> Fit:
     """Scores, draws and judges, in units of the standard deviation of a question's items."""
-    return _fit(rankings, options.level, options.seed)[0]
+    return _fit(rankings, options.seed)[0]
 
 
-def fit_population(rankings: RankingArrays, *, level: float, seed: int) -> tuple[Fit, Population]:
+def fit_population(rankings: RankingArrays, *, seed: int, **_: float) -> tuple[Fit, Population]:
     """The same fit, with the noise and bias of each judge on each question."""
-    fit, posterior = _fit(rankings, level, seed)
+    fit, posterior = _fit(rankings, seed)
     return fit, describe_population(posterior)
 
 
-def _fit(rankings: RankingArrays, level: float, seed: int) -> tuple[Fit, Posterior]:
+def _fit(rankings: RankingArrays, seed: int) -> tuple[Fit, Posterior]:
     families = find_families(rankings)
     posterior = solve(arrange(rankings), families)
     score = _scores(posterior)
@@ -40,7 +40,7 @@ def _fit(rankings: RankingArrays, level: float, seed: int) -> tuple[Fit, Posteri
     fit = Fit(
         score=score,
         draws=lambda question: draws()(question),
-        judges=partial(judge_columns, posterior, families, level),
+        judges=partial(judge_columns, posterior, families),
         warnings=(*_family_warnings(rankings, families), *_warnings(rankings, posterior)),
         diagnostics={
             "converged": posterior.converged,

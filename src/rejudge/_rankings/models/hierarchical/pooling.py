@@ -11,9 +11,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._rankings.cells import totals
 from rejudge._rankings.models.hierarchical.kernels.matrices import floored_roots
 from rejudge._rankings.models.hierarchical.traits import Traits
+from rejudge._stats.sums import totals
 
 # The guessed variances count as much as this many judges, or cells, that are known exactly.
 _PRIOR_COUNT = 2.0
@@ -189,5 +189,5 @@ def _both_sides(factor: Floats, matrices: Floats) -> Floats:
 def sum_by(group: Ints, values: Floats, groups: int) -> Floats:
     """The sum of the arrays in each group."""
     columns = values.reshape(len(values), -1).T
-    sums = np.column_stack([totals(group, column, groups) for column in columns])
+    sums = np.column_stack([totals(column, group, groups) for column in columns])
     return sums.reshape(groups, *values.shape[1:])
