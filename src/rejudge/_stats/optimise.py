@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,6 +12,11 @@ from rejudge._runtime.tasks import checkpoint
 _MEMORY, _LONGEST_EXTRAPOLATION = 8, 0.5
 # A move this many times the last one shows that the extrapolation was a mistake.
 _SETBACK = 5.0
+# While no log-odds changes by more than this, the curvature holds well enough to ensure a gain.
+_SAFE_STEP = 1.0
+
+# From a point to the gradient there, and a function that solves the information for a vector.
+Derivatives: TypeAlias = Callable[[Floats], tuple[Floats, Callable[[Floats], Floats]]]
 
 
 def fixed_point(
@@ -51,3 +57,37 @@ def _anderson_step(outcomes: deque[Floats], moves: deque[Floats]) -> Floats:
     mixture = np.linalg.solve(products, np.einsum("ap,p->a", changes, moves[-1]))
     extra: Floats = -np.einsum("a,ap->p", mixture, np.diff(outcomes, axis=0))
     return extra
+
+
+def newton(
+    derivatives: Derivatives,
+    start: Floats,
+    *,
+    tolerance: float,
+    longest_step: float,
+    most_steps: int = 200,
+    feasible: Callable[[Floats], bool] = lambda _: True,
+) -> tuple[Floats, bool]:
+    """The maximum of a concave function of log-odds, and whether it was reached.
+
+    It ends with a step shorter than `tolerance`, so the error is about the square of that. A long
+    step is halved until it no longer passes the maximum along its line. The search gives up rather
+    than visit a point that is not `feasible`.
+    """
+    point = start
+    gradient, solve = derivatives(point)
+    for _ in range(most_steps):
+        checkpoint()
+        step = solve(gradient)
+        longest = np.abs(step).max()
+        if longest < tolerance:
+            return point + step, True
+        step = step * min(1.0, longest_step / longest)
+        if not feasible(point + step):
+            break
+        gradient, solve = derivatives(point + step)
+        while np.ptp(np.append(step, 0)) > _SAFE_STEP and gradient @ step < 0:
+            step /= 2
+            gradient, solve = derivatives(point + step)
+        point = point + step
+    return point, False
