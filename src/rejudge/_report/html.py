@@ -26,7 +26,7 @@ _templates = Environment(
 
 def report_html(page: Page, record: Mapping[str, Any]) -> str:
     """Findings, then charts, then tables, then how the run was made."""
-    charts, tables = page.details()
+    charts, tables = page.all_charts(), page.details()[1]
     return _templates.get_template("report.html").render(
         page=page,
         record=record,

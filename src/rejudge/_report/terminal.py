@@ -22,6 +22,12 @@ def print_page(page: Page) -> None:
     console.width = min(console.width, _WIDEST) if console.is_terminal else 10_000
     console.print(Text(printable(page.title), style="bold"))
     console.print(Text(printable(page.scope)), end="\n\n")
+    for section in page.sections:
+        console.print(Text(section.heading, style="bold"))
+        _print_findings(console, section.findings)
+        if section.table is not None and section.table.frame.height:
+            _print_table(console, section.table)
+        console.print()
     _print_findings(console, page.findings)
     for table in page.highlights:
         if table.frame.height:
