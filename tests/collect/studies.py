@@ -105,8 +105,8 @@ class Judge:
         self.http, self.link, self.seen = http, link, []
 
     @classmethod
-    def join(cls, http, shared):
-        reply = http.post(f"{shared}/start", json=form_fields(http.get(shared).text))
+    def join(cls, http, shared, **choices):
+        reply = http.post(f"{shared}/start", json=form_fields(http.get(shared).text) | choices)
         return cls(http, str(httpx.URL(shared).join(reply.json()["next"])))
 
     def page(self):

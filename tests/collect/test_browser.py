@@ -100,7 +100,7 @@ def test_a_ranking_study_by_mouse_is_analysed(tmp_path, new_page, http):
     with serve(ranking_study(tmp_path, consent="May we?")) as server:
         page = new_page()
         page.goto(server.shared)
-        page.get_by_role("button", name="Start").click()
+        page.get_by_role("button", name="Start", exact=True).click()
         expect(page.get_by_role("alert")).to_contain_text("agree")
         page.get_by_label("I agree").check()
         press(page, "Start")
@@ -108,9 +108,11 @@ def test_a_ranking_study_by_mouse_is_analysed(tmp_path, new_page, http):
         press(page, "Continue")
         sort_and_send(page)
 
+        code = page.locator(".return-code b").text_content()
         page.goto(server.shared)
-        with page.expect_navigation():
-            page.get_by_role("link", name="Carry on").click()
+        page.get_by_text("Already started?").click()
+        page.get_by_label("return code").fill(code)
+        press(page, "Carry on")
         press(page, "Continue")
         shown += [sort_and_send(page) for _ in QUESTIONS]
         expect(page.get_by_role("heading")).to_have_text("Thank you")

@@ -27,7 +27,7 @@ from rejudge._studies.study_file import read_study
 
 
 def without_tokens(page):
-    return re.sub(r'"[\w-]{22}(/\w+)?"', "", page)
+    return re.sub(r'"[\w-]{22}(/\w+)?"|\w{5}-\w{5}(?=</b>)', "", page)
 
 
 def test_questions_come_again_in_the_same_order_newly_shuffled(tmp_path):
@@ -129,7 +129,7 @@ def test_the_files_order_of_items_goes_no_further(tmp_path):
 def test_a_reload_or_a_restart_shows_the_same_page(tmp_path, http):
     path = ranking_study(tmp_path)
     with serve(path) as first:
-        judge = Judge.join(http, first.shared)
+        judge = Judge.join(http, first.shared, remember=True)
         judge.rank()
         page = judge.page()
         assert judge.page() == page
@@ -137,6 +137,24 @@ def test_a_reload_or_a_restart_shows_the_same_page(tmp_path, http):
         assert (second.shared, second.owner) == (first.shared, first.owner)
         assert judge.page() == page
         assert judge.link.rpartition("/")[2] in http.get(second.shared).text
+
+
+@pytest.mark.parametrize("remember", [False, True])
+def test_nobody_lands_in_anothers_work_on_a_shared_computer(tmp_path, http, remember):
+    with serve(ranking_study(tmp_path)) as server:
+        fields = form_fields(http.get(server.shared).text) | {"remember": remember}
+        first = Judge.join(http, server.shared, **fields)
+        first.rank()
+        assert ("/judge/" in http.get(server.shared).text) == remember
+        assert http.post(f"{server.shared}/start", json=fields).status_code == 409  # an old tab
+        for judge in (Judge.join(http, server.shared, remember=remember), first):
+            assert "/judge/" not in http.get(server.shared).text
+            code = re.search("return code is <b>(.*?)<", judge.page())[1]
+            typed = code.lower().replace("-", " ").replace("0", "o")
+            reply = http.post(f"{server.shared}/return", json={"code": typed})
+            assert judge.link.endswith(reply.json()["next"][2:])
+        for wrong in ("", code[:-1], code[:-1] + "U"):
+            assert http.post(f"{server.shared}/return", json={"code": wrong}).status_code == 400
 
 
 def test_double_submits_count_once_and_the_first_answer_stands(tmp_path, http):

@@ -26,6 +26,11 @@ class Message(BaseModel):
 class Joining(Message):
     ticket: Token
     consent: str = ""
+    remember: bool = False
+
+
+class Returning(Message):
+    code: str
 
 
 class Beginning(Message):

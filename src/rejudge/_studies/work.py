@@ -1,5 +1,6 @@
 """A judge's way through their tasks. Each function runs inside the caller's transaction."""
 
+import hashlib
 import sqlite3
 from dataclasses import dataclass
 
@@ -48,6 +49,22 @@ def find_judge(connection: sqlite3.Connection, token: str) -> str | None:
     return None if row is None else str(row["judge"])
 
 
+def return_code(token: str) -> str:
+    """50 bits that a judge can note down, in Crockford's base 32, which has no look-alikes."""
+    digest = hashlib.sha256(token.encode()).digest()
+    code = "".join("0123456789ABCDEFGHJKMNPQRSTVWXYZ"[byte % 32] for byte in digest[:10])
+    return f"{code[:5]}-{code[5:]}"
+
+
+def token_for_code(connection: sqlite3.Connection, typed: str) -> str:
+    """The token of the judge whose return code this is, however it was spaced or cased."""
+    code = "".join(filter(str.isalnum, typed.upper())).translate(str.maketrans("OIL", "011"))
+    for (token,) in connection.execute("SELECT token FROM judges WHERE ticket IS NOT NULL"):
+        if return_code(token) == f"{code[:5]}-{code[5:]}":
+            return str(token)
+    raise RefusalError(400, "Nobody has this return code. Check each character.")
+
+
 def require_judge(connection: sqlite3.Connection, token: str) -> str:
     judge = find_judge(connection, token)
     if judge is None:
@@ -57,8 +74,11 @@ def require_judge(connection: sqlite3.Connection, token: str) -> str:
 
 def join(connection: sqlite3.Connection, study: RankingStudy, ticket: str, consent: str) -> str:
     """Enrol a judge, once for each ticket, and return the token of their personal link."""
-    row = connection.execute("SELECT token FROM judges WHERE ticket = ?", (ticket,)).fetchone()
+    row = connection.execute("SELECT * FROM judges WHERE ticket = ?", (ticket,)).fetchone()
     if row is not None:
+        query = "SELECT 1 FROM tasks WHERE judge = ? AND answered_at IS NOT NULL"
+        if connection.execute(query, (row["judge"],)).fetchone():
+            raise stale_page()  # no second try at starting, but perhaps a second person
         return str(row["token"])
     connection.execute("UPDATE study SET joined = joined + 1")
     number = connection.execute("SELECT joined FROM study").fetchone()[0]

@@ -42,6 +42,7 @@ def holding_page(study: Study, *, first: bool, consent: bool, **values: Any) -> 
 def current_page(connection: sqlite3.Connection, study: Study, token: str) -> HTMLResponse:
     judge = work.require_judge(connection, token)
     task = work.next_task(connection, judge)
+    code = work.return_code(token) if isinstance(study, RankingStudy) else ""
     if task is None:
         waiting = work.count_unanswered(connection, judge)
         return render("waiting.html" if waiting else "done.html", title=study.title, count=waiting)
@@ -52,6 +53,7 @@ def current_page(connection: sqlite3.Connection, study: Study, token: str) -> HT
             study,
             first=task["part"] == 1,
             consent=consent,
+            return_code=code,
             action=f"{token}/begin",
             fields={"task": task["token"]},
         )
@@ -60,6 +62,7 @@ def current_page(connection: sqlite3.Connection, study: Study, token: str) -> HT
         "title": study.title,
         "instructions": study.instructions,
         "token": token,
+        "return_code": code,
         "task": task["token"],
         "progress": progress,
     }

@@ -13,7 +13,7 @@ from rejudge._studies.study import CodingStudy, RankingStudy, Study
 from rejudge._web.judge_pages import current_page, holding_page
 from rejudge._web.web import Body, check_token, parse
 
-_COOKIE = "judge"
+_COOKIE = "own-device"
 _COOKIE_SECONDS = 180 * 24 * 3600
 
 
@@ -64,6 +64,8 @@ def joining_routes(study: RankingStudy, database: Database, join_token: str) -> 
             consent=True,
             action=f"{token}/start",
             fields={"ticket": new_token()},
+            returning=f"{token}/return",
+            may_remember=not personal,
             resume=f"../judge/{personal}" if is_known else "",
         )
 
@@ -74,16 +76,29 @@ def joining_routes(study: RankingStudy, database: Database, join_token: str) -> 
         with database.transaction() as connection:
             personal = work.join(connection, study, message.ticket, message.consent)
         response = JSONResponse({"next": f"../judge/{personal}"})
-        # With no path, the browser keeps the cookie to this study's link, wherever a proxy put it.
+        # A browser is no proof of who sits at it, unless its judge says that nobody else does and
+        # nobody else has started there. With no path, the browser keeps the cookie to this
+        # study's link, wherever a proxy put it.
+        is_own = message.remember and request.cookies.get(_COOKIE, personal) == personal
+        if not is_own and _COOKIE not in request.cookies:
+            return response
         response.set_cookie(
             _COOKIE,
-            personal,
+            personal if is_own else "shared",
             max_age=_COOKIE_SECONDS,
             path=None,
             httponly=True,
             secure=request.url.scheme == "https" or study.url.startswith("https:"),
         )
         return response
+
+    @router.post("/return")
+    def come_back(token: str, body: Body) -> Response:
+        check_token(token, join_token)
+        message = parse(answers.Returning, body)
+        with database.transaction() as connection:
+            personal = work.token_for_code(connection, message.code)
+        return JSONResponse({"next": f"../judge/{personal}"})
 
     return router
 

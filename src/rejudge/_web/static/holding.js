@@ -1,4 +1,4 @@
-import { byId, onSend, send, showProblem } from "./page.js";
+import { byId, onSend, post, send, showProblem } from "./page.js";
 
 const start = byId("start");
 const consent = byId("consent");
@@ -11,7 +11,16 @@ onSend(async () => {
     consent.focus();
     return;
   }
-  const fields = [...start.querySelectorAll("input")].map((input) => [input.name, input.value]);
+  const fields = [...start.querySelectorAll("input[name]")].map((input) => [input.name, input.value]);
+  if (byId("remember")?.checked) fields.push(["remember", true]);
   const reply = await send(start.dataset.action, Object.fromEntries(fields));
   if (reply) location.replace(reply.next ?? location.pathname);
 });
+
+async function comeBack() {
+  const { reply, problem } = await post(byId("returning").dataset.action, { code: byId("code").value });
+  if (reply) location.replace(reply.next);
+  else byId("return-problem").textContent = problem;
+}
+byId("return")?.addEventListener("click", comeBack);
+byId("code")?.addEventListener("keydown", (event) => event.key === "Enter" && comeBack());

@@ -26,13 +26,9 @@ export function onSend(action) {
   });
 }
 
-// Returns the server's reply. On failure it returns null and says why, leaving the page as it is.
-export async function send(address, message) {
-  if (isSending()) return null;
-  const button = byId("send");
-  button.setAttribute("aria-disabled", "true");
-  showProblem("");
-  let problem = "The server did not confirm this. Nothing on this page is lost: please try again.";
+// Returns the server's `reply`, or else a `problem` to show and whether the page `isStale`.
+export async function post(address, message) {
+  const problem = "The server did not confirm this. Nothing on this page is lost: please try again.";
   try {
     const response = await fetch(address, {
       method: "POST",
@@ -41,12 +37,22 @@ export async function send(address, message) {
       signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
     });
     const reply = await response.json();
-    if (response.ok) return reply;
-    if (response.status < 500 && reply.message) problem = reply.message;
-    byId("reload").hidden = response.status !== 409;
+    if (response.ok) return { reply };
+    return { problem: (response.status < 500 && reply.message) || problem, isStale: response.status === 409 };
   } catch {
-    // No connection, or a proxy's own error page: the sentence above fits both.
+    return { problem }; // no connection, or a proxy's own error page
   }
+}
+
+// Returns the server's reply. On failure it returns null and says why, leaving the page as it is.
+export async function send(address, message) {
+  if (isSending()) return null;
+  const button = byId("send");
+  button.setAttribute("aria-disabled", "true");
+  showProblem("");
+  const { reply, problem, isStale } = await post(address, message);
+  if (reply) return reply;
+  byId("reload").hidden = !isStale;
   button.removeAttribute("aria-disabled");
   showProblem(problem);
   button.scrollIntoView({ block: "nearest" });
