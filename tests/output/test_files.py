@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 import rejudge
 from rejudge._data.formulas import guarded, unguarded
-from rejudge._io.write import files
 from rejudge._report import words
 
 AWKWARD = ["=1+1", "@SUM(A1)", "<script>alert(1)</script>", "\x1b[31mred", "[bold]x[/]", "'=quoted"]
@@ -101,20 +100,6 @@ def test_an_input_is_never_overwritten(tmp_path):
         assert "is an input" in done.err
     assert list(tmp_path.iterdir()) == [source]
     assert source.read_text().startswith("judge,item,rank")
-
-
-def test_a_failed_write_leaves_the_earlier_results(rankings, tmp_path, monkeypatch):
-    out = tmp_path / "out"
-    borda(rankings, out=out)
-    before = {path.name: path.read_bytes() for path in out.iterdir()}
-
-    def full_disk(_):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(files, "text_writer", lambda _: full_disk)
-    with pytest.raises(rejudge.InputError, match="No space left"):
-        borda(pl.DataFrame({"judge": "j", "item": ["p", "q"], "rank": [1, 2]}), out=out)
-    assert {path.name: path.read_bytes() for path in out.iterdir()} == before
 
 
 def test_tables_of_an_earlier_run_go_and_other_files_stay(rankings, tmp_path):

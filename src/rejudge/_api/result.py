@@ -1,6 +1,6 @@
 """What every analysis returns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +13,8 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._data.origin import Origin
-from rejudge._io.write.files import Files, result_files, text_writer, write_files
+from rejudge._io.write.files import write_outputs
+from rejudge._io.write.outputs import Output, report_output, results_output, sealed_html
 from rejudge._report.charts import styled
 from rejudge._report.page import Page
 from rejudge._runtime.errors import InputError, quoted
@@ -95,16 +96,21 @@ class Result:
             )
         return styled(chart.build().properties(title=printable(chart.title)))
 
-    def report(self, path: str | PathLike[str] | None = None) -> str | None:
+    def report(
+        self, path: str | PathLike[str] | None = None, *, overwrite: bool = False
+    ) -> str | None:
         """Write the HTML report to `path`, as `--report` does. Without a path, return its text."""
         if path is None:
             return self._html()
-        self._write(report=Path(path))
+        self._write(None, Path(path), overwrite=overwrite)
         return None
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write every table to a folder or an .xlsx workbook, as `--out` does."""
-        self._write(out=Path(path))
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write every table to a folder or an .xlsx workbook, as `--out` does.
+
+        Without `overwrite`, it replaces only what rejudge wrote and nobody has changed since.
+        """
+        self._write(Path(path), None, overwrite=overwrite)
 
     def __repr__(self) -> str:
         lines = [self._page.title, self._page.scope, *(f"- {line}" for line in self.findings)]
@@ -137,12 +143,11 @@ class Result:
     def _html(self) -> str:
         from rejudge._report.html import report_html
 
-        return report_html(self._page, self._record())
+        return sealed_html(report_html(self._page, self._record()))
 
-    def _write(self, *, out: Path | None = None, report: Path | None = None) -> None:
-        files: Files = {} if out is None else result_files(out, self.tables, self._record())
-        if report is not None:
-            if report.resolve() in {path.resolve() for path in [*files, out] if path is not None}:
-                raise InputError(f"--out and --report both write {report}. Rename one of them.")
-            files[report] = text_writer(self._html())
-        write_files(files, inputs=self._origin.paths)
+    def _write(
+        self, out: Path | None, report: Path | None, also: Sequence[Output] = (), *, overwrite: bool
+    ) -> tuple[str, ...]:
+        outputs = [] if out is None else [results_output(out, self.tables, self._record())]
+        outputs += [] if report is None else [report_output(report, self._html())]
+        return write_outputs([*outputs, *also], inputs=self._origin.paths, overwrite=overwrite)

@@ -1,6 +1,6 @@
 """What every verb does before and after its analysis."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from os import PathLike
@@ -13,7 +13,8 @@ from rejudge._api.result import Result
 from rejudge._data.analysis import Analysis
 from rejudge._data.origin import Origin
 from rejudge._io.load import ReadOptions
-from rejudge._io.write.files import check_destination, is_workbook
+from rejudge._io.write.files import check_places
+from rejudge._io.write.outputs import Output, report_place, results_place
 from rejudge._report.page import Page
 from rejudge._runtime.errors import InputError, quoted
 from rejudge._runtime.tasks import running_on
@@ -24,6 +25,7 @@ class Options(ReadOptions, total=False):
 
     out: str | PathLike[str] | None
     report: str | PathLike[str] | None
+    overwrite: bool
     quiet: bool
     client: Any
 
@@ -42,10 +44,10 @@ class Run:
         self._settings = {"seed": int(seed)} | ({} if level is None else {"level": float(level)})
         self._options = options
         self._out, self._report = _path(options.get("out")), _path(options.get("report"))
-        if self._out is not None:
-            check_destination(self._out, folder=not is_workbook(self._out))
-        if self._report is not None:
-            check_destination(self._report, folder=False)
+        self._overwrite = bool(options.get("overwrite"))
+        places = [] if self._out is None else [results_place(self._out, command)]
+        places += [] if self._report is None else [report_place(self._report)]
+        check_places(places, overwrite=self._overwrite)
         reading = {
             key: value for key, value in options.items() if key in ReadOptions.__annotations__
         }
@@ -61,16 +63,19 @@ class Run:
         self._stack.close()
 
     def finish(
-        self, analysis: Analysis, page: Callable[[Analysis], Page], *origins: Origin
+        self,
+        analysis: Analysis,
+        page: Callable[[Analysis], Page],
+        *origins: Origin,
+        also: Sequence[Output] = (),
     ) -> Result:
-        """Wrap the analysis, and write the files that were asked for."""
+        """Wrap the analysis, and write the files that were asked for, and `also` these."""
         given = {key: value for key, value in self.reading.items() if value}
         settings = {**analysis.settings, **given, **self._settings}
         origin = sum(origins, Origin())
         result = Result(self._command, replace(analysis, settings=settings), page, origin)
-        if self._out is not None or self._report is not None:
-            result._write(out=self._out, report=self._report)
-        return result
+        notes = result._write(self._out, self._report, also, overwrite=self._overwrite)
+        return replace(result, _origin=origin + Origin(notes=notes)) if notes else result
 
 
 def check_count(option: str, value: Any, *, least: int, most: int | None = None) -> int:

@@ -68,6 +68,7 @@ def simulate(
     seed: int = 0,
     out: str | PathLike[str] | None = None,
     report: str | PathLike[str] | None = None,
+    overwrite: bool = False,
     quiet: bool = False,
 ) -> Result:
     """Make "rankings" or "codings" with a known truth.
@@ -90,7 +91,7 @@ def simulate(
         if name in ("position_bias", "experience_effect") and not abs(given[name]) <= 100:
             raise InputError(f"{flag} is {given[name]}. Give a number from -100 to 100.")
     settings = _DEFAULTS[kind] | given
-    options = Options(out=out, report=report, quiet=quiet)
+    options = Options(out=out, report=report, overwrite=overwrite, quiet=quiet)
     with Run("simulate", options, seed=seed, level=None) as run:
         random = np.random.default_rng(seed)
         origins: list[Origin] = []

@@ -1,6 +1,7 @@
 """The options and the printing that commands share."""
 
 import inspect
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -39,6 +40,9 @@ def _run(
     report: Annotated[
         Path | None, _output(metavar="FILE.html", help="Write a report that opens offline.")
     ] = None,
+    overwrite: Annotated[
+        bool, _output("--overwrite", help="Also replace files that are not as rejudge wrote them.")
+    ] = False,
     json: Annotated[bool, _output("--json", help="Print the whole result as JSON.")] = False,
     quiet: Annotated[
         bool, _output("--quiet", help="Print no progress or notes; warnings still show.")
@@ -50,7 +54,15 @@ def _run(
     ] = None,
 ) -> None:
     with _client(scheduler) as client:
-        result = verb(out=out, report=report, quiet=quiet, level=level, seed=seed, client=client)
+        result = verb(
+            out=out,
+            report=report,
+            overwrite=overwrite,
+            quiet=quiet,
+            level=level,
+            seed=seed,
+            client=client,
+        )
         _show(result, as_json=json, quiet=quiet)
     if not quiet:
         for path in filter(None, (out, report)):
@@ -110,15 +122,30 @@ def _show(result: "Result", *, as_json: bool, quiet: bool) -> None:
     tables = dict(result.tables) if as_json else {}
     for note in () if quiet else result.notes:
         say(printable(note))
-    if as_json:
-        sys.stdout.writelines(json_pieces(record, tables))
-    else:
-        print_page(result._page)
-    sys.stdout.flush()
+    with _printing():
+        if as_json:
+            sys.stdout.writelines(json_pieces(record, tables))
+        else:
+            print_page(result._page)
     if result.warnings and not as_json and sys.stdout.isatty():
         say("")
     for warning in result.warnings:
         say(f"Warning: {printable(warning)}")
+
+
+@contextmanager
+def _printing() -> Iterator[None]:
+    from rejudge._io.write.files import write_failure
+
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        # Python flushes once more as it exits, and would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise write_failure("standard output", error) from None
 
 
 @contextmanager

@@ -93,5 +93,5 @@ def simulate(
         single=single or None,
         experience_effect=experience_effect,
         assignments=assignments,
-        **{name: shared[name] for name in ("seed", "out", "report", "quiet")},
+        **{name: shared[name] for name in ("seed", "out", "report", "overwrite", "quiet")},
     )

@@ -1,72 +1,116 @@
-"""Writing results. Nothing replaces an earlier file until everything is complete."""
+"""Putting files in place: all of them or none, and never over anyone else's work."""
 
-import json
+import errno
+import filecmp
 import os
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
-from functools import partial
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
 
 import polars as pl
 
-from rejudge._data.formulas import guarded
-from rejudge._io.write.record import json_text
-from rejudge._io.write.workbook import write_workbook
-from rejudge._runtime.errors import InputError
+from rejudge._io.write.earlier import State
+from rejudge._io.write.outputs import Output, table_output
+from rejudge._runtime.errors import InputError, counted
 
-# For each destination, the function that writes it to a given path; None removes it.
-Files: TypeAlias = dict[Path, Callable[[Path], object] | None]
-
-_RECORD = "run.json"
+# What these commands write is data for later ones, and no result that a later one supersedes.
+_MAKERS_OF_DATA = ("design", "simulate", "convert", "next", "ask")
+_KEPT = "rejudge-previous"
+_LONGEST_WAIT = 60
+_MOST_NAMED = 5
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def write_table(frame: pl.DataFrame, path: Path, *, inputs: Iterable[Path] = ()) -> None:
     """Write one table in the format that the name's ending asks for."""
-    writers: dict[str, Callable[[Path], object]] = {
-        ".csv": partial(_write_csv, frame),
-        ".tsv": partial(_write_csv, frame, separator="\t"),
-        ".parquet": frame.write_parquet,
-        ".json": frame.write_json,
-        ".jsonl": frame.write_ndjson,
-        ".xlsx": partial(write_workbook, {"table": frame}),
-    }
-    if path.suffix.lower() not in writers:
-        raise InputError(f"Cannot write {path}: end its name in one of {', '.join(writers)}.")
-    write_files({path: writers[path.suffix.lower()]}, inputs=inputs)
+    write_outputs([table_output(frame, path)], inputs=inputs, overwrite=False)
 
 
-def result_files(out: Path, tables: Mapping[str, pl.DataFrame], record: Mapping[str, Any]) -> Files:
-    """What `--out` holds: a folder of tables with run.json, or a workbook."""
-    sheets = {name: tables[name] for name in tables if name != "draws"}
-    files: Files
-    if is_workbook(out):
-        facts = pl.DataFrame(list(_facts(record)), schema=["name", "value"], orient="row")
-        files = {out: partial(write_workbook, {**sheets, "run": facts})}
-        if "draws" in tables:
-            files[out.with_suffix(".draws.parquet")] = tables["draws"].write_parquet
-        return files
-    files = {out / f"{name}.csv": partial(_write_csv, frame) for name, frame in sheets.items()}
-    if "draws" in tables:
-        files[out / "draws.parquet"] = tables["draws"].write_parquet
-    files[out / _RECORD] = text_writer(json_text(record, indent=2) + "\n")
-    # A table left over from the same command's last run would pass for part of this one.
-    return files | {path: None for path in _earlier_tables(out, record) if path not in files}
+def check_places(places: Sequence[Output], *, overwrite: bool) -> None:
+    """Refuse, before any work is done, what can already be seen to fail."""
+    for place in places:
+        with _explaining(place.path):
+            _check_writable(place.path, folder=place.is_folder)
+            # A lone file may be an input, which is not known yet and has a refusal of its own.
+            if place.is_folder and place.path.is_dir():
+                with _locked(place.folder):
+                    _replaced([place], {}, (), overwrite=overwrite)
 
 
-def is_workbook(out: Path) -> bool:
-    """Whether `--out` names a workbook, and not a folder."""
-    return out.suffix.lower() == ".xlsx"
+def write_outputs(
+    outputs: Sequence[Output], *, inputs: Iterable[Path], overwrite: bool
+) -> tuple[str, ...]:
+    """Write every file beside its destination, then swap them all in. Returns notes for the user.
+
+    The files of the last run at each destination go, so that none passes for part of this one.
+    """
+    if not outputs:
+        return ()
+    inputs = [source for source in inputs if source.exists()]
+    _check_targets(outputs, inputs)
+    with ExitStack() as stack:
+        scratch: dict[Path, Path] = {}
+        staged: dict[Path, Path] = {}
+        for output in outputs:
+            with _explaining(output.path):
+                stack.enter_context(_created(output.folder))
+                temporary = TemporaryDirectory(prefix=".rejudge-", dir=output.folder)
+                scratch[output.folder] = Path(stack.enter_context(temporary))
+            for path, write in output.writers.items():
+                staged[path] = scratch[output.folder] / path.name
+                with _explaining(path):
+                    write(staged[path])
+        with _explaining(outputs[0].path):
+            # In one order, so that two runs cannot each wait for the other.
+            for folder in sorted({folder.resolve() for folder in scratch}):
+                stack.enter_context(_locked(folder))
+            old = _replaced(outputs, staged, inputs, overwrite=overwrite)
+            unproven = [path for path in old if old[path] is State.UNPROVEN and not overwrite]
+            shelves = {path.parent: _unused(path.parent) for path in unproven}
+            for shelf in {shelf.resolve() for shelf in shelves.values()}:
+                stack.enter_context(_created(shelf))
+            aside = {path: scratch[path.parent] / f".old-{n}" for n, path in enumerate(old)}
+        aside |= {path: shelves[path.parent] / path.name for path in unproven}
+        _move_all([*aside.items(), *((new, path) for path, new in staged.items())])
+    return tuple(
+        f"Kept {counted(sum(path.parent == folder for path in unproven), 'file')} of an earlier"
+        f" release in {shelf}, since no checksum says whether they were edited."
+        for folder, shelf in shelves.items()
+    )
 
 
-def text_writer(text: str) -> Callable[[Path], object]:
-    """A writer for `Files`."""
-    return lambda path: path.write_text(text, encoding="utf-8", errors="backslashreplace")
+def write_failure(what: object, error: Exception) -> InputError:
+    """The refusal for a write that the system turned down."""
+    # polars gives the system's number only in its message.
+    number = getattr(error, "errno", None)
+    if full := next((n for n in _FULL if n == number or f"(os error {n})" in str(error)), None):
+        return InputError(
+            f"Cannot write {what}: {os.strerror(full)}. Free some space, or choose another place."
+        )
+    return InputError(
+        f"Cannot write {what}: {getattr(error, 'strerror', None) or error}. Close any program that"
+        " has it open, or choose another place."
+    )
 
 
-def check_destination(path: Path, *, folder: bool) -> None:
-    """Refuse, before any work is done, a place that cannot be written."""
+def _check_targets(outputs: Sequence[Output], inputs: Sequence[Path]) -> None:
+    taken: dict[Path, str] = {}
+    for output in outputs:
+        for path in dict.fromkeys([output.path, *output.writers]):
+            with _explaining(path):
+                _check_writable(path, folder=path not in output.writers)
+                other = taken.setdefault(path.resolve(), output.option)
+            if other != output.option:
+                raise InputError(f"{other} and {output.option} both write {path}. Rename one.")
+            if _is_among(path, inputs):
+                raise InputError(f"Cannot write {path}: it is an input. Choose another place.")
+
+
+def _check_writable(path: Path, *, folder: bool) -> None:
     nearest = next(place for place in (path, *path.absolute().parents) if os.path.exists(place))  # noqa: PTH110
     if nearest == path and not folder:
         if not path.is_file():
@@ -78,63 +122,114 @@ def check_destination(path: Path, *, folder: bool) -> None:
         raise InputError(f"Cannot write {path}: {nearest} is read-only. Choose another place.")
 
 
-def write_files(files: Files, *, inputs: Iterable[Path]) -> None:
-    """Write every file beside its destination, and only then move them all into place."""
-    inputs = [source for source in inputs if source.exists()]
+def _replaced(
+    outputs: Sequence[Output],
+    staged: Mapping[Path, Path],
+    inputs: Sequence[Path],
+    *,
+    overwrite: bool,
+) -> dict[Path, State]:
+    """The files that must go, or a refusal if someone's work would go with them."""
+    old: dict[Path, State] = {}
+    for output in outputs:
+        earlier = output.find_earlier(output.path)
+        files = {path: State.FOREIGN for path in output.writers if os.path.lexists(path)}
+        files |= earlier.files
+        if not (overwrite or output.is_folder):
+            files |= {path: State.UNCHANGED for path in files if _same(path, staged.get(path))}
+        read = [path for path in files if _is_among(path, inputs)]
+        problems = [
+            f"{path} {state.value}"
+            for path, state in files.items()
+            if state in (State.CHANGED, State.FOREIGN)
+        ] + [f"{path} is both an input and a table of the last run there" for path in read]
+        if earlier.command in _MAKERS_OF_DATA and earlier.command != output.command:
+            problems = [f"{output.path} holds the data that rejudge {earlier.command} made"]
+        if problems and not overwrite:
+            rest = len(problems) - _MOST_NAMED
+            raise InputError(
+                f"Nothing was written: {'; '.join(problems[:_MOST_NAMED])}"
+                f"{f'; and {rest:,} more' if rest > 0 else ''}. Give {output.option} another"
+                " place, or add --overwrite to replace or remove what is there."
+            )
+        old |= {path: state for path, state in files.items() if path not in read}
+    return old
 
-    def is_input(path: Path) -> bool:
-        return path.exists() and any(path.samefile(source) for source in inputs)
 
-    writers = {path: write for path, write in files.items() if write is not None}
-    path = Path()
+def _same(path: Path, other: Path | None) -> bool:
+    return other is not None and path.is_file() and filecmp.cmp(path, other, shallow=False)
+
+
+def _is_among(path: Path, others: Sequence[Path]) -> bool:
+    return path.exists() and any(path.samefile(other) for other in others)
+
+
+def _unused(folder: Path) -> Path:
+    names = (folder / (_KEPT if number == 1 else f"{_KEPT}-{number}") for number in count(1))
+    return next(path for path in names if not os.path.lexists(path))
+
+
+def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:
+    """If one move fails or is interrupted, those before it are undone."""
+    with ExitStack() as undo:
+        for source, target in moves:
+            with _explaining(min(source, target, key=lambda path: len(path.parts))):
+                source.replace(target)
+            undo.callback(target.replace, source)
+        undo.pop_all()
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
     try:
-        for path in writers:
-            check_destination(path, folder=False)
-            if is_input(path):
-                raise InputError(f"Cannot write {path}: it is an input. Choose another place.")
-        with ExitStack() as stack:
-            staged = {}
-            for path, write in writers.items():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                scratch = stack.enter_context(TemporaryDirectory(prefix=".", dir=path.parent))
-                staged[path] = Path(scratch) / path.name
-                write(staged[path])
-            for path, complete in staged.items():
-                complete.replace(path)
-        for path in files.keys() - writers.keys():
-            if not is_input(path):
-                path.unlink()
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. Close any program that has it open,"
-            " or choose another place."
-        ) from None
+        yield
+    except (OSError, pl.exceptions.ComputeError) as error:
+        raise write_failure(path, error) from None
 
 
-def _write_csv(frame: pl.DataFrame, path: Path, *, separator: str = ",") -> None:
-    # By position, since polars would take a user's header such as `*` for a pattern.
-    text = [place for place, kind in enumerate(frame.dtypes) if kind in (pl.String, pl.Enum)]
-    headers = pl.DataFrame({"header": frame.columns}).select(guarded(pl.first())).to_series()
-    frame = frame.with_columns(guarded(pl.nth(place).cast(pl.String)) for place in text)
-    frame.columns = headers.to_list()
-    frame.write_csv(path, separator=separator)
-
-
-def _earlier_tables(out: Path, record: Mapping[str, Any]) -> list[Path]:
+@contextmanager
+def _created(folder: Path) -> Iterator[None]:
+    """A folder that a failure does not leave behind."""
+    new = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
-        earlier = json.loads((out / _RECORD).read_bytes())
-        names = list(earlier["tables"]) if earlier["command"] == record["command"] else []
-    except (OSError, ValueError, KeyError, TypeError):
-        return []
-    return [
-        path for path in out.iterdir() if path.stem in names and path.suffix in (".csv", ".parquet")
-    ]
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        with suppress(OSError):
+            for path in new:
+                path.rmdir()
+        raise
 
 
-def _facts(record: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, str]]:
-    for name, value in record.items():
-        if isinstance(value, Mapping):
-            yield from _facts(value, f"{prefix}{name}.")
-        else:
-            for entry in value if isinstance(value, list | tuple) else [value]:
-                yield f"{prefix}{name}", entry if isinstance(entry, str) else json_text(entry)
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """One run at a time looks at a folder and changes it. The lock ends with the process."""
+    deadline = time.monotonic() + _LONGEST_WAIT
+    while (handle := _lock(folder)) is None:
+        if time.monotonic() > deadline:
+            raise InputError(f"Cannot write in {folder}: another program has it locked. Try again.")
+        time.sleep(0.02)
+    try:
+        yield
+    finally:
+        os.close(handle)
+
+
+def _lock(folder: Path) -> int | None:
+    if sys.platform == "win32":
+        try:
+            return os.open(folder / ".rejudge-lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
+        except (FileExistsError, PermissionError):
+            return None
+    import fcntl
+
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(handle)
+        return None
+    except OSError:
+        # Some network drives have no locks, and must still be written to.
+        pass
+    return handle

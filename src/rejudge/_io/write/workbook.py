@@ -1,12 +1,15 @@
 """Tables as the sheets of a workbook, in which text is never a formula or a link."""
 
+import io
 import math
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from rejudge._io.write.seals import BLANK_SEAL, sealed
 from rejudge._runtime.errors import InputError
 
 _MOST_ROWS = 1_048_575
@@ -25,10 +28,14 @@ def write_workbook(sheets: Mapping[str, pl.DataFrame], path: Path) -> None:
                 f"Cannot write {path.name}: the table '{name}' does not fit a sheet, which holds"
                 f" {_MOST_ROWS:,} rows and {_LONGEST_TEXT:,} characters a cell. Write CSV instead."
             )
-    with path.open("wb") as file, xlsxwriter.Workbook(file) as book:
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         bold = book.add_format({"bold": True})
         for name, frame in sheets.items():
             _fill(book.add_worksheet(name), frame, bold)
+    with zipfile.ZipFile(content, "a") as archive:
+        archive.comment = BLANK_SEAL.encode()
+    path.write_bytes(sealed(content.getvalue()))
 
 
 def _fill(sheet: Any, frame: pl.DataFrame, header_format: Any) -> None:
