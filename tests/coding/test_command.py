@@ -98,7 +98,7 @@ def test_the_findings_single_out_a_judge_only_on_evidence(worst, verdict):
 
 
 def test_a_poor_judge_with_little_work_does_not_hide_a_clear_difference():
-    work = written(*["a|a|a|-"] * 150, *["a|a|b|-"] * 150, *["a|a|a|b"] * 5)
+    work = written(*["a|a|a|-"] * 150, *["a|a|b|-"] * 150, *["a|a|a|b"] * 3)
     findings = analysed(work, dict.fromkeys(work, "a")).findings
     assert any(finding.startswith("Judges differ") and "'j2'" in finding for finding in findings)
 
@@ -174,4 +174,4 @@ def test_any_small_input_gives_ordered_intervals_or_a_reason(documents, known):
             value, low, high = (pl.col(estimate + end) for end in ("", "_low", "_high"))
             assert table.filter((low > value + 1e-9) | (high < value - 1e-9)).is_empty(), name
             gaps = table.filter(value.is_null() | low.is_null() | high.is_null())
-            assert gaps["note"].null_count() == 0, (name, estimate)
+            assert gaps.is_empty() or gaps["note"].null_count() == 0, (name, estimate)

@@ -8,6 +8,8 @@ import typer
 
 import rejudge
 from rejudge._cli.shared import Files, TruthFile, analysis_command
+from rejudge._codings.models.registry import METHODS
+from rejudge._runtime.errors import InputError
 
 if TYPE_CHECKING:
     from rejudge._api.result import Result
@@ -22,11 +24,12 @@ def code(
     learn: Annotated[
         bool, typer.Option("--learn", help="Fit to the truth too; scores are cross-validated.")
     ] = False,
+    opinion: Annotated[
+        bool,
+        typer.Option("--opinion", help="There is no truth beyond the judges, as in a survey."),
+    ] = False,
     method: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME", help="hierarchical, dawid-skene, majority, union or intersection."
-        ),
+        str, typer.Option(metavar="NAME", help=f"One of: {', '.join(METHODS)}.")
     ] = "hierarchical",
     codebook: Annotated[
         Path | None, _file(help="All codes that could be chosen; by default, those that occur.")
@@ -36,9 +39,13 @@ def code(
         typer.Option("--single", help="One label a coding; a judge's further rows are repeats."),
     ] = False,
     scale: Annotated[
-        str,
-        typer.Option(metavar="NAME", help="ordinal or interval adds alpha for ordered labels."),
-    ] = "nominal",
+        list[str] | None,
+        typer.Option(
+            metavar="[VARIABLE=]NAME",
+            help="ordinal or interval adds alpha, weighted kappa and AC2 for ordered labels."
+            " Repeat it to give variables their own.",
+        ),
+    ] = None,
     judges: Annotated[
         Path | None, _file(help="Judges' attributes, such as experience, to compare groups.")
     ] = None,
@@ -49,10 +56,24 @@ def code(
         files,
         truth=truth,
         learn=learn,
+        opinion=opinion,
         method=method,
         codebook=codebook,
         single=single,
-        scale=scale,
+        scale=_scales(scale or []),
         judges=judges,
         **shared,
     )
+
+
+def _scales(given: list[str]) -> str | dict[str, str]:
+    """One scale for everything, or a scale for each variable that is named."""
+    if len(given) < 2 and "=" not in "".join(given):
+        return given[0] if given else "nominal"
+    pairs = [text.rpartition("=") for text in given]
+    scales = {variable.strip(): scale.strip() for variable, _, scale in pairs}
+    if "" in scales or len(scales) < len(given):
+        raise InputError(
+            "Give --scale once, or once for each variable, as in --scale tone=ordinal."
+        )
+    return scales

@@ -1,7 +1,8 @@
-"""Hit rates and false rates by judge, document and code (King's equations 1 to 4).
+"""Judges and merged answers, marked against a truth.
 
-The hit rate (his p3) is the share of true codes that were chosen, and the false rate (his p2) the
-share of the codebook's other codes that were. Each true code counts once for each judge.
+The hit rate (King's p3) is the share of true codes that were chosen, and the false rate (his p2)
+the share of the codebook's other codes that were. Each true code counts once for each judge, as in
+his equations 1 to 4.
 """
 
 from dataclasses import dataclass
@@ -11,23 +12,25 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from rejudge._codings.intervals import (
-    Estimate,
+from rejudge._codings.models.fit import Merge
+from rejudge._codings.models.rules import merge_by_rule
+from rejudge._codings.tally import Panel, is_true
+from rejudge._data.arrays import Floats, Ints, take_groups
+from rejudge._data.codings import CodeTruth
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.ratios import (
     Ratio,
     crossed_variation,
     judge_variation,
     proportion,
     ratio,
     ratio_of_sums,
-    totals,
 )
-from rejudge._codings.models.rules import merge_by_rule
-from rejudge._codings.tally import Panel, is_true
-from rejudge._data.arrays import Floats, Ints, take_groups
-from rejudge._data.codings import CodeTruth
+from rejudge._stats.sums import divide, totals
 
-_FEWEST_TO_VERIFY = 30
+CALIBRATION_BANDS = 10
 VERIFIED_MARGIN = 0.05
+_FEWEST_TO_VERIFY = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,23 +42,22 @@ class Marking:
     true: Floats  # by document: its number of true codes
     codes: int
 
-    def by_judge(self, *, level: float) -> dict[str, Estimate]:
+    def by_judge(self) -> dict[str, Estimate]:
         """With each judge's documents as the sample."""
         codings = self.panel.codings
-        return self._grouped(codings.judge, len(codings.judges), level)
+        return self._grouped(codings.judge, len(codings.judges))
 
-    def by_document(self, *, level: float) -> dict[str, Estimate]:
+    def by_document(self) -> dict[str, Estimate]:
         """With each document's judges as the sample."""
         codings = self.panel.codings
-        return self._grouped(codings.document, len(codings.documents), level)
+        return self._grouped(codings.document, len(codings.documents))
 
-    def overall(self, *, level: float) -> dict[str, Estimate]:
+    def overall(self) -> dict[str, Estimate]:
         """With documents and judges as the sample."""
         document, judge = self.panel.codings.document, self.panel.codings.judge
         return {
             name: proportion(
                 ratio(totals(part, document), totals(whole, document)),
-                level=level,
                 event=_judges_per_document(self.panel),
                 judges=crossed_variation(part, whole, document, judge),
             )
@@ -69,9 +71,9 @@ class Marking:
             "false_rate": (self.panel.sizes - hits, self.codes - true),
         }
 
-    def _grouped(self, group: Ints, groups: int, level: float) -> dict[str, Estimate]:
+    def _grouped(self, group: Ints, groups: int) -> dict[str, Estimate]:
         return {
-            name: proportion(ratio(part, whole, group, groups), level=level)
+            name: proportion(ratio(part, whole, group, groups))
             for name, (part, whole) in self._sums().items()
         }
 
@@ -93,14 +95,14 @@ def against_majority(panel: Panel) -> Marking:
     return Marking(panel, right, totals(right, merge.document, count), len(panel.codings.codes))
 
 
-def rates_by_code(marking: Marking, truth: CodeTruth, *, level: float) -> dict[str, Estimate]:
+def rates_by_code(marking: Marking, truth: CodeTruth) -> dict[str, Estimate]:
     """For each of the truth's codes, with documents and judges as the sample."""
     panel, codings = marking.panel, marking.panel.codings
     units = (codings.document, codings.judge, np.arange(len(codings.judge), dtype=np.int32))
     hit, false = zip(*(_code_ratios(marking, truth, unit) for unit in units), strict=True)
     event = _judges_per_document(panel)
     return {
-        name: proportion(samples[0], level=level, event=event, judges=judge_variation(*samples))
+        name: proportion(samples[0], event=event, judges=judge_variation(*samples))
         for name, samples in (("hit_rate", hit), ("false_rate", false))
     }
 
@@ -110,6 +112,81 @@ def documents_to_verify(codes_per_document: float, documents: int, *, level: flo
     true_codes = (ndtri((1 + level) / 2) / (2 * VERIFIED_MARGIN)) ** 2
     needed = true_codes / max(codes_per_document, 1 / documents)
     return min(documents, max(_FEWEST_TO_VERIFY, 10 * ceil(needed / 10)))
+
+
+def score_merge(merge: Merge, truth: CodeTruth, *, single: bool) -> dict[str, Estimate]:
+    """Precision, recall, F1 and the share of documents that are all right."""
+    hits, chosen, true = _counts(merge, truth, single=single)
+    exact = _exact(hits, chosen, true, single=single)
+    return _scores(*(values[truth.known] for values in (hits, chosen, true, exact)))
+
+
+def errors_made(merge: Merge, truth: CodeTruth, *, single: bool) -> Floats:
+    """By document: its wrong label, or its wrong and missing codes; NaN without a truth."""
+    hits, chosen, true = _counts(merge, truth, single=single)
+    errors = 1 - _exact(hits, chosen, true, single=True) if single else chosen + true - 2 * hits
+    return np.where(truth.known, errors, np.nan)
+
+
+def score_one_judge(marking: Marking) -> dict[str, Estimate]:
+    """The answer of a judge drawn at random from each document's."""
+    panel, document = marking.panel, marking.panel.codings.document
+    hits, true = panel.by_coding(marking.right), marking.true[document]
+    chosen = panel.sizes.astype(np.float64)
+    exact = _exact(hits, chosen, true, single=panel.codings.single)
+    judges = panel.tally.judges
+    means = (
+        divide(totals(values, document, len(judges)), judges)[judges > 0]
+        for values in (hits, chosen, true, exact)
+    )
+    return _scores(*means)
+
+
+def calibration(merge: Merge, truth: CodeTruth) -> tuple[Ints, Floats, Estimate]:
+    """By band of probability: its candidates, their mean probability, and the true share."""
+    known = truth.known[merge.document]
+    document, probability = merge.document[known], merge.probability[known]
+    band = np.minimum(probability * CALIBRATION_BANDS, CALIBRATION_BANDS - 1).astype(np.int64)
+    units, unit = np.unique(document * np.int64(CALIBRATION_BANDS) + band, return_inverse=True)
+    true = totals(is_true(truth, document, merge.code[known]), unit, len(units))
+    sample = ratio(true, np.bincount(unit), units % CALIBRATION_BANDS, CALIBRATION_BANDS)
+    count = np.bincount(band, minlength=CALIBRATION_BANDS)
+    mean = divide(totals(probability, band, CALIBRATION_BANDS), count)
+    return count, mean, proportion(sample)
+
+
+def credit(merge: Merge, *, single: bool) -> Floats:
+    """By selected candidate: 1, or an equal share where single labels tie, as if one were drawn."""
+    document = merge.document[merge.selected]
+    if not single:
+        return np.ones(len(document))
+    drawn: Floats = np.maximum(totals(merge.tied[merge.selected], document), 1)[document]
+    return 1 / drawn
+
+
+def _counts(merge: Merge, truth: CodeTruth, *, single: bool) -> tuple[Floats, Floats, Floats]:
+    """By document: the true codes that were selected, all that were, and all that are true."""
+    count, weight = len(truth.known), credit(merge, single=single)
+    document, code = merge.document[merge.selected], merge.code[merge.selected]
+    hits = totals(weight * is_true(truth, document, code), document, count)
+    return hits, totals(weight, document, count), np.diff(truth.start).astype(np.float64)
+
+
+def _exact(hits: Floats, chosen: Floats, true: Floats, *, single: bool) -> Floats:
+    """A label is right if it is a true one; a set, only if it is the true set."""
+    if single:
+        return np.nan_to_num(divide(hits, chosen))
+    exact: Floats = ((hits == chosen) & (hits == true)).astype(np.float64)
+    return exact
+
+
+def _scores(hits: Floats, chosen: Floats, true: Floats, exact: Floats) -> dict[str, Estimate]:
+    return {
+        "precision": proportion(ratio(hits, chosen)),
+        "recall": proportion(ratio(hits, true)),
+        "f1": proportion(ratio(hits, (chosen + true) / 2)),
+        "accuracy": proportion(ratio(exact, np.ones(len(exact)))),
+    }
 
 
 def _code_ratios(marking: Marking, truth: CodeTruth, unit: Ints) -> tuple[Ratio, Ratio]:

@@ -1,6 +1,6 @@
 """The whole analysis of codings. The merge is made at once, and each table when it is asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -8,56 +8,94 @@ import numpy as np
 import polars as pl
 
 from rejudge._codings.cautions import cautions
-from rejudge._codings.experiment.tables import experiment_tables
-from rejudge._codings.options import Attributes
-from rejudge._codings.study import MODELS, Study
-from rejudge._codings.tables import accuracy, agreement, answer, judges, modes
+from rejudge._codings.experiment.anova import anova_table
+from rejudge._codings.experiment.control import control_table
+from rejudge._codings.shares import analyse_shares
+from rejudge._codings.study import CodingStudy
+from rejudge._codings.tables import agreement, answer, rates
 from rejudge._data.analysis import Analysis, Tables
-from rejudge._stats.tables import at_level
+from rejudge._runtime.errors import listed
+from rejudge._stats.tables import Columns, at_level
+
+_Builders = dict[str, Callable[[], Columns | pl.DataFrame]]
 
 
-def analyse(study: Study, attributes: Attributes | None, settings: dict[str, Any]) -> Analysis:
-    """`settings` are the options as the user gave them."""
-    merge = study.merge
-    frame = None if attributes is None else attributes.frame
-    experiment = experiment_tables(study.codings, study.truth, frame, level=study.level)
-    own = {name: at_level(build, study.level) for name, build in merge.tables.items()}
+def analyse(studies: Mapping[str | None, CodingStudy], settings: dict[str, Any]) -> Analysis:
+    """`studies` are by variable, or one is under None. `settings` are the options as given."""
+    if None in studies:
+        return _analyse_one(studies[None], settings, {})
+    parts = {
+        str(variable): _analyse_one(
+            study, settings, {"reliability": partial(agreement.reliability_table, study)}
+        )
+        for variable, study in studies.items()
+    }
+    names = dict.fromkeys(name for part in parts.values() for name in part.tables)
+    counts = {
+        name: pl.concat(getattr(study.codings, name) for study in studies.values()).n_unique()
+        for name in ("documents", "judges")
+    }
     return Analysis(
-        tables=Tables({**_tables(study, attributes), **own, **experiment}),
+        tables=Tables({name: partial(_joined, parts, name) for name in names}),
         settings=settings,
-        warnings=merge.warnings + (() if attributes is None else attributes.warnings),
-        diagnostics={**_counts(study), **merge.diagnostics},
-        late_warnings=partial(cautions, study),
+        warnings=_by_variable({name: part.warnings for name, part in parts.items()}),
+        diagnostics={
+            "model": ", ".join(dict.fromkeys(part.diagnostics["model"] for part in parts.values())),
+            **counts,
+            "variables": {name: part.diagnostics for name, part in parts.items()},
+        },
+        late_warnings=lambda: _by_variable({n: part.late_warnings() for n, part in parts.items()}),
     )
 
 
-def _tables(study: Study, attributes: Attributes | None) -> dict[str, Callable[[], pl.DataFrame]]:
+def _analyse_one(study: CodingStudy, settings: dict[str, Any], leading: _Builders) -> Analysis:
+    merge, shares = study.merge, analyse_shares(study)
+    builders = {**leading, **_tables(study), **shares.tables, **merge.tables}
+    return Analysis(
+        tables=Tables({name: at_level(build, study.level) for name, build in builders.items()}),
+        settings=settings,
+        warnings=merge.warnings + (() if study.attributes is None else study.attributes.warnings),
+        diagnostics={
+            "model": merge.model or study.method,
+            **_counts(study),
+            **merge.diagnostics,
+            "judges_identified": study.judges_identified,
+            **shares.diagnostics,
+        },
+        late_warnings=lambda: cautions(study) + shares.warnings(),
+    )
+
+
+def _tables(study: CodingStudy) -> _Builders:
     """The longest come last, so that they are not yet in memory while the others are worked out."""
-    builders: dict[str, Callable[[Study], pl.DataFrame]] = {
-        "merged": answer.merged_table,
-        "agreement": agreement.agreement_table,
-        "judges": judges.judges_table,
+    truth, attributes = study.truth, study.attributes
+    tables: _Builders = {
+        "merged": partial(answer.merged_table, study),
+        "agreement": partial(agreement.agreement_table, study),
+        "judges": partial(rates.judges_table, study),
     }
-    if study.truth is not None:
-        builders["modes"] = modes.modes_table
-        builders["scores"] = partial(accuracy.scores_table, truth=study.truth)
-        if study.method in MODELS:
-            builders["calibration"] = partial(accuracy.calibration_table, truth=study.truth)
+    if truth is not None:
+        tables["modes"] = partial(rates.modes_table, study)
+        tables["scores"] = partial(answer.scores_table, study, truth)
+        if study.is_model:
+            tables["calibration"] = partial(answer.calibration_table, study, truth)
     if attributes is not None:
-        builders["groups"] = partial(modes.groups_table, attributes=attributes.groups)
-    builders |= {
-        "review": answer.review_table,
-        "codes": accuracy.codes_table,
-        "confused": agreement.confused_table,
-        "king_variance": agreement.king_table,
-        "judge_pairs": judges.judge_pairs_table,
-        "documents": accuracy.documents_table,
-        "votes": answer.votes_table,
+        tables["groups"] = partial(rates.groups_table, study, attributes.groups)
+        tables["anova"] = partial(anova_table, study.sample, truth, attributes.frame)
+    if study.codings.batch is not None:
+        tables["control"] = partial(control_table, study.sample, level=study.level)
+    return tables | {
+        "review": partial(answer.review_table, study),
+        "codes": partial(rates.codes_table, study),
+        "confused": partial(agreement.confused_table, study),
+        "king_variance": partial(agreement.king_table, study),
+        "judge_pairs": partial(agreement.judge_pairs_table, study),
+        "documents": partial(rates.documents_table, study),
+        "votes": partial(answer.votes_table, study),
     }
-    return {name: partial(build, study) for name, build in builders.items()}
 
 
-def _counts(study: Study) -> dict[str, Any]:
+def _counts(study: CodingStudy) -> dict[str, Any]:
     codings, first = study.codings, len(study.first.codings.judge)
     reviews = int(codings.is_review().sum()) if len(codings.reviewed) else 0
     return {
@@ -68,5 +106,29 @@ def _counts(study: Study) -> dict[str, Any]:
         "codings": len(codings.judge),
         "repeats": len(codings.judge) - first - reviews,
         "reviews": reviews,
+        "adaptive": study.left_out,
         "true_documents": 0 if study.truth is None else int(np.count_nonzero(study.truth.known)),
     }
+
+
+def _joined(parts: Mapping[str, Analysis], table: str) -> pl.DataFrame:
+    """One table of all the variables that have it. A column that a variable lacks is null."""
+    frames = [
+        part.tables[table].select(pl.lit(variable, pl.String).alias("variable"), pl.all())
+        for variable, part in parts.items()
+        if table in part.tables
+    ]
+    widest = max(frames, key=lambda frame: frame.width)
+    return pl.concat([widest.clear(), *frames], how="diagonal_relaxed")
+
+
+def _by_variable(warnings: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    """Each warning once, with the variables that it holds for, unless that is all of them."""
+    variables: dict[str, list[str]] = {}
+    for variable, own in warnings.items():
+        for warning in own:
+            variables.setdefault(warning, []).append(variable)
+    return tuple(
+        warning if len(names) == len(warnings) else f"For {listed(names)}: {warning}"
+        for warning, names in variables.items()
+    )

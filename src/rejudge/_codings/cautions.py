@@ -4,25 +4,33 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rejudge._codings.accuracy import VERIFIED_MARGIN, documents_to_verify
+from rejudge._codings.accuracy import VERIFIED_MARGIN, documents_to_verify, errors_made
 from rejudge._codings.agreement.peers import comparable_judges
-from rejudge._codings.models.rules import RULES
-from rejudge._codings.scores import errors_made
-from rejudge._codings.study import Study
+from rejudge._codings.study import CodingStudy
 from rejudge._codings.tables.agreement import used_once
 from rejudge._runtime.errors import counted, listed
+from rejudge._stats.sums import means
 
 _FEWEST_ERRORS, _TOO_SURE = 20, 2
 _SHARED_ERRORS = "errors that all judges share cannot be seen."
 
 
-def cautions(study: Study) -> tuple[str, ...]:
+def cautions(study: CodingStudy) -> tuple[str, ...]:
     """The warnings that hold for every method."""
-    kinds = (_ties, _uncounted, _thin_evidence, _too_sure, _unscored, _unverified)
+    kinds = (
+        _ties,
+        _uncounted,
+        _adaptive,
+        _numbers,
+        _thin_evidence,
+        _too_sure,
+        _unscored,
+        _unverified,
+    )
     return tuple(warning for kind in kinds for warning in kind(study))
 
 
-def _ties(study: Study) -> Iterator[str]:
+def _ties(study: CodingStudy) -> Iterator[str]:
     merge = study.merge
     tied = np.unique(merge.document[merge.tied])
     if len(tied):
@@ -35,11 +43,11 @@ def _ties(study: Study) -> Iterator[str]:
         )
 
 
-def _uncounted(study: Study) -> Iterator[str]:
+def _uncounted(study: CodingStudy) -> Iterator[str]:
     codings = study.codings
     reviews = int(codings.is_review().sum())
     repeats = len(codings.judge) - len(study.first.codings.judge) - reviews
-    if study.method in RULES and reviews + repeats:
+    if not study.is_model and reviews + repeats:
         kinds = [counted(n, noun) for n, noun in ((repeats, "repeat"), (reviews, "review")) if n]
         yield (
             f"The {study.method} counts each judge's first coding only, so {' and '.join(kinds)}"
@@ -47,7 +55,37 @@ def _uncounted(study: Study) -> Iterator[str]:
         )
 
 
-def _thin_evidence(study: Study) -> Iterator[str]:
+def _adaptive(study: CodingStudy) -> Iterator[str]:
+    if study.left_out:
+        yield (
+            "Codings that were asked for because of earlier answers overrepresent hard documents."
+            f" So agreement, the modes and the judges' measured rates leave out {study.left_out:,}"
+            f" of the {len(study.codings.judge):,} codings. The merged answer uses them."
+        )
+
+
+def _numbers(study: CodingStudy) -> Iterator[str]:
+    """Merging picks the likeliest label, and takes no account of how far apart labels lie."""
+    scale, merge, first = study.scale, study.merge, study.first.codings
+    if scale is None or not scale.numeric:
+        return
+    points = np.unique(scale.position)
+    mean = means(scale.position[first.code], first.document, len(first.documents))
+    above = np.minimum(np.searchsorted(points, mean), len(points) - 1)
+    nearest = np.minimum(np.abs(points[above] - mean), np.abs(points[above - 1] - mean))
+    chosen = merge.selected & (merge.code < len(scale.position))
+    document = merge.document[chosen]
+    gap = np.abs(scale.position[merge.code[chosen]] - mean[document])
+    further = (gap > nearest[document]) & ~np.isclose(gap, nearest[document])
+    if differ := len(np.unique(document[further])):
+        yield (
+            f"On {counted(differ, 'document')}, the merged label is not the one nearest to the"
+            " judges' mean: merging picks the likeliest label, however far off the others are."
+            " For a best estimate on the scale, use rejudge rate."
+        )
+
+
+def _thin_evidence(study: CodingStudy) -> Iterator[str]:
     agreement = study.agreement
     if agreement.decisions.documents == 0:
         lone = len(study.codings.judges) == 1
@@ -65,9 +103,9 @@ def _thin_evidence(study: Study) -> Iterator[str]:
         )
 
 
-def _too_sure(study: Study) -> Iterator[str]:
+def _too_sure(study: CodingStudy) -> Iterator[str]:
     truth = study.truth
-    if truth is None or study.learn or study.method in RULES:
+    if truth is None or study.learn or not study.is_model:
         return
     made = errors_made(study.merge, truth, single=study.codings.single)[truth.known].sum()
     expected = study.merge.expected_errors()[truth.known].sum()
@@ -79,9 +117,9 @@ def _too_sure(study: Study) -> Iterator[str]:
         )
 
 
-def _unscored(study: Study) -> Iterator[str]:
+def _unscored(study: CodingStudy) -> Iterator[str]:
     codings = study.codings
-    if study.truth is None or study.method in RULES:
+    if study.truth is None or not study.is_model:
         return
     scored = np.bincount(codings.judge[study.truth.known[codings.document]])
     if unscored := len(codings.judges) - int(np.count_nonzero(scored)):
@@ -91,8 +129,8 @@ def _unscored(study: Study) -> Iterator[str]:
         )
 
 
-def _unverified(study: Study) -> Iterator[str]:
-    if study.truth is not None or study.agreement.decisions.documents == 0:
+def _unverified(study: CodingStudy) -> Iterator[str]:
+    if study.truth is not None or study.opinion or study.agreement.decisions.documents == 0:
         return
     count = len(study.codings.documents)
     typical = len(study.codings.code) / len(study.codings.judge)

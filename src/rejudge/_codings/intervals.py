@@ -88,6 +88,7 @@ class Variation:
         return Variation(self.variance * slope**2, self.freedom, self.counted * slope**2)
 
     def __add__(self, other: "Variation") -> "Variation":
+        other = Variation(*vars(other).values())
         variance = self.variance + other.variance
         freedom = divide(1.0, self._unsteadiness(variance) + other._unsteadiness(variance))
         return Variation(variance, np.where(variance > 0, np.fmax(freedom, 1.0), self.freedom))

@@ -7,24 +7,23 @@ all choices of K among a document's judges, and then each document counts once.
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import comb
+from typing import Any
 
 import numpy as np
 from scipy.special import betaln
 
-from rejudge._codings.intervals import (
-    Estimate,
-    Variation,
-    amount,
-    crossed_variation,
-    divide,
-    means,
-    proportion,
-    ratio,
-    totals,
-)
-from rejudge._codings.tally import Panel, first_codings, is_true
+from rejudge._codings.tally import Panel, first_codings, is_true, unchosen
 from rejudge._data.arrays import Bools, Floats, Ints, owners, take_groups
 from rejudge._data.codings import CodeTruth, CodingArrays
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.ratios import (
+    VarianceComponent,
+    amount,
+    crossed_variation,
+    proportion,
+    ratio,
+)
+from rejudge._stats.sums import divide, means, totals
 
 MOST_JUDGES = 5
 
@@ -93,7 +92,8 @@ class Outcomes:
 class Trial:
     """The modes on the documents with a truth, or on all of them if there is none.
 
-    `analysts` and `reviewers`, by judge, keep only the work of a group.
+    `analysts` and `reviewers`, by judge, keep only the work of a group. Codings that were chosen
+    because of earlier answers are left out.
     """
 
     codings: CodingArrays
@@ -122,19 +122,28 @@ class Trial:
         """By document, for the documents that allow the mode."""
         return self._reviewed(mode) if mode.reviewed else self._voted(mode)
 
-    def estimates(self, mode: Mode, *, level: float) -> dict[str, Estimate]:
+    def estimates(self, mode: Mode, *, level: float | None = None) -> dict[str, Any]:
+        """TRANSITIONAL: with a level, the ends of the intervals."""
+        from rejudge._codings.intervals import Estimate as Ends
+
+        found = self._estimates(mode)
+        if level is None:
+            return found
+        return {name: Ends(got.value, *got.interval(level)) for name, got in found.items()}
+
+    def _estimates(self, mode: Mode) -> dict[str, Estimate]:
         """hit_rate, false_rate, codes and minutes, with documents and judges as the sample."""
         got = self.outcomes(mode)
         timed = got.minutes[~np.isnan(got.minutes)]
         hit, false, codes, minutes = self.variation(mode)
         return {
-            "hit_rate": proportion(ratio(got.hits, got.true), level=level, judges=hit),
-            "false_rate": proportion(ratio(got.false, got.absent), level=level, judges=false),
-            "codes": amount(ratio(got.codes, np.ones_like(got.codes)), level=level, judges=codes),
-            "minutes": amount(ratio(timed, np.ones_like(timed)), level=level, judges=minutes),
+            "hit_rate": proportion(ratio(got.hits, got.true), judges=hit),
+            "false_rate": proportion(ratio(got.false, got.absent), judges=false),
+            "codes": amount(ratio(got.codes, np.ones_like(got.codes)), judges=codes),
+            "minutes": amount(ratio(timed, np.ones_like(timed)), judges=minutes),
         }
 
-    def variation(self, mode: Mode) -> list[Variation]:
+    def variation(self, mode: Mode) -> list[VarianceComponent]:
         """What the choice of people adds to the hit rate, false rate, codes and minutes."""
         if mode.reviewed:
             return self._review_variation(mode)
@@ -147,15 +156,19 @@ class Trial:
         return effects.carried(hit, false, mode.judges)
 
     @cached_property
+    def _sample(self) -> CodingArrays:
+        return unchosen(self.codings)
+
+    @cached_property
     def _panel(self) -> Panel:
-        panel = first_codings(self.codings)
+        panel = first_codings(self._sample)
         if self.analysts is not None:
             panel = Panel(panel.codings.take(self.analysts[panel.codings.judge]))
         return panel if self.truth is None else panel.only(self.truth.known)
 
     @cached_property
     def _reviews(self) -> CodingArrays:
-        codings = self.codings
+        codings = self._sample
         keep = codings.is_review()
         if self.truth is not None:
             keep &= self.truth.known[codings.document]
@@ -244,7 +257,7 @@ class Trial:
         )
         return self._scored(document, hits, codes, minutes)
 
-    def _review_variation(self, mode: Mode) -> list[Variation]:
+    def _review_variation(self, mode: Mode) -> list[VarianceComponent]:
         reviews, each = self._reviews, self._review_outcomes
         chosen = self._chosen(mode)
         analysts = reviews.reviewed[take_groups(reviews.review_start, chosen)[1]]
@@ -253,7 +266,7 @@ class Trial:
         by_analyst = _Effects(each, np.repeat(chosen, mode.judges), analysts).carried(*slopes)
         by_reviewer = _Effects(each, chosen, reviews.judge[chosen]).carried(1, 1, 1)
         return [
-            replace(one, counted=0.0) + replace(other, counted=0.0)
+            replace(one, overlap=0.0) + replace(other, overlap=0.0)
             for one, other in zip(by_reviewer, by_analyst, strict=True)
         ]
 
@@ -281,7 +294,9 @@ class _Effects:
     chosen: Ints | slice
     person: Ints
 
-    def carried(self, hit_slope: float, false_slope: float, time_slope: float) -> list[Variation]:
+    def carried(
+        self, hit_slope: float, false_slope: float, time_slope: float
+    ) -> list[VarianceComponent]:
         """To a mode's hit rate, false rate, codes and minutes, by how far each follows them."""
         hit, false, minutes = self._of_one_coding
         codes = np.nan_to_num(self.each.false) * (false_slope - hit_slope)
@@ -294,12 +309,12 @@ class _Effects:
         ]
 
     @cached_property
-    def _of_one_coding(self) -> list[Variation]:
+    def _of_one_coding(self) -> list[VarianceComponent]:
         each = self.each
         sums = ((each.hits, each.true), (each.false, each.absent), (each.minutes, None))
         return [self._between_people(part, whole) for part, whole in sums]
 
-    def _between_people(self, part: Floats, whole: Floats | None = None) -> Variation:
+    def _between_people(self, part: Floats, whole: Floats | None = None) -> VarianceComponent:
         document, known = self.each.document[self.chosen], ~np.isnan(part[self.chosen])
         weight = known / np.maximum(totals(known, document), 1)[document]
         part = np.where(known, weight * part[self.chosen], 0.0)

@@ -1,6 +1,5 @@
-"""One set of codings with its options, and the work that its tables share."""
+"""One variable's codings with their options, and the work that its tables share."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,31 +8,55 @@ import polars as pl
 from rejudge._codings.accuracy import Marking, against_truth
 from rejudge._codings.agreement.measures import Agreement, Scale
 from rejudge._codings.models.fit import Merge
-from rejudge._codings.models.rules import RULES, merge_by_rule
-from rejudge._codings.tally import Panel, first_codings
+from rejudge._codings.models.registry import METHODS
+from rejudge._codings.models.validation import cross_validated
+from rejudge._codings.options import Attributes
+from rejudge._codings.tally import Panel, first_codings, unchosen
 from rejudge._data.codings import CodeTruth, CodingArrays
+from rejudge._stats.estimate import Estimate
 from rejudge._stats.fitted import FitOptions
 
-MODELS = ("hierarchical", "dawid-skene")
-METHODS = (*MODELS, *RULES)
 
-
-@dataclass(frozen=True, eq=False)
-class Study:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CodingStudy:
     """The truth reaches the merge only with `learn`."""
 
     codings: CodingArrays
     truth: CodeTruth | None
+    attributes: Attributes | None
+    scale: Scale | None
     method: str
     learn: bool
-    scale: Scale | None
+    opinion: bool
     level: float
     seed: int
+
+    @property
+    def is_model(self) -> bool:
+        """Whether the method gives probabilities, where a fixed rule gives shares of the votes."""
+        return METHODS[self.method].is_model
 
     @property
     def code_names(self) -> pl.Series:
         """The codings' codes, and after them any true codes that no judge used."""
         return self.codings.codes if self.truth is None else self.truth.codes
+
+    @property
+    def options(self) -> FitOptions[CodeTruth]:
+        learn = self.truth if self.learn else None
+        return FitOptions(seed=self.seed, opinion=self.opinion, learn=learn)
+
+    @cached_property
+    def merge(self) -> Merge:
+        """The method's answer."""
+        return METHODS[self.method].fit(self.codings, self.options)
+
+    @cached_property
+    def blind_merge(self) -> Merge:
+        """The answer to score: for each document, one that never saw that document's truth."""
+        if self.options.learn is None:
+            return self.merge
+        return cross_validated(METHODS[self.method].fit, self.codings, self.options)
 
     @cached_property
     def first(self) -> Panel:
@@ -41,37 +64,35 @@ class Study:
         return first_codings(self.codings)
 
     @cached_property
+    def sample(self) -> CodingArrays:
+        """The codings that judges are measured on: none was chosen because of earlier answers."""
+        return unchosen(self.codings)
+
+    @property
+    def left_out(self) -> int:
+        """The number of codings that the sample lacks."""
+        return len(self.codings.judge) - len(self.sample.judge)
+
+    @cached_property
     def agreement(self) -> Agreement:
-        """How far those codings agree."""
-        return Agreement(self.codings, self.first, self.level)
+        """How far the sample's codings agree."""
+        return Agreement(self.sample, first_codings(self.sample) if self.left_out else self.first)
 
     @cached_property
-    def merge(self) -> Merge:
-        """The method's answer."""
-        if self.method in RULES:
-            return merge_by_rule(self.first, self.method)
-        learn = self.truth if self.learn else None
-        return self._fit()(self.codings, FitOptions(learn=learn, level=self.level, seed=self.seed))
-
-    @cached_property
-    def blind_merge(self) -> Merge:
-        """The answer to score: for each document, one that never saw that document's truth."""
-        if self.truth is None or not self.learn:
-            return self.merge
-        from rejudge._codings.models.hierarchical.model import cross_validated
-
-        fit = self._fit()
-        return cross_validated(
-            fit, self.codings, FitOptions(learn=self.truth, level=self.level, seed=self.seed)
-        )
+    def overall_agreement(self) -> dict[str, Estimate]:
+        return self.agreement.overall(scale=self.scale, seed=self.seed)
 
     @cached_property
     def marking(self) -> Marking:
-        """The first codings against the truth, which there must be."""
+        """The sample's first codings against the truth, which there must be."""
         assert self.truth is not None
-        return against_truth(self.first, self.truth)
+        return against_truth(self.agreement.first, self.truth)
 
-    def _fit(self) -> Callable[..., Merge]:
-        from rejudge._codings.models.hierarchical.model import fit_dawid_skene, fit_hierarchical
-
-        return fit_hierarchical if self.method == "hierarchical" else fit_dawid_skene
+    @property
+    def judges_identified(self) -> bool:
+        """Whether anything can show who is better. The votes of two judges alone cannot."""
+        if self.truth is not None:
+            return True
+        checked = self.is_model and self.first.codings is not self.codings
+        enough = checked or self.agreement.decisions.judges > 2
+        return enough and bool(self.merge.diagnostics.get("judges_identified", True))

@@ -91,6 +91,22 @@ def first_codings(codings: CodingArrays) -> Panel:
     return Panel(codings.take(codings.is_first()))
 
 
+def unchosen(codings: CodingArrays) -> CodingArrays:
+    """Without the codings that were asked for because of earlier answers, or that follow on one.
+
+    Those overrepresent hard documents, so they are no sample of the judges' work.
+    """
+    if codings.adaptive is None or not codings.adaptive.any():
+        return codings
+    width = np.int64(len(codings.judges))
+    case = codings.document * width + codings.judge
+    chosen = case[codings.adaptive & codings.is_first()]
+    keep = ~codings.adaptive & ~np.isin(case, chosen)
+    review = owners(codings.review_start)
+    keep[review[np.isin(codings.document[review] * width + codings.reviewed, chosen)]] = False
+    return codings.take(keep)
+
+
 def is_true(truth: CodeTruth, document: Ints, code: Ints) -> Bools:
     """Whether each code is among its document's true codes."""
     width = np.int64(len(truth.codes))

@@ -1,5 +1,7 @@
 """Estimates whose interval is not symmetric: shares, amounts, correlations and posteriors."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit
 
@@ -50,3 +52,28 @@ def from_draws(draws: Floats, value: Floats | None = None) -> Estimate:
         return np.minimum(low, centre), np.maximum(high, centre)
 
     return Estimate(centre, draws.var(axis=0), ends=ends)
+
+
+def clipped(estimate: Estimate, least: float, most: float) -> Estimate:
+    """The same, with its interval cut to the values that are possible."""
+
+    def ends(level: float) -> tuple[Floats, Floats]:
+        low, high = np.clip(estimate.interval(level), least, most)
+        return low, high
+
+    return replace(estimate, ends=ends)
+
+
+def contrast(estimates: Estimate, weights: Floats) -> Estimate:
+    """A weighted sum of independent estimates, such as a difference.
+
+    Newcombe's interval adds their margins in quadrature, and so keeps their care near 0 and 1.
+    """
+    value = np.array([weights @ estimates.value])
+
+    def ends(level: float) -> tuple[Floats, Floats]:
+        moves = weights * (np.array(estimates.interval(level)) - estimates.value)
+        down, up = np.linalg.norm(np.sort(moves, axis=0), axis=1)
+        return value - down, value + up
+
+    return Estimate(value, np.array([weights**2 @ estimates.variance]), ends=ends)

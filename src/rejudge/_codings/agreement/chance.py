@@ -11,24 +11,18 @@ from functools import cached_property
 
 import numpy as np
 
-from rejudge._codings.intervals import Estimate, Ratio, divide, proportion, ratio, totals
 from rejudge._codings.tally import Panel, Tally
 from rejudge._data.arrays import Floats, Ints
-
-
-def against_chance(
-    sample: Ratio, *, most: Floats | float, event: Floats | float, level: float
-) -> Estimate:
-    """Observed over expected disagreement, where the observed sum cannot exceed `most`."""
-    ceiling = divide(most, np.where(sample.whole > 1e-9, sample.whole, 0.0))
-    share = sample.share_of(ceiling)
-    # One more agreement on a rare code uses it twice, and one more disagreement only once.
-    events = event * (1 + np.nan_to_num(share.value))
-    return proportion(share, level=level, event=events).times(ceiling)
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.ratios import (
+    against_chance,
+    ratio,
+)
+from rejudge._stats.sums import totals
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class Disagreement:
     """A document's expected disagreement on a code is `base` times `weight`, plus `excess`."""
 
     tally: Tally
@@ -38,7 +32,7 @@ class Terms:
     weight: Floats  # by document
     most: Floats  # by code: the most that `observed` could add up to
 
-    def by_code(self, *, level: float) -> Estimate:
+    def by_code(self) -> Estimate:
         """Observed over expected disagreement on each code."""
         code, codes = self.tally.code, len(self.base)
         weight = self.weight[self.tally.document]
@@ -48,16 +42,14 @@ class Terms:
         )
         expected = self.base[code] * weight + self.excess
         sample = ratio(self.observed, expected, code, codes, unlisted=unlisted)
-        return against_chance(sample, most=self.most, event=self._event(), level=level)
+        return against_chance(sample, most=self.most, event=self._event())
 
-    def pooled(self, *, level: float, event: float = 1.0) -> Estimate:
+    def pooled(self, *, event: float = 1.0) -> Estimate:
         """The same over all codes. `event` is the number of codes that one slip changes."""
         document, count = self.tally.document, len(self.weight)
         expected = self.base.sum() * self.weight + totals(self.excess, document, count)
         sample = ratio(totals(self.observed, document, count), expected)
-        return against_chance(
-            sample, most=self.most.sum(), event=event * self._event(), level=level
-        )
+        return against_chance(sample, most=self.most.sum(), event=event * self._event())
 
     def _event(self) -> float:
         return float(self.weight.sum() / max(1, np.count_nonzero(self.weight)))
@@ -85,37 +77,37 @@ class Decisions:
         return np.bincount(self.panel.codings.code, minlength=len(self.panel.codings.codes))
 
     @cached_property
-    def fleiss(self) -> Terms:
+    def fleiss(self) -> Disagreement:
         """Chance is two judges who both use each code at its overall rate."""
         return self._shared_rate((self.panel.tally.judges > 0).astype(np.float64))
 
-    def krippendorff(self) -> Terms:
+    def krippendorff(self) -> Disagreement:
         """As Fleiss's, but each coding counts once, and chance never pairs one with itself."""
         terms = self._shared_rate(self.panel.tally.judges.astype(np.float64))
         count = len(self.panel.codings.judge)
         factor = count / max(1, count - 1)
         return replace(terms, excess=terms.excess * factor, base=terms.base * factor)
 
-    def raw(self, *, labels: bool = False) -> Terms:
+    def raw(self, *, labels: bool = False) -> Disagreement:
         """No allowance for chance. With `labels`, each coding is one of the codes."""
         terms = self.fleiss
         base = np.full(len(terms.base), 2 / max(1, len(terms.base)) if labels else 1.0)
         return replace(terms, excess=0 * terms.excess, base=base, most=base * self.documents)
 
-    def gwet(self, *, labels: bool = False) -> Terms:
+    def gwet(self, *, labels: bool = False) -> Disagreement:
         """Chance agreement is Fleiss's chance disagreement, over the categories less one."""
         raw, terms = self.raw(labels=labels), self.fleiss
         others = max(1, len(terms.base) - 1) if labels else 1
         return replace(raw, excess=-terms.excess / others, base=raw.base - terms.base / others)
 
-    def cohen(self) -> Terms:
+    def cohen(self) -> Disagreement:
         """For two judges of every document: chance is each using a code at their own rate."""
         terms, (choosers, squares) = self.fleiss, self._own_rates
         rate = self.uses / (2 * self.documents)
         excess = terms.tally.votes * (1 - 4 * rate[terms.tally.code]) + 2 * choosers
         return replace(terms, excess=excess, base=4 * rate**2 - squares)
 
-    def hansen(self) -> Terms:
+    def hansen(self) -> Disagreement:
         """The index of inconsistency (equation 8): chance is the sum of two judges' variances.
 
         Where judges saw different documents their own rates are not comparable, and they share one.
@@ -127,12 +119,12 @@ class Decisions:
         excess = 2 / self.judges * (terms.tally.votes - 2 * choosers)
         return replace(terms, excess=excess, base=2 / self.judges * squares)
 
-    def _shared_rate(self, weight: Floats) -> Terms:
+    def _shared_rate(self, weight: Floats) -> Disagreement:
         tally, total = self.panel.tally, weight.sum()
         cell_weight = weight[tally.document]
         chosen = cell_weight * tally.share()
         rate = totals(chosen, tally.code, len(self.uses)) / max(total, 1)
-        return Terms(
+        return Disagreement(
             tally,
             observed=2 * chosen * (tally.voters - tally.votes) / (tally.voters - 1),
             excess=2 * (1 - 2 * rate[tally.code]) * chosen,

@@ -4,8 +4,8 @@ It assumes that every judge chooses a code with the same probability, `rate` (hi
 document. A real code belongs to some documents and not to others, so it can be far too small.
 """
 
-from rejudge._codings.intervals import divide
 from rejudge._data.arrays import Floats
+from rejudge._stats.sums import divide
 
 
 def adjustment_factor(rate: Floats, judges: float) -> Floats:

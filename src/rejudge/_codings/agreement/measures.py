@@ -1,15 +1,31 @@
 """Every measure of agreement for one set of codings, sharing the counting between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from rejudge._codings.agreement.chance import Decisions, Terms, both_and_either, pairs_per_document
-from rejudge._codings.agreement.repeats import Repeats, find_repeats
-from rejudge._codings.agreement.sets import Labels, as_labels, scale_alpha, set_alphas
-from rejudge._codings.intervals import Estimate, Ratio, divide, proportion, ratio, totals
+import numpy as np
+import polars as pl
+
+from rejudge._codings.agreement.chance import (
+    Decisions,
+    Disagreement,
+    both_and_either,
+    pairs,
+    pairs_per_document,
+)
+from rejudge._codings.agreement.sets import Labels, as_labels, set_alphas
 from rejudge._codings.tally import Panel
-from rejudge._data.arrays import Bools, Floats
+from rejudge._data.arrays import Bools, Floats, Ints, owners, run_starts
 from rejudge._data.codings import CodingArrays
+from rejudge._stats.agreement import ScaleAgreement
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.ratios import (
+    Ratio,
+    complement,
+    proportion,
+    ratio,
+)
+from rejudge._stats.sums import divide, totals
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +34,68 @@ class Scale:
 
     position: Floats
     interval: bool
+    numeric: bool  # the labels are numbers
+
+
+@dataclass(frozen=True, eq=False)
+class RepeatedCodings:
+    """A *case* is a document that one judge coded more than once.
+
+    In `panel`, each case stands as a document, and its codings as the judges.
+    """
+
+    panel: Panel
+    document: Ints  # by case
+    judge: Ints
+
+    def overall(self) -> dict[str, Estimate]:
+        """With documents as the sample, however many judges repeated one."""
+        return {
+            name: self._estimate(totals(part, self.document), totals(whole, self.document))
+            for name, (part, whole) in self._sums.items()
+        }
+
+    def by_judge(self) -> dict[str, Estimate]:
+        """For every judge."""
+        judges = len(self.panel.codings.judges)
+        return {
+            name: self._estimate(part, whole, self.judge, judges)
+            for name, (part, whole) in self._sums.items()
+        }
+
+    def by_code(self) -> Estimate:
+        """The consistency of repeats on each code."""
+        tally, codes = self.panel.tally, max(1, len(self.panel.codings.codes))
+        key = self.document[tally.document] * np.int64(codes) + tally.code
+        distinct, place = np.unique(key, return_inverse=True)
+        both, either = (totals(values, place, 0) for values in both_and_either(tally))
+        return self._estimate(both, either, distinct % codes, len(self.panel.codings.codes))
+
+    @cached_property
+    def _sums(self) -> dict[str, tuple[Floats, Floats]]:
+        tally, labels, cases = self.panel.tally, as_labels(self.panel).panel.tally, len(self.judge)
+        both, either = (totals(values, tally.document, cases) for values in both_and_either(tally))
+        same = totals(pairs(labels.votes), labels.document, cases)
+        return {"self_consistency": (both, either), "self_raw": (same, pairs(tally.judges))}
+
+    def _estimate(
+        self, part: Floats, whole: Floats, group: Ints | None = None, groups: int = 1
+    ) -> Estimate:
+        event = pairs_per_document(self.panel.tally)
+        return proportion(ratio(part, whole, group, groups), event=event)
+
+
+def find_repeats(codings: CodingArrays) -> RepeatedCodings:
+    """Reviews are left out: a review is no second look at the same task."""
+    again = (codings.repeat > 0) & ~codings.is_review()
+    keep = again.copy()
+    keep[:-1] |= again[1:]
+    kept = codings.take(keep)
+    start = run_starts(kept.document, kept.judge) if keep.any() else np.zeros(1, dtype=np.int64)
+    cases = replace(
+        kept, documents=pl.int_range(len(start) - 1, eager=True), document=owners(start)
+    )
+    return RepeatedCodings(Panel(cases), kept.document[start[:-1]], kept.judge[start[:-1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +104,6 @@ class Agreement:
 
     codings: CodingArrays
     first: Panel
-    level: float
 
     @cached_property
     def panel(self) -> Panel:
@@ -44,7 +121,7 @@ class Agreement:
         return as_labels(self.panel)
 
     @cached_property
-    def repeats(self) -> Repeats:
+    def repeats(self) -> RepeatedCodings:
         """The documents that a judge coded more than once."""
         return find_repeats(self.codings)
 
@@ -66,56 +143,57 @@ class Agreement:
 
     def by_code(self) -> dict[str, Estimate]:
         """Each measure of the yes-or-no decision on each code."""
-        decisions, level = self.decisions, self.level
+        decisions = self.decisions
 
-        def corrected(terms: Terms) -> Estimate:
-            return terms.by_code(level=level).where(self.varied)
+        def corrected(terms: Disagreement) -> Estimate:
+            return terms.by_code().where(self.varied)
 
         event = pairs_per_document(self.panel.tally)
         measures = {
-            "raw": decisions.raw().by_code(level=level).complement(),
-            "consistency": proportion(self.consistency_by_code(), level=level, event=event),
+            "raw": complement(decisions.raw().by_code()),
+            "consistency": proportion(self.consistency_by_code(), event=event),
             "inconsistency_index": corrected(decisions.hansen()),
-            "kappa": corrected(self._kappa(decisions)).complement(),
-            "ac1": corrected(decisions.gwet()).complement(),
-            "alpha": corrected(decisions.krippendorff()).complement(),
+            "kappa": complement(corrected(self._kappa(decisions))),
+            "ac1": complement(corrected(decisions.gwet())),
+            "alpha": complement(corrected(decisions.krippendorff())),
         }
         if len(self.repeats.judge):
-            measures["self_consistency"] = self.repeats.by_code(level=level)
+            measures["self_consistency"] = self.repeats.by_code()
         return measures
 
     def overall(self, *, scale: Scale | None, seed: int) -> dict[str, Estimate]:
         """Raw agreement, kappa, AC1 and alpha compare whole sets; the rest pool the codes."""
-        single, level, varied = self.codings.single, self.level, bool(self.varied.any())
+        single, varied = self.codings.single, bool(self.varied.any())
         labels = self.decisions if single else Decisions(self.labels.panel)
         slip = 2.0 if single else 1.0
 
-        def corrected(terms: Terms, event: float = 2.0) -> Estimate:
-            return terms.pooled(level=level, event=event).where(varied)
+        def corrected(terms: Disagreement, event: float = 2.0) -> Estimate:
+            return terms.pooled(event=event).where(varied)
 
         both, either = self._document_overlap()
         event = pairs_per_document(self.panel.tally)
         measures = {
-            "raw": labels.raw(labels=True).pooled(level=level, event=2.0).complement(),
-            "consistency": proportion(ratio(both, either), level=level, event=event),
+            "raw": complement(labels.raw(labels=True).pooled(event=2.0)),
+            "consistency": proportion(ratio(both, either), event=event),
             "inconsistency_index": corrected(self.decisions.hansen(), slip),
-            "kappa": corrected(self._kappa(labels)).complement(),
-            "ac1": corrected(labels.gwet(labels=True)).complement(),
-            "alpha": corrected(labels.krippendorff()).complement(),
+            "kappa": complement(corrected(self._kappa(labels))),
+            "ac1": complement(corrected(labels.gwet(labels=True))),
+            "alpha": complement(corrected(labels.krippendorff())),
         }
         if single:
             measures["alpha_masi"] = measures["alpha_jaccard"] = measures["alpha"]
         else:
-            masi, jaccard = set_alphas(self.labels, level=level, seed=seed)
+            masi, jaccard = set_alphas(self.labels, seed=seed)
             measures["alpha_masi"] = masi.where(varied)
             measures["alpha_jaccard"] = jaccard.where(varied)
-            measures["alpha_pooled"] = corrected(self.decisions.krippendorff(), slip).complement()
+            measures["alpha_pooled"] = complement(corrected(self.decisions.krippendorff(), slip))
         if scale is not None:
-            for name in ("ordinal", "interval")[: 1 + scale.interval]:
-                measures[f"alpha_{name}"] = scale_alpha(
-                    self.panel, scale.position, ordinal=name == "ordinal", level=level
-                )
-        return measures | self.repeats.overall(level=level)
+            codings = self.panel.codings
+            judge = codings.judge if self.cohen else None
+            value = scale.position[codings.code]
+            on_scale = ScaleAgreement(codings.document, value, judge=judge, points=scale.position)
+            measures |= on_scale.measures(interval=scale.interval)
+        return measures | self.repeats.overall()
 
     def by_document(self) -> dict[str, Floats]:
         """Equation 5, and equation 8 with the codebook in the place of the documents."""
@@ -128,7 +206,7 @@ class Agreement:
             "inconsistency_index": divide(codes * (either - both), chance),
         }
 
-    def _kappa(self, decisions: Decisions) -> Terms:
+    def _kappa(self, decisions: Decisions) -> Disagreement:
         return decisions.cohen() if self.cohen else decisions.fleiss
 
     def _document_overlap(self) -> list[Floats]:

@@ -5,13 +5,21 @@ from functools import partial
 
 import numpy as np
 
-from rejudge._codings.agreement.chance import against_chance
-from rejudge._codings.intervals import Estimate, proportion, ratio, ratio_of_sums, totals
 from rejudge._codings.kernels.overlaps import count_meetings, gather_pairs, sum_cohen
-from rejudge._codings.tally import Panel, as_int32, batches, buckets
+from rejudge._codings.tally import Panel, as_int32, buckets
 from rejudge._data.arrays import Bools, Floats, Ints, offsets
 from rejudge._data.codings import CodingArrays
+from rejudge._runtime.batches import batches
 from rejudge._runtime.tasks import checkpoint, run_tasks
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.ratios import (
+    against_chance,
+    complement,
+    proportion,
+    ratio,
+    ratio_of_sums,
+)
+from rejudge._stats.sums import totals
 
 # A *meeting* is two judges on one document. These bound the table's rows, and the time it takes.
 _MOST_JUDGES = 16_000
@@ -30,7 +38,7 @@ class JudgePairs:
     measures: dict[str, Estimate]
 
 
-def with_peers(panel: Panel, labels: Panel, *, level: float) -> dict[str, Estimate]:
+def with_peers(panel: Panel, labels: Panel) -> dict[str, Estimate]:
     """By judge: agreement with another judge of the same document, drawn at random."""
     codings, tally = panel.codings, panel.tally
     peers = tally.judges[codings.document] - 1.0
@@ -43,7 +51,7 @@ def with_peers(panel: Panel, labels: Panel, *, level: float) -> dict[str, Estima
         "peer_raw": (same, np.ones(len(same))),
     }
     return {
-        name: proportion(ratio(part, whole, codings.judge, len(codings.judges)), level=level)
+        name: proportion(ratio(part, whole, codings.judge, len(codings.judges)))
         for name, (part, whole) in sums.items()
     }
 
@@ -62,7 +70,7 @@ def comparable_judges(codings: CodingArrays) -> Bools:
         count //= 2
 
 
-def judge_pairs(panel: Panel, labels: Panel, *, level: float) -> JudgePairs:
+def judge_pairs(panel: Panel, labels: Panel) -> JudgePairs:
     """Raw agreement and Cohen's kappa on whole sets, and consistency, on the documents shared."""
     keep = comparable_judges(panel.codings)[panel.codings.judge]
     codings = panel.codings if keep.all() else panel.codings.take(keep)
@@ -78,9 +86,9 @@ def judge_pairs(panel: Panel, labels: Panel, *, level: float) -> JudgePairs:
     kappa = ratio_of_sums(differ, chance, differ, product, chance_squared)
     most = documents * np.minimum(1, 2 * (1 - commonest))
     measures = {
-        "consistency": proportion(ratio_of_sums(*rows[3:8]), level=level),
-        "raw": proportion(raw, level=level).complement(),
-        "kappa": against_chance(kappa, most=most, event=1.0, level=level).complement(),
+        "consistency": proportion(ratio_of_sums(*rows[3:8])),
+        "raw": complement(proportion(raw)),
+        "kappa": complement(against_chance(kappa, most=most, event=1.0)),
     }
     judge, other, shared = rows[:3].astype(np.int64)
     return JudgePairs(judge, other, shared, measures)
@@ -93,7 +101,7 @@ def _compare(
     start: Ints,
     order: Ints,
     stop: Ints,
-    judges: tuple[int, int],
+    judges: slice,
 ) -> Floats:
     """For a range of judges, a row for each pair: who, their documents, and the kernels' sums."""
     judge, code = as_int32(codings.judge), as_int32(codings.code)
@@ -102,7 +110,7 @@ def _compare(
     meetings, free = np.zeros(count, dtype=np.int64), np.zeros(count, dtype=np.int64)
     overlap = np.zeros((count, 5))
     rows = [np.empty((0, 13))]
-    for one in judges[0] + np.flatnonzero(np.diff(start)[slice(*judges)]):
+    for one in judges.start + np.flatnonzero(np.diff(start)[judges]):
         checkpoint()
         own = slice(start[one], start[one + 1])
         count_meetings(order[own], stop[own], judge, meetings)

@@ -5,12 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from rejudge._codings.agreement.chance import against_chance
-from rejudge._codings.intervals import Estimate, ratio, totals
 from rejudge._codings.kernels.overlaps import add_all_similarities, add_near_similarities
-from rejudge._codings.tally import Panel, Tally, as_int32, batches, buckets
+from rejudge._codings.tally import Panel, Tally, as_int32, buckets
 from rejudge._data.arrays import Floats, Ints, owners, take_groups
+from rejudge._runtime.batches import batches
 from rejudge._runtime.tasks import checkpoint
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.ratios import (
+    against_chance,
+    complement,
+    ratio,
+)
+from rejudge._stats.sums import totals
 
 # Past this many overlaps between distinct sets, chance is estimated from a sample of the pairs.
 MOST_OVERLAPS = 200_000_000
@@ -56,7 +62,7 @@ def overlaps(labels: Labels) -> float:
     return float((np.bincount(labels.code).astype(np.float64) ** 2).sum() / 2)
 
 
-def set_alphas(labels: Labels, *, level: float, seed: int) -> tuple[Estimate, Estimate]:
+def set_alphas(labels: Labels, *, seed: int) -> tuple[Estimate, Estimate]:
     """Alpha with the MASI distance, and with Jaccard's. Two empty sets agree."""
     tally, codings = labels.panel.tally, labels.panel.codings
     votes = tally.votes.astype(np.float64)
@@ -73,65 +79,30 @@ def set_alphas(labels: Labels, *, level: float, seed: int) -> tuple[Estimate, Es
             tally,
             totals(observed[:, column], tally.document, count),
             totals(distance[:, column], codings.document, count),
-            level=level,
         )
         for column in (0, 1)
     )
     return masi, jaccard
 
 
-def scale_alpha(panel: Panel, position: Floats, *, ordinal: bool, level: float) -> Estimate:
-    """Alpha for single labels on a scale: squared differences of their positions or mid-ranks."""
-    tally, document = panel.tally, panel.codings.document
-    steps, step = np.unique(position, return_inverse=True)
-    step = step[panel.codings.code]
-    uses = np.bincount(step, minlength=len(steps))
-    value = (np.cumsum(uses) - uses / 2 if ordinal else steps)[step]
-    if np.count_nonzero(uses) < 2:
-        return Estimate(*np.full((3, 1), np.nan))
-    spread = value.std()
-    value = (value - value.mean()) / spread
-    judges, count = tally.judges[document], len(tally.judges)
-    within = value - totals(value, document, count)[document] / judges
-    factor = 2 * judges / (judges - 1)
-    observed = totals(factor * within**2, document, count)
-    if ordinal:
-        # Mid-ranks come from the sample too: a coding raises those of all the labels above it.
-        pull = 2 * factor * within - 4 * value * observed.sum() / (2 * len(value))
-        by_step = totals(pull, step, len(steps)) / spread
-        moved = (by_step.sum() - np.cumsum(by_step) + by_step / 2)[step]
-        observed += totals(moved - moved.mean(), document, count)
-    distance = totals(value**2 + 1, document, count)
-    return _alpha(tally, observed, distance, level=level, farthest=4.0, slip=2.0)
-
-
-def _alpha(
-    tally: Tally,
-    observed: Floats,
-    distance: Floats,
-    *,
-    level: float,
-    farthest: float = 1.0,
-    slip: float = 1.0,
-) -> Estimate:
+def _alpha(tally: Tally, observed: Floats, distance: Floats) -> Estimate:
     """From each document's disagreement, and its codings' mean distances to all codings, summed."""
     count = int(tally.judges.sum())
     expected = 2 * distance - tally.judges * distance.sum() / max(count, 1)
     sample = ratio(observed, expected * count / max(count - 1, 1))
     commonest = totals(tally.votes, tally.code).max(initial=0)
-    most = farthest * count if farthest > 1 else min(count, 2 * (count - commonest))
-    event = slip * count / max(1, int(np.count_nonzero(tally.judges)))
-    return against_chance(sample, most=most, event=event, level=level).complement()
+    event = count / max(1, int(np.count_nonzero(tally.judges)))
+    return complement(against_chance(sample, most=min(count, 2 * (count - commonest)), event=event))
 
 
 def _near(labels: Labels, member: Ints, stop: Ints, count: Floats) -> Floats:
     """Each member's similarities, by MASI and Jaccard, to the other members in its reach."""
     sums = np.zeros((len(member), 2))
     size = 1 + len(labels.code) / max(1, len(labels.start) - 1)
-    for first, end in batches(stop - np.arange(len(stop)), _STEPS_PER_CALL / size):
+    for run in batches(stop - np.arange(len(stop)), _STEPS_PER_CALL / size):
         checkpoint()
         add_near_similarities(
-            first, end, labels.start, labels.code, labels.codes, member, stop, count, sums
+            run.start, run.stop, labels.start, labels.code, labels.codes, member, stop, count, sums
         )
     return sums
 
@@ -144,10 +115,10 @@ def _distance_to_all(labels: Labels) -> Floats:
     holder = owners(labels.start)[rows]
     sums = np.column_stack([count, count])
     work = totals(np.diff(holder_start)[labels.code], owners(labels.start), sets)
-    for first, end in batches(work, _STEPS_PER_CALL):
+    for run in batches(work, _STEPS_PER_CALL):
         checkpoint()
         add_all_similarities(
-            first, end, labels.start, labels.code, holder_start, holder, count, sums
+            run.start, run.stop, labels.start, labels.code, holder_start, holder, count, sums
         )
     return (1 - sums / max(1, len(label)))[label]
 

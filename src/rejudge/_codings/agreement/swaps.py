@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rejudge._codings.agreement.chance import pairs
-from rejudge._codings.intervals import divide, totals
 from rejudge._codings.kernels.tallies import find_swaps
-from rejudge._codings.tally import Panel, batches, buckets
+from rejudge._codings.tally import Panel, buckets
 from rejudge._data.arrays import Floats, Ints, owners
+from rejudge._runtime.batches import batches
 from rejudge._runtime.tasks import checkpoint
+from rejudge._stats.sums import divide, totals
 
 MOST_PAIRS = 1000
 _STEPS_PER_CALL = 50_000_000
@@ -45,8 +46,8 @@ def most_swapped(panel: Panel) -> Swaps:
     cells = (tally.document, tally.start, tally.code, tally.votes)
     work = totals(np.diff(tally.start)[tally.document], tally.code, codes)
     best, floor, found = np.empty((0, 4)), 0.0, np.empty((2 * codes + 4 * MOST_PAIRS, 4))
-    for first, end in batches(work, _STEPS_PER_CALL):
-        sought = first + np.flatnonzero(disputes[first:end] > floor)
+    for run in batches(work, _STEPS_PER_CALL):
+        sought = run.start + np.flatnonzero(disputes[run] > floor)
         while len(sought):
             checkpoint()
             done, filled = find_swaps(sought, *rows, *cells, weight, floor + _TIE, found)

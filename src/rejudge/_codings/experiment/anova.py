@@ -9,17 +9,19 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import fdtrc, stdtrit
+from scipy.special import fdtrc
 
 from rejudge._codings.experiment.measures import measures
 from rejudge._codings.experiment.mixed import MOST_DENSE_LEVELS, fit_mixed
 from rejudge._data.arrays import Floats, Ints
 from rejudge._data.codings import CodeTruth, CodingArrays
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.tables import Columns
 
 _MOST_GROUPS = 12
 _SCHEMA = {
     **dict.fromkeys(["role", "attribute", "measure", "contrast"], pl.String),
-    **dict.fromkeys(["difference", "difference_low", "difference_high", "f"], pl.Float64),
+    **dict.fromkeys(["difference", "variance", "f"], pl.Float64),
     **dict.fromkeys(["df", "df_error"], pl.Int64),
     **dict.fromkeys(["p_value", "document_sd", "judge_sd", "residual_sd"], pl.Float64),
     "note": pl.String,
@@ -27,14 +29,17 @@ _SCHEMA = {
 
 
 def anova_table(
-    codings: CodingArrays, truth: CodeTruth | None, attributes: pl.DataFrame, *, level: float
-) -> pl.DataFrame:
+    codings: CodingArrays, truth: CodeTruth | None, attributes: pl.DataFrame
+) -> Columns:
     """One test for each role, attribute and measure."""
-    return pl.DataFrame(list(_tests(codings, truth, attributes, level)), schema=_SCHEMA)
+    tests = pl.DataFrame(list(_tests(codings, truth, attributes)), schema=_SCHEMA)
+    value, variance, df = tests.select("difference", "variance", "df_error").to_numpy().T
+    difference = Estimate(value, variance, df)
+    return tests.drop("variance").to_dict() | {"difference": difference}
 
 
 def _tests(
-    codings: CodingArrays, truth: CodeTruth | None, attributes: pl.DataFrame, level: float
+    codings: CodingArrays, truth: CodeTruth | None, attributes: pl.DataFrame
 ) -> Iterator[dict[str, Any]]:
     by_judge = codings.judges.to_frame("judge").join(
         attributes.unique("judge", keep="first"), on="judge", how="left", maintain_order="left"
@@ -59,7 +64,6 @@ def _tests(
                         document=np.unique(codings.document[use], return_inverse=True)[1],
                         judge=np.unique(codings.judge[use], return_inverse=True)[1],
                         reconciles=(reviewed[use] > 1).astype(np.float64),
-                        level=level,
                     )
 
 
@@ -71,7 +75,6 @@ def _test(
     document: Ints,
     judge: Ints,
     reconciles: Floats,
-    level: float,
 ) -> dict[str, Any]:
     groups = len(names)
     fewest = int(min(document.max(), judge.max())) + 1
@@ -110,11 +113,9 @@ def _test(
             "note": "one coding a document: documents are in the residual",
         }
     if groups == 2:
-        margin = stdtrit(df_error, (1 + level) / 2) * covariance[0, 0] ** 0.5
         test |= {
             "contrast": f"{names[0]} minus {names[1]}",
             "difference": -effects[0],
-            "difference_low": -effects[0] - margin,
-            "difference_high": -effects[0] + margin,
+            "variance": covariance[0, 0],
         }
     return test

@@ -1,56 +1,59 @@
-"""Agreement overall and by code, King's variance, and the codes that are confused."""
+"""Agreement overall, by code and by pair of judges, King's variance, and confused codes."""
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtri
 
 from rejudge._codings.agreement import king
 from rejudge._codings.agreement.chance import pairs
 from rejudge._codings.agreement.measures import Agreement
+from rejudge._codings.agreement.peers import judge_pairs
 from rejudge._codings.agreement.sets import MOST_OVERLAPS, overlaps
 from rejudge._codings.agreement.swaps import most_swapped
-from rejudge._codings.intervals import Estimate, divide
-from rejudge._codings.study import Study
-from rejudge._codings.tables.columns import NO_PEERS, notes
+from rejudge._codings.study import CodingStudy
+from rejudge._codings.tables.columns import ADAPTIVE, NO_PEERS, names_or_null, notes, undefined
 from rejudge._runtime.errors import listed
+from rejudge._stats.estimate import Estimate, stacked
+from rejudge._stats.intervals import clipped
+from rejudge._stats.sums import divide
+from rejudge._stats.tables import Columns
 
 _UNCORRECTED = ("raw", "consistency", "self_consistency", "self_raw")
+_FITTING_ALPHAS = ("alpha_interval", "alpha_ordinal", "alpha_pooled", "alpha")
 _NO_VARIATION = "so there is no variation to set against chance."
 _UNUSED = "Nobody used it on a document that two judges coded."
 _FIXED_HABITS = "Each judge always made the same choice, so no judge has any variance."
 
 
-def agreement_table(study: Study) -> pl.DataFrame:
+def agreement_table(study: CodingStudy) -> Columns:
     """The overall rows, whose code is null, and then each code's."""
-    agreement, codes = study.agreement, study.codings.codes
-    overall = agreement.overall(scale=study.scale, seed=study.seed)
-    first = pl.DataFrame(
-        {
-            "code": pl.Series([None] * len(overall), dtype=pl.String),
-            "measure": list(overall),
-            **{
-                column: np.concatenate([got.columns("value")[column] for got in overall.values()])
-                for column in ("value", "value_low", "value_high")
-            },
-            "note": pl.Series(
-                [_overall_note(agreement, name, got.value[0]) for name, got in overall.items()],
-                dtype=pl.String,
-            ),
-        }
-    )
-    by_code = pl.concat(
-        pl.DataFrame(
-            {
-                "code": codes,
-                "measure": pl.repeat(name, len(codes), dtype=pl.String, eager=True),
-                **got.columns("value"),
-                "note": _code_notes(agreement, name, got),
-            }
-        )
-        for name, got in agreement.by_code().items()
-    )
-    order = np.arange(by_code.height).reshape(-1, max(1, len(codes))).T.ravel()
-    return pl.concat([first, by_code[order]])
+    agreement, count = study.agreement, len(study.codings.codes)
+    overall, by_code = study.overall_agreement, agreement.by_code()
+    said = [_overall_note(study, name, got.value[0]) for name, got in overall.items()]
+    note = [_code_notes(agreement, name, got) for name, got in by_code.items()]
+    # The estimates come measure by measure, and the rows go code by code.
+    place = np.arange(count * len(by_code)).reshape(len(by_code), count).T.ravel()
+    order = np.append(np.arange(len(overall)), len(overall) + place)
+    code = np.append(np.full(len(overall), -1), np.repeat(np.arange(count), len(by_code)))
+    return {
+        "code": names_or_null(study.codings.codes, code),
+        "measure": [*overall, *[*by_code] * count],
+        "value": stacked(*overall.values(), *by_code.values())[order],
+        "note": pl.concat([pl.Series(said, dtype=pl.String), *note]).gather(order),
+    }
+
+
+def reliability_table(study: CodingStudy) -> Columns:
+    """One variable's row of the table that a content analysis reports."""
+    overall, decisions = study.overall_agreement, study.agreement.decisions
+    alpha = next(name for name in _FITTING_ALPHAS if name in overall)
+    return {
+        "documents": [decisions.documents],
+        "judges": [decisions.judges],
+        **{name: overall[name] for name in ("raw", "kappa", "ac1")},
+        "alpha": overall[alpha],
+        "measure": [alpha],
+        "note": pl.Series([_overall_note(study, alpha, overall[alpha].value[0])], dtype=pl.String),
+    }
 
 
 def used_once(agreement: Agreement) -> str | None:
@@ -64,7 +67,7 @@ def used_once(agreement: Agreement) -> str | None:
     return f"{subject} used only once."
 
 
-def king_table(study: Study) -> pl.DataFrame:
+def king_table(study: CodingStudy) -> Columns:
     """King's variance of each code's consistency, beside the one with documents as the sample."""
     agreement = study.agreement
     judges = agreement.panel.tally.judges
@@ -74,8 +77,6 @@ def king_table(study: Study) -> pl.DataFrame:
     rate = divide(agreement.decisions.uses, judges.sum())
     sample = agreement.consistency_by_code()
     variance = king.consistency_variance(rate, typical, compared)
-    reach = ndtri((1 + study.level) / 2) * np.sqrt(variance)
-    interval = Estimate(sample.value, *np.clip([sample.value - reach, sample.value + reach], 0, 1))
     sampled = sample.variance()
     reasons = [
         (compared == 0, NO_PEERS),
@@ -83,22 +84,37 @@ def king_table(study: Study) -> pl.DataFrame:
         (rate == 1, "Every judge always chose it, which leaves King's formula no variance."),
         (np.isnan(sampled), "It was chosen in only one document."),
     ]
-    return pl.DataFrame(
-        {
-            "code": study.codings.codes,
-            "judges": np.full(len(rate), typical),
-            "rate": rate,
-            **interval.columns("consistency"),
-            "variance": variance,
-            "document_variance": sampled,
-            "adjustment_factor": king.adjustment_factor(rate, typical),
-            "relative_efficiency": king.relative_efficiency(rate, typical),
-            "note": notes(len(rate), reasons),
-        }
-    )
+    return {
+        "code": study.codings.codes,
+        "judges": np.full(len(rate), typical),
+        "rate": rate,
+        "consistency": clipped(Estimate(sample.value, variance), 0.0, 1.0),
+        "variance": variance,
+        "document_variance": sampled,
+        "adjustment_factor": king.adjustment_factor(rate, typical),
+        "relative_efficiency": king.relative_efficiency(rate, typical),
+        "note": notes(len(rate), reasons),
+    }
 
 
-def confused_table(study: Study) -> pl.DataFrame:
+def judge_pairs_table(study: CodingStudy) -> Columns:
+    """A row for each two judges who coded the same document."""
+    agreement, names = study.agreement, study.codings.judges
+    found = judge_pairs(agreement.panel, agreement.labels.panel)
+    reasons = [
+        (undefined(found.measures["consistency"]), "Neither chose any code."),
+        (undefined(found.measures["kappa"]), "Both always gave one and the same coding."),
+    ]
+    return {
+        "judge": names.gather(found.judge),
+        "other_judge": names.gather(found.other),
+        "documents": found.documents,
+        **found.measures,
+        "note": notes(len(found.judge), reasons),
+    }
+
+
+def confused_table(study: CodingStudy) -> pl.DataFrame:
     """The pairs of codes that judges most often put in each other's place."""
     found, codes = most_swapped(study.agreement.panel), study.codings.codes
     return pl.DataFrame(
@@ -112,18 +128,21 @@ def confused_table(study: Study) -> pl.DataFrame:
     )
 
 
-def _overall_note(agreement: Agreement, measure: str, value: float) -> str | None:
+def _overall_note(study: CodingStudy, measure: str, value: float) -> str | None:
+    agreement, adaptive = study.agreement, [ADAPTIVE] if study.left_out else []
     if np.isnan(value):
-        return _why_undefined(agreement, measure)
+        return " ".join([_why_undefined(agreement, measure), *adaptive])
     said = []
-    if measure == "kappa":
+    if measure == "ac2":
+        said.append("With quadratic weights.")
+    if measure.startswith("kappa"):
         said.append("Cohen's." if agreement.cohen else "Fleiss's.")
     by_distance = measure in ("alpha_masi", "alpha_jaccard") and not agreement.codings.single
     if by_distance and overlaps(agreement.labels) > MOST_OVERLAPS:
         said.append("Chance was estimated from a sample of the pairs of codings.")
     if measure in ("kappa", "alpha") and agreement.codings.single:
         said.append(used_once(agreement) or "")
-    return " ".join(said).strip() or None
+    return " ".join(filter(None, said + adaptive)) or None
 
 
 def _why_undefined(agreement: Agreement, measure: str) -> str:
@@ -141,15 +160,15 @@ def _why_undefined(agreement: Agreement, measure: str) -> str:
 
 
 def _code_notes(agreement: Agreement, measure: str, got: Estimate) -> pl.Series:
-    undefined, uses = np.isnan(got.value), agreement.decisions.uses
+    missing, uses = undefined(got), agreement.decisions.uses
     if measure == "self_consistency":
-        return notes(len(uses), [(undefined, "It was not chosen on any repeated document.")])
+        return notes(len(uses), [(missing, "It was not chosen on any repeated document.")])
     corrected = measure not in _UNCORRECTED
     reasons = [
         (agreement.decisions.documents == 0, NO_PEERS),
-        (undefined & (uses == 0), _UNUSED),
-        (undefined & ~agreement.varied, f"Every judge always chose it, {_NO_VARIATION}"),
-        (undefined, _FIXED_HABITS),
+        (missing & (uses == 0), _UNUSED),
+        (missing & ~agreement.varied, f"Every judge always chose it, {_NO_VARIATION}"),
+        (missing, _FIXED_HABITS),
         (corrected & (uses == 1), "It was used only once."),
     ]
     return notes(len(uses), reasons)

@@ -1,35 +1,29 @@
 """Columns that several tables build in the same way."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from rejudge._codings.intervals import Estimate
-from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._data.arrays import Bools, Ints
+from rejudge._stats.estimate import Estimate, stacked
 
 # Which rows each reason applies to, and the reason.
 Reasons = Sequence[tuple[Bools | bool, str]]
 
 NO_PEERS = "No document was coded by two judges."
+ADAPTIVE = "Leaves out the codings that were chosen because of earlier answers."
 
 
-def estimates(named: Mapping[str, Estimate]) -> dict[str, Floats]:
-    """Three columns for each estimate."""
-    return {
-        column: values
-        for name, estimate in named.items()
-        for column, values in estimate.columns(name).items()
-    }
+def by_row(rows: Sequence[Mapping[str, Estimate]], names: Sequence[str]) -> dict[str, Estimate]:
+    """Whole columns, from estimates that come a few rows at a time."""
+    none = Estimate(np.empty(0), np.empty(0))
+    return {name: stacked(none, *(row[name] for row in rows)) for name in names}
 
 
-def stacked(rows: Sequence[Mapping[str, Estimate]], names: Sequence[str]) -> dict[str, Floats]:
-    """The same for estimates that come a few rows at a time."""
-    parts = [estimates({name: row[name] for name in names}) for row in rows]
-    columns = [f"{name}{end}" for name in names for end in ("", "_low", "_high")]
-    return {
-        name: np.concatenate([np.empty(0), *(part[name] for part in parts)]) for name in columns
-    }
+def undefined(estimate: Estimate) -> Bools:
+    return np.isnan(estimate.value)
 
 
 def names_or_null(names: pl.Series, index: Ints) -> pl.Series:
@@ -52,9 +46,9 @@ def notes(size: int, *topics: Reasons) -> pl.Series:
     return pl.Series([text or None for text in texts], dtype=pl.String).gather(kind)
 
 
-def rate_reasons(columns: Mapping[str, Floats]) -> Reasons:
+def rate_reasons(columns: Mapping[str, Any]) -> Reasons:
     """Why a hit rate or a false rate is undefined, where something was marked."""
     return [
-        (np.isnan(columns["hit_rate"]), "There is no true code to hit."),
-        (np.isnan(columns["false_rate"]), "Every code is true, so none can be chosen falsely."),
+        (undefined(columns["hit_rate"]), "There is no true code to hit."),
+        (undefined(columns["false_rate"]), "Every code is true, so none can be chosen falsely."),
     ]

@@ -28,6 +28,15 @@ def figures(analysis: Analysis) -> list[Chart]:
     return [chart for kind in kinds for chart in kind(analysis)]
 
 
+def variable_figures(analysis: Analysis) -> list[Chart]:
+    """For several variables: the weakest alphas."""
+    alphas = analysis.tables["reliability"].drop_nulls("alpha").sort("alpha", maintain_order=True)
+    shown = alphas.head(_MOST_ROWS).reverse().rename(lambda name: name.replace("alpha", "value"))
+    caption = "A variable low on this chart needs a clearer definition, or more training."
+    build = partial(_up_to_one, shown, "variable", "Krippendorff's alpha")
+    return [Chart("agreement", "Agreement on each variable", caption, build)] if len(shown) else []
+
+
 def _dots(frame: pl.DataFrame, label: str, value: str, title: str, **options: Any) -> Any:
     return charts.intervals(frame, label=label, value=value, title=title, **options)
 

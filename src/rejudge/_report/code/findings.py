@@ -1,9 +1,6 @@
 """An analysis of codings in a few plain sentences."""
 
-from math import hypot
-
 import polars as pl
-from scipy.special import ndtri
 
 from rejudge._data.analysis import Analysis
 from rejudge._report.code.views import (
@@ -17,13 +14,12 @@ from rejudge._report.code.views import (
 )
 from rejudge._report.experiment import experiment_findings
 from rejudge._report.words import number, percent
-from rejudge._runtime.errors import counted, quoted
+from rejudge._runtime.errors import counted, listed, quoted
 
 # Krippendorff's marks for data to rely on, and for data fit only for tentative conclusions.
 _RELIABLE, _TENTATIVE = 0.8, 2 / 3
 _FEWEST_DOCUMENTS = 5
 _REVIEWED_SHARE = 0.1
-_FREE_FACTOR = 3
 
 
 def findings(analysis: Analysis) -> list[str]:
@@ -34,6 +30,7 @@ def findings(analysis: Analysis) -> list[str]:
         _agreement(overall, noun(analysis)),
         _repeats(overall, noun(analysis)),
         _modes(analysis),
+        _independence(analysis),
         " ".join(filter(None, [_judges(analysis), _freest_judge(analysis)])),
         " ".join(filter(None, [_weakest_code(analysis), _confusion(analysis)])),
         _review(analysis),
@@ -104,13 +101,13 @@ def _agreement(overall: dict[str, Row], unit: str) -> str:
     )
 
 
-def _verdict(alpha: Row) -> str:
-    low, high = alpha["value_low"], alpha["value_high"]
+def _verdict(row: Row, name: str = "value") -> str:
+    alpha, low, high = (row[column] for column in with_interval(name))
     if low is None or (low < _TENTATIVE and high > _RELIABLE):
         return "uncertain"
-    if alpha["value"] >= _RELIABLE:
+    if alpha >= _RELIABLE:
         return "high"
-    return "moderate" if alpha["value"] >= _TENTATIVE else "low"
+    return "moderate" if alpha >= _TENTATIVE else "low"
 
 
 def _repeats(overall: dict[str, Row], unit: str) -> str:
@@ -149,14 +146,59 @@ def _modes(analysis: Analysis) -> str:
     return sentence
 
 
+def variable_findings(analysis: Analysis) -> list[str]:
+    """Which of several variables are coded reliably."""
+    rows = analysis.tables["reliability"].sort("alpha", maintain_order=True).to_dicts()
+    verdicts: dict[str, list[str]] = {}
+    for row in rows:
+        verdict = "undefined" if row["alpha"] is None else _verdict(row, "alpha")
+        verdicts.setdefault(verdict, []).append(row["variable"])
+    counts = [
+        f"{verdict} on {listed(verdicts[verdict], most=5)}"
+        for verdict in ("high", "moderate", "low", "uncertain", "undefined")
+        if verdict in verdicts
+    ]
+    found = [
+        f"Agreement is {'; '.join(counts)}. An alpha of {_RELIABLE} is the usual mark for reliable"
+        " coding."
+    ]
+    weakest = next((row for row in rows if row["alpha"] is not None), None)
+    if weakest is not None and weakest["alpha"] < _RELIABLE and len(rows) > 1:
+        found.append(
+            f"The weakest is {quoted(weakest['variable'])}: alpha is {said(weakest, 'alpha')},"
+            f" with raw agreement of {percent(weakest['raw'])}."
+        )
+    return [
+        *found,
+        f"Each variable was merged by itself ({analysis.settings['method']}), and every table has"
+        " the column variable. For one variable's findings, add --where variable=NAME.",
+    ]
+
+
+def _independence(analysis: Analysis) -> str:
+    facts = analysis.diagnostics
+    worth = facts.get("effective_judges")
+    if worth is None or round(worth, 1) >= facts["judges"]:
+        return ""
+    return (
+        f"Judges share some of their mistakes: the {facts['judges']:,} are worth about"
+        f" {worth:,.1f} independent ones."
+    )
+
+
 def _judges(analysis: Analysis) -> str:
     rated = analysts(analysis).drop_nulls(with_interval("hit_rate"))
     if rated.height < 2:
         return ""
+    if not analysis.diagnostics["judges_identified"]:
+        return (
+            "The votes cannot say which judge is better: where two differ, either may be right."
+            " Have their splits reviewed, add a third judge, or give --truth."
+        )
     single = analysis.diagnostics["single_label"]
     basis = "Against the truth" if "scores" in analysis.tables else "By estimate"
-    ends = _furthest_apart(rated, analysis.settings["level"])
-    if ends is None:
+    ends = rated.drop_nulls("hit_rate_outlier").sort("hit_rate", descending=True).to_dicts()
+    if len(ends) < 2:
         rates = rated["hit_rate"].sort()
         span = " to ".join(dict.fromkeys([percent(rates[0]), percent(rates[-1])]))
         measure = "accuracy" if single else "hit rate"
@@ -172,34 +214,16 @@ def _judges(analysis: Analysis) -> str:
     )
 
 
-def _furthest_apart(rated: pl.DataFrame, level: float) -> tuple[Row, Row] | None:
-    """The surely best and worst, if they differ by more than chance allows among so many pairs."""
-    pairs = rated.height * (rated.height - 1) / 2
-    stretch = float(ndtri((1 - level) / (2 * pairs)) / ndtri((1 - level) / 2))
-    rate, low, high = map(pl.col, with_interval("hit_rate"))
-    rated = rated.with_columns(down=stretch * (rate - low), up=stretch * (high - rate))
-    best = rated.sort(pl.col("down") - rate, maintain_order=True).row(0, named=True)
-    worst = rated.sort(rate + pl.col("up"), maintain_order=True).row(0, named=True)
-    apart = best["hit_rate"] - worst["hit_rate"] > hypot(best["down"], worst["up"])
-    return (best, worst) if apart else None
-
-
 def _freest_judge(analysis: Analysis) -> str:
-    """Choosing nearly everything earns a high hit rate, which must not pass for skill."""
-    rated = analysts(analysis).drop_nulls(with_interval("false_rate"))
-    if rated.height < 2 or analysis.diagnostics["single_label"]:
-        return ""
-    rated = rated.sort("false_rate_low", descending=True, maintain_order=True)
-    row, others = rated.row(0, named=True), rated.slice(1)
-    share = others["documents"] / others["documents"].sum()
-    typical = float((share * others["false_rate"]).sum())
-    doubt = hypot(*share * (others["false_rate_high"] - others["false_rate"]))
-    if row["false_rate_low"] <= max(_FREE_FACTOR * typical, typical + doubt):
-        return ""
-    return (
-        f"{quoted(row['judge'])} picks far more false codes than the rest:"
-        f" {said(row, 'false_rate', as_percent=True)} against {percent(typical)}."
-    )
+    rated = analysts(analysis).drop_nulls("false_rate")
+    for row in rated.drop_nulls("false_rate_outlier").to_dicts():
+        others = rated.filter(pl.col("false_rate_outlier").is_null())["false_rate"].sort()
+        span = " to ".join(dict.fromkeys([percent(others[0]), percent(others[-1])]))
+        return (
+            f"{quoted(row['judge'])} picks far more false codes than the rest:"
+            f" {said(row, 'false_rate', as_percent=True)} against {span}."
+        )
+    return ""
 
 
 def _weakest_code(analysis: Analysis) -> str:
