@@ -14,15 +14,31 @@ if TYPE_CHECKING:
     from rejudge._api.rank import rank
     from rejudge._api.read import Codings, Rankings, read_codings, read_rankings
     from rejudge._api.result import Result
+    from rejudge._api.results import (
+        CodeResult,
+        ConvertResult,
+        DesignResult,
+        PlanResult,
+        RankResult,
+        SearchResult,
+        SimulateResult,
+    )
     from rejudge._api.search import search
     from rejudge._api.simulate import simulate
     from rejudge._web.serve import collect
 
 __all__ = [
+    "CodeResult",
     "Codings",
+    "ConvertResult",
+    "DesignResult",
     "InputError",
+    "PlanResult",
+    "RankResult",
     "Rankings",
     "Result",
+    "SearchResult",
+    "SimulateResult",
     "__version__",
     "code",
     "collect",
@@ -40,7 +56,6 @@ __all__ = [
 _HOMES = {
     "Codings": "_api.read",
     "Rankings": "_api.read",
-    "Result": "_api.result",
     "code": "_api.code",
     "collect": "_web.serve",
     "convert": "_api.convert",
@@ -55,6 +70,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name in __all__ and name.endswith("Result"):
+        return getattr(import_module("rejudge._api.results"), name)
     if name not in _HOMES:
         raise AttributeError(f"module 'rejudge' has no attribute {name!r}")
     return getattr(import_module(f"rejudge.{_HOMES[name]}"), name)

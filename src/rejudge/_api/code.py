@@ -5,7 +5,7 @@ from typing import Unpack
 
 import polars as pl
 
-from rejudge._api.result import Result
+from rejudge._api.results import CodeResult
 from rejudge._api.run import Options, Run
 from rejudge._codings.analysis import analyse
 from rejudge._codings.models.registry import METHODS
@@ -31,7 +31,7 @@ def code(
     seed: int = 0,
     level: float = 0.95,
     **options: Unpack[Options],
-) -> Result:
+) -> CodeResult:
     """Measure how far judges agree, merge their codes, and say whom to trust and what to review.
 
     Args:
@@ -56,7 +56,7 @@ def code(
         `control`; and from a model of single labels, `confusion`. With several variables, each has
         the column `variable`, and `reliability` sums them up.
     """
-    with Run("code", options, seed=seed, level=level) as run:
+    with Run(CodeResult, options, seed=seed, level=level) as run:
         check_choice("method", method, METHODS)
         if learn:
             _check_learning(method, has_truth=truth is not None)

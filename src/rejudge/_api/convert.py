@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 from rejudge._api.read import Codings, Rankings, read_codings, read_rankings
-from rejudge._api.result import Result
+from rejudge._api.results import ConvertResult
 from rejudge._api.run import Options, Run
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._io.load import Source, judgment_kind
@@ -23,7 +23,7 @@ def convert(
     codebook: Source | None = None,
     single: bool = False,
     **options: Unpack[Options],
-) -> Result:
+) -> ConvertResult:
     """Show how a file is read, and write it as a tidy table.
 
     Args:
@@ -37,7 +37,7 @@ def convert(
     Returns:
         The table `rankings` or `codings`, and `truth` if the source carries gold answers.
     """
-    with Run("convert", options, seed=0, level=None) as run:
+    with Run(ConvertResult, options, seed=0, level=None) as run:
         for_codings = codebook is not None or single
         if as_ is None and (for_codings or unranked is not None):
             as_ = "codings" if for_codings else "rankings"

@@ -5,7 +5,7 @@ from typing import Unpack
 
 import polars as pl
 
-from rejudge._api.result import Result
+from rejudge._api.results import DesignResult
 from rejudge._api.run import Options, Run, check_count
 from rejudge._data.origin import Origin
 from rejudge._io.load import (
@@ -38,7 +38,7 @@ def design(
     seed: int = 0,
     level: float = 0.95,
     **options: Unpack[Options],
-) -> Result:
+) -> DesignResult:
     """Assign documents to judges and reviewers at random, with even loads.
 
     Args:
@@ -58,7 +58,7 @@ def design(
     Returns:
         The tables `assignments`, `roster`, `loads` and `precision`.
     """
-    with Run("design", options, seed=seed, level=level) as run:
+    with Run(DesignResult, options, seed=seed, level=level) as run:
         if documents is None and width is None:
             raise InputError("Give --documents, or --width to have their number worked out.")
         if (pilot is None) != (truth is None):

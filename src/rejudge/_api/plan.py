@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any, Unpack
 
-from rejudge._api.result import Result
+from rejudge._api.results import PlanResult
 from rejudge._api.run import Options, Run
 from rejudge._api.search import load_searches
 from rejudge._data.analysis import Analysis
@@ -60,7 +60,7 @@ def plan(
     seed: int = 0,
     level: float = 0.95,
     **options: Unpack[Options],
-) -> Result:
+) -> PlanResult:
     """Say what to pay for: a repeat, another judge or a reviewer.
 
     Args:
@@ -96,7 +96,7 @@ def plan(
         The table `options`; where misses can be counted and work has a price, also `flips`.
     """
     given = dict(locals()) | {"single": single or None}
-    with Run("plan", options, seed=seed, level=level) as run:
+    with Run(PlanResult, options, seed=seed, level=level) as run:
         terms = Terms(**{field.name: given[field.name] for field in fields(Terms)})
         found = _kind(given, run.reading)
         for name, kinds in _APPLIES_TO.items():

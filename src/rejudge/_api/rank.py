@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any, Unpack
 
-from rejudge._api.result import Result
+from rejudge._api.results import RankResult
 from rejudge._api.run import Options, Run, check_count
 from rejudge._data.origin import Origin
 from rejudge._io.load import Source, load_rank_truth, load_rankings
@@ -39,7 +39,7 @@ def rank(
     seed: int = 0,
     level: float = 0.95,
     **options: Unpack[Options],
-) -> Result:
+) -> RankResult:
     """Merge judges' rankings into one order for each question, and say whom to trust.
 
     Args:
@@ -66,7 +66,7 @@ def rank(
         request; and with a truth `methods` and `accuracy`, and where judges repeated themselves
         `answers`, `repeats`, `repeat_tests` and `consistency`.
     """
-    with Run("rank", options, seed=seed, level=level) as run:
+    with Run(RankResult, options, seed=seed, level=level) as run:
         check_choice("method", method, METHODS)
         compared = _compared(compare, has_truth=truth is not None)
         given = {

@@ -7,7 +7,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
 
@@ -30,25 +30,34 @@ class Result:
     """An analysis, frozen. Each of its tables is an attribute that holds a polars frame.
 
     A table is computed when it is first asked for. Results come from `rejudge.rank` and the other
-    verbs; they are not constructed directly.
+    verbs; they are not constructed directly. Pickling one computes all of its tables.
     """
 
-    _command: str
+    _command: ClassVar[str]
     _analysis: Analysis
     _describe: Callable[[Analysis], Page]
     _origin: Origin
 
-    def __getattr__(self, name: str) -> pl.DataFrame:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        if name in vars(Result):
-            # A property failed with an AttributeError of its own: let that one be seen.
-            return object.__getattribute__(self, name)  # type: ignore[no-any-return]
-        if name not in self.tables:
-            raise AttributeError(
-                f"This result has no table {name!r}. Its tables are: {', '.join(self.tables)}."
-            )
-        return self.tables[name]
+    def __init_subclass__(cls, *, command: str) -> None:
+        cls._command = command
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._analysis.computed(), self._describe, self._origin)
+
+    # Hidden from type checkers, so that a misspelt table is an error there.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> pl.DataFrame:
+            if name.startswith("_"):
+                raise AttributeError(name)
+            if name in vars(Result):
+                # A property failed with an AttributeError of its own: let that one be seen.
+                return object.__getattribute__(self, name)
+            if name not in self.tables:
+                raise AttributeError(
+                    f"This result has no table {name!r}. Its tables are: {', '.join(self.tables)}."
+                )
+            return self.tables[name]
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables]
@@ -61,7 +70,7 @@ class Result:
     @property
     def findings(self) -> tuple[str, ...]:
         """The answer in a few plain sentences. Their wording may change between releases."""
-        return tuple(self._page.findings)
+        return tuple(self._page.all_findings())
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -87,7 +96,7 @@ class Result:
 
     def plot(self, name: str | None = None) -> Any:
         """One of the report's charts as an Altair chart: the first, or the one with this name."""
-        charts = {chart.name: chart for chart in self._page.details()[0]}
+        charts = {chart.name: chart for chart in self._page.all_charts()}
         chart = next(iter(charts.values()), None) if name is None else charts.get(name)
         if chart is None:
             raise InputError(

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Generic, Self, TypeVar, cast
 
 import numpy as np
 
@@ -30,17 +30,23 @@ class Options(ReadOptions, total=False):
     client: Any
 
 
-class Run:
+Returned = TypeVar("Returned", bound=Result)
+
+
+class Run(Generic[Returned]):
     """One call of a verb. Inside its block, work goes to the client and shows its progress."""
 
-    def __init__(self, command: str, options: Options, *, seed: int, level: float | None) -> None:
+    def __init__(
+        self, returns: type[Returned], options: Options, *, seed: int, level: float | None
+    ) -> None:
+        command = returns._command
         for name in sorted(options.keys() - Options.__optional_keys__):
             raise TypeError(f"{command}() got an unexpected keyword argument {name!r}")
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise InputError(f"--seed is {seed!r}. Give a whole number of 0 or more.")
         if level is not None and not (isinstance(level, float | np.floating) and 0 < level < 1):
             raise InputError(f"--level is {level!r}. Give a share between 0 and 1, such as 0.95.")
-        self._command = command
+        self._returns = returns
         self._settings = {"seed": int(seed)} | ({} if level is None else {"level": float(level)})
         self._options = options
         self._out, self._report = _path(options.get("out")), _path(options.get("report"))
@@ -68,12 +74,12 @@ class Run:
         page: Callable[[Analysis], Page],
         *origins: Origin,
         also: Sequence[Output] = (),
-    ) -> Result:
+    ) -> Returned:
         """Wrap the analysis, and write the files that were asked for, and `also` these."""
         given = {key: value for key, value in self.reading.items() if value}
         settings = {**analysis.settings, **given, **self._settings}
         origin = sum(origins, Origin())
-        result = Result(self._command, replace(analysis, settings=settings), page, origin)
+        result = self._returns(replace(analysis, settings=settings), page, origin)
         notes = result._write(self._out, self._report, also, overwrite=self._overwrite)
         return replace(result, _origin=origin + Origin(notes=notes)) if notes else result
 

@@ -4,7 +4,7 @@ from typing import Unpack
 
 import polars as pl
 
-from rejudge._api.result import Result
+from rejudge._api.results import SearchResult
 from rejudge._api.run import Options, Run, check_count
 from rejudge._data.origin import Origin
 from rejudge._io.load import ReadOptions, Source, load_code_truth, load_codings, load_table
@@ -25,7 +25,7 @@ def search(
     seed: int = 0,
     level: float = 0.95,
     **options: Unpack[Options],
-) -> Result:
+) -> SearchResult:
     """Run the same searches on each mode's codes and on the truth, and count what goes wrong.
 
     Args:
@@ -44,7 +44,7 @@ def search(
         The tables `retrieval`, `rates`, `searches`, `joint` and `independence`; with `queries`,
         also `comparison`.
     """
-    with Run("search", options, seed=seed, level=level) as run:
+    with Run(SearchResult, options, seed=seed, level=level) as run:
         collection = None
         if documents is not None:
             collection = check_count("documents", documents, least=1, most=10**15)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rejudge._api.result import Result
+from rejudge._api.results import SimulateResult
 from rejudge._api.run import Options, Run, check_count
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._data.origin import Origin
@@ -70,7 +70,7 @@ def simulate(
     report: str | PathLike[str] | None = None,
     overwrite: bool = False,
     quiet: bool = False,
-) -> Result:
+) -> SimulateResult:
     """Make "rankings" or "codings" with a known truth.
 
     `questions` to `subject` are for rankings, and `documents` to `assignments` for codings.
@@ -92,7 +92,7 @@ def simulate(
             raise InputError(f"{flag} is {given[name]}. Give a number from -100 to 100.")
     settings = _DEFAULTS[kind] | given
     options = Options(out=out, report=report, overwrite=overwrite, quiet=quiet)
-    with Run("simulate", options, seed=seed, level=None) as run:
+    with Run(SimulateResult, options, seed=seed, level=None) as run:
         random = np.random.default_rng(seed)
         origins: list[Origin] = []
         if kind == "rankings":

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import copy_context
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -21,6 +22,9 @@ class Tables(Mapping[str, pl.DataFrame]):
         if name not in self._built:
             self._built[name] = self._context.copy().run(self._builders[name]).fill_nan(None)
         return self._built[name].clone()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tables, ({name: partial(pl.DataFrame.clone, self[name]) for name in self},)
 
     def __contains__(self, name: object) -> bool:
         return name in self._builders
@@ -44,3 +48,12 @@ class Analysis:
     warnings: tuple[str, ...] = ()
     diagnostics: Mapping[str, Any] = field(default_factory=dict)
     late_warnings: Callable[[], tuple[str, ...]] = tuple
+
+    def computed(self) -> "Analysis":
+        """The same analysis with no work left for later, so that it can be pickled."""
+        return replace(
+            self,
+            settings=dict(self.settings),
+            diagnostics=dict(self.diagnostics),
+            late_warnings=partial(tuple, self.late_warnings()),
+        )
