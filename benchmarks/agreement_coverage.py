@@ -1,6 +1,6 @@
 """How often the 95% intervals of `rejudge code` hold the true value.
 
-    python benchmarks/agreement_coverage.py [--studies N] [WORLD...]
+    python benchmarks/agreement_coverage.py [--studies N] [--seed N] [WORLD...]
 
 Each world is simulated many times. A true value is the estimate from one sample of 200,000
 documents. Documents differ in difficulty, so judges err together. Agreement is about the judges at
@@ -49,6 +49,7 @@ class World:
 
 
 _JUDGED = ("agreement", "judge_pairs", "judges", "scores")
+_RATED = ("agreement", "judges", "scores")
 _RARE = World(500, 3, prevalence=(0.02,) * 6, slip=-7.0, rare=True)
 _MODES = World(100, 8, 3, fresh_judges=True, tables=("modes", "codes"))
 WORLDS = {
@@ -66,6 +67,17 @@ WORLDS = {
     "modes-crowd": replace(_MODES, judges=60, documents=200, spread=0.6),
     "modes-reviewed": replace(_MODES, documents=200, reviewers=4),
     "modes-king": replace(_MODES, documents=24, judges=12, reviewers=4),
+    "ten-careful": World(30, 10, ease=4.5, slip=-6.5, tables=_RATED),
+    "few-sets": World(12, 3, tables=_RATED),
+    "few-labels": World(15, 2, prevalence=(0.5, 0.3, 0.2), single=True, tables=_JUDGED),
+    "dominant": World(120, 2, prevalence=(0.9, 0.06, 0.04), ease=3.0, single=True),
+    "near-perfect": World(40, 3, prevalence=(0.25,) * 4, ease=4.5, single=True, tables=_RATED),
+    "scale": World(60, 9, 4, prevalence=(0.1, 0.1, 0.2, 0.3, 0.2, 0.1), ease=0.5, single=True),
+    "very-rare": replace(_RARE, documents=300, judges=4, prevalence=(0.01,) * 6),
+    "modes-two-judges": replace(_MODES, judges=2, per_document=2, documents=400),
+    "modes-unlike": replace(_MODES, judges=4, per_document=2, documents=150, spread=0.6),
+    "modes-alike": replace(_MODES, judges=5, per_document=2, documents=600, spread=0.15),
+    "modes-two-reviewers": replace(_MODES, judges=6, documents=250, reviewers=2, spread=0.4),
 }
 
 
@@ -174,9 +186,9 @@ def _kind(table, name, row):
     return f"{name} overall" if table == "codes" and row["code"] is None else f"{name} in {table}"
 
 
-def coverage(world, studies, *, population=POPULATION):
+def coverage(world, studies, *, population=POPULATION, seed=0):
     """By kind of estimate: its intervals, the share that held the true value, and their width."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     large = replace(world, documents=population)
     if world.fresh_judges:
         large = replace(
@@ -202,11 +214,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("worlds", nargs="*", metavar="WORLD", default=list(WORLDS))
     parser.add_argument("--studies", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=0)
     asked = parser.parse_args()
     print("| World | Estimate | Covered | Wholly below | Wholly above | Median width |")
     print("| --- | --- | --- | --- | --- | --- |")
     for name in asked.worlds:
-        for kind, _, *shares, width in coverage(WORLDS[name], asked.studies).rows():
+        for kind, _, *shares, width in coverage(
+            WORLDS[name], asked.studies, seed=asked.seed
+        ).rows():
             cells = " | ".join(f"{share:.1%}" for share in shares)
             print(f"| {name} | {kind} | {cells} | {width:.3f} |", flush=True)
 

@@ -1,0 +1,86 @@
+"""Scales, shares, opinions, and codings that were chosen because of earlier answers."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from coding.plain import analysed, drawn, frame, measure, truth_frame, written
+from polars.testing import assert_frame_equal
+from pytest import approx
+from scipy.stats import binomtest
+from statsmodels.stats.inter_rater import cohens_kappa
+
+import rejudge
+from rejudge._codings.analysis import analyse
+from rejudge._codings.study import CodingStudy
+from rejudge._io.load import load_code_truth, load_codings
+
+
+def tables_of(codings, truth):
+    plain = {"attributes": None, "scale": None, "learn": False, "opinion": False}
+    known = load_code_truth(truth_frame(truth), codings)
+    study = CodingStudy(
+        codings=codings, truth=known, method="majority", level=0.95, seed=0, **plain
+    )
+    return analyse({None: study}, {})
+
+
+def test_adaptive_codings_move_the_answer_but_no_measure_of_the_judges():
+    work, truth = drawn(3, single=True, documents=60)
+    planned = {name: {judge: own[judge] for judge in ("j0", "j1")} for name, own in work.items()}
+    bought = {name: work[name] if own["j0"] != own["j1"] else own for name, own in planned.items()}
+    codings = load_codings(frame(bought))
+    marked = tables_of(replace(codings, adaptive=codings.judge > 1), truth)
+    without = tables_of(load_codings(frame(planned)), truth)
+    for name in ("agreement", "modes", "judges"):
+        expected = without.tables[name].drop("note")
+        assert_frame_equal(marked.tables[name].drop("note").head(expected.height), expected)
+        assert marked.tables[name]["note"].str.contains("earlier answers").any()
+    assert_frame_equal(marked.tables["merged"], tables_of(codings, truth).tables["merged"])
+    assert any("earlier answers" in warning for warning in marked.late_warnings())
+
+
+def test_with_only_adaptive_codings_the_measures_are_undefined():
+    work, truth = drawn(3)
+    codings = load_codings(frame(work))
+    tables = dict(tables_of(replace(codings, adaptive=codings.judge >= 0), truth).tables)
+    assert tables["agreement"]["value"].is_null().all()
+    assert tables["judges"]["hit_rate"].is_null().all()
+    assert tables["merged"]["document"].n_unique() == len(work)
+
+
+def test_a_scale_adds_weighted_kappa_and_points_to_rate_when_the_mean_differs():
+    pairs = written(*["1|1", "1|2", "2|2", "3|2", "3|3", "2|3", "2|3"] * 3)
+    result = analysed(pairs, scale="ordinal")
+    peer = cohens_kappa(3 * np.array([[1, 1, 0], [0, 1, 2], [0, 1, 1]]), wt="linear")
+    assert measure(result, "kappa_linear")["value"] == approx(peer.kappa)
+    assert measure(result, "kappa_quadratic")["note"] == "Cohen's."
+    assert measure(result, "ac2")["value_low"] < measure(result, "ac2")["value"]
+    assert not any("rejudge rate" in warning for warning in result.warnings)
+    apart = analysed(written("1|1|5", "2|2|2", "4|5|5"), scale="interval")
+    assert any("On 1 document," in text and "rejudge rate" in text for text in apart.warnings)
+
+
+def test_shares_count_the_merged_answer_and_split_ties():
+    shares = analysed(written(*["a|a"] * 6, *["b|b"] * 2, "a|b", "a|b")).shares
+    assert shares["code", "judged_share"].rows() == [("a", approx(0.7)), ("b", approx(0.3))]
+    row = analysed(written(*["ab|ab"] * 3, *["a|a"] * 7)).shares.row(1, named=True)
+    assert (row["share_low"], row["share_high"]) == approx(
+        binomtest(3, 10).proportion_ci(method="wilson")
+    )
+
+
+@pytest.mark.parametrize("method", ["majority", "hierarchical"])
+def test_two_judges_alone_get_no_verdict(method):
+    result = analysed(written(*["ab|a", "bc|c", "ac|a", "b|b"] * 40), method=method)
+    assert result.judges["hit_rate_outlier"].is_null().all()
+    assert any("cannot say which judge is better" in finding for finding in result.findings)
+
+
+def test_an_opinion_has_only_the_panels_probability():
+    result = rejudge.code(frame(drawn(1, single=True)[0]), opinion=True, quiet=True)
+    assert result.settings["opinion"]
+    assert result.diagnostics["model"]
+    assert result.merged.filter(pl.col("probability") != pl.col("panel_probability")).is_empty()
+    assert not any("Verify" in warning for warning in result.warnings)
