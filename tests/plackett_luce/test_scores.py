@@ -11,7 +11,7 @@ from thurstone.frames import by_item, written
 
 import rejudge
 from rejudge._rankings.models.plackett_luce import likelihood, model
-from rejudge._rankings.panel import Panel
+from rejudge._rankings.models.question import QuestionRankings
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,9 @@ def as_panel(items, rankings):
     ]
     item, rank, below = np.array(rows, dtype=np.int32).T.copy()
     start = np.cumsum([0, *(sum(map(len, tiers)) for tiers, _ in rankings)])
-    return Panel(items, np.arange(len(rankings), dtype=np.int32), start, item, rank, below > 0)
+    return QuestionRankings(
+        items, np.arange(len(rankings), dtype=np.int32), start, item, rank, below > 0
+    )
 
 
 @pytest.mark.parametrize("longest", [2, 6])
@@ -88,7 +90,7 @@ def test_derivatives_with_ties_and_items_left_below(longest, monkeypatch):
     random = np.random.default_rng(0)
     rankings = [random_tiers(random, 6, longest) for _ in range(40)]
     score, vector = random.normal(size=(2, 6))
-    at = likelihood.Likelihood(as_panel(6, rankings), np.ones(40)).slope
+    at = likelihood.Likelihood(as_panel(6, rankings), np.ones(40)).derivatives
     slope = at(score)
     information = -approx_fprime(score, lambda moved: at(moved).gradient)
     gradient = approx_fprime(score, lambda moved: plain_log_likelihood(moved, rankings))

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 from ranking.panels import MODELS, rank, simulated
 
-from rejudge._rankings import analysis
 from rejudge._rankings.models.fit import Fit
+from rejudge._rankings.options import RankOptions
 
 
 @pytest.mark.parametrize("items", [7, 60])
@@ -14,7 +14,7 @@ def test_the_tables_summarise_the_draws(items, monkeypatch):
     random = np.random.default_rng(0)
     score = random.normal(size=items)
     draws = score + 0.5 * random.normal(size=(999, items))
-    monkeypatch.setattr(analysis, "fit_method", lambda *_: Fit(score, draws=lambda _: draws))
+    monkeypatch.setattr(RankOptions, "fit", lambda *_: Fit(score, draws=lambda _: draws))
     frame, _ = simulated(random, [1.0], questions=1, items=items)
     result = rank(frame, "hierarchical", top=2, level=0.8)
     place = (-draws).argsort(1).argsort(1) + 1

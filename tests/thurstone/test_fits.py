@@ -14,7 +14,7 @@ from shared_data import shared
 from thurstone.frames import by_item, ordered_by, written
 
 import rejudge
-from rejudge._rankings.models.thurstone import chain, model, sampling
+from rejudge._rankings.models.thurstone import model, sampling
 from rejudge._runtime import progress, tasks
 
 PANEL = {"one": "a b c d, b a c d", "two": "a c b d, a b d c", "three": "d a b c"}
@@ -137,7 +137,7 @@ def test_results_depend_on_the_seed_alone(monkeypatch):
     assert not first.draws.equals(fit(frame, seed=1, **options).draws)
     monkeypatch.setenv("REJUDGE_THREADS", "3")
     monkeypatch.setattr(model, "_LARGE_SHARE", 2)
-    monkeypatch.setattr(chain, "_ROWS_PER_CALL", 1_000)
+    monkeypatch.setattr(sampling, "_ROWS_PER_CALL", 1_000)
     monkeypatch.setattr(sampling, "_ROWS_PER_LEG", 3_000)
     again = fit(frame.sample(fraction=1, shuffle=True, seed=0), **options)
     assert_frame_equal(first.draws, again.draws, check_exact=True)
@@ -169,8 +169,8 @@ def test_an_interruption_ends_every_chain(monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(model, "compile_moves", lambda: None)
-    monkeypatch.setattr(chain, "_ROWS_PER_CALL", 1)
-    monkeypatch.setattr(chain, "run_sweeps", sweep_until_interrupted)
+    monkeypatch.setattr(sampling, "_ROWS_PER_CALL", 1)
+    monkeypatch.setattr(sampling, "run_sweeps", sweep_until_interrupted)
     monkeypatch.setattr(tasks, "_finishes_soon", interrupt)
     with pytest.raises(KeyboardInterrupt), np.errstate(all="ignore"):
         fit(written(**PANEL))

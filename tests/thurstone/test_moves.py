@@ -9,10 +9,10 @@ from functools import cache
 import numpy as np
 import pytest
 
+from rejudge._rankings.models.question import QuestionRankings
 from rejudge._rankings.models.thurstone.kernels.state import CLOSENESS_SHAPE, SIGMA_SHAPE
 from rejudge._rankings.models.thurstone.kernels.sweep import Move, run_sweeps
 from rejudge._rankings.models.thurstone.layout import first_state, lay_out
-from rejudge._rankings.panel import Panel
 
 CASES, STEPS = 500, 12
 # By design: the items, and for each ranking its judge and the sizes of its tiers.
@@ -40,7 +40,7 @@ def from_the_prior(items, design, random):
     judge = np.array([judge for judge, _ in design], dtype=np.int32)
     start = np.cumsum([0, *(sum(tiers) for _, tiers in design)])
     item, rank = np.array([item, rank], dtype=np.int32)
-    layout, _ = lay_out(Panel(items, judge, start, item, rank, rank < 0), linked=True)
+    layout, _ = lay_out(QuestionRankings(items, judge, start, item, rank, rank < 0), linked=True)
     state = first_state(layout, np.random.SeedSequence(int(random.integers(2**32))))
     true = {
         "location": location,
@@ -93,6 +93,6 @@ def test_a_move_keeps_the_posterior_and_every_order(move, design):
     assert holds[:, np.diff(layout.ranking[tiers]) == 0].all()
 
     change = (statistics(layouts, after) - statistics(layouts, before)).round(9)
-    assert change.any() or (move, design) == (Move.BEND_RANKINGS, "short")
+    assert change.any() or (move, design) == (Move.WARP_RANKINGS, "short")
     # Some two thousand statistics are tested in all.
     assert (np.abs(change.mean(axis=1)) <= 4.5 * change.std(axis=1) / np.sqrt(CASES)).all()

@@ -75,12 +75,12 @@ def test_gammas(shape):
 
 
 @pytest.mark.parametrize(
-    ("power", "curve", "pull"),
+    ("power", "quadratic", "linear"),
     [(0, 2, 1), (0, 2, -9), (1, 1, 0), (8, 3, 10), (8, 0.01, -5), (900, 400, -500)],
 )
-def test_factors(power, curve, pull):
-    values = draw(FACTOR, power, curve, pull)
+def test_factors(power, quadratic, linear):
+    values = draw(FACTOR, power, quadratic, linear)
     grid = np.linspace(1e-9, 1.5 * values.max(), 50_000)
-    log_density = power * np.log(grid) - curve * grid**2 / 2 + pull * grid
+    log_density = power * np.log(grid) - quadratic * grid**2 / 2 + linear * grid
     area = integrate.cumulative_trapezoid(np.exp(log_density - log_density.max()), initial=0)
     assert stats.kstest(np.interp(values, grid, area / area[-1]), "uniform").pvalue > ALARM

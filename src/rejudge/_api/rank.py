@@ -1,6 +1,6 @@
 """`rejudge.rank`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import Any, Unpack
 
@@ -9,24 +9,22 @@ from rejudge._api.run import Options, Run, check_count
 from rejudge._data.origin import Origin
 from rejudge._io.load import Source, load_rank_truth, load_rankings
 from rejudge._rankings.analysis import analyse
-from rejudge._rankings.models.registry import METHODS, MODELS, SAMPLED, Choices
+from rejudge._rankings.board.options import BoardOptions
+from rejudge._rankings.models.registry import METHODS, TUNING, methods_taking
+from rejudge._rankings.options import RankOptions
 from rejudge._report.rank import page
 from rejudge._runtime.errors import InputError, check_choice
 
 _MOST_COUNTED = 1_000_000
-_APPLIES_TO = {
-    "top": MODELS,
-    "time_limit": ("kemeny",),
-    "draws": SAMPLED,
-    "chains": SAMPLED,
-    "save_draws": SAMPLED,
-}
+_TOP = 3
 
 
 def rank(
     source: Source,
     *,
     truth: Source | None = None,
+    learn: bool = False,
+    opinion: bool = False,
     method: str = "hierarchical",
     leaderboard: bool = False,
     unranked: str | None = None,
@@ -45,7 +43,10 @@ def rank(
     Args:
         source: Rankings or pairs: a path, several paths, or a pandas or polars frame.
         truth: The true ranks of some or all questions. They score the methods and the judges,
-            and never reach an estimate.
+            and reach the consensus only with `learn`.
+        learn: Fit the model to the truth as well. Its scores are then cross-validated.
+        opinion: There is no truth beyond the judges, as in a vote or a survey of taste, so allow
+            for no error that they all share.
         method: `hierarchical`, `thurstone`, `thurstone-unlinked`, `plackett-luce`, `kemeny`,
             `weighted-borda` or `borda`.
         leaderboard: Also give one order over all questions, with the questions as the sample.
@@ -67,26 +68,35 @@ def rank(
         `answers`, `repeats`, `repeat_tests` and `consistency`.
     """
     with Run(RankResult, options, seed=seed, level=level) as run:
-        check_choice("method", method, METHODS)
+        check_choice("method", method, tuple(METHODS))
         compared = _compared(compare, has_truth=truth is not None)
-        given = {
+        given: dict[str, Any] = {
             "top": _count("top", top),
             "time_limit": _seconds(time_limit),
             "draws": _count("draws", draws),
             "chains": _count("chains", chains),
             "save_draws": save_draws or None,
+            "learn": learn or None,
         }
-        choices = Choices(
+        given = {name: value for name, value in given.items() if value is not None}
+        _check_used(given, method, compared or (), leaderboard=leaderboard)
+        if learn:
+            _check_learning(has_truth=truth is not None, opinion=opinion)
+        board = BoardOptions(top=int(given.get("top", _TOP)), level=float(level), seed=int(seed))
+        chosen = RankOptions(
             method=method,
             compare=compared,
-            leaderboard=bool(leaderboard),
-            level=float(level),
-            seed=int(seed),
-            **_applicable(given, method, compared or (), leaderboard=leaderboard),
+            board=board if leaderboard else None,
+            opinion=bool(opinion),
+            learn=bool(learn),
+            tuning={name: value for name, value in given.items() if name in TUNING},
+            top=board.top,
+            level=board.level,
+            seed=board.seed,
         )
         rankings = load_rankings(source, unranked=unranked, **run.reading)
         known = None if truth is None else load_rank_truth(truth, rankings, **run.reading)
-        analysis = analyse(rankings, known, choices)
+        analysis = analyse(rankings, known, chosen)
         return run.finish(analysis, page, rankings.origin, known.origin if known else Origin())
 
 
@@ -111,16 +121,25 @@ def _seconds(value: float | None) -> float | None:
     return None if value is None else float(value)
 
 
-def _applicable(
-    given: dict[str, Any], method: str, compared: tuple[str, ...], *, leaderboard: bool
-) -> dict[str, Any]:
-    """The options that were given, once it is sure that something will use each."""
-    given = {name: value for name, value in given.items() if value is not None}
+def _check_used(
+    given: Iterable[str], method: str, compared: tuple[str, ...], *, leaderboard: bool
+) -> None:
+    """Refuse an option that nothing would use."""
     for name in given:
-        users = (method,) if name in ("top", "save_draws") else (method, *compared)
-        if not set(users) & set(_APPLIES_TO[name]) and not (name == "top" and leaderboard):
+        users = (method,) if name in ("top", "learn", "save_draws") else (method, *compared)
+        takers = methods_taking(name)
+        if not set(users) & set(takers) and not (name == "top" and leaderboard):
             raise InputError(
                 f"--{name.replace('_', '-')} does not apply to {method}. Leave it out, or choose"
-                f" --method {' or '.join(_APPLIES_TO[name])}."
+                f" --method {' or '.join(takers)}."
             )
-    return given
+
+
+def _check_learning(*, has_truth: bool, opinion: bool) -> None:
+    if not has_truth:
+        raise InputError("--learn fits the model to the truth. Give --truth too.")
+    if opinion:
+        raise InputError(
+            "--learn fits the model to the truth, and --opinion says that there is none beyond the"
+            " judges. Leave one of them out."
+        )

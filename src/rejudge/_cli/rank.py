@@ -7,6 +7,7 @@ import typer
 
 import rejudge
 from rejudge._cli.shared import Files, TruthFile, analysis_command
+from rejudge._rankings.models.registry import METHODS, TUNING, methods_taking
 
 if TYPE_CHECKING:
     from rejudge._api.result import Result
@@ -14,17 +15,27 @@ if TYPE_CHECKING:
 _tuning = partial(typer.Option, rich_help_panel="Methods")
 
 
+def _either(names: list[str]) -> str:
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _users(option: str) -> str:
+    return _either(methods_taking(option))
+
+
 @analysis_command
 def rank(
     files: Files,
     truth: TruthFile = None,
+    learn: Annotated[
+        bool, typer.Option("--learn", help="Fit to the truth too; scores are cross-validated.")
+    ] = False,
+    opinion: Annotated[
+        bool,
+        typer.Option("--opinion", help="There is no truth beyond the judges, as in a vote."),
+    ] = False,
     method: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME",
-            help="hierarchical, thurstone, thurstone-unlinked, plackett-luce, kemeny,"
-            " weighted-borda or borda.",
-        ),
+        str, typer.Option(metavar="NAME", help=f"{_either(list(METHODS))}.")
     ] = "hierarchical",
     leaderboard: Annotated[
         bool,
@@ -51,15 +62,24 @@ def rank(
     ] = None,
     time_limit: Annotated[
         float | None,
-        _tuning(metavar="SECONDS", help="How long kemeny may search in all; 60 by default."),
+        _tuning(
+            metavar="SECONDS",
+            help=f"How long {_users('time_limit')} may search in all;"
+            f" {TUNING['time_limit']:g} by default.",
+        ),
     ] = None,
     draws: Annotated[
         int | None,
-        _tuning(metavar="N", help="Draws a chain for thurstone; by default, until it converges."),
+        _tuning(
+            metavar="N",
+            help=f"Draws a chain for {_users('draws')}; by default, until it converges.",
+        ),
     ] = None,
-    chains: Annotated[int | None, _tuning(metavar="N", help="Chains for thurstone.")] = None,
+    chains: Annotated[
+        int | None, _tuning(metavar="N", help=f"Chains for {_users('chains')}.")
+    ] = None,
     save_draws: Annotated[
-        bool, _tuning("--save-draws", help="Keep thurstone's draws, as draws.parquet in --out.")
+        bool, _tuning("--save-draws", help="Keep a sampler's draws, as draws.parquet in --out.")
     ] = False,
     **shared: Any,
 ) -> "Result":
@@ -67,6 +87,8 @@ def rank(
     return rejudge.rank(
         files,
         truth=truth,
+        learn=learn,
+        opinion=opinion,
         method=method,
         leaderboard=leaderboard,
         unranked=unranked,

@@ -1,16 +1,12 @@
 """A *cell* is everything that one judge said about one question."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from rejudge._data.arrays import Floats, Ints, owners, run_starts
 from rejudge._data.rankings import RankingArrays
-
-_STEPS_PER_CALL = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,22 +25,6 @@ class Cells:
     def total(self, by_ranking: Floats) -> Floats:
         """The sum over each cell's rankings."""
         return np.add.reduceat(by_ranking, self.start[:-1])
-
-
-def totals(group: Ints, values: Floats, groups: int) -> Floats:
-    """The sum of the values in each group."""
-    return np.bincount(group, values, groups).astype(np.float64, copy=False)
-
-
-def ratio(top: Floats, bottom: Floats) -> Floats:
-    """The quotient, and NaN where there is nothing to divide by."""
-    return np.asarray(np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0))
-
-
-def group_medians(group: Ints, values: Floats) -> Floats:
-    """For each value, the median of its group's defined values, or NaN."""
-    frame = pl.DataFrame({"group": group, "value": values}, nan_to_null=True)
-    return frame.select(pl.col("value").median().over("group")).to_series().to_numpy()
 
 
 def centred_ranks(rankings: RankingArrays) -> Floats:
@@ -71,9 +51,3 @@ def item_sets(rankings: RankingArrays, item: Ints | None = None) -> Ints:
     """By ranking: a number shared by those that hold the same slots, or the same `item`s by row."""
     marks = fingerprints(len(rankings.slot_item))
     return np.add.reduceat(marks[rankings.slot if item is None else item], rankings.start[:-1])
-
-
-def short_parts(steps: Ints) -> list[slice]:
-    """Cut a sequence of jobs, given the steps of each, into parts that a kernel ends quickly."""
-    edges = run_starts(np.cumsum(steps) // _STEPS_PER_CALL)
-    return [slice(int(begin), int(end)) for begin, end in pairwise(edges)]

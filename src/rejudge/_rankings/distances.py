@@ -8,10 +8,12 @@ import numpy as np
 
 from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, positions, run_starts
 from rejudge._data.rankings import RankingArrays, RankTruth
-from rejudge._rankings.cells import Cells, ratio, rows_by_slot, short_parts, totals
-from rejudge._rankings.kernels.kendall import against_tallies, between_rankings
+from rejudge._rankings.cells import Cells, rows_by_slot
+from rejudge._rankings.kernels.kendall import against_tallies, between_rankings, item_distances
 from rejudge._rankings.order import shared_ranks
+from rejudge._runtime.batches import batches
 from rejudge._runtime.tasks import run_tasks
+from rejudge._stats.sums import divide, totals
 
 Lists: TypeAlias = tuple[Ints, Ints, Ints, Bools]
 
@@ -22,7 +24,7 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class Discordance:
     """Discordant pairs, with a tie on one side as a half, and the pairs that were compared."""
 
     distance: Floats
@@ -30,35 +32,35 @@ class Tally:
 
     @property
     def share(self) -> Floats:
-        return ratio(self.distance, self.pairs)
+        return divide(self.distance, self.pairs)
 
-    def by(self, group: Ints, groups: int) -> "Tally":
-        return Tally(totals(group, self.distance, groups), totals(group, self.pairs, groups))
+    def by(self, group: Ints, groups: int) -> "Discordance":
+        return Discordance(totals(self.distance, group, groups), totals(self.pairs, group, groups))
 
 
 class Distances:
     """Kendall's distances by cell, each computed when it is first needed."""
 
-    def __init__(self, rankings: RankingArrays, cells: Cells) -> None:
+    def __init__(self, rankings: RankingArrays) -> None:
         self.rankings = rankings
-        self.cells = cells
+        self.cells = Cells.of(rankings)
 
     @cached_property
-    def to_self(self) -> Tally:
+    def to_self(self) -> Discordance:
         """Between a judge's repeats."""
         return self._by_cell(self._repeats, np.ones(len(self.rankings.judge)))
 
     @cached_property
-    def to_peers(self) -> Tally:
+    def to_peers(self) -> Discordance:
         """Between a judge's rankings and everyone else's, with repeats sharing one weight."""
         everyone = self._against_others(self.rankings.question_start(), self.weight)
         own = self._against_others(self.cells.start, self.weight)
         pairs = everyone.pairs - own.pairs
         pairs[pairs < _ROUNDING * (1 + everyone.pairs)] = 0
         distance = np.clip(np.round(everyone.distance - own.distance, 12), 0, pairs)
-        return self._by_cell(Tally(distance, pairs), self.weight)
+        return self._by_cell(Discordance(distance, pairs), self.weight)
 
-    def to_truth(self, truth: RankTruth) -> Tally:
+    def to_truth(self, truth: RankTruth) -> Discordance:
         """Between a judge's rankings and the truth, on the pairs that the truth orders."""
         rankings = self.rankings
         questions, lists = _with_truths(rankings, truth)
@@ -67,7 +69,7 @@ class Distances:
         sums = np.zeros((2, len(rankings.judge)))
         found = between(held, scored, lists)
         sums[:, scored] = found.distance, found.pairs
-        return self._by_cell(Tally(*sums), self.weight)
+        return self._by_cell(Discordance(*sums), self.weight)
 
     @cached_property
     def pairs(self) -> Floats:
@@ -80,7 +82,7 @@ class Distances:
     @cached_property
     def weight(self) -> Floats:
         """By ranking: one over the times that its judge answered its pairs, on average."""
-        return np.nan_to_num(ratio(self.pairs, self.pairs + self._repeats.pairs))
+        return np.nan_to_num(divide(self.pairs, self.pairs + self._repeats.pairs))
 
     @cached_property
     def evidence(self) -> Floats:
@@ -88,18 +90,18 @@ class Distances:
         return self.cells.total(self.weight * independent_pairs(self.pairs))
 
     @cached_property
-    def _repeats(self) -> Tally:
+    def _repeats(self) -> Discordance:
         return self._against_others(self.cells.start, np.ones(len(self.rankings.judge)))
 
     @cached_property
     def _rows_by_slot(self) -> Ints:
         return rows_by_slot(self.rankings)
 
-    def _by_cell(self, tally: Tally, weight: Floats) -> Tally:
+    def _by_cell(self, tally: Discordance, weight: Floats) -> Discordance:
         total = self.cells.total
-        return Tally(total(weight * tally.distance), total(weight * tally.pairs))
+        return Discordance(total(weight * tally.distance), total(weight * tally.pairs))
 
-    def _against_others(self, group_start: Ints, weight: Floats) -> Tally:
+    def _against_others(self, group_start: Ints, weight: Floats) -> Discordance:
         """By ranking: the weighted sum of its distances to the other rankings of its group.
 
         Few long rankings are compared two by two; many short ones, through tallies by pair.
@@ -116,7 +118,7 @@ class Distances:
             sums += self._through_tallies(np.where(by_tally[group], group, -1), weight)
         if later.any():
             sums += self._two_by_two(later, weight)
-        return Tally(sums[0], sums[1])
+        return Discordance(sums[0], sums[1])
 
     def _through_tallies(self, group: Ints, weight: Floats) -> Floats:
         rankings = self.rankings
@@ -134,8 +136,8 @@ class Distances:
             lists = lists_of(rankings)
             against_tallies(rows, runs, ranking_of, *lists, weight, tally, sums[0], sums[1])
 
-        run_tasks(count, short_parts(steps), label="Comparing judges", local=True)
-        return np.array([totals(ranking, values, len(weight)) for values in sums])
+        run_tasks(count, batches(steps), label="Comparing judges", local=True)
+        return np.array([totals(values, ranking, len(weight)) for values in sums])
 
     def _two_by_two(self, later: Ints, weight: Floats) -> Floats:
         pair_start = offsets(later)
@@ -144,8 +146,8 @@ class Distances:
         found = between(first, second, lists_of(self.rankings))
         return np.array(
             [
-                totals(first, values * weight[second], len(weight))
-                + totals(second, values * weight[first], len(weight))
+                totals(values * weight[second], first, len(weight))
+                + totals(values * weight[first], second, len(weight))
                 for values in (found.distance, found.pairs)
             ]
         )
@@ -171,7 +173,7 @@ def _with_truths(rankings: RankingArrays, truth: RankTruth) -> tuple[Ints, Lists
     )
 
 
-def between(held: Ints, passing: Ints, lists: Lists) -> Tally:
+def between(held: Ints, passing: Ints, lists: Lists) -> Discordance:
     """By pair of rankings: their distance. It is quickest with equal `held` side by side."""
     start, slot, rank, _ = lists
     distance, pairs = np.zeros((2, len(held)))
@@ -181,9 +183,17 @@ def between(held: Ints, passing: Ints, lists: Lists) -> Tally:
         scratch = np.zeros((4, width), dtype=np.int64)
         between_rankings(held[part], passing[part], *lists, scratch, distance[part], pairs[part])
 
-    parts = short_parts(_STEPS_PER_SORTED_ROW * np.diff(start)[passing])
+    parts = batches(_STEPS_PER_SORTED_ROW * np.diff(start)[passing])
     run_tasks(count, parts, label="Comparing rankings", local=True)
-    return Tally(distance, pairs)
+    return Discordance(distance, pairs)
+
+
+def by_item(start: Ints, estimate: Floats, truth: Floats) -> Discordance:
+    """By item of each list: its truly ordered pairs, and how many the estimated ranks reverse."""
+    distance, pairs = np.zeros((2, len(estimate)))
+    for part in batches(np.diff(start) ** 2):
+        item_distances(start[part.start : part.stop + 1], estimate, truth, distance, pairs)
+    return Discordance(distance, pairs)
 
 
 def independent_pairs(pairs: Floats) -> Floats:

@@ -29,8 +29,8 @@ def crossed_correlation(x: Floats, y: Floats, clusters: Sequence[Ints]) -> Estim
     group = np.zeros(len(x), dtype=np.int64)
     correlation, influence = _influence(x, y, group, 1)
     z = _fisher(correlation, influence, group)
-    sums = [np.bincount(np.unique(by, return_inverse=True)[1], influence) for by in clusters]
-    sums = [each / len(x) for each in sums if 1 < len(each) < len(x)]
+    totalled = [np.bincount(np.unique(by, return_inverse=True)[1], influence) for by in clusters]
+    sums = [each / len(x) for each in totalled if 1 < len(each) < len(x)]
     counts = np.array([len(each) for each in sums], dtype=np.float64)
     variances = clustered_variance(np.array([each @ each for each in sums]), counts)
 

@@ -1,27 +1,33 @@
 """Borda's count, plain and weighted by each judge's consistency."""
 
 import numpy as np
+import polars as pl
 
 from rejudge._data.arrays import Floats
-from rejudge._rankings.cells import group_medians, ratio, totals
+from rejudge._data.rankings import RankingArrays, RankTruth
+from rejudge._rankings.cells import Cells
 from rejudge._rankings.distances import Distances
 from rejudge._rankings.kernels.votes import add_borda_votes
 from rejudge._rankings.models.fit import Fit
 from rejudge._runtime.errors import listed
+from rejudge._stats.fitted import FitOptions
+from rejudge._stats.sums import divide, means
 
 
-def fit_borda(distances: Distances) -> Fit:
+def fit_borda(rankings: RankingArrays, options: FitOptions[RankTruth]) -> Fit:
     """An item's score is the share of rivals that it beat, averaged over the judges who saw it."""
-    return Fit(_scores(distances, np.ones(len(distances.cells.judge))))
+    cells = Cells.of(rankings)
+    return Fit(_scores(rankings, cells, np.ones(len(cells.judge))), model="borda")
 
 
-def fit_weighted_borda(distances: Distances) -> Fit:
+def fit_weighted_borda(rankings: RankingArrays, options: FitOptions[RankTruth]) -> Fit:
     """Borda's count with the ranking paper's weights."""
-    judge, judges = distances.cells.judge, len(distances.rankings.judges)
+    distances = Distances(rankings)
     weight = consistency_weights(distances)
-    mean = ratio(totals(judge, weight, judges), totals(judge, np.ones_like(weight), judges))
+    mean = means(weight, distances.cells.judge, len(rankings.judges))
     return Fit(
-        _scores(distances, weight),
+        _scores(rankings, distances.cells, weight),
+        model="weighted-borda",
         judges=lambda: {"weight": mean},
         warnings=_missing_repeats(distances),
     )
@@ -33,19 +39,19 @@ def consistency_weights(distances: Distances) -> Floats:
     A cell without a repeat gets the median weight of its question.
     """
     cells = distances.cells
-    pairs = ratio(cells.total(distances.pairs), cells.total(np.sign(distances.pairs)))
+    pairs = divide(cells.total(distances.pairs), cells.total(np.sign(distances.pairs)))
     weight = 1 / (1 + distances.to_self.share * pairs)
-    median = np.nan_to_num(group_medians(cells.question, weight), nan=1.0)
-    return np.where(np.isnan(weight), median, weight)
+    frame = pl.DataFrame({"question": cells.question, "weight": weight}, nan_to_null=True)
+    filled = pl.coalesce("weight", pl.col("weight").median().over("question"), 1.0)
+    return frame.select(filled).to_series().to_numpy(writable=True)
 
 
-def _scores(distances: Distances, weight: Floats) -> Floats:
-    rankings = distances.rankings
+def _scores(rankings: RankingArrays, cells: Cells, weight: Floats) -> Floats:
     points, votes = np.zeros((2, len(rankings.slot_item)))
     add_borda_votes(
-        distances.cells.start, rankings.start, rankings.slot, rankings.rank, weight, points, votes
+        cells.start, rankings.start, rankings.slot, rankings.rank, weight, points, votes
     )
-    return np.nan_to_num(ratio(points, votes), nan=0.5)
+    return np.nan_to_num(divide(points, votes), nan=0.5)
 
 
 def _missing_repeats(distances: Distances) -> tuple[str, ...]:

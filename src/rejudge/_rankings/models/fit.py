@@ -2,9 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
-from rejudge._data.arrays import Floats
+import numpy as np
+
+from rejudge._data.arrays import Bools, Floats, Ints, owners, run_starts
+from rejudge._runtime.batches import batches
+from rejudge._stats.estimate import Estimate
 from rejudge._stats.fitted import Fitted
+
+_VALUES_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +24,35 @@ class Fit(Fitted):
 
     panel_draws: the draws for where endless judges like these would put the items, where they
         differ from `draws`.
+    unsettled: marks the slots that equally good answers place differently.
     """
 
     score: Floats
     panel_draws: Callable[[int], Floats] | None = None
+    unsettled: Bools | None = None
+
+
+def estimates_from_draws(score: Floats, draws: Callable[[int], Floats], questions: int) -> Estimate:
+    """The scores, with the variances of their draws."""
+    return Estimate(score, np.concatenate([draws(each).var(axis=0) for each in range(questions)]))
+
+
+def predict_from_draws(
+    slot_start: Ints,
+    draws: Callable[[int], Floats],
+    link: Callable[[Floats], Floats],
+    pairs: Ints,
+    scale: Floats,
+) -> Floats:
+    """By pair of one question's slots: the mean of `link(gap / scale)` over the draws."""
+    question = owners(slot_start)[pairs[:, 0]]
+    order = np.argsort(question, kind="stable")
+    chance = np.empty(len(pairs))
+    for begin, end in pairwise(run_starts(question[order])):
+        number = int(question[order[begin]])
+        scores = draws(number)
+        for part in batches(np.full(end - begin, len(scores)), _VALUES_AT_ONCE):
+            rows = order[begin:end][part]
+            first, second = (pairs[rows] - slot_start[number]).T
+            chance[rows] = link((scores[:, first] - scores[:, second]) / scale[rows]).mean(axis=0)
+    return chance

@@ -13,7 +13,6 @@ _MOST_LEADS = 4
 
 
 def findings(analysis: Analysis) -> list[str]:
-    level = analysis.settings["level"]
     if "leaderboard" in analysis.tables:
         board = analysis.tables["leaderboard"]
         found = [_order(board, "Over all questions"), *_leader(board), *_leads(board)]
@@ -21,13 +20,13 @@ def findings(analysis: Analysis) -> list[str]:
     consensus = analysis.tables["consensus"]
     questions = analysis.tables["questions"]["question"]
     if len(questions) == 1:
-        found = [_order(consensus, "Taking all judges together"), *_first_place(consensus, level)]
+        found = [_order(consensus, "Taking all judges together"), *_first_place(analysis)]
     elif len(questions) <= _MOST_ORDERS:
         found = [_order(consensus.filter(question=q), f"In {quoted(q)}") for q in questions]
-        found.append(_first_places(consensus, level))
+        found.append(_first_places(analysis))
     else:
-        found = [*_winners(consensus), _first_places(consensus, level)]
-    return found + _precision(consensus, level, analysis.settings["method"]) + _search(analysis)
+        found = [*_winners(consensus), _first_places(analysis)]
+    return found + _precision(analysis) + _search(analysis)
 
 
 def _search(analysis: Analysis) -> list[str]:
@@ -77,7 +76,8 @@ def _linked_firsts(consensus: pl.DataFrame) -> pl.DataFrame:
     return consensus.filter(pl.col("group").max().over("question") == 1, rank=1)
 
 
-def _first_place(consensus: pl.DataFrame, level: float) -> list[str]:
+def _first_place(analysis: Analysis) -> list[str]:
+    consensus, level = analysis.tables["consensus"], analysis.settings["level"]
     if "probability_first" not in consensus.columns or consensus.height == 1:
         return []
     if consensus["probability_first"].has_nulls():
@@ -93,7 +93,8 @@ def _first_place(consensus: pl.DataFrame, level: float) -> list[str]:
     ]
 
 
-def _first_places(consensus: pl.DataFrame, level: float) -> str:
+def _first_places(analysis: Analysis) -> str:
+    consensus, level = analysis.tables["consensus"], analysis.settings["level"]
     firsts = consensus.filter(rank=1)
     questions = firsts["question"].n_unique()
     if "probability_first" not in firsts.columns or firsts["probability_first"].is_null().all():
@@ -117,7 +118,9 @@ def _first_places(consensus: pl.DataFrame, level: float) -> str:
     )
 
 
-def _precision(consensus: pl.DataFrame, level: float, method: str) -> list[str]:
+def _precision(analysis: Analysis) -> list[str]:
+    consensus, level = analysis.tables["consensus"], analysis.settings["level"]
+    method = analysis.settings["method"]
     if "rank_low" not in consensus.columns:
         return [f"{method} does not say how sure a place is; --method hierarchical does."]
     width = (consensus["rank_high"] - consensus["rank_low"] + 1).sort()[consensus.height // 2]

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from rejudge._data.analysis import Analysis, Tables
-from rejudge._rankings.consensus import LONGEST_IN_FULL, NEIGHBOURS
+from rejudge._rankings.tables.consensus import LONGEST_IN_FULL, NEIGHBOURS
 from rejudge._report import charts
 from rejudge._report.page import Chart
 from rejudge._report.rank.panel import by_trust

@@ -3,7 +3,7 @@
 import polars as pl
 
 from rejudge._data.analysis import Analysis
-from rejudge._rankings.patterns import APART, ECHO, ERRATIC, STEADY
+from rejudge._rankings.tables.patterns import APART, ECHO, ERRATIC, STEADY
 from rejudge._report.words import number, percent
 from rejudge._runtime.errors import listed, quoted
 
@@ -20,7 +20,7 @@ _PATTERNS = {
 def findings(analysis: Analysis) -> list[str]:
     judges = analysis.tables["judges"]
     return [
-        *_agreement(analysis.tables["questions"], analysis.settings["level"]),
+        *_agreement(analysis),
         *_trust(judges, analysis.settings["method"]),
         *_patterns(judges),
     ]
@@ -37,7 +37,8 @@ def by_trust(judges: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _agreement(questions: pl.DataFrame, level: float) -> list[str]:
+def _agreement(analysis: Analysis) -> list[str]:
+    questions, level = analysis.tables["questions"], analysis.settings["level"]
     peers, own, w = (_mean(questions, c) for c in ("peer_distance", "self_distance", "kendall_w"))
     if peers is None:
         if own is None:

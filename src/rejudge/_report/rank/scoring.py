@@ -3,7 +3,7 @@
 import polars as pl
 
 from rejudge._data.analysis import Analysis
-from rejudge._rankings.accuracy import AVERAGE_JUDGE
+from rejudge._rankings.tables.accuracy import AVERAGE_JUDGE
 from rejudge._report.words import estimate, number, percent
 from rejudge._runtime.errors import counted, listed
 
@@ -13,22 +13,25 @@ _CONSISTENT = 0.1
 
 
 def findings(analysis: Analysis) -> list[str]:
-    tables, level = analysis.tables, analysis.settings["level"]
+    tables = analysis.tables
     if "accuracy" not in tables:
+        if analysis.settings["opinion"]:
+            return []
         return ["A bias that all judges share cannot be seen without the truth; --truth shows it."]
     scored = tables["accuracy"].drop_nulls("share")
     if not scored.height:
         return ["The truth orders no pair of items that share a question, so nothing is scored."]
-    found = [_accuracy(scored) + _rivals(scored), *_coverage(scored["coverage"][0], level)]
+    found = [_accuracy(scored) + _rivals(scored), *_coverage(analysis)]
+    if analysis.settings["learn"]:
+        found.append("Each question was scored by a fit that was not given its truth.")
     found += _steadily_wrong(tables["judges"])
     if "repeats" in tables:
-        overall = {
-            name: tables[name].filter(pl.col("question").is_null())
-            for name in ("repeats", "repeat_tests", "consistency")
-        }
-        found.append(_second_answer(overall["repeats"], overall["repeat_tests"], level))
-        found += _consistency(overall["consistency"])
+        found += [_second_answer(analysis), *_consistency(_overall(tables["consistency"]))]
     return found
+
+
+def _overall(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.filter(pl.col("question").is_null())
 
 
 def _pair_count(distance: float) -> str:
@@ -62,7 +65,8 @@ def _rivals(scored: pl.DataFrame) -> str:
     return f" {named} does better here, which may be chance."
 
 
-def _coverage(coverage: float | None, level: float) -> list[str]:
+def _coverage(analysis: Analysis) -> list[str]:
+    coverage, level = analysis.tables["accuracy"]["coverage"][0], analysis.settings["level"]
     if coverage is None or coverage >= level - _LEAST_SHORTFALL:
         return []
     return [
@@ -82,7 +86,9 @@ def _steadily_wrong(judges: pl.DataFrame) -> list[str]:
     ]
 
 
-def _second_answer(errors: pl.DataFrame, tests: pl.DataFrame, level: float) -> str:
+def _second_answer(analysis: Analysis) -> str:
+    errors, tests = (_overall(analysis.tables[name]) for name in ("repeats", "repeat_tests"))
+    level = analysis.settings["level"]
     first, second, combined = errors.select("first", "second", "combined").row(0)
     sentence = (
         f"A judge's first answer gets {number(first)} pairs wrong, the second {number(second)}, and"

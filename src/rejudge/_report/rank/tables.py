@@ -49,6 +49,7 @@ _CAPTIONS = {
     ),
     "noise": ("Noise by question", "Each judge's sigma, in units of the question's mean sigma."),
     "convergence": ("Convergence of the sampler", "The worst gap between neighbouring items."),
+    "camps": ("Camps", "Judges who share an order that differs from the others'."),
     "precedence": ("Pairs of items", "The probability that the item comes before the other."),
 }
 _MODELLED = "^(weight|noise|bias|position_bias|error)(_low|_high)?$"
@@ -129,6 +130,10 @@ def _table(analysis: Analysis, name: str) -> Table:
         frame = frame.drop("question")
     elif name in _WITH_OVERALL_ROWS:
         frame = frame.with_columns(pl.col("question").fill_null("(all)"))
+    if "panel_rank_low" in frame.columns and all(
+        frame[f"panel_{end}"].equals(frame[end]) for end in ("rank_low", "rank_high")
+    ):
+        frame = frame.drop("^panel_rank_.*$")
     unused = [c for c in ("group", "groups") if c in frame.columns and (frame[c] == 1).all()]
     top = {"probability_top": f"probability_top_{analysis.settings.get('top')}"}
     title, caption = _CAPTIONS[name]

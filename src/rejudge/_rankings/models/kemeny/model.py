@@ -11,17 +11,20 @@ import numpy as np
 import polars as pl
 
 from rejudge._data.arrays import Bools, Floats, Ints, owners, run_starts
-from rejudge._data.rankings import RankingArrays
-from rejudge._rankings.cells import ratio, rows_by_slot, short_parts
-from rejudge._rankings.consensus import UnsettledFit
+from rejudge._data.rankings import RankingArrays, RankTruth
+from rejudge._rankings.cells import rows_by_slot
 from rejudge._rankings.distances import lists_of
 from rejudge._rankings.kernels.votes import add_margins
 from rejudge._rankings.models.fit import Fit
 from rejudge._rankings.models.kemeny.block import MOST_ENUMERATED, Solution, solve_block
 from rejudge._rankings.models.kemeny.kernels import join_paths
 from rejudge._rankings.models.kemeny.search import TOLERANCE
+from rejudge._rankings.models.registry import TUNING
+from rejudge._runtime.batches import batches
 from rejudge._runtime.errors import InputError, listed, quoted
 from rejudge._runtime.tasks import run_tasks, thread_count
+from rejudge._stats.fitted import FitOptions
+from rejudge._stats.sums import divide
 
 MOST_ITEMS = 5_000
 
@@ -48,7 +51,7 @@ class _Batch:
     deadline: float
 
 
-def fit_kemeny(rankings: RankingArrays, *, time_limit: float) -> Fit:
+def fit_kemeny(rankings: RankingArrays, options: FitOptions[RankTruth]) -> Fit:
     """A score is the share of the other items that follow an item, with unsettled pairs as half."""
     _check_size(rankings)
     votes = _Votes(rankings)
@@ -64,13 +67,15 @@ def fit_kemeny(rankings: RankingArrays, *, time_limit: float) -> Fit:
                 hard.append((question, index, block))
         questions.append(question)
     hard.sort(key=lambda entry: len(entry[2]))
+    time_limit = options.tuning.get("time_limit", TUNING["time_limit"])
     solutions = _solve_all([block for _, _, block in hard], time_limit)
     for (question, index, _), solution in zip(hard, solutions, strict=True):
         question.solutions[index] = solution
     scores, unsettled = zip(*map(_answer, questions), strict=True)
     table = _table(rankings.questions, questions, [bool(flags.any()) for flags in unsettled])
-    return UnsettledFit(
+    return Fit(
         np.concatenate(scores),
+        model="kemeny",
         tables={"kemeny": lambda: table},
         warnings=_warnings(table),
         diagnostics={"optimal": table["optimal"].all(), "gap": table["gap"].max()},
@@ -104,7 +109,7 @@ class _Votes:
         margin, voters = np.zeros((end - first_slot,) * 2), np.zeros(end - first_slot)
         first, last = self._first_run[question : question + 2]
         lists = lists_of(rankings)
-        for part in short_parts(self._steps[first:last]):
+        for part in batches(self._steps[first:last]):
             runs = self._runs[first + part.start : first + part.stop + 1]
             add_margins(self._rows, runs, self._ranking_of, *lists, first_slot, margin, voters)
         return margin, float(voters.sum() / 4 - margin.sum(where=margin > 0) / 2)
@@ -127,9 +132,9 @@ def _solve_all(blocks: list[Floats], time_limit: float) -> list[Solution]:
     """Small blocks go first, and each may use its share of the time that is then left."""
     deadline = time.time() + time_limit
     shares = [(block, thread_count() / (len(blocks) - i)) for i, block in enumerate(blocks)]
-    size = len(blocks) // _MOST_TASKS + 1
-    batches = [_Batch(shares[i : i + size], deadline) for i in range(0, len(blocks), size)]
-    solved = run_tasks(_solve_batch, batches, label="Searching for the best orders")
+    parts = batches(np.ones(len(blocks)), len(blocks) // _MOST_TASKS + 1)
+    tasks = [_Batch(shares[part], deadline) for part in parts]
+    solved = run_tasks(_solve_batch, tasks, label="Searching for the best orders")
     return [solution for batch in solved for solution in batch]
 
 
@@ -170,7 +175,7 @@ def _table(names: pl.Series, questions: list[_Question], several: list[bool]) ->
             "question": names,
             "distance": distance,
             "bound": bound,
-            "gap": np.nan_to_num(ratio(distance - bound, distance)),
+            "gap": np.nan_to_num(divide(distance - bound, distance)),
             "optimal": optimal,
             "unique": pl.Series(unique, dtype=pl.Boolean),
         }

@@ -8,7 +8,7 @@ import numpy as np
 
 from rejudge._data.arrays import Floats
 from rejudge._rankings.models.plackett_luce.kernels import likelihood as luce
-from rejudge._rankings.panel import Panel
+from rejudge._rankings.models.question import QuestionRankings
 from rejudge._runtime.tasks import checkpoint
 
 _LINKS_PER_CALL = 20_000_000
@@ -17,7 +17,7 @@ _CELLS_PER_ROW = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Slope:
+class LuceDerivatives:
     """The gradient at some scores, and the information there: its diagonal, or all on request."""
 
     gradient: Floats
@@ -29,24 +29,24 @@ class Slope:
 class Likelihood:
     """`weight` is by ranking."""
 
-    def __init__(self, panel: Panel, weight: Floats) -> None:
-        self.panel = panel
+    def __init__(self, lists: QuestionRankings, weight: Floats) -> None:
+        self.lists = lists
         self.weight = weight
-        sizes = np.diff(panel.start)
+        sizes = np.diff(lists.start)
         self._longest = int(sizes.max(initial=1))
         self.links = int(sizes @ sizes) // 2
-        all_pairs = self._longest == 2 and len(panel.item) == 2 * len(sizes)
-        self._tabled = all_pairs and panel.items**2 <= _CELLS_PER_ROW * len(panel.item)
+        all_pairs = self._longest == 2 and len(lists.item) == 2 * len(sizes)
+        self._tabled = all_pairs and lists.items**2 <= _CELLS_PER_ROW * len(lists.item)
         # Numba compiles anew for arrays that are read-only, as those from a cluster can be.
         self._rows = (
-            panel.start.astype(np.uint32),
+            lists.start.astype(np.uint32),
             np.require(weight, requirements="W"),
-            np.require(panel.item, np.int32, "W").view(np.uint32),
-            np.require(panel.rank, np.int32, "W").view(np.uint32),
-            np.require(panel.below, requirements="W"),
+            np.require(lists.item, np.int32, "W").view(np.uint32),
+            np.require(lists.rank, np.int32, "W").view(np.uint32),
+            np.require(lists.below, requirements="W"),
         )
 
-    def slope(self, score: Floats) -> Slope:
+    def derivatives(self, score: Floats) -> LuceDerivatives:
         """Many pairs are read from a table of who met whom, and anything else row by row."""
         checkpoint()
         choices = self._choices(score)
@@ -54,9 +54,13 @@ class Likelihood:
             wins, games = self._games
             expected, matrix = np.empty(len(wins)), np.empty(games.shape)
             luce.expect_wins(games, choices.strength, expected, matrix)
-            return Slope(wins - expected, matrix.diagonal().copy(), matrix.dot, lambda: matrix)
+            return LuceDerivatives(
+                wins - expected, matrix.diagonal().copy(), matrix.dot, lambda: matrix
+            )
         gradient, diagonal, _ = _derivatives(choices)
-        return Slope(gradient, diagonal, partial(_times, choices), partial(_matrix, choices))
+        return LuceDerivatives(
+            gradient, diagonal, partial(_times, choices), partial(_matrix, choices)
+        )
 
     def residuals(self, score: Floats) -> Floats:
         """By row: its part of the gradient, before weighting."""
@@ -68,7 +72,7 @@ class Likelihood:
 
     @cached_property
     def _games(self) -> tuple[Floats, Floats]:
-        items = self.panel.items
+        items = self.lists.items
         wins, games = np.zeros(items), np.zeros((items, items))
         luce.count_games(self._choices(wins), wins, games)
         luce.add_transpose(games)

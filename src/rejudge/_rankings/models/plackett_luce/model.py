@@ -3,15 +3,18 @@
 from functools import partial
 
 import numpy as np
+from scipy.special import expit
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._data.rankings import RankingArrays
-from rejudge._rankings.models.fit import Fit
-from rejudge._rankings.models.plackett_luce.estimate import PRIOR_SD, Estimate, estimate
-from rejudge._rankings.models.plackett_luce.spread import draw_scores
-from rejudge._rankings.panel import Panel, batches, panel_of
+from rejudge._data.rankings import RankingArrays, RankTruth
+from rejudge._rankings.models.fit import Fit, estimates_from_draws, predict_from_draws
+from rejudge._rankings.models.plackett_luce.draws import draw_scores
+from rejudge._rankings.models.plackett_luce.estimate import PRIOR_SD, LuceFit, estimate_scores
+from rejudge._rankings.models.question import QuestionRankings, question_rankings, warm_scores
+from rejudge._runtime.batches import batches
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 from rejudge._runtime.tasks import run_tasks
+from rejudge._stats.fitted import FitOptions
 
 # The intervals need a matrix with a cell for every two items.
 MOST_ITEMS = 10_000
@@ -22,25 +25,36 @@ _DRAWS, _DRAWN_SCORES, _FEWEST_DRAWS = 4_000, 1_000_000, 1_000
 _DECIMALS = 9
 
 
-def fit_plackett_luce(rankings: RankingArrays, *, seed: int) -> Fit:
+def fit_plackett_luce(rankings: RankingArrays, options: FitOptions[RankTruth]) -> Fit:
     """Maximum-likelihood scores, in log-odds."""
     _check_size(rankings)
-    panels = [panel_of(rankings, question) for question in range(len(rankings.questions))]
-    labels = np.random.default_rng(0).integers(-(2**63), 2**63, max(p.items for p in panels))
-    tasks = batches(panels, [len(panel.item) for panel in panels], _ROWS_PER_TASK)
+    questions = [
+        question_rankings(rankings, question) for question in range(len(rankings.questions))
+    ]
+    labels = np.random.default_rng(0).integers(-(2**63), 2**63, max(p.items for p in questions))
+    starts = warm_scores(rankings, options.warm_start)
+    jobs = list(zip(questions, starts, strict=True))
+    tasks = [jobs[part] for part in batches([len(each.item) for each in questions], _ROWS_PER_TASK)]
     done = run_tasks(partial(_estimate_each, labels=labels), tasks, label="Fitting Plackett-Luce")
     estimates = [each for batch in done for each in batch]
     count = min(max(_DRAWN_SCORES // len(rankings.slot_item), _FEWEST_DRAWS), _DRAWS)
 
     def draws(question: int) -> Floats:
-        random = np.random.default_rng([seed, question])
-        return draw_scores(panels[question], estimates[question], count, random)
+        random = np.random.default_rng([options.seed, question])
+        return draw_scores(questions[question], estimates[question], count, random)
 
     held = [number for number, each in enumerate(estimates) if each.ridge.any()]
     weighted = [number for number, each in enumerate(estimates) if np.ptp(each.weight) > 0]
+    score = np.concatenate([each.score for each in estimates]).round(_DECIMALS) + 0.0
     return Fit(
-        score=np.concatenate([each.score for each in estimates]).round(_DECIMALS) + 0.0,
+        score,
+        model="plackett-luce",
+        estimates=partial(estimates_from_draws, score, draws, len(questions)),
         draws=draws,
+        predict=lambda _, pairs: predict_from_draws(
+            rankings.slot_start, draws, expit, pairs, np.ones(len(pairs))
+        ),
+        warm_start=score,
         warnings=_warnings(rankings, held, weighted),
         diagnostics={"questions_with_prior": len(held), "questions_weighted": len(weighted)},
     )
@@ -55,8 +69,10 @@ def _check_size(rankings: RankingArrays) -> None:
         )
 
 
-def _estimate_each(panels: list[Panel], labels: Ints) -> list[Estimate]:
-    return [estimate(panel, labels) for panel in panels]
+def _estimate_each(
+    jobs: list[tuple[QuestionRankings, Floats | None]], labels: Ints
+) -> list[LuceFit]:
+    return [estimate_scores(lists, labels, start) for lists, start in jobs]
 
 
 def _warnings(rankings: RankingArrays, held: list[int], weighted: list[int]) -> tuple[str, ...]:

@@ -6,17 +6,26 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.special import ndtr
 
-from rejudge._data.arrays import Floats
-from rejudge._data.rankings import RankingArrays
-from rejudge._rankings.models.fit import Fit
-from rejudge._rankings.models.thurstone.chain import compile_moves
+from rejudge._data.arrays import Floats, Ints, owners
+from rejudge._data.rankings import RankingArrays, RankTruth
+from rejudge._rankings.models.fit import Fit, estimates_from_draws, predict_from_draws
+from rejudge._rankings.models.question import question_rankings, warm_scores
 from rejudge._rankings.models.thurstone.convergence import LEAST_ESS, MOST_R_HAT
-from rejudge._rankings.models.thurstone.noise import judge_columns, noise_table
-from rejudge._rankings.models.thurstone.sampling import Plan, Question, Sampled, sample, sample_each
-from rejudge._rankings.panel import batches, panel_of
+from rejudge._rankings.models.thurstone.noise import judge_columns, noise_of, noise_table
+from rejudge._rankings.models.thurstone.sampling import (
+    Sampled,
+    SamplingPlan,
+    SamplingTask,
+    compile_moves,
+    sample,
+    sample_each,
+)
+from rejudge._runtime.batches import batches
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 from rejudge._runtime.tasks import run_tasks
+from rejudge._stats.fitted import FitOptions
 
 _CHAINS, _MOST_CHAINS = 4, 64
 # By default the chains together keep between these many draws, as memory allows.
@@ -27,33 +36,49 @@ _ROWS_PER_TASK = 1_000
 _LARGE_SHARE = 0.15
 
 
-def fit_thurstone(
-    rankings: RankingArrays,
-    *,
-    linked: bool,
-    draws: int | None,
-    chains: int | None,
-    level: float,
-    seed: int,
-) -> Fit:
+def fit_thurstone(rankings: RankingArrays, options: FitOptions[RankTruth]) -> Fit:
     """Posterior means of the locations, centred and in units of each question's mean sigma."""
-    plan = _plan(len(rankings.slot_item), linked, draws, chains or _CHAINS, seed)
-    sampled = _sample_all(rankings, plan)
+    return _fit(rankings, options, linked=True)
+
+
+def fit_unlinked(rankings: RankingArrays, options: FitOptions[RankTruth]) -> Fit:
+    """The same, with each repeat taken for a new judge."""
+    return _fit(rankings, options, linked=False)
+
+
+def _fit(rankings: RankingArrays, options: FitOptions[RankTruth], *, linked: bool) -> Fit:
+    tuning, chains = options.tuning, options.tuning.get("chains") or _CHAINS
+    plan = _plan(len(rankings.slot_item), linked, tuning.get("draws"), chains, options.seed)
+    sampled = _sample_all(rankings, plan, options.warm_start)
+    score = np.concatenate([each.score for each in sampled])
+
+    def draws(question: int) -> Floats:
+        return _pooled_draws(sampled[question])
+
+    def predict(judge: Ints, pairs: Ints) -> Floats:
+        sigma = noise_of(rankings, sampled, judge, owners(rankings.slot_start)[pairs[:, 0]])
+        return predict_from_draws(rankings.slot_start, draws, ndtr, pairs, math.sqrt(2) * sigma)
+
+    saved = {"draws": partial(_draws_table, rankings, sampled)} if tuning.get("save_draws") else {}
     return Fit(
-        score=np.concatenate([each.score for each in sampled]),
-        draws=lambda question: _pooled_draws(sampled[question]),
-        judges=partial(judge_columns, rankings, sampled, level),
+        score,
+        model="thurstone" if linked else "thurstone-unlinked",
+        estimates=partial(estimates_from_draws, score, draws, len(sampled)),
+        draws=draws,
+        predict=predict,
+        warm_start=score,
+        judges=partial(judge_columns, rankings, sampled),
         tables={
-            "noise": partial(noise_table, rankings, sampled, level),
+            "noise": partial(noise_table, rankings, sampled),
             "convergence": partial(_convergence_table, rankings, sampled),
-            "draws": partial(_draws_table, rankings, sampled),
+            **saved,
         },
         warnings=_warnings(rankings, plan, sampled),
         diagnostics={"chains": plan.chains, "draws": plan.draws, **_worst(sampled)},
     )
 
 
-def _plan(slots: int, linked: bool, draws: int | None, chains: int, seed: int) -> Plan:
+def _plan(slots: int, linked: bool, draws: int | None, chains: int, seed: int) -> SamplingPlan:
     if chains > _MOST_CHAINS:
         raise InputError(f"--chains is {chains:,}. Give a whole number from 1 to {_MOST_CHAINS}.")
     usual = min(max(_USUAL_VALUES // slots, _FEWEST_DRAWS), _DRAWS)
@@ -64,21 +89,22 @@ def _plan(slots: int, linked: bool, draws: int | None, chains: int, seed: int) -
             f" more than {_MOST_VALUES:,} numbers. Lower --draws or --chains, give fewer questions"
             " at a time, or use --method hierarchical."
         )
-    return Plan(linked, chains, kept, draws is not None, seed)
+    return SamplingPlan(linked, chains, kept, draws is not None, seed)
 
 
-def _sample_all(rankings: RankingArrays, plan: Plan) -> list[Sampled]:
+def _sample_all(rankings: RankingArrays, plan: SamplingPlan, warm: Floats | None) -> list[Sampled]:
     """Small questions are tasks, and so are the chains of large ones. The draws are the same."""
     compile_moves()
-    large: list[Question] = []
-    small: list[Question] = []
+    starts = warm_scores(rankings, warm)
+    large: list[SamplingTask] = []
+    small: list[SamplingTask] = []
     for number, name in enumerate(rankings.questions):
         label = "Sampling" + (f" {quoted(name, 30)}" if len(rankings.questions) > 1 else "")
-        question = Question(panel_of(rankings, number), number, label)
-        share = len(question.panel.item) / len(rankings.slot)
+        question = SamplingTask(question_rankings(rankings, number), number, label, starts[number])
+        share = len(question.lists.item) / len(rankings.slot)
         (large if share >= _LARGE_SHARE else small).append(question)
-    enough = min(_ROWS_PER_TASK, len(rankings.slot) // 32)
-    tasks = batches(small, [len(question.panel.item) for question in small], enough)
+    enough = min(_ROWS_PER_TASK, len(rankings.slot) // 32 + 1)
+    tasks = [small[part] for part in batches([len(each.lists.item) for each in small], enough)]
     done = [sample(plan, question) for question in large]
     for batch in run_tasks(partial(sample_each, plan), tasks, label="Sampling questions"):
         done += batch
@@ -127,7 +153,9 @@ def _worst(sampled: list[Sampled]) -> dict[str, Any]:
     }
 
 
-def _warnings(rankings: RankingArrays, plan: Plan, sampled: list[Sampled]) -> tuple[str, ...]:
+def _warnings(
+    rankings: RankingArrays, plan: SamplingPlan, sampled: list[Sampled]
+) -> tuple[str, ...]:
     failed = [number for number, each in enumerate(sampled) if not each.convergence.converged]
     if not failed:
         return ()

@@ -5,37 +5,54 @@ import polars as pl
 
 from rejudge._data.arrays import Floats, Ints, owners
 from rejudge._data.rankings import RankingArrays
-from rejudge._rankings.cells import ratio, totals
 from rejudge._rankings.models.thurstone.sampling import Sampled
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.sums import divide, means, totals
+from rejudge._stats.tables import Columns
 
 _ALONE = "the only judge, so their noise is the unit"
 
 
-def noise_table(rankings: RankingArrays, sampled: list[Sampled], level: float) -> pl.DataFrame:
+def noise_table(rankings: RankingArrays, sampled: list[Sampled]) -> Columns:
     """A row for each question and each judge who put something in order there."""
     judge, mean, variance, most = _by_cell(sampled)
     question = np.repeat(np.arange(len(sampled)), [len(each.judge) for each in sampled])
-    names = {
+    noise = _beta_estimate(mean, variance, most)
+    alone = pl.Series(np.isnan(noise.variance))
+    return {
         "question": rankings.questions.gather(question),
         "judge": rankings.judges.gather(judge),
+        "noise": noise,
+        "note": pl.select(pl.when(alone).then(pl.lit(_ALONE))).to_series(),
     }
-    table = pl.DataFrame({**names, **_with_interval(mean, variance, most, level)})
-    return table.with_columns(note=pl.when(pl.col("noise_low").is_nan()).then(pl.lit(_ALONE)))
 
 
-def judge_columns(
-    rankings: RankingArrays, sampled: list[Sampled], level: float
-) -> dict[str, Floats]:
-    """The mean over a judge's questions, and the pull that it gives them on an item they saw."""
+def noise_of(
+    rankings: RankingArrays, sampled: list[Sampled], judge: Ints, question: Ints
+) -> Floats:
+    """Each judge's mean sigma on each question, or the unit where they gave no order."""
+    fitted = np.repeat(np.arange(len(sampled)), [len(each.judge) for each in sampled])
+    judges, mean = _by_cell(sampled)[:2]
+    width = len(rankings.judges) + 1
+    known = np.append(fitted * width + judges, len(sampled) * width)
+    asked = question.astype(np.int64) * width + judge
+    place = np.searchsorted(known, asked)
+    return np.where(known[place] == asked, np.append(mean, 1.0)[place], 1.0)
+
+
+def judge_columns(rankings: RankingArrays, sampled: list[Sampled]) -> Columns:
+    """The mean over a judge's questions, and the weight that it gives them on an item they saw."""
     judge, mean, variance, most = _by_cell(sampled)
     judges = len(rankings.judges)
-    count = totals(judge, np.ones(len(judge)), judges)
-    mean, most = (ratio(totals(judge, values, judges), count) for values in (mean, most))
-    variance = ratio(totals(judge, variance, judges), count**2)
+    count = totals(np.ones(len(judge)), judge, judges)
+    mean, most = (means(values, judge, judges) for values in (mean, most))
+    variance = divide(totals(variance, judge, judges), count**2)
     weight = _times_seen(rankings) / mean**2
     typical = weight[count > 0].mean() if count.any() else 1.0
-    noise = _with_interval(mean, variance, most, level)
-    return {"weight": np.nan_to_num(weight / typical), **noise}
+    return {
+        "weight": np.nan_to_num(weight / typical),
+        "noise": _beta_estimate(mean, variance, most),
+    }
 
 
 def _by_cell(sampled: list[Sampled]) -> tuple[Ints, Floats, Floats, Floats]:
@@ -50,14 +67,18 @@ def _times_seen(rankings: RankingArrays) -> Floats:
     return np.bincount(judge) / np.bincount(seen)
 
 
-def _with_interval(mean: Floats, variance: Floats, most: Floats, level: float) -> dict[str, Floats]:
+def _beta_estimate(mean: Floats, variance: Floats, most: Floats) -> Estimate:
     """From the beta with these moments, which spares keeping draws for every judge.
 
     A sigma over the mean of all is a share of their sum, and its prior is exactly a beta.
     """
     from scipy.special import betaincinv
 
-    size = ratio(mean * (most - mean), np.round(variance, 12)) - 1
+    size = divide(mean * (most - mean), np.round(variance, 12)) - 1
     shapes = size * mean / most, size * (1 - mean / most)
-    low, high = (most * betaincinv(*shapes, (1 + side * level) / 2) for side in (-1, 1))
-    return {"noise": mean, "noise_low": low, "noise_high": high}
+
+    def ends(level: float) -> tuple[Floats, Floats]:
+        low, high = (most * betaincinv(*shapes, (1 + side * level) / 2) for side in (-1, 1))
+        return low, high
+
+    return Estimate(mean, np.where(size > 0, variance, np.nan), ends=ends)

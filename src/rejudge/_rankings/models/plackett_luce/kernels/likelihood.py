@@ -142,7 +142,7 @@ def add_information_times(choices: Choices, vector: Floats, product: Floats) -> 
 
 @kernel
 def count_games(choices: Choices, wins: Floats, games: Floats) -> None:
-    """Tally rankings that are all pairs. A draw is half a win each."""
+    """Discordance rankings that are all pairs. A draw is half a win each."""
     for pair in range(len(choices.weight)):
         if not choices.below[2 * pair]:
             one, other, weight = (

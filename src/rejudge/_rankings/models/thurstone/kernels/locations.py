@@ -7,8 +7,8 @@ from rejudge._rankings.models.thurstone.kernels.samples import highest, lowest
 from rejudge._rankings.models.thurstone.kernels.state import (
     CLOSENESS_SHAPE,
     SIGMA_SHAPE,
-    Layout,
-    State,
+    ChainState,
+    SamplerInput,
 )
 from rejudge._rankings.models.thurstone.kernels.variates import (
     Stream,
@@ -21,29 +21,29 @@ from rejudge._rankings.models.thurstone.kernels.variates import (
 )
 from rejudge._runtime.compile import part, vector_part
 
-# Adler's over-relaxation: landing on the far side of the mean offsets the pull of the samples.
+# Adler's over-relaxation: landing on the far side of the mean offsets the linear of the samples.
 _OVERSHOOT = 0.7
 # Finding a sample's room means reading the tiers beside it, which must stay cheap.
 _WIDEST_TIERS = 12
 
 
 @part
-def redraw_locations(layout: Layout, state: State) -> None:
+def redraw_locations(layout: SamplerInput, state: ChainState) -> None:
     """Draw each location given its samples."""
     rows, ranking = layout.item_rows, layout.ranking
     for item in range(len(state.location)):
-        precision, pull = state.closeness[0], 0.0
+        precision, linear = state.closeness[0], 0.0
         for entry in range(layout.item_start[item], layout.item_start[item + 1]):
             weight = state.precision[ranking[rows[entry]]]
             precision += weight
-            pull += weight * state.sample[rows[entry]]
-        mean = pull / precision
+            linear += weight * state.sample[rows[entry]]
+        mean = linear / precision
         noise = normal(state.stream) * math.sqrt((1 - _OVERSHOOT**2) / precision)
         state.location[item] = mean - _OVERSHOOT * (state.location[item] - mean) + noise
 
 
 @part
-def shift_items(layout: Layout, state: State) -> None:
+def shift_items(layout: SamplerInput, state: ChainState) -> None:
     """Shift each item together with its sharpest judges' samples, which would otherwise pin it.
 
     How sharp a judge must be is drawn anew each time, and half of the time all are carried.
@@ -58,7 +58,7 @@ def shift_items(layout: Layout, state: State) -> None:
     carried, prior = state.spare_indices, state.closeness[0]
     for item in range(len(state.location)):
         location = state.location[item]
-        curve, pull, low, high, count = prior, -prior * location, -math.inf, math.inf, 0
+        quadratic, linear, low, high, count = prior, -prior * location, -math.inf, math.inf, 0
         for entry in range(layout.item_start[item], layout.item_start[item + 1]):
             row = rows[entry]
             ranking, tier = layout.ranking[row], layout.tier[row]
@@ -71,26 +71,26 @@ def shift_items(layout: Layout, state: State) -> None:
                 carried[count] = row
                 count += 1
             else:
-                curve += precision[ranking]
-                pull += precision[ranking] * (sample[row] - location)
-        shift = _shift(state.stream, curve, pull, low, high)
+                quadratic += precision[ranking]
+                linear += precision[ranking] * (sample[row] - location)
+        shift = _shift(state.stream, quadratic, linear, low, high)
         state.location[item] += shift
         for entry in range(count):
             sample[carried[entry]] += shift
 
 
 @part
-def _shift(stream: Stream, curve: float, pull: float, low: float, high: float) -> float:
-    """A d between the bounds, with density exp(-curve d^2 / 2 + pull d)."""
+def _shift(stream: Stream, quadratic: float, linear: float, low: float, high: float) -> float:
+    """A d between the bounds, with density exp(-quadratic d^2 / 2 + linear d)."""
     if not low < high:
         return 0.0
-    mean, sharpness = pull / curve, math.sqrt(curve)
+    mean, sharpness = linear / quadratic, math.sqrt(quadratic)
     z = normal_between(stream, (low - mean) * sharpness, (high - mean) * sharpness)
     return min(max(mean + z / sharpness, low), high)
 
 
 @part
-def shift_cuts(layout: Layout, state: State) -> None:
+def shift_cuts(layout: SamplerInput, state: ChainState) -> None:
     """Shift everything above a cut, with the samples of every ranking that does not cross it.
 
     The cuts are taken from the top down with running sums, and the shifts applied once at the end.
@@ -129,14 +129,17 @@ def shift_cuts(layout: Layout, state: State) -> None:
         size = place + 1
         if size == items or place % stride != phase:
             continue
-        curve, pull = prior * size * (1 - size / items), prior * (total * size / items - upper)
+        quadratic, linear = (
+            prior * size * (1 - size / items),
+            prior * (total * size / items - upper),
+        )
         low = -math.inf
         for other in range(rankings):
             crosses = floor[other] < ceiling[other]
             low = max(low, -math.inf if crosses else ceiling[other] - floor[other])
-            curve += crosses * state.precision[other] * count[other]
-            pull += crosses * state.precision[other] * residual[other]
-        shift = _shift(state.stream, curve, pull, low, math.inf)
+            quadratic += crosses * state.precision[other] * count[other]
+            linear += crosses * state.precision[other] * residual[other]
+        shift = _shift(state.stream, quadratic, linear, low, math.inf)
         for other in range(rankings):
             carried = 0.0 if floor[other] < ceiling[other] else shift
             residual[other] -= (shift - carried) * count[other]
@@ -150,7 +153,7 @@ def shift_cuts(layout: Layout, state: State) -> None:
 
 
 @vector_part
-def stretch_scale(layout: Layout, state: State) -> None:
+def stretch_scale(layout: SamplerInput, state: ChainState) -> None:
     """Stretch the scale between two items, and shift all that lies above. No order changes."""
     location, sample, item = state.location, state.sample, layout.item
     items, prior = len(location), state.closeness[0]
@@ -160,14 +163,14 @@ def stretch_scale(layout: Layout, state: State) -> None:
     low, high = min(one, other), max(one, other)
     if low == high:
         return
-    inside, curve, slope, reach, total = 0, 0.0, 0.0, 0.0, 0.0
+    inside, quadratic, slope, reach, total = 0, 0.0, 0.0, 0.0, 0.0
     for value in location:
         clipped = min(max(value, low), high) - low
         inside += low < value < high
-        curve, slope = curve + clipped * clipped, slope + clipped * value
+        quadratic, slope = quadratic + clipped * clipped, slope + clipped * value
         reach, total = reach + clipped, total + value
-    curve, slope = (
-        prior * (curve - reach * reach / items),
+    quadratic, slope = (
+        prior * (quadratic - reach * reach / items),
         prior * (slope - reach * total / items),
     )
     for row in range(len(sample)):
@@ -175,8 +178,8 @@ def stretch_scale(layout: Layout, state: State) -> None:
         apart_by = min(max(own, low), high) - min(max(mean, low), high)
         weighted = state.precision[layout.ranking[row]] * apart_by
         inside += (low < own) & (own < high)
-        curve, slope = curve + weighted * apart_by, slope + weighted * (own - mean)
-    growth = factor(state.stream, float(inside), curve, curve - slope) - 1
+        quadratic, slope = quadratic + weighted * apart_by, slope + weighted * (own - mean)
+    growth = factor(state.stream, float(inside), quadratic, quadratic - slope) - 1
     for row in range(len(sample)):
         sample[row] += growth * (min(max(sample[row], low), high) - low)
     for each in range(items):
@@ -184,7 +187,7 @@ def stretch_scale(layout: Layout, state: State) -> None:
 
 
 @part
-def place_groups(layout: Layout, state: State) -> None:
+def place_groups(layout: SamplerInput, state: ChainState) -> None:
     """Draw the level of each group of compared items, about which only the prior has a view.
 
     The moves that shift part of the scale integrate the overall level out, so this follows them.
@@ -206,7 +209,7 @@ def place_groups(layout: Layout, state: State) -> None:
 
 
 @part
-def redraw_closeness(state: State) -> None:
+def redraw_closeness(state: ChainState) -> None:
     """Draw the precision of the locations, given them."""
     rate = CLOSENESS_SHAPE
     for value in state.location:
@@ -215,7 +218,7 @@ def redraw_closeness(state: State) -> None:
 
 
 @part
-def rescale_everything(layout: Layout, state: State) -> None:
+def rescale_everything(layout: SamplerInput, state: ChainState) -> None:
     """Multiply locations, samples and sigmas by one factor, which only the priors can feel."""
     location, sigma = state.location, state.sigma
     squares = sigmas = 0.0

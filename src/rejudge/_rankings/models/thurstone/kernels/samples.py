@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rejudge._data.arrays import Floats
-from rejudge._rankings.models.thurstone.kernels.state import SIGMA_SHAPE, Layout, State
+from rejudge._rankings.models.thurstone.kernels.state import SIGMA_SHAPE, ChainState, SamplerInput
 from rejudge._rankings.models.thurstone.kernels.variates import (
     Stream,
     below_exp,
@@ -41,7 +41,7 @@ def highest(sample: Floats, first: np.uint32, end: np.uint32) -> float:
 
 
 @part
-def redraw_samples(layout: Layout, state: State) -> None:
+def redraw_samples(layout: SamplerInput, state: ChainState) -> None:
     """Draw each sample afresh, between the tiers above and below it."""
     stream, location, sample = state.stream, state.location, state.sample
     item, tier_start = layout.item, layout.tier_start
@@ -63,7 +63,7 @@ def redraw_samples(layout: Layout, state: State) -> None:
 
 
 @part
-def rescale_judges(layout: Layout, state: State) -> None:
+def rescale_judges(layout: SamplerInput, state: ChainState) -> None:
     """Draw each unit's sigma together with the spread of its samples, then each ranking's level.
 
     Given the samples alone, sigma could barely move.
@@ -125,7 +125,7 @@ def _step_sigma(
 
 
 @part
-def bend_rankings(layout: Layout, state: State) -> None:
+def warp_rankings(layout: SamplerInput, state: ChainState) -> None:
     """Slide a sample, and drag its neighbours in proportion, over spans of every length.
 
     In a long list each sample is hemmed in, so that one at a time they would only creep.
@@ -140,7 +140,7 @@ def bend_rankings(layout: Layout, state: State) -> None:
         while True:
             tier = first - pick(state.stream, width)
             while tier < end:
-                _bend(layout, state, ranking, max(tier, first), min(tier + width, end))
+                _warp(layout, state, ranking, max(tier, first), min(tier + width, end))
                 tier += width
             width *= 4
             if width > end - first:
@@ -148,7 +148,7 @@ def bend_rankings(layout: Layout, state: State) -> None:
 
 
 @inner_part
-def _bend(layout: Layout, state: State, ranking: int, first: int, end: int) -> None:
+def _warp(layout: SamplerInput, state: ChainState, ranking: int, first: int, end: int) -> None:
     """Bend the tiers from `first` up to `end` about their middle one, between fixed neighbours."""
     sample, location, item, tiers = state.sample, state.location, layout.item, layout.tier_start
     at_top, at_bottom = first == layout.first_tier[ranking], end == layout.first_tier[ranking + 1]
@@ -164,19 +164,19 @@ def _bend(layout: Layout, state: State, ranking: int, first: int, end: int) -> N
     if not low < peak < high:
         return
     up, down = 1 / (high - peak), 1 / (peak - low)
-    curve = slope = 0.0
+    quadratic = slope = 0.0
     for row in range(tiers[first], tiers[end]):
         drag = 1 - max((sample[row] - peak) * up, (peak - sample[row]) * down)
-        curve += drag * drag
+        quadratic += drag * drag
         slope += drag * (sample[row] - location[item[row]])
     above, under = tiers[middle + 1] - tiers[first] - 1.0, float(tiers[end] - tiers[middle + 1])
-    centre, curve = peak - slope / curve, curve * state.precision[ranking]
+    centre, quadratic = peak - slope / quadratic, quadratic * state.precision[ranking]
     if high == math.inf:
-        moved = low + factor(state.stream, under, curve, curve * (centre - low))
+        moved = low + factor(state.stream, under, quadratic, quadratic * (centre - low))
     elif low == -math.inf:
-        moved = high - factor(state.stream, above, curve, curve * (high - centre))
+        moved = high - factor(state.stream, above, quadratic, quadratic * (high - centre))
     else:
-        moved = _reflect(state.stream, peak, low, high, under, above, curve, centre)
+        moved = _reflect(state.stream, peak, low, high, under, above, quadratic, centre)
     for row in range(tiers[first], tiers[end]):
         drag = 1 - max((sample[row] - peak) * up, (peak - sample[row]) * down)
         sample[row] += drag * (moved - peak)
@@ -190,15 +190,15 @@ def _reflect(
     high: float,
     under: float,
     above: float,
-    curve: float,
+    quadratic: float,
     centre: float,
 ) -> float:
     """Mirror `value` in the mode of (x - low)^under (high - x)^above times a normal, or stay."""
     mode = low + (high - low) * (under + 1) / (under + above + 2)
     for _ in range(2):
         down, up = 1 / (mode - low), 1 / (high - mode)
-        slope = (under + 1) * down - (above + 1) * up - curve * (mode - centre)
-        step = slope / ((under + 1) * down * down + (above + 1) * up * up + curve)
+        slope = (under + 1) * down - (above + 1) * up - quadratic * (mode - centre)
+        step = slope / ((under + 1) * down * down + (above + 1) * up * up + quadratic)
         mode += min(max(step, (low - mode) / 2), (high - mode) / 2)
     mirrored = 2 * mode - value
     if not low < mirrored < high:
@@ -206,6 +206,6 @@ def _reflect(
     loss = (
         under * math.log((value - low) / (mirrored - low))
         + above * math.log((high - value) / (high - mirrored))
-        + curve * (mirrored - value) * (mode - centre)
+        + quadratic * (mirrored - value) * (mode - centre)
     )
     return mirrored if below_exp(uniform(stream), loss) else value

@@ -23,7 +23,7 @@ SIGMA_SHAPE = 3.0
 CLOSENESS_SHAPE = 2.0
 
 
-class Layout(NamedTuple):
+class SamplerInput(NamedTuple):
     """One question's rankings. Each `_start` holds offsets, and at last the total."""
 
     unit_start: Indices  # by unit: its first ranking
@@ -39,7 +39,7 @@ class Layout(NamedTuple):
     group: Indices  # by item: the first item of those it was compared with
 
 
-class State(NamedTuple):
+class ChainState(NamedTuple):
     """One chain."""
 
     stream: Stream

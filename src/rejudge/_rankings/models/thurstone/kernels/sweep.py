@@ -13,11 +13,11 @@ from rejudge._rankings.models.thurstone.kernels.locations import (
     stretch_scale,
 )
 from rejudge._rankings.models.thurstone.kernels.samples import (
-    bend_rankings,
     redraw_samples,
     rescale_judges,
+    warp_rankings,
 )
-from rejudge._rankings.models.thurstone.kernels.state import Draws, Layout, State
+from rejudge._rankings.models.thurstone.kernels.state import ChainState, Draws, SamplerInput
 from rejudge._runtime.compile import kernel, part
 
 
@@ -25,7 +25,7 @@ class Move(IntEnum):
     """Each stands for the function of the same name. A sweep makes them in this order."""
 
     REDRAW_SAMPLES = 0
-    BEND_RANKINGS = 1
+    WARP_RANKINGS = 1
     RESCALE_JUDGES = 2
     REDRAW_LOCATIONS = 3
     SHIFT_ITEMS = 4
@@ -38,8 +38,8 @@ class Move(IntEnum):
 
 @kernel
 def run_sweeps(
-    layout: Layout,
-    state: State,
+    layout: SamplerInput,
+    state: ChainState,
     moves: Ints,
     locations: Draws,
     sigmas: Draws,
@@ -53,8 +53,8 @@ def run_sweeps(
         for move in moves:
             if move == Move.REDRAW_SAMPLES:
                 redraw_samples(layout, state)
-            elif move == Move.BEND_RANKINGS:
-                bend_rankings(layout, state)
+            elif move == Move.WARP_RANKINGS:
+                warp_rankings(layout, state)
             elif move == Move.RESCALE_JUDGES:
                 rescale_judges(layout, state)
             elif move == Move.REDRAW_LOCATIONS:

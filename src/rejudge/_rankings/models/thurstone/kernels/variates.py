@@ -135,31 +135,31 @@ def gamma(stream: Stream, shape: float) -> float:
 
 
 @inner_part
-def factor_mode(power: float, curve: float, pull: float) -> float:
+def factor_mode(power: float, quadratic: float, linear: float) -> float:
     """Where the density of `factor` is highest."""
-    root = math.sqrt(pull * pull + 4 * curve * power)
-    return (pull + root) / (2 * curve) if pull >= 0 else 2 * power / (root - pull)
+    root = math.sqrt(linear * linear + 4 * quadratic * power)
+    return (linear + root) / (2 * quadratic) if linear >= 0 else 2 * power / (root - linear)
 
 
 @part
-def factor(stream: Stream, power: float, curve: float, pull: float) -> float:
-    """A positive c with density c^power exp(-curve c^2 / 2 + pull c).
+def factor(stream: Stream, power: float, quadratic: float, linear: float) -> float:
+    """A positive c with density c^power exp(-quadratic c^2 / 2 + linear c).
 
     Every move that rescales normal variables has this conditional. The envelope is a normal or a
     gamma, whichever term bends more at the mode, so that about seven tries in ten succeed.
     """
     if power == 0:
-        spread = 1 / math.sqrt(curve)
-        return spread * (pull * spread + normal_between(stream, -pull * spread, math.inf))
-    mode = factor_mode(power, curve, pull)
+        spread = 1 / math.sqrt(quadratic)
+        return spread * (linear * spread + normal_between(stream, -linear * spread, math.inf))
+    mode = factor_mode(power, quadratic, linear)
     if not 0 < mode < math.inf:
         return 1.0
     while True:
-        if curve * mode * mode > power:
-            ratio = 1 + normal(stream) / (mode * math.sqrt(curve))
+        if quadratic * mode * mode > power:
+            ratio = 1 + normal(stream) / (mode * math.sqrt(quadratic))
             loss = power * (ratio - 1 - math.log(ratio)) if ratio > 0 else math.inf
         else:
             ratio = gamma(stream, power + 1) / power
-            loss = curve * (mode * (ratio - 1)) ** 2 / 2
+            loss = quadratic * (mode * (ratio - 1)) ** 2 / 2
         if below_exp(uniform(stream), loss):
             return mode * ratio

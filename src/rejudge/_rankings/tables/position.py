@@ -6,7 +6,8 @@ from scipy.special import ndtr
 
 from rejudge._data.arrays import Floats, Ints, owners
 from rejudge._data.rankings import RankingArrays
-from rejudge._rankings.cells import centred_ranks, item_sets, ratio, totals
+from rejudge._rankings.cells import centred_ranks, item_sets
+from rejudge._stats.sums import divide, totals
 
 
 def echo(rankings: RankingArrays, *, recurring: bool) -> tuple[Floats, Floats]:
@@ -24,8 +25,8 @@ def echo(rankings: RankingArrays, *, recurring: bool) -> tuple[Floats, Floats]:
     if recurring:
         sums = np.where(sums[1] > 0, sums, _sums(rankings, rankings.slot_item[rankings.slot]))
     along, shown, variance = sums
-    chance = np.nan_to_num(ndtr(-ratio(along, np.sqrt(variance))), nan=1.0)
-    return ratio(along, shown), chance
+    chance = np.nan_to_num(ndtr(-divide(along, np.sqrt(variance))), nan=1.0)
+    return divide(along, shown), chance
 
 
 def single_order_warnings(rankings: RankingArrays, *, recurring: bool) -> tuple[str, ...]:
@@ -59,7 +60,7 @@ def _sums(rankings: RankingArrays, item: Ints) -> Floats:
     moves = _moves(rankings, item)
     judge, judges = moves["judge"].to_numpy(), len(rankings.judges)
     names = ("along", "shown", "variance")
-    return np.round([totals(judge, moves[name].to_numpy(), judges) for name in names], 12)
+    return np.round([totals(moves[name].to_numpy(), judge, judges) for name in names], 12)
 
 
 def _moves(rankings: RankingArrays, item: Ints) -> pl.DataFrame:

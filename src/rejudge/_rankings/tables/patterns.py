@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from rejudge._data.arrays import Bools, Floats
-from rejudge._rankings.cells import ratio, totals
-from rejudge._rankings.distances import Distances, Tally
-from rejudge._rankings.echo import echo
-from rejudge._rankings.intervals import chance_of_at_least
+from rejudge._rankings.distances import Discordance, Distances
 from rejudge._rankings.models.borda import consistency_weights
+from rejudge._rankings.tables.position import echo
 from rejudge._runtime.errors import listed
+from rejudge._stats.means import binomial_tail
+from rejudge._stats.sums import divide, totals
 
 ECHO = "echoes the order shown"
 ERRATIC = "erratic"
@@ -53,10 +53,10 @@ class _Standing:
         return self.usual + (max(float(np.median(excess)), 0) if len(excess) else 0)
 
     def chance_above(self, expected: Floats) -> Floats:
-        return chance_of_at_least(self.own, self.trials, expected)
+        return binomial_tail(self.own, self.trials, expected)
 
     def chance_below(self, expected: Floats) -> Floats:
-        return chance_of_at_least(1 - self.own, self.trials, 1 - expected)
+        return binomial_tail(1 - self.own, self.trials, 1 - expected)
 
 
 class Patterns:
@@ -68,9 +68,9 @@ class Patterns:
     def __init__(self, distances: Distances, level: float, *, recurring: bool) -> None:
         self._distances = distances
         self._recurring = recurring
-        self._doubt = 1 - level
-        self._strict = self._doubt / len(distances.rankings.judges)
-        repeated = ratio(distances.to_self.pairs, distances.cells.total(distances.pairs))
+        self._alpha = 1 - level
+        self._strict = self._alpha / len(distances.rankings.judges)
+        repeated = divide(distances.to_self.pairs, distances.cells.total(distances.pairs))
         self._self = self._standing(distances.to_self.share, np.minimum(repeated, 1))
         self._peers = self._standing(distances.to_peers.share, _gain_from_peers(distances))
 
@@ -84,8 +84,8 @@ class Patterns:
             own.chance_above(own.typical) < strict
         )
         random = own.chance_above(np.full_like(own.own, _NEAR_CHANCE)) < strict
-        noisy = own.chance_above(_MOSTLY_BIAS * peers.own) < self._doubt
-        steady = self._steady & (own.chance_below(peers.own) < self._doubt)
+        noisy = own.chance_above(_MOSTLY_BIAS * peers.own) < self._alpha
+        steady = self._steady & (own.chance_below(peers.own) < self._alpha)
         found = {
             ECHO: (slope >= _LEAST_ECHO) & (chance < strict),
             ERRATIC: (apart & noisy | restless | random) & ~(own.own < _MOSTLY_NOISE * peers.own),
@@ -131,7 +131,7 @@ class Patterns:
         correlations = np.cos(np.pi * np.array([own.own, self._among_others()])).clip(min=0)
         unbiased = np.arccos(np.sqrt(correlations.prod(axis=0))) / np.pi
         far: Bools = peers.own >= np.maximum(peers.usual, unbiased + _LEAST_EXCESS)
-        return steadier & far & (peers.chance_above(unbiased) < self._doubt)
+        return steadier & far & (peers.chance_above(unbiased) < self._alpha)
 
     def _among_others(self) -> Floats:
         """By judge: the distance between the other judges of their questions."""
@@ -139,18 +139,20 @@ class Patterns:
         own = self._distances.to_peers
         everyone = own.by(cells.question, len(rankings.questions))
         pairs = np.round(everyone.pairs[cells.question] - 2 * own.pairs, 6)
-        share = ratio(everyone.distance[cells.question] - 2 * own.distance, pairs)
+        share = divide(everyone.distance[cells.question] - 2 * own.distance, pairs)
         weight = np.where(np.isnan(share), 0, self._distances.evidence)
         return (
-            Tally(weight * np.nan_to_num(share), weight).by(cells.judge, len(rankings.judges)).share
+            Discordance(weight * np.nan_to_num(share), weight)
+            .by(cells.judge, len(rankings.judges))
+            .share
         )
 
     def _share_of(self, weight: Floats) -> Floats:
         """By judge: their share of a question's weight, averaged over all questions."""
         rankings, cells = self._distances.rankings, self._distances.cells
         questions = len(rankings.questions)
-        within = weight / totals(cells.question, weight, questions)[cells.question]
-        return totals(cells.judge, within, len(rankings.judges)) / questions
+        within = weight / totals(weight, cells.question, questions)[cells.question]
+        return totals(within, cells.judge, len(rankings.judges)) / questions
 
     def _standing(self, share: Floats, part: Floats) -> _Standing:
         """`part` scales each cell's evidence."""
@@ -158,12 +160,12 @@ class Patterns:
         trials = np.where(np.isnan(share), 0, self._distances.evidence * part)
         count = trials * np.nan_to_num(share)
         questions, judges = len(rankings.questions), len(rankings.judges)
-        usual = ratio(*(totals(cells.question, x, questions) for x in (count, trials)))
+        usual = divide(*(totals(x, cells.question, questions) for x in (count, trials)))
         expected = trials * np.nan_to_num(usual)[cells.question]
         count, expected, trials = (
-            totals(cells.judge, x, judges) for x in (count, expected, trials)
+            totals(x, cells.judge, judges) for x in (count, expected, trials)
         )
-        return _Standing(ratio(count, trials), ratio(expected, trials), trials)
+        return _Standing(divide(count, trials), divide(expected, trials), trials)
 
 
 def _gain_from_peers(distances: Distances) -> Floats:
@@ -171,7 +173,7 @@ def _gain_from_peers(distances: Distances) -> Floats:
 
     The gain is at most two, since the judge's own half of the variance does not average out.
     """
-    peers = ratio(
+    peers = divide(
         distances.to_peers.pairs, distances.cells.total(distances.weight * distances.pairs)
     )
     return np.nan_to_num(2 * peers / (1 + peers))

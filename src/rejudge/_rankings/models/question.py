@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,11 +10,9 @@ from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.rankings import RankingArrays
 from rejudge._rankings.kernels.links import join_compared
 
-Member = TypeVar("Member")
-
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class QuestionRankings:
     """The fields mean what they do in `RankingArrays`."""
 
     items: int
@@ -44,12 +41,12 @@ def centred(scores: Floats, group: Ints) -> Floats:
     return differences
 
 
-def panel_of(rankings: RankingArrays, question: int) -> Panel:
+def question_rankings(rankings: RankingArrays, question: int) -> QuestionRankings:
     """Cut one question out."""
     first, end = np.searchsorted(rankings.question, np.array([question, question + 1], np.int32))
     rows = slice(rankings.start[first], rankings.start[end])
     lowest, highest = rankings.slot_start[question : question + 2].tolist()
-    return Panel(
+    return QuestionRankings(
         items=highest - lowest,
         judge=rankings.judge[first:end],
         start=rankings.start[first : end + 1] - rankings.start[first],
@@ -59,14 +56,8 @@ def panel_of(rankings: RankingArrays, question: int) -> Panel:
     )
 
 
-def batches(members: Sequence[Member], costs: Sequence[int], enough: int) -> list[list[Member]]:
-    """Runs of members that each cost about `enough`, so that small ones share a task."""
-    runs: list[list[Member]] = []
-    spent = enough
-    for member, cost in zip(members, costs, strict=True):
-        if spent >= enough:
-            runs.append([])
-            spent = 0
-        runs[-1].append(member)
-        spent += cost
-    return runs
+def warm_scores(rankings: RankingArrays, score: Floats | None) -> Sequence[Floats | None]:
+    """By question: an earlier fit's scores, or None unless there is one for every slot."""
+    if score is None or len(score) != len(rankings.slot_item):
+        return [None] * len(rankings.questions)
+    return np.split(score, rankings.slot_start[1:-1])

@@ -6,7 +6,7 @@ import polars as pl
 from rejudge._data.rankings import RankTruth
 from rejudge._rankings.distances import Distances
 from rejudge._rankings.models.fit import Fit
-from rejudge._rankings.patterns import Patterns
+from rejudge._rankings.tables.patterns import Patterns
 from rejudge._stats.tables import table
 
 _WHY_UNDEFINED = {

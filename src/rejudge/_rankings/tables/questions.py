@@ -6,10 +6,14 @@ from scipy.special import chdtrc
 
 from rejudge._data.arrays import Floats, Ints, owners, take_groups
 from rejudge._data.rankings import RankingArrays
-from rejudge._rankings.cells import centred_ranks, ratio, totals
+from rejudge._rankings.cells import centred_ranks
 from rejudge._rankings.distances import Distances
 from rejudge._rankings.groups import Groups
-from rejudge._rankings.intervals import Estimate, Means, columns, t_quantile, wilson
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.intervals import wilson
+from rejudge._stats.means import effective_trials, sample_mean
+from rejudge._stats.sums import divide, totals
+from rejudge._stats.tables import table
 
 
 def questions_table(distances: Distances, groups: Groups, level: float) -> pl.DataFrame:
@@ -19,8 +23,8 @@ def questions_table(distances: Distances, groups: Groups, level: float) -> pl.Da
     complete = np.flatnonzero(np.diff(rankings.start) == items[rankings.question])
     first = complete[np.unique(owners(cells.start)[complete], return_index=True)[1]]
     used = np.bincount(rankings.question[first], minlength=questions)
-    concordance = kendall_w(rankings, first, level)
-    table = pl.DataFrame(
+    concordance = kendall_w(rankings, first)
+    frame = table(
         {
             "question": rankings.questions,
             "items": items,
@@ -29,38 +33,36 @@ def questions_table(distances: Distances, groups: Groups, level: float) -> pl.Da
             "groups": groups.counts(rankings.slot_start),
             "self_distance": distances.to_self.by(cells.question, questions).share,
             "peer_distance": distances.to_peers.by(cells.question, questions).share,
-            **columns("kendall_w", concordance),
-            "p_value": chdtrc(np.maximum(items - 1, 1), used * (items - 1) * concordance[0]),
+            "kendall_w": concordance,
+            "p_value": chdtrc(np.maximum(items - 1, 1), used * (items - 1) * concordance.value),
         },
-        nan_to_null=True,
+        level,
     )
-    return table.with_columns(note=_note(pl.lit(pl.Series(used))))
+    return frame.with_columns(note=_note(pl.lit(pl.Series(used))))
 
 
-def kendall_w(rankings: RankingArrays, chosen: Ints, level: float) -> Estimate:
+def kendall_w(rankings: RankingArrays, chosen: Ints) -> Estimate:
     """By question: W of the chosen rankings, corrected for ties, with a jackknife over judges."""
     questions, question = len(rankings.questions), rankings.question[chosen]
     start, rows = take_groups(rankings.start, chosen)
     centred, slot, ranking = centred_ranks(rankings)[rows], rankings.slot[rows], owners(start)
-    sums = totals(slot, centred, len(rankings.slot_item))
-    own = totals(ranking, centred**2, len(chosen))
-    shared = totals(ranking, centred * sums[slot], len(chosen))
+    sums = totals(centred, slot, len(rankings.slot_item))
+    own = totals(centred**2, ranking, len(chosen))
+    shared = totals(centred * sums[slot], ranking, len(chosen))
     judges, spread, agreement = (
-        totals(question, values, questions) for values in (np.ones_like(own), own, shared)
+        totals(values, question, questions) for values in (np.ones_like(own), own, shared)
     )
-    w = ratio(agreement, np.where(judges > 1, judges * spread, 0))
-    without = ratio(
+    w = divide(agreement, np.where(judges > 1, judges * spread, 0))
+    without = divide(
         agreement[question] - 2 * shared + own, (judges[question] - 1) * (spread[question] - own)
     )
-    return wilson(
-        w, ratio(w * (1 - w), _variance(without, question, judges)), t_quantile(judges - 1, level)
-    )
+    return wilson(w, effective_trials(w, _variance(without, question, judges)), judges - 1)
 
 
 def _variance(without: Floats, question: Ints, judges: Floats) -> Floats:
     # W is 1/m plus (m - 1)/m of the mean correlation, which is what leaving a judge out measures.
-    rescaled = ratio((judges - 1) ** 2, judges * (judges - 2))
-    return Means.of(without, question, len(judges)).variance * ((judges - 1) * rescaled) ** 2
+    rescaled = divide((judges - 1) ** 2, judges * (judges - 2))
+    return sample_mean(without, question, len(judges)).variance * ((judges - 1) * rescaled) ** 2
 
 
 def _note(used: pl.Expr) -> pl.Expr:

@@ -1,18 +1,19 @@
 """The consensus order, and how sure each place in it is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, positions, run_starts
+from rejudge._data.arrays import Floats, Ints, offsets, owners, positions, run_starts
 from rejudge._data.rankings import RankingArrays
 from rejudge._rankings.groups import Groups
 from rejudge._rankings.kernels.rank_draws import count_items_ahead, share_ahead, summarise_ranks
 from rejudge._rankings.models.fit import Fit
+from rejudge._rankings.options import RankOptions
 from rejudge._rankings.order import best_first, shared_ranks
+from rejudge._runtime.batches import batches
 from rejudge._runtime.tasks import checkpoint, run_tasks
 
 _LONGEST_COUNTED = 48
@@ -25,40 +26,34 @@ UNLINKED = "never compared with the other groups, so only its order within its g
 _UNSETTLED = "equally good orders place it differently"
 
 
-@dataclass(frozen=True, eq=False)
-class UnsettledFit(Fit):
-    """A fit with several equally good answers. `unsettled` marks the slots on which they differ."""
-
-    unsettled: Bools | None = None
-
-
 class Consensus:
     """A fit's answer in ranks."""
 
     def __init__(
-        self, rankings: RankingArrays, fit: Fit, groups: Groups, *, top: int, level: float
+        self, rankings: RankingArrays, fit: Fit, groups: Groups, options: RankOptions
     ) -> None:
+        self.fit = fit
+        self.groups = groups
         self._rankings = rankings
-        self._fit = fit
-        self._groups = groups
-        self._top = top
-        self._level = level
+        self._options = options
         self._rank = shared_ranks(fit.score, rankings.slot_start)
         self._order = best_first(-self._rank.astype(np.float64), rankings.slot_start)
 
     def table(self) -> pl.DataFrame:
         columns: dict[str, Ints | Floats] = {"rank": self._rank}
         modelled = {}
-        if self._fit.draws is not None:
+        if self.fit.draws is not None:
             summary = self._from_draws[0]
             columns |= self.bounds()
             modelled = {
-                "score_low": np.minimum(summary[:, 4], self._fit.score),
-                "score_high": np.maximum(summary[:, 5], self._fit.score),
+                "score_low": np.minimum(summary[:, 4], self.fit.score),
+                "score_high": np.maximum(summary[:, 5], self.fit.score),
                 "probability_first": summary[:, 2],
                 "probability_top": summary[:, 3],
             }
-        columns |= {"score": self._fit.score, **modelled, "group": self._groups.number}
+            panel = rank_bounds(summary[:, 6:], self._rank)
+            columns |= {f"panel_{name}": ends for name, ends in panel.items()}
+        columns |= {"score": self.fit.score, **modelled, "group": self.groups.number}
         table = self._rankings.slot_names().hstack(pl.DataFrame(columns))
         return table.with_columns(note=self._notes())[self._order]
 
@@ -69,7 +64,7 @@ class Consensus:
     def precedence(self) -> pl.DataFrame:
         """For pairs in the consensus order, the probability that the earlier item comes first."""
         _, first, second = self._pairs
-        unlinked = self._groups.number[first] != self._groups.number[second]
+        unlinked = self.groups.number[first] != self.groups.number[second]
         names = self._rankings.slot_names()
         return names[first].with_columns(
             other=names["item"].gather(second),
@@ -78,10 +73,10 @@ class Consensus:
         )
 
     def _notes(self) -> pl.Expr:
-        unlinked = pl.when(pl.Series(self._groups.outside > 0)).then(pl.lit(UNLINKED))
+        unlinked = pl.when(pl.Series(self.groups.outside > 0)).then(pl.lit(UNLINKED))
         notes = unlinked.when(pl.len().over("question") == 1).then(pl.lit("the only item"))
-        if isinstance(self._fit, UnsettledFit):
-            return notes.when(pl.Series(self._fit.unsettled)).then(pl.lit(_UNSETTLED))
+        if self.fit.unsettled is not None:
+            return notes.when(pl.Series(self.fit.unsettled)).then(pl.lit(_UNSETTLED))
         return notes
 
     @cached_property
@@ -97,46 +92,50 @@ class Consensus:
 
     @cached_property
     def _from_draws(self) -> tuple[Floats, Floats]:
-        """By slot, `rank_summary` and the score's interval; by pair, the probability.
+        """By slot, `rank_summary`, the score's interval and the panel's; by pair, the probability.
 
         They are computed together, since drawing is what costs.
         """
-        start, draws = self._rankings.slot_start, self._fit.draws
+        start, draws = self._rankings.slot_start, self.fit.draws
         assert draws is not None
+        panel_draws, top = self.fit.panel_draws, self._options.top
+        tail = (1 - self._options.level) / 2
         pair_start, first, second = self._pairs
-        summary, probability = np.empty((len(self._rank), 6)), np.empty(len(first))
+        summary, probability = np.empty((len(self._rank), 8)), np.empty(len(first))
 
-        def summarise(questions: range) -> None:
-            for question in questions:
+        def summarise(questions: slice) -> None:
+            for question in range(questions.start, questions.stop):
                 checkpoint()
-                by_item = np.require(draws(question).T, np.float64, ["C", "W"])
+                by_item = _by_item(draws(question))
                 slots, pairs = (slice(s[question], s[question + 1]) for s in (start, pair_start))
-                group = self._groups.number[slots]
-                summary[slots, :4] = rank_summary(by_item, group, top=self._top, level=self._level)
-                summary[slots, 4:] = _score_ends(
-                    by_item, self._fit.score[slots], group, self._level
-                )
+                group = self.groups.number[slots]
+                summary[slots, :4] = rank_summary(by_item, group, top=top, tail=tail)
+                summary[slots, 4:6] = _score_ends(by_item, self.fit.score[slots], group, tail)
+                summary[slots, 6:] = summary[slots, :2]
+                if panel_draws is not None:
+                    panel = _by_item(panel_draws(question))
+                    summary[slots, 6:] = rank_summary(panel, group, top=top, tail=tail)[:, :2]
                 one, other = first[pairs] - slots.start, second[pairs] - slots.start
                 share_ahead(by_item, one, other, probability[pairs])
 
-        edges = run_starts(start[:-1] // _SLOTS_PER_TASK)
-        batches = map(range, edges[:-1], edges[1:])
-        run_tasks(summarise, batches, label="Summarising ranks", local=True)
+        tasks = batches(np.diff(start), _SLOTS_PER_TASK)
+        run_tasks(summarise, tasks, label="Summarising ranks", local=True)
         return summary, probability
 
 
-def rank_summary(draws: Floats, group: Ints, *, top: int, level: float) -> Floats:
+def rank_summary(draws: Floats, group: Ints, *, top: int, tail: float) -> Floats:
     """By item: the ends of its rank's interval, and its chances of first place and of the top.
 
-    `draws` is shaped (items, draws). Where groups were never compared, the others may all come
-    before an item or all after it, and its chances are undefined.
+    `draws` is shaped (items, draws), and the share `tail` of them lies beyond each end. Where
+    groups were never compared, the others may all come before an item or all after it, and its
+    chances are undefined.
     """
     if group.max() == 1:
-        return _linked_summary(draws, top=top, level=level)
+        return _linked_summary(draws, top=top, tail=tail)
     summary = np.full((len(group), 4), np.nan)
     for items in _members(group):
         own = draws[items]
-        summary[items, :2] = _linked_summary(own, top=top, level=level)[:, :2]
+        summary[items, :2] = _linked_summary(own, top=top, tail=tail)[:, :2]
         summary[items, 1] += len(group) - len(own)
     return summary
 
@@ -149,17 +148,21 @@ def rank_bounds(summary: Floats, rank: Ints) -> dict[str, Ints]:
     }
 
 
-def _score_ends(draws: Floats, score: Floats, group: Ints, level: float) -> Floats:
+def _by_item(draws: Floats) -> Floats:
+    return np.require(draws.T, np.float64, ["C", "W"])
+
+
+def _score_ends(draws: Floats, score: Floats, group: Ints, tail: float) -> Floats:
     """By item: its score's interval, with its group's mean held still, as only gaps are known."""
     ends = np.full((len(group), 2), np.nan)
-    tail = int((1 - level) / 2 * draws.shape[1])
+    beyond = int(tail * draws.shape[1])
     for items in _members(group):
         own = draws[items]
         if len(own) > 1:
             # Single precision sorts twice as fast, and is far finer than the draws' own error.
             centred = np.subtract(own, own.mean(axis=0), dtype=np.float32)
             centred.sort()
-            ends[items] = centred[:, [tail, -1 - tail]] + score[items].mean()
+            ends[items] = centred[:, [beyond, -1 - beyond]] + score[items].mean()
     return ends
 
 
@@ -170,7 +173,7 @@ def _members(group: Ints) -> Sequence[Ints | slice]:
     return np.split(members, run_starts(group[members])[1:-1])
 
 
-def _linked_summary(draws: Floats, *, top: int, level: float) -> Floats:
+def _linked_summary(draws: Floats, *, top: int, tail: float) -> Floats:
     ahead = np.zeros(draws.shape, dtype=np.int32)
     if len(draws) <= _LONGEST_COUNTED:
         count_items_ahead(draws, ahead)
@@ -178,5 +181,5 @@ def _linked_summary(draws: Floats, *, top: int, level: float) -> Floats:
         order = np.argsort(np.negative(draws.T, order="C"), axis=1)
         np.put_along_axis(ahead.T, order, np.arange(len(draws), dtype=np.int32), axis=1)
     summary = np.empty((len(draws), 4))
-    summarise_ranks(ahead, (1 - level) / 2, top, summary)
+    summarise_ranks(ahead, tail, top, summary)
     return summary

@@ -1,18 +1,22 @@
 """What a second answer is worth, given the truth: the ranking paper's Table 1 and Figure 1."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
 from rejudge._data.arrays import Floats, Ints, owners, run_starts, take_groups
 from rejudge._data.rankings import RankingArrays, RankTruth
-from rejudge._rankings.accuracy import by_item
 from rejudge._rankings.cells import Cells, item_sets
-from rejudge._rankings.distances import between, lists_of
-from rejudge._rankings.intervals import Means, columns, correlations, crossed_correlation
+from rejudge._rankings.distances import Distances, between, by_item, lists_of
 from rejudge._rankings.order import shared_ranks
+from rejudge._stats.correlations import correlations, crossed_correlation
+from rejudge._stats.estimate import Estimate, stacked
+from rejudge._stats.means import sample_mean
+from rejudge._stats.sums import means
+from rejudge._stats.tables import table
 
 _ANSWERS = ("first", "second", "combined")
 _COMPARISONS = (("first", "combined"), ("second", "combined"), ("first", "second"))
@@ -29,20 +33,25 @@ class _Answers:
     pairs: Floats
 
 
-class Repeats:
+class RepeatTables:
     """In each table but `answers`, the row without a question is for all of them."""
 
-    def __init__(
-        self, rankings: RankingArrays, cells: Cells, truth: RankTruth, level: float
-    ) -> None:
-        self._rankings = rankings
-        self._cells = cells
+    def __init__(self, distances: Distances, truth: RankTruth, level: float) -> None:
+        self._rankings = distances.rankings
+        self._cells = distances.cells
         self._truth = truth
         self._level = level
 
-    def exist(self) -> bool:
-        """Whether any judge ranked twice a pair that the truth orders."""
-        return len(self._cells.judge) < len(self._rankings.judge) and len(self._answers.judge) > 0
+    def tables(self) -> dict[str, Callable[[], pl.DataFrame]]:
+        """There are none unless some judge ranked twice a pair that the truth orders."""
+        if len(self._cells.judge) == len(self._rankings.judge) or not len(self._answers.judge):
+            return {}
+        return {
+            "answers": self.answers,
+            "repeats": self.errors,
+            "repeat_tests": self.tests,
+            "consistency": self.consistency,
+        }
 
     def answers(self) -> pl.DataFrame:
         """The points of Figure 1, as shares of pairs."""
@@ -59,31 +68,31 @@ class Repeats:
 
     def errors(self) -> pl.DataFrame:
         """Table 1: the discordant pairs of the first, second and combined answer."""
-        table: dict[str, Floats] = {}
-        for name, errors in self._answers.errors.items():
-            mean, low, high = self._means(errors).interval(self._level)
-            table |= columns(name, (mean, np.maximum(low, 0), high))
+        counts = {
+            name: self._means(errors).transformed(partial(np.maximum, 0), 1.0)
+            for name, errors in self._answers.errors.items()
+        }
         frame = pl.DataFrame({"question": self._answers.question, **self._answers.errors})
         medians = frame.group_by("question").median().sort("question").drop("question")
         medians = pl.concat([medians.mean(), medians]).select(pl.all().name.suffix("_median"))
         note = _explained("^.*_low$", "an interval needs judges whose errors differ")
-        return self._rows.hstack(pl.DataFrame(table)).hstack(medians).with_columns(note)
+        return self._rows.hstack(table(counts, self._level)).hstack(medians).with_columns(note)
 
     def tests(self) -> pl.DataFrame:
         """Paired t-tests between the answers."""
         frames = []
         for one, other in _COMPARISONS:
-            means = self._means(self._answers.errors[one] - self._answers.errors[other])
-            t, p_value = means.test()
-            frames.append(
-                self._rows.select("question").with_columns(
-                    comparison=pl.lit(f"{one} - {other}"),
-                    **columns("difference", means.interval(self._level)),
-                    t=t,
-                    df=(means.count - 1).astype(np.int64),
-                    p_value=p_value,
-                )
-            )
+            difference = self._means(self._answers.errors[one] - self._answers.errors[other])
+            t, p_value = difference.test()
+            columns = {
+                "question": self._rows["question"],
+                "comparison": f"{one} - {other}",
+                "difference": difference,
+                "t": t,
+                "df": np.asarray(difference.df, dtype=np.int64),
+                "p_value": p_value,
+            }
+            frames.append(table(columns, self._level))
         return _interleaved(frames, _explained("t", "a test needs differences that vary"))
 
     def consistency(self) -> pl.DataFrame:
@@ -91,25 +100,18 @@ class Repeats:
         answers, frames = self._answers, []
         for name in _ANSWERS[:2]:
             x, y = answers.self_distance, answers.errors[name] / answers.pairs
-            overall = crossed_correlation(x, y, [answers.judge, answers.question], self._level)
-            each = correlations(x, y, self._question, self._rows.height - 1, self._level)
-            value, low, high = (np.concatenate(parts) for parts in zip(overall, each, strict=True))
-            estimate = columns("correlation", (value, low, high))
-            frames.append(self._rows.with_columns(answer=pl.lit(name), **estimate))
+            overall = crossed_correlation(x, y, [answers.judge, answers.question])
+            each = correlations(x, y, self._question, self._rows.height - 1)
+            columns = {"answer": name, "correlation": stacked(overall, each)}
+            frames.append(self._rows.hstack(table(columns, self._level)))
         why = "needs four judges who differ in both self-disagreement and error"
         return _interleaved(frames, _explained("correlation_low", why))
 
-    def _means(self, values: Floats) -> Means:
+    def _means(self, values: Floats) -> Estimate:
         """Overall, then by question. Judges are the sample; for a lone judge, questions are."""
-        judge = self._answers.judge
-        by_judge = Means.of(values, judge, len(self._rankings.judges))
-        overall = Means.of(by_judge.mean if (by_judge.count > 0).sum() > 1 else values)
-        each = Means.of(values, self._question, self._rows.height - 1)
-        return Means(
-            np.append(overall.count, each.count),
-            np.append(overall.mean, each.mean),
-            np.append(overall.variance, each.variance),
-        )
+        by_judge = means(values, self._answers.judge, len(self._rankings.judges))
+        overall = sample_mean(by_judge if np.isfinite(by_judge).sum() > 1 else values)
+        return stacked(overall, sample_mean(values, self._question, self._rows.height - 1))
 
     @cached_property
     def _question(self) -> Ints:
@@ -179,7 +181,7 @@ def _places(rank: Ints, start: Ints) -> Floats:
 
 
 def _explained(names: str, reason: str) -> pl.Expr:
-    return pl.when(pl.any_horizontal(pl.col(names).is_nan())).then(pl.lit(reason)).alias("note")
+    return pl.when(pl.any_horizontal(pl.col(names).is_null())).then(pl.lit(reason)).alias("note")
 
 
 def _interleaved(frames: list[pl.DataFrame], note: pl.Expr) -> pl.DataFrame:

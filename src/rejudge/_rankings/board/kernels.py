@@ -22,7 +22,7 @@ def add_wins(start: Ints, item: Ints, rank: Ints, group: Ints, size: Ints, wins:
 
 
 @kernel
-def add_surprises(
+def add_residual_products(
     start: Ints,
     item: Ints,
     rank: Ints,
@@ -30,27 +30,27 @@ def add_surprises(
     size: Ints,
     chance: Floats,
     leverage: Floats,
-    scatter: Floats,
+    meat: Floats,
 ) -> None:
     """Add the outer product of each question's wins less those expected.
 
-    A question pulls the fit towards itself and so hides part of its surprise; `leverage` is that
+    A question pulls the fit towards itself and so hides part of its residual; `leverage` is that
     pull by pair, and the product is enlarged to make up for it.
     """
-    surprise = np.zeros(len(chance))
+    residual = np.zeros(len(chance))
     for question in range(len(start) - 1):
-        pull = weight = 0.0
+        own_leverage = weight = 0.0
         for one in range(start[question], start[question + 1]):
-            surprise[item[one]] = 0.0
+            residual[item[one]] = 0.0
             for other in range(start[question], start[question + 1]):
                 if other != one and group[one] == group[other]:
                     won = 0.5 * (rank[one] <= rank[other]) + 0.5 * (rank[one] < rank[other])
-                    surprise[item[one]] += 2 * (won - chance[item[one], item[other]]) / size[one]
-                    pull += leverage[item[one], item[other]] / size[one]
+                    residual[item[one]] += 2 * (won - chance[item[one], item[other]]) / size[one]
+                    own_leverage += leverage[item[one], item[other]] / size[one]
                     weight += 1 / size[one]
         if weight > 0:
-            enlarged = 1 / (1 - pull / weight)
+            enlarged = 1 / (1 - own_leverage / weight)
             for one in range(start[question], start[question + 1]):
                 for other in range(start[question], start[question + 1]):
-                    product = surprise[item[one]] * surprise[item[other]]
-                    scatter[item[one], item[other]] += enlarged * product
+                    product = residual[item[one]] * residual[item[other]]
+                    meat[item[one], item[other]] += enlarged * product
