@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench accuracy simulations examples reference
+.PHONY: demo test test-lowest lint lock bench accuracy simulations examples reference
 
 demo: .venv/installed
 	$(BIN)/rejudge rank examples/rankings/rankings.csv --truth examples/rankings/truth.csv \
@@ -14,6 +14,17 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+# A short run of every command, with each dependency at the lowest version that pyproject.toml allows.
+test-lowest: $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct \
+		'.[ask,collect]' 'pytest>=8.2' 'httpx>=0.27'
+	.venv/lowest/bin/pytest -q tests/project/test_every_command.py
+
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra dev pyproject.toml --output-file requirements-dev.txt
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -55,6 +66,9 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-.venv/installed-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+
+.venv/installed-%: pyproject.toml requirements-dev.txt | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python .venv --constraint requirements-dev.txt --editable '.[$*]'
 	@touch $@ .venv/installed

@@ -91,12 +91,14 @@ class PlanResult(Result, command="plan"):
     options: pl.DataFrame
     flips: pl.DataFrame
     panels: pl.DataFrame
+    detection: pl.DataFrame
 
 
 class NextResult(Result, command="next"):
     """What `rejudge.next` returns."""
 
     assignments: pl.DataFrame
+    gain: pl.DataFrame
     verify: pl.DataFrame
 
 
@@ -107,6 +109,7 @@ class DesignResult(Result, command="design"):
     roster: pl.DataFrame
     loads: pl.DataFrame
     precision: pl.DataFrame
+    changes: pl.DataFrame
 
 
 class AskResult(Result, command="ask"):
