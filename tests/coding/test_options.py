@@ -13,14 +13,14 @@ from statsmodels.stats.inter_rater import cohens_kappa
 
 import rejudge
 from rejudge._codings.analysis import analyse
-from rejudge._codings.study import CodingStudy
+from rejudge._codings.study import CodedVariable
 from rejudge._io.load import load_code_truth, load_codings
 
 
 def tables_of(codings, truth):
     plain = {"attributes": None, "scale": None, "learn": False, "opinion": False}
     known = load_code_truth(truth_frame(truth), codings)
-    study = CodingStudy(
+    study = CodedVariable(
         codings=codings, truth=known, method="majority", level=0.95, seed=0, **plain
     )
     return analyse({None: study}, {})

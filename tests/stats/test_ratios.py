@@ -34,9 +34,23 @@ def test_units_that_are_right_or_wrong_get_scipys_wilson_interval(hits, trials):
 
 def test_copies_within_a_unit_add_nothing():
     hits, ones = 1.0 * (np.arange(30) < 4), np.ones(30)
-    assert ends(proportion(ratio(5 * hits, 5 * ones))) == approx(
+    assert ends(proportion(ratio(5 * hits, 5 * ones), event=5.0)) == approx(
         ends(proportion(ratio(hits, ones)))
     )
+
+
+def test_a_fraction_of_an_error_does_not_narrow_the_interval_much():
+    errors, ones = np.zeros(30), np.ones(30)
+    none = ends(proportion(ratio(errors, ones)))
+    errors[0] = 0.05
+    assert ends(proportion(ratio(errors, ones)))[1] > 0.9 * none[1]
+
+
+def test_one_error_of_a_panel_has_the_exact_one_sided_bound():
+    sample = ratio(1.0 * (np.arange(2000) < 1), np.ones(2000))
+    alike = VarianceComponent(np.zeros(1), np.array([7.0]))
+    exact = stats.binomtest(1, 2000, alternative="greater").proportion_ci().low
+    assert ends(proportion(sample, judges=alike))[0] == approx(exact, rel=0.01)
 
 
 def test_the_variance_is_the_clustered_one():
@@ -62,11 +76,11 @@ def test_judges_add_their_component_of_the_two_way_analysis_of_variance():
     assert (found.variance, found.df) == (approx(component / 6), approx(5))
 
 
-def test_a_sum_of_components_has_nearly_cochran_and_coxs_quantile():
-    variance, df = np.array([1.0, 3.0]), np.array([6.0, 40.0])
+def test_a_sum_of_components_has_banerjees_quantile():
+    variance, df = np.array([1.0, 3.0]), np.array([1.0, 40.0])
     total = VarianceComponent(variance[:1], df[:1]) + VarianceComponent(variance[1:], df[1:])
-    weighted = np.average(stats.t.ppf(0.975, df), weights=variance)
-    assert student_quantile(total.df, 0.95) == approx(weighted, rel=0.01)
+    weighted = np.average(stats.t.ppf(0.975, df) ** 2, weights=variance) ** 0.5
+    assert student_quantile(total.df, 0.95) == approx(weighted, rel=1e-4)
 
 
 def test_an_amount_has_students_interval_on_the_log_scale():

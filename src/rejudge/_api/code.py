@@ -10,7 +10,7 @@ from rejudge._api.run import Options, Run
 from rejudge._codings.analysis import analyse
 from rejudge._codings.models.registry import METHODS
 from rejudge._codings.options import judge_attributes, label_scales
-from rejudge._codings.study import CodingStudy
+from rejudge._codings.study import CodedVariable
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._io.load import Source, load_code_truth, load_codings, load_table
 from rejudge._report.code.page import page
@@ -82,7 +82,7 @@ def code(
             ]
         scales = label_scales(scale, variables, order)
         studies = {
-            variable: CodingStudy(
+            variable: CodedVariable(
                 codings=codings,
                 truth=truths.get(variable),
                 attributes=None if attributes is None else attributes.of(codings.judges),

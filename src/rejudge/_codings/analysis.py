@@ -11,7 +11,7 @@ from rejudge._codings.cautions import cautions
 from rejudge._codings.experiment.anova import anova_table
 from rejudge._codings.experiment.control import control_table
 from rejudge._codings.shares import analyse_shares
-from rejudge._codings.study import CodingStudy
+from rejudge._codings.study import CodedVariable
 from rejudge._codings.tables import agreement, answer, rates
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._runtime.errors import listed
@@ -20,7 +20,7 @@ from rejudge._stats.tables import Columns, at_level
 _Builders = dict[str, Callable[[], Columns | pl.DataFrame]]
 
 
-def analyse(studies: Mapping[str | None, CodingStudy], settings: dict[str, Any]) -> Analysis:
+def analyse(studies: Mapping[str | None, CodedVariable], settings: dict[str, Any]) -> Analysis:
     """`studies` are by variable, or one is under None. `settings` are the options as given."""
     if None in studies:
         return _analyse_one(studies[None], settings, {})
@@ -48,7 +48,7 @@ def analyse(studies: Mapping[str | None, CodingStudy], settings: dict[str, Any])
     )
 
 
-def _analyse_one(study: CodingStudy, settings: dict[str, Any], leading: _Builders) -> Analysis:
+def _analyse_one(study: CodedVariable, settings: dict[str, Any], leading: _Builders) -> Analysis:
     merge, shares = study.merge, analyse_shares(study)
     builders = {**leading, **_tables(study), **shares.tables, **merge.tables}
     return Analysis(
@@ -66,7 +66,7 @@ def _analyse_one(study: CodingStudy, settings: dict[str, Any], leading: _Builder
     )
 
 
-def _tables(study: CodingStudy) -> _Builders:
+def _tables(study: CodedVariable) -> _Builders:
     """The longest come last, so that they are not yet in memory while the others are worked out."""
     truth, attributes = study.truth, study.attributes
     tables: _Builders = {
@@ -95,7 +95,7 @@ def _tables(study: CodingStudy) -> _Builders:
     }
 
 
-def _counts(study: CodingStudy) -> dict[str, Any]:
+def _counts(study: CodedVariable) -> dict[str, Any]:
     codings, first = study.codings, len(study.first.codings.judge)
     reviews = int(codings.is_review().sum()) if len(codings.reviewed) else 0
     return {

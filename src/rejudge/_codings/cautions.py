@@ -6,7 +6,7 @@ import numpy as np
 
 from rejudge._codings.accuracy import VERIFIED_MARGIN, documents_to_verify, errors_made
 from rejudge._codings.agreement.peers import comparable_judges
-from rejudge._codings.study import CodingStudy
+from rejudge._codings.study import CodedVariable
 from rejudge._codings.tables.agreement import used_once
 from rejudge._runtime.errors import counted, listed
 from rejudge._stats.sums import means
@@ -15,7 +15,7 @@ _FEWEST_ERRORS, _TOO_SURE = 20, 2
 _SHARED_ERRORS = "errors that all judges share cannot be seen."
 
 
-def cautions(study: CodingStudy) -> tuple[str, ...]:
+def cautions(study: CodedVariable) -> tuple[str, ...]:
     """The warnings that hold for every method."""
     kinds = (
         _ties,
@@ -30,7 +30,7 @@ def cautions(study: CodingStudy) -> tuple[str, ...]:
     return tuple(warning for kind in kinds for warning in kind(study))
 
 
-def _ties(study: CodingStudy) -> Iterator[str]:
+def _ties(study: CodedVariable) -> Iterator[str]:
     merge = study.merge
     tied = np.unique(merge.document[merge.tied])
     if len(tied):
@@ -43,7 +43,7 @@ def _ties(study: CodingStudy) -> Iterator[str]:
         )
 
 
-def _uncounted(study: CodingStudy) -> Iterator[str]:
+def _uncounted(study: CodedVariable) -> Iterator[str]:
     codings = study.codings
     reviews = int(codings.is_review().sum())
     repeats = len(codings.judge) - len(study.first.codings.judge) - reviews
@@ -55,7 +55,7 @@ def _uncounted(study: CodingStudy) -> Iterator[str]:
         )
 
 
-def _adaptive(study: CodingStudy) -> Iterator[str]:
+def _adaptive(study: CodedVariable) -> Iterator[str]:
     if study.left_out:
         yield (
             "Codings that were asked for because of earlier answers overrepresent hard documents."
@@ -64,7 +64,7 @@ def _adaptive(study: CodingStudy) -> Iterator[str]:
         )
 
 
-def _numbers(study: CodingStudy) -> Iterator[str]:
+def _numbers(study: CodedVariable) -> Iterator[str]:
     """Merging picks the likeliest label, and takes no account of how far apart labels lie."""
     scale, merge, first = study.scale, study.merge, study.first.codings
     if scale is None or not scale.numeric:
@@ -85,7 +85,7 @@ def _numbers(study: CodingStudy) -> Iterator[str]:
         )
 
 
-def _thin_evidence(study: CodingStudy) -> Iterator[str]:
+def _thin_evidence(study: CodedVariable) -> Iterator[str]:
     agreement = study.agreement
     if agreement.decisions.documents == 0:
         lone = len(study.codings.judges) == 1
@@ -103,7 +103,7 @@ def _thin_evidence(study: CodingStudy) -> Iterator[str]:
         )
 
 
-def _too_sure(study: CodingStudy) -> Iterator[str]:
+def _too_sure(study: CodedVariable) -> Iterator[str]:
     truth = study.truth
     if truth is None or study.learn or not study.is_model:
         return
@@ -117,7 +117,7 @@ def _too_sure(study: CodingStudy) -> Iterator[str]:
         )
 
 
-def _unscored(study: CodingStudy) -> Iterator[str]:
+def _unscored(study: CodedVariable) -> Iterator[str]:
     codings = study.codings
     if study.truth is None or not study.is_model:
         return
@@ -129,7 +129,7 @@ def _unscored(study: CodingStudy) -> Iterator[str]:
         )
 
 
-def _unverified(study: CodingStudy) -> Iterator[str]:
+def _unverified(study: CodedVariable) -> Iterator[str]:
     if study.truth is not None or study.opinion or study.agreement.decisions.documents == 0:
         return
     count = len(study.codings.documents)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rejudge._codings.accuracy import credit
-from rejudge._codings.study import CodingStudy
+from rejudge._codings.study import CodedVariable
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.ratios import proportion, ratio
 from rejudge._stats.sums import totals
@@ -24,17 +24,17 @@ class ShareAnalysis:
     diagnostics: Mapping[str, Any] = field(default_factory=dict)
 
 
-def analyse_shares(study: CodingStudy) -> ShareAnalysis:
+def analyse_shares(study: CodedVariable) -> ShareAnalysis:
     """The table `shares`."""
     return ShareAnalysis({"shares": partial(_shares_table, study)})
 
 
-def _shares_table(study: CodingStudy) -> Columns:
+def _shares_table(study: CodedVariable) -> Columns:
     judged = _judged_shares(study)
     return {"code": study.code_names, "share": judged, "judged_share": judged.value}
 
 
-def _judged_shares(study: CodingStudy) -> Estimate:
+def _judged_shares(study: CodedVariable) -> Estimate:
     """By code: the share of documents whose merged answer holds it, with those as the sample."""
     merge, codes = study.merge, len(study.code_names)
     code, held = merge.code[merge.selected], credit(merge, single=study.codings.single)

@@ -18,7 +18,7 @@ from rejudge._stats.fitted import FitOptions
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class CodingStudy:
+class CodedVariable:
     """The truth reaches the merge only with `learn`."""
 
     codings: CodingArrays

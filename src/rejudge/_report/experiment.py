@@ -21,7 +21,7 @@ def experiment_findings(analysis: Analysis) -> list[str]:
     if "anova" in tables:
         tests = tables["anova"].filter(pl.col("role") == "analyst")
         leading = tests.unique("attribute", keep="first", maintain_order=True).head(_MOST_FINDINGS)
-        findings += [_difference(test, analysis.settings["level"]) for test in leading.to_dicts()]
+        findings += [_difference(test, analysis) for test in leading.to_dicts()]
     if "control" in tables and tables["control"]["drift"].is_not_null().any():
         findings.append(_drift(tables["control"]))
     return findings
@@ -48,11 +48,11 @@ def experiment_details(analysis: Analysis) -> tuple[list[Chart], list[Table]]:
     return drawn, shown
 
 
-def _difference(test: dict[str, Any], level: float) -> str:
+def _difference(test: dict[str, Any], analysis: Analysis) -> str:
     attribute, measure = quoted(test["attribute"]), test["measure"].replace("_", " ")
     if test["p_value"] is None:
         return f"The effect of {attribute} on analysts' {measure} cannot be tested: {test['note']}."
-    verdict = "makes a" if test["p_value"] < 1 - level else "makes no clear"
+    verdict = "makes a" if test["p_value"] < 1 - analysis.settings["level"] else "makes no clear"
     chance = "p < 0.001" if test["p_value"] < 0.001 else f"p = {number(test['p_value'])}"
     size = ""
     if test["contrast"] is not None:

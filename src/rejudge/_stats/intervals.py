@@ -1,7 +1,5 @@
 """Estimates whose interval is not symmetric: shares, amounts, correlations and posteriors."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import expit
 
@@ -56,12 +54,7 @@ def from_draws(draws: Floats, value: Floats | None = None) -> Estimate:
 
 def clipped(estimate: Estimate, least: float, most: float) -> Estimate:
     """The same, with its interval cut to the values that are possible."""
-
-    def ends(level: float) -> tuple[Floats, Floats]:
-        low, high = np.clip(estimate.interval(level), least, most)
-        return low, high
-
-    return replace(estimate, ends=ends)
+    return estimate.transformed(lambda value: np.clip(value, least, most), 1.0)
 
 
 def contrast(estimates: Estimate, weights: Floats) -> Estimate:

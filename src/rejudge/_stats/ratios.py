@@ -9,14 +9,22 @@ groups the arrays have one element. What is undefined is NaN.
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import betaincinv
 
 from rejudge._data.arrays import Floats, Ints
 from rejudge._stats.clustered import clustered_variance, effective_count
-from rejudge._stats.estimate import Estimate
+from rejudge._stats.estimate import Estimate, student_quantile
 from rejudge._stats.intervals import from_log, wilson
 from rejudge._stats.sums import divide, totals
 
 _ROUNDING = 1e-9
+# The weight, in errors, of the prior that errors come whole. It decides the width only where the
+# sample holds fractions of an error at most, as when one judge in ten once dissents.
+_PRIOR_EVENTS = 0.25
+# Degrees of freedom are matched to a quantile at this level, by interpolating in 1 / df.
+_MATCHED_LEVEL = 0.95
+_INVERSE_DF = np.linspace(1e-9, 1.0, 200)
+_QUANTILES = student_quantile(1 / _INVERSE_DF, _MATCHED_LEVEL)
 
 
 @dataclass(frozen=True)
@@ -59,12 +67,15 @@ class VarianceComponent:
         return VarianceComponent(self.variance * slope**2, self.df, self.overlap * slope**2)
 
     def __add__(self, other: "VarianceComponent") -> "VarianceComponent":
-        """The sum, by Cochran and Cox's rule: its quantile is the parts' own, weighted by variance.
+        """The sum, by Banerjee's rule: its squared quantile is the weighted mean of the parts'.
 
-        Student's quantile is nearly linear in 1 / df, so that is what is averaged.
+        Satterthwaite's covers too little with few judges: when they happen to be alike, their
+        variance shrinks, and so does its weight in the degrees of freedom.
         """
-        one, two = self.variance + self.overlap, other.variance + other.overlap
-        df = divide(one + two, one / self.df + two / other.df)
+        weights = [part.variance + part.overlap for part in (self, other)]
+        one, two = (student_quantile(part.df, _MATCHED_LEVEL) ** 2 for part in (self, other))
+        quantile = np.sqrt(divide(weights[0] * one + weights[1] * two, weights[0] + weights[1]))
+        df = 1 / np.interp(quantile, _QUANTILES, _INVERSE_DF)
         return VarianceComponent(self.variance + other.variance, np.where(df > 0, df, self.df))
 
 
@@ -135,22 +146,31 @@ def proportion(
     share = np.clip(sample.value, 0.0, 1.0)
     binomial = share * (1 - share)
     varied = (binomial > _ROUNDING**1.5) & (sample.squares > _ROUNDING * sample.whole * binomial)
-    per_trial = np.where(varied, divide(sample.variance(), binomial), divide(event, sample.whole))
+    # The variance of the numerator, over that of as many independent trials.
+    prior, squares = _PRIOR_EVENTS * event, clustered_variance(sample.squares, sample.units)
+    design_effect = divide(squares + prior * event, sample.whole * binomial + prior)
+    per_trial = divide(np.where(varied, design_effect, event), sample.whole)
     per_trial = np.where((sample.units < 1 + _ROUNDING) & (sample.whole > 0), 1.0, per_trial)
     spread = VarianceComponent(per_trial, sample.df)
     if judges is not None:
         spread += judges.times(np.fmax(divide(1.0, np.sqrt(binomial)), 0.0))
-    estimated = wilson(share, divide(1.0, spread.variance), spread.df)
-    if judges is not None:
-        return estimated
-    # A unit's own share lies between 0 and 1, so it is worth at least one trial, and that needs no
-    # estimate of a variance. For units that are all right or all wrong it is Wilson's own interval.
-    least = np.fmin(sample.units, divide(binomial * sample.whole**2, sample.squares))
-    bounded = wilson(share, least)
+    trials = divide(1.0, spread.variance)
+    estimated = wilson(share, trials, spread.df)
 
     def ends(level: float) -> tuple[Floats, Floats]:
-        (low, high), (floor, ceiling) = estimated.interval(level), bounded.interval(level)
-        return np.fmax(low, floor), np.fmin(high, ceiling)
+        low, high = estimated.interval(level)
+        if judges is None:
+            # A unit's own share lies between 0 and 1, so it is worth at least one trial, and that
+            # needs no estimate of a variance. For units of 0 or 1 this is Wilson's own interval.
+            least = np.fmin(sample.units, divide(binomial * sample.whole**2, sample.squares))
+            floor, ceiling = wilson(share, least).interval(level)
+            return np.fmax(low, floor), np.fmin(high, ceiling)
+        # A panel's rates often expect less than one error, where Wilson's near end misses up to 16%
+        # of the time. So neither end may pass Clopper and Pearson's one-sided bound.
+        near, far = (
+            betaincinv(p * trials, (1 - p) * trials + 1, 1 - level) for p in (share, 1 - share)
+        )
+        return np.where(near < low, near, low), np.where(1 - far > high, 1 - far, high)
 
     return replace(estimated, ends=ends)
 

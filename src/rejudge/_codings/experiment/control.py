@@ -50,7 +50,7 @@ def control_table(codings: CodingArrays, *, level: float) -> pl.DataFrame:
             "consistency": consistency,
         }
     )
-    limits = _limits(both, either, batch, level)
+    limits = _limits(both, either, batch, alarms=(1 - level) / 2)
     if limits is None:
         note = pl.lit("needs two batches, with several documents that two judges coded")
         return table.with_columns(
@@ -85,12 +85,11 @@ def _pair_counts(first: CodingArrays) -> tuple[Floats, Floats]:
     return both / pairs, either / pairs
 
 
-def _limits(both: Floats, either: Floats, batch: Ints, level: float) -> _Limits | None:
-    """Half of the false alarms that `level` allows go to the limits, and half to the shift."""
+def _limits(both: Floats, either: Floats, batch: Ints, *, alarms: float) -> _Limits | None:
+    """`alarms` is the chance of a false alarm from the limits, and as much from the shift."""
     size = np.bincount(batch)
     if len(size) < 2 or len(batch) < len(size) + _ENOUGH_DOCUMENTS:
         return None
-    alarms = (1 - level) / 2
     residual = (both - both.sum() / either.sum() * either) / either.mean()
     sums = np.bincount(batch, residual)
     spread = np.sqrt(((residual - (sums / size)[batch]) ** 2).sum() / (len(batch) - len(size)))

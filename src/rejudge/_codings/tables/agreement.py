@@ -9,7 +9,7 @@ from rejudge._codings.agreement.measures import Agreement
 from rejudge._codings.agreement.peers import judge_pairs
 from rejudge._codings.agreement.sets import MOST_OVERLAPS, overlaps
 from rejudge._codings.agreement.swaps import most_swapped
-from rejudge._codings.study import CodingStudy
+from rejudge._codings.study import CodedVariable
 from rejudge._codings.tables.columns import ADAPTIVE, NO_PEERS, names_or_null, notes, undefined
 from rejudge._runtime.errors import listed
 from rejudge._stats.estimate import Estimate, stacked
@@ -24,7 +24,7 @@ _UNUSED = "Nobody used it on a document that two judges coded."
 _FIXED_HABITS = "Each judge always made the same choice, so no judge has any variance."
 
 
-def agreement_table(study: CodingStudy) -> Columns:
+def agreement_table(study: CodedVariable) -> Columns:
     """The overall rows, whose code is null, and then each code's."""
     agreement, count = study.agreement, len(study.codings.codes)
     overall, by_code = study.overall_agreement, agreement.by_code()
@@ -42,7 +42,7 @@ def agreement_table(study: CodingStudy) -> Columns:
     }
 
 
-def reliability_table(study: CodingStudy) -> Columns:
+def reliability_table(study: CodedVariable) -> Columns:
     """One variable's row of the table that a content analysis reports."""
     overall, decisions = study.overall_agreement, study.agreement.decisions
     alpha = next(name for name in _FITTING_ALPHAS if name in overall)
@@ -67,7 +67,7 @@ def used_once(agreement: Agreement) -> str | None:
     return f"{subject} used only once."
 
 
-def king_table(study: CodingStudy) -> Columns:
+def king_table(study: CodedVariable) -> Columns:
     """King's variance of each code's consistency, beside the one with documents as the sample."""
     agreement = study.agreement
     judges = agreement.panel.tally.judges
@@ -97,7 +97,7 @@ def king_table(study: CodingStudy) -> Columns:
     }
 
 
-def judge_pairs_table(study: CodingStudy) -> Columns:
+def judge_pairs_table(study: CodedVariable) -> Columns:
     """A row for each two judges who coded the same document."""
     agreement, names = study.agreement, study.codings.judges
     found = judge_pairs(agreement.panel, agreement.labels.panel)
@@ -114,7 +114,7 @@ def judge_pairs_table(study: CodingStudy) -> Columns:
     }
 
 
-def confused_table(study: CodingStudy) -> pl.DataFrame:
+def confused_table(study: CodedVariable) -> pl.DataFrame:
     """The pairs of codes that judges most often put in each other's place."""
     found, codes = most_swapped(study.agreement.panel), study.codings.codes
     return pl.DataFrame(
@@ -128,7 +128,7 @@ def confused_table(study: CodingStudy) -> pl.DataFrame:
     )
 
 
-def _overall_note(study: CodingStudy, measure: str, value: float) -> str | None:
+def _overall_note(study: CodedVariable, measure: str, value: float) -> str | None:
     agreement, adaptive = study.agreement, [ADAPTIVE] if study.left_out else []
     if np.isnan(value):
         return " ".join([_why_undefined(agreement, measure), *adaptive])

@@ -11,14 +11,14 @@ from rejudge._codings.accuracy import (
     score_one_judge,
 )
 from rejudge._codings.models.rules import RULES, merge_by_rule
-from rejudge._codings.study import CodingStudy
+from rejudge._codings.study import CodedVariable
 from rejudge._codings.tables.columns import by_row, names_or_null, notes, undefined
 from rejudge._data.arrays import Floats
 from rejudge._data.codings import CodeTruth
 from rejudge._stats.tables import Columns
 
 
-def merged_table(study: CodingStudy) -> pl.DataFrame:
+def merged_table(study: CodedVariable) -> pl.DataFrame:
     """The selected codes. A document with none has one row, with no code."""
     merge, codings = study.merge, study.codings
     chosen = np.flatnonzero(merge.selected)
@@ -41,7 +41,7 @@ def merged_table(study: CodingStudy) -> pl.DataFrame:
     )
 
 
-def votes_table(study: CodingStudy) -> pl.DataFrame:
+def votes_table(study: CodedVariable) -> pl.DataFrame:
     """Every code that the method weighed for each document, selected or not."""
     merge, tally = study.merge, study.first.tally
     votes = tally.votes
@@ -63,7 +63,7 @@ def votes_table(study: CodingStudy) -> pl.DataFrame:
     )
 
 
-def review_table(study: CodingStudy) -> pl.DataFrame:
+def review_table(study: CodedVariable) -> pl.DataFrame:
     """Documents, the most worth a review first, each with the code that is most in doubt."""
     merge, count = study.merge, len(study.codings.documents)
     errors = merge.expected_errors()
@@ -90,7 +90,7 @@ def review_table(study: CodingStudy) -> pl.DataFrame:
     )
 
 
-def scores_table(study: CodingStudy, truth: CodeTruth) -> Columns:
+def scores_table(study: CodedVariable, truth: CodeTruth) -> Columns:
     """The method in force, then the fixed rules, then one judge alone."""
     single, known = study.codings.single, study.first.only(truth.known)
     rules = [rule for rule in (RULES[:1] if single else RULES) if rule != study.method]
@@ -113,7 +113,7 @@ def scores_table(study: CodingStudy, truth: CodeTruth) -> Columns:
     }
 
 
-def calibration_table(study: CodingStudy, truth: CodeTruth) -> Columns:
+def calibration_table(study: CodedVariable, truth: CodeTruth) -> Columns:
     """How often codes turn out true, by the probability that the model gave them."""
     count, mean, observed = calibration(study.blind_merge, truth)
     band = np.flatnonzero(count)
@@ -126,7 +126,7 @@ def calibration_table(study: CodingStudy, truth: CodeTruth) -> Columns:
     }
 
 
-def _probabilities(study: CodingStudy) -> dict[str, Floats]:
+def _probabilities(study: CodedVariable) -> dict[str, Floats]:
     """By candidate. A model also gives the probability without the error that all judges share."""
     merge = study.merge
     if not study.is_model:

@@ -10,7 +10,7 @@ import polars as pl
 from rejudge._codings.accuracy import against_majority, against_truth, rates_by_code
 from rejudge._codings.agreement.peers import with_peers
 from rejudge._codings.modes import Mode, Trial
-from rejudge._codings.study import CodingStudy
+from rejudge._codings.study import CodedVariable
 from rejudge._codings.tables.columns import (
     ADAPTIVE,
     Reasons,
@@ -34,7 +34,7 @@ _UNESTIMATED = "The codings hold nothing to estimate a rate from."
 _FAR_MORE = 3
 
 
-def judges_table(study: CodingStudy) -> Columns:
+def judges_table(study: CodedVariable) -> Columns:
     """Rates against the truth if there is one, and otherwise the method's estimates of them."""
     codings, agreement, count = study.codings, study.agreement, len(study.codings.judges)
     seen = np.bincount(codings.judge[run_starts(codings.document, codings.judge)[:-1]], None, count)
@@ -76,7 +76,7 @@ def judges_table(study: CodingStudy) -> Columns:
     }
 
 
-def codes_table(study: CodingStudy) -> Columns:
+def codes_table(study: CodedVariable) -> Columns:
     """The overall row, whose code is null, and then each code's."""
     tally, merge, count = study.first.tally, study.merge, len(study.code_names)
 
@@ -100,7 +100,7 @@ def codes_table(study: CodingStudy) -> Columns:
     }
 
 
-def documents_table(study: CodingStudy) -> Columns:
+def documents_table(study: CodedVariable) -> Columns:
     """Each document's consistency, and its judges' rates."""
     merge, judges = study.merge, study.first.tally.judges
     columns, compared = study.agreement.by_document(), study.agreement.first.tally.judges
@@ -126,13 +126,13 @@ def documents_table(study: CodingStudy) -> Columns:
     }
 
 
-def modes_table(study: CodingStudy) -> Columns:
+def modes_table(study: CodedVariable) -> Columns:
     """For all judges together."""
     trial = Trial(study.sample, study.truth)
     return _mode_columns(study, [(trial, mode) for mode in trial.modes(_MOST_JUDGES)])
 
 
-def groups_table(study: CodingStudy, attributes: Mapping[str, Mapping[str, Bools]]) -> Columns:
+def groups_table(study: CodedVariable, attributes: Mapping[str, Mapping[str, Bools]]) -> Columns:
     """For each group of analysts, of reviewers, and of both. A null group stands for everyone."""
     codings = study.sample
     reviews = np.bincount(codings.judge[codings.is_review()], minlength=len(codings.judges)) > 0
@@ -149,7 +149,7 @@ def groups_table(study: CodingStudy, attributes: Mapping[str, Mapping[str, Bools
     return {**pl.DataFrame(labels, schema, orient="row").to_dict(), **_mode_columns(study, rows)}
 
 
-def _mode_columns(study: CodingStudy, rows: list[tuple[Trial, Mode]]) -> Columns:
+def _mode_columns(study: CodedVariable, rows: list[tuple[Trial, Mode]]) -> Columns:
     columns = by_row([trial.estimates(mode) for trial, mode in rows], (*_RATES, "codes", "minutes"))
     samples = np.array([trial.sample(mode) for trial, mode in rows], np.int64)
     documents, fewest = samples.reshape(-1, 2).T
@@ -175,7 +175,9 @@ def _mode_columns(study: CodingStudy, rows: list[tuple[Trial, Mode]]) -> Columns
     }
 
 
-def _rates(study: CodingStudy, *, reviewer: Bools, alone: Bools) -> tuple[dict[str, Any], Reasons]:
+def _rates(
+    study: CodedVariable, *, reviewer: Bools, alone: Bools
+) -> tuple[dict[str, Any], Reasons]:
     """The columns of rates, with the model's own columns, and the reasons for the gaps in them."""
     own = dict(study.merge.judges()) if study.is_model else {}
     if study.truth is not None:
@@ -195,7 +197,7 @@ def _rates(study: CodingStudy, *, reviewer: Bools, alone: Bools) -> tuple[dict[s
     ]
 
 
-def _observed(study: CodingStudy, truth: CodeTruth, reviewer: Bools) -> dict[str, Any]:
+def _observed(study: CodedVariable, truth: CodeTruth, reviewer: Bools) -> dict[str, Any]:
     """Someone who only reviewed is scored on their reviews, and anyone else on their own work."""
     codings, marking = study.sample, study.marking
     if reviewer.any():
@@ -205,7 +207,7 @@ def _observed(study: CodingStudy, truth: CodeTruth, reviewer: Bools) -> dict[str
     return {"scored": scored, **marking.by_judge()}
 
 
-def _outliers(study: CodingStudy, rates: Columns, work: Floats) -> dict[str, pl.Series]:
+def _outliers(study: CodedVariable, rates: Columns, work: Floats) -> dict[str, pl.Series]:
     """The judges who clearly stand out, among those with `work` of their own.
 
     Both tests are of extremes, so each has Bonferroni's correction for all that could have been.
