@@ -59,3 +59,21 @@ def ranked(rng, questions, noise, bias, *, repeats=2, items=8, shared=0.0):
 def least_coverage(runs, level=0.95):
     """Three standard errors below the level."""
     return level - 3 * np.sqrt(level * (1 - level) / runs)
+
+
+def labelled(rng, documents, accuracies, *, labels=2, lure=0.0):
+    """True labels, and votes by document and judge. `lure` of the wrong ones go to one label."""
+    true = rng.integers(labels, size=documents)
+    shape = (documents, len(accuracies))
+    offset = np.where(rng.random(shape) < lure, 1, rng.integers(1, labels, size=shape))
+    return true, (true[:, None] + offset * (rng.random(shape) >= accuracies)) % labels
+
+
+def long(values, name="code"):
+    """A tidy table from an array by document, or by document and judge."""
+    places = np.indices(values.shape).reshape(values.ndim, -1)
+    columns = {"document": [f"d{place:05}" for place in places[0]]}
+    if values.ndim == 2:
+        columns["judge"] = [f"j{place}" for place in places[1]]
+    cells = [f"c{value}" for value in values.ravel()] if name == "code" else values.ravel()
+    return pl.DataFrame(columns | {name: cells})

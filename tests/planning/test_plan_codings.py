@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from command_line import run
-from planning.pilots import EXAMPLES, coded, frame_of, least_coverage, truth_of
+from planning.pilots import EXAMPLES, coded, frame_of, labelled, least_coverage, long, truth_of
 from polars.testing import assert_frame_equal
 from scipy.stats import betabinom
 
@@ -114,11 +114,35 @@ def test_without_a_truth_there_is_a_range_and_a_number_to_verify():
     assert options["single"]["hit_rate_low"] < rate < options["single"]["hit_rate_high"]
     assert options["union-3"]["hit_rate_low"] < chosen.any(axis=1)[true].mean()
     count = result.diagnostics["documents_to_verify"]
-    assert f"verify {count} random documents" in result.findings[0]
+    assert f"verify {count} random documents" in " ".join(result.findings)
+    assert f"erify {count} " in " ".join(rejudge.code(frame_of(chosen), method="union").warnings)
     assert "every judge missed" in result.warnings[0]
     samples = np.random.default_rng(0).integers(400, size=(2000, count))
     measured = hits[samples].sum(axis=1) / true.sum(axis=1)[samples].sum(axis=1)
-    assert 0.03 < np.quantile(np.abs(measured - rate), 0.95) < 0.06
+    assert np.quantile(np.abs(measured - rate), 0.95) < 0.05
+
+
+def test_coin_flippers_reach_no_target_for_single_labels():
+    true, votes = labelled(np.random.default_rng(5), 300, [0.5] * 5)
+    result = rejudge.plan(long(votes), truth=long(true), target=0.9)
+    assert result.settings["quality"] == "accuracy"
+    assert result.options["mode"].to_list() == ["single", "majority-3", "majority-4", "majority-5"]
+    assert result.options["accuracy_high"].max() < 0.7
+    assert not result.options["chosen"].any()
+    assert result.findings[0].startswith("No option reaches an accuracy of 90%")
+
+
+@pytest.mark.parametrize(("labels", "lure"), [(2, 0.0), (5, 0.0), (5, 0.7)])
+def test_two_judges_forecast_the_accuracy_of_a_plurality(labels, lure):
+    rng = np.random.default_rng(6)
+    true, votes = labelled(rng, 6000, [0.6] * 5, labels=labels, lure=lure)
+    options = by_mode(rejudge.plan(long(votes[:, :2]), truth=long(true)).options)
+    for judges in (3, 4, 5):
+        counts = (votes[:, :judges, None] == np.arange(labels)).sum(axis=1)
+        right = np.mean((counts + rng.random(counts.shape) / 2).argmax(axis=1) == true)
+        row = options[f"majority-{judges}"]
+        assert row["accuracy"] == pytest.approx(right, abs=0.025)
+        assert row["false_codes"] == pytest.approx(1 - row["accuracy"])
 
 
 def test_a_budget_buys_the_best_and_a_target_the_cheapest(tiny):
@@ -163,6 +187,8 @@ def test_one_judge_a_document_is_warned_of_or_refused(tiny):
         ({"unranked": "last"}, "pilot of rankings"),
         ({"review_minutes": 1}, "pilot with reviews"),
         ({"quality": "best"}, "hit_rate, f1"),
+        ({"quality": "accuracy"}, "sets of codes"),
+        ({"opinion": True}, "there is no truth"),
     ],
 )
 def test_an_option_that_cannot_apply_is_refused(tiny, options, message):

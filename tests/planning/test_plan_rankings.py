@@ -25,7 +25,7 @@ def test_ten_judges_forecast_twenty():
         rng = np.random.default_rng(seed)
         scale = rng.lognormal(0, 0.3, 20)
         pilot, _ = ranked(rng, 20, scale[:10], scale[:10])
-        row = option(rejudge.plan(pilot, max_judges=20), 20, 1)
+        row = option(rejudge.plan(pilot, max_judges=20, opinion=True), 20, 1)
         error = realised(*ranked(rng, 60, scale, scale, repeats=1))
         found.append((error, row["distance"], row["distance_low"] < error < row["distance_high"]))
     error, forecast, coverage = np.mean(found, axis=0)
@@ -35,7 +35,7 @@ def test_ten_judges_forecast_twenty():
 
 def test_one_judge_errs_by_the_angle_of_their_error():
     pilot, _ = ranked(np.random.default_rng(0), 30, [0.6] * 6, [0.8] * 6)
-    result = rejudge.plan(pilot, max_judges=12)
+    result = rejudge.plan(pilot, max_judges=12, opinion=True)
     assert option(result, 1, 1)["distance"] == pytest.approx(np.arctan(1) / np.pi, rel=0.12)
     grid = result.options["distance"].to_numpy().reshape(12, -1)
     assert (np.diff(grid, axis=0) < 0).all()
@@ -84,7 +84,7 @@ def test_a_pass_of_pairs_costs_all_its_pairs():
 
 
 def test_the_command_reaches_a_target_most_cheaply(tmp_path):
-    files = ["--out", tmp_path, "--report", tmp_path / "plan.html"]
+    files = ["--opinion", "--out", tmp_path, "--report", tmp_path / "plan.html"]
     done = run("plan", EXAMPLES / "rankings/rankings.csv", "--hourly", 20, "--target", 0.12, *files)
     options = pl.read_csv(tmp_path / "options.csv", infer_schema_length=None)
     best = options.filter(pl.col("distance") <= 0.12).sort("cost", "distance").row(0, named=True)

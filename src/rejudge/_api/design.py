@@ -16,7 +16,7 @@ from rejudge._io.load import (
     load_table,
 )
 from rejudge._planning.design.analysis import Staff, design_experiment, placeholders
-from rejudge._planning.design.size import pilot_variation
+from rejudge._planning.design.size import pilot_variances
 from rejudge._report.design import page
 from rejudge._runtime.errors import InputError, check_choice, listed, quoted
 
@@ -79,12 +79,12 @@ def design(
             names = check_count("documents", documents, least=1)
         elif documents is not None:
             names = _names(documents, "document", "documents", run.reading, origins)["document"]
-        variation = None
+        variances = None
         if pilot is not None and truth is not None:
             codings = load_codings(pilot, **run.reading)
             known = load_code_truth(truth, codings, **run.reading)
             origins += [codings.origin, known.origin]
-            variation = pilot_variation(codings, known)
+            variances = pilot_variances(codings, known)
         analysis = design_experiment(
             names,
             Staff(analysts, checkers, _attribute(analysts, by)),
@@ -92,7 +92,7 @@ def design(
             per_document=per_document,
             repeats=repeats,
             width=width,
-            pilot=variation,
+            pilot=variances,
             seed=seed,
             level=level,
         )

@@ -16,13 +16,33 @@ def _flag(panel: str, metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, rich_help_panel=panel, readable=False)
 
 
+_READING = "Reading files"
+Kind = Annotated[
+    str | None,
+    _flag(_READING, "NAME", "codings, rankings or ratings, where the columns do not say."),
+]
+Codebook = Annotated[Path | None, _flag(_READING, "FILE", "All the codes that could be chosen.")]
+Single = Annotated[
+    bool,
+    typer.Option(
+        "--single", help="One label a coding; further rows are repeats.", rich_help_panel=_READING
+    ),
+]
+Unranked = Annotated[
+    str | None, _flag(_READING, "unseen|last", "What an item missing from a ranking means.")
+]
+
+
 @analysis_command
 def plan(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="FILE", help="A pilot of codings or rankings.", readable=False),
+        typer.Argument(metavar="FILE", help="A pilot of any kind.", readable=False),
     ] = None,
     truth: TruthFile = None,
+    opinion: Annotated[
+        bool, typer.Option("--opinion", help="There is no right answer beyond the judges' own.")
+    ] = False,
     rates: Annotated[
         Path | None,
         typer.Option(
@@ -45,15 +65,18 @@ def plan(
     max_judges: Annotated[
         int | None, _flag("The job", "N", "The most judges for one document or question.")
     ] = None,
+    prices: Annotated[
+        Path | None, _flag("Prices", "FILE", "judge, cost: choose among these judges' panels.")
+    ] = None,
     hourly: Annotated[float | None, _flag("Prices", "COST", "An hour's work.")] = None,
     judgment_cost: Annotated[
-        float | None, _flag("Prices", "COST", "One coding, review or ranking.")
+        float | None, _flag("Prices", "COST", "One judgment or review.")
     ] = None,
     recruit_cost: Annotated[
-        float | None, _flag("Prices", "COST", "For rankings, taking on one judge.")
+        float | None, _flag("Prices", "COST", "For rankings and ratings, taking on one judge.")
     ] = None,
     minutes: Annotated[
-        float | None, _flag("Prices", "N", "One coding or ranking, in place of the pilot's times.")
+        float | None, _flag("Prices", "N", "One judgment, in place of the pilot's times.")
     ] = None,
     review_minutes: Annotated[
         float | None, _flag("Prices", "N", "One review, in place of the pilot's times.")
@@ -61,7 +84,9 @@ def plan(
     miss_cost: Annotated[
         float | None, _flag("Prices", "COST", "One miss. With it, the least total cost is chosen.")
     ] = None,
-    false_cost: Annotated[float | None, _flag("Prices", "COST", "One false drop.")] = None,
+    false_cost: Annotated[
+        float | None, _flag("Prices", "COST", "One wrong code or document.")
+    ] = None,
     budget: Annotated[
         float | None,
         _flag("The goal", "COST", "The most to spend on work; picks the best quality."),
@@ -71,33 +96,18 @@ def plan(
         _flag(
             "The goal",
             "X",
-            "The quality to reach most cheaply. Codings: a hit rate. Rankings: a share of pairs"
-            " reversed. Rates: documents missed a search.",
+            "The quality to reach most cheaply. Labels: an accuracy. Sets: a hit rate. Rankings: a"
+            " share of pairs reversed. Ratings: a typical error. Rates: documents missed a search.",
         ),
     ] = None,
     quality: Annotated[
         str | None,
-        _flag("The goal", "NAME", "For codings, what to judge by: hit_rate (default) or f1."),
+        _flag("The goal", "NAME", "For codings, what to judge by: accuracy, hit_rate or f1."),
     ] = None,
-    kind: Annotated[
-        str | None,
-        _flag("Reading files", "NAME", "codings or rankings, where the columns do not say."),
-    ] = None,
-    codebook: Annotated[
-        Path | None, _flag("Reading files", "FILE", "All the codes that could be chosen.")
-    ] = None,
-    single: Annotated[
-        bool,
-        typer.Option(
-            "--single",
-            help="One label a coding; further rows are repeats.",
-            rich_help_panel="Reading files",
-        ),
-    ] = False,
-    unranked: Annotated[
-        str | None,
-        _flag("Reading files", "unseen|last", "What an item missing from a ranking means."),
-    ] = None,
+    kind: Kind = None,
+    codebook: Codebook = None,
+    single: Single = False,
+    unranked: Unranked = None,
     **shared: Any,
 ) -> "Result":
     """Say what to pay for: a repeat, another judge or a reviewer."""

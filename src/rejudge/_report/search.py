@@ -7,7 +7,8 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report import charts
-from rejudge._report.page import Chart, Page, Table
+from rejudge._report.page import ANSWER, Chart, Page, Section, Table
+from rejudge._report.plan.modes import mode_name
 from rejudge._report.words import estimate, number, percent
 from rejudge._runtime.errors import counted, quoted
 
@@ -32,7 +33,6 @@ def page(analysis: Analysis) -> Page:
         f" Counts are for one search of {counted(analysis.settings['documents'], 'document')}."
     )
     findings = [
-        *_cost_of_errors(rates),
         _length(_of(tables["retrieval"], first)),
         _dependence(_of(tables["independence"], first).row(0, named=True)),
         _worst_search(analysis, first),
@@ -40,8 +40,9 @@ def page(analysis: Analysis) -> Page:
     ]
     per_search = pl.col("^(recall|missed_per_search|false_per_search).*$")
     by_length = pl.col("^recall(_low|_high|_independent|_forecast)?$")
+    caption = "Recall is the share of the documents that a search should find, and does."
+    modes = Table("Ways of coding", rates.select("mode", per_search), caption, "rates")
     highlights = [
-        Table("Modes", rates.select("mode", per_search), name="rates"),
         Table(
             f"Recall by number of codes, for {first}",
             _of(tables["retrieval"], first).select("codes", "searches", by_length),
@@ -54,6 +55,7 @@ def page(analysis: Analysis) -> Page:
         [finding for finding in findings if finding],
         highlights,
         partial(_details, analysis, first),
+        [Section(ANSWER, _cost_of_errors(rates), table=modes)],
     )
 
 
@@ -67,7 +69,7 @@ def _recall(row: dict[str, Any], name: str = "recall") -> str:
 
 def _errors(row: dict[str, Any]) -> str:
     missed, false = number(row["missed_per_search"]), number(row["false_per_search"])
-    return f"misses {missed} documents and brings {false} false drops"
+    return f"misses {missed} documents and brings {false} wrong ones"
 
 
 def _cost_of_errors(rates: pl.DataFrame) -> list[str]:
@@ -75,14 +77,14 @@ def _cost_of_errors(rates: pl.DataFrame) -> list[str]:
     lead = "With one judge a document" if first["mode"] == "single" else f"With {first['mode']}"
     if first["recall"] is None:
         false = number(first["false_per_search"])
-        return [f"No document meets any search. {lead}, a search brings {false} false drops."]
+        return [f"No document meets any search. {lead}, a search brings {false} wrong documents."]
     found = [
         f"{lead}, a search finds {_recall(first)} of the documents that it should: it"
         f" {_errors(first)}."
     ]
     best = rates.drop_nulls("recall").sort("recall", descending=True, maintain_order=True)
     if (row := best.row(0, named=True))["recall"] > first["recall"]:
-        found.append(f"{row['mode']} finds the most, {_recall(row)}: it {_errors(row)}.")
+        found.append(f"{mode_name(row['mode'])} finds the most, {_recall(row)}: it {_errors(row)}.")
     return found
 
 
@@ -96,8 +98,8 @@ def _length(retrieval: pl.DataFrame) -> str:
         return ""
     short, long = rows.row(0, named=True), rows.row(-1, named=True)
     return (
-        f"One judge's recall is {percent(short['recall'])} on searches of"
-        f" {counted(short['codes'], 'code')} and {_recall(long)} on {long['codes']}, where"
+        f"With one judge, searches find {percent(short['recall'])} when they have"
+        f" {counted(short['codes'], 'code')} and {_recall(long)} with {long['codes']}, where"
         f" independent errors would give {percent(long['recall_independent'])} and the forecast"
         f" with dependence gives {percent(long['recall_forecast'])}."
     )
@@ -127,7 +129,7 @@ def _worst_search(analysis: Analysis, mode: str) -> str:
     row = rows.row(0, named=True)
     return (
         f"The search that loses most is {quoted(row['query'])}: {number(row['missed'])} documents"
-        f" missed, for a recall of {_recall(row)}."
+        f" missed, and {_recall(row)} found."
     )
 
 
@@ -178,14 +180,14 @@ def _details(analysis: Analysis, first: str) -> tuple[list[Chart], list[Table]]:
     ]
     trade_off = Chart(
         "errors",
-        "Missed documents against false drops",
+        "Missed documents against wrong ones",
         "For one search of the whole collection. Lower left is better.",
         partial(
             charts.points,
             tables["rates"],
             x="false_per_search",
             y="missed_per_search",
-            x_title="False drops a search",
+            x_title="Wrong documents a search",
             y_title="Missed documents a search",
             label="mode",
             zero=True,

@@ -9,7 +9,7 @@ from rejudge._data.analysis import Analysis, Tables
 from rejudge._data.arrays import Ints
 from rejudge._planning.design import schemes
 from rejudge._planning.design.queues import assignments
-from rejudge._planning.design.size import CAUTIOUS, Variation
+from rejudge._planning.design.size import CAUTIOUS, HitRateVariances, Sizing
 from rejudge._runtime.errors import InputError, check_choice, listed
 from rejudge._simulation.subjects import numbered
 
@@ -44,7 +44,7 @@ def design_experiment(
     per_document: int | None,
     repeats: float,
     width: float | None,
-    pilot: Variation | None,
+    pilot: HitRateVariances | None,
     seed: int,
     level: float,
 ) -> Analysis:
@@ -52,13 +52,11 @@ def design_experiment(
     _check(staff, scheme, per_document, repeats, width)
     count = staff.judges.height
     per_document = per_document or (3 if scheme == "king" else min(3, count))
-    variation = pilot or CAUTIOUS
-    needed = width and variation.documents_for(
-        width, judges=count, per_document=per_document, level=level
-    )
+    sizing = Sizing(pilot or CAUTIOUS, count, per_document, level)
+    needed = width and sizing.documents_for(width)
     if needed and scheme == "king":
         needed += -needed % schemes.king_step(count)
-    judges_needed = variation.judges_for(width, level) if width and not needed else None
+    judges_needed = sizing.judges_for(width) if width and not needed else None
     if documents is None and judges_needed:
         raise InputError(
             f"With {count} judges no number of documents gives --width {width:g}, since the judges"
@@ -66,13 +64,13 @@ def design_experiment(
         )
     names = _document_names(int(needed or 0) if documents is None else documents, per_document)
     random = np.random.default_rng(seed)
-    groups = _groups(staff.judges, staff.by), _groups(staff.reviewers, staff.by)
+    groups = groups_of(staff.judges, staff.by), groups_of(staff.reviewers, staff.by)
     if scheme == "king":
-        layout = schemes.king(len(names), *groups, random)
+        allocation = schemes.king(len(names), *groups, random)
     else:
-        layout = schemes.crossed(len(names), *groups, per_document, random)
+        allocation = schemes.crossed(len(names), *groups, per_document, random)
     table = assignments(
-        layout,
+        allocation,
         names,
         staff.judges["judge"],
         staff.reviewers["judge"],
@@ -81,11 +79,8 @@ def design_experiment(
     )
     sizes = {max(1, round(len(names) * factor)) for factor in (0.25, 0.5, 1, 2, 4)}
     sizes_shown = sorted(sizes | ({int(needed)} if needed else set()))
-    widths = [
-        min(1.0, variation.width(size, judges=count, per_document=per_document, level=level))
-        for size in sizes_shown
-    ]
-    mixed = float((np.ptp(groups[0][layout.analysts], axis=1) > 0).mean())
+    widths = [min(1.0, sizing.width(size)) for size in sizes_shown]
+    mixed = float((np.ptp(groups[0][allocation.analysts], axis=1) > 0).mean())
     return Analysis(
         Tables(
             {
@@ -120,8 +115,7 @@ def _check(
     staff: Staff, scheme: str, per_document: int | None, repeats: float, width: float | None
 ) -> None:
     check_choice("scheme", scheme, SCHEMES)
-    if not 0 <= repeats <= 1:
-        raise InputError(f"--repeats is {repeats:g}. Give a share from 0 to 1, such as 0.1.")
+    check_repeats(repeats)
     if width is not None and not 0.001 <= width < 1:
         raise InputError(f"--width is {width:g}. Give a width from 0.001 to 1, such as 0.1.")
     if scheme == "king" and per_document not in (None, 3):
@@ -130,6 +124,12 @@ def _check(
         raise InputError(
             f"--judges and --reviewers both name {listed(both)}. Give each person one role."
         )
+
+
+def check_repeats(repeats: float) -> None:
+    """Refuse what is not a share."""
+    if not 0 <= repeats <= 1:
+        raise InputError(f"--repeats is {repeats:g}. Give a share from 0 to 1, such as 0.1.")
 
 
 def _document_names(documents: pl.Series | int, per_document: int) -> pl.Series:
@@ -142,7 +142,8 @@ def _document_names(documents: pl.Series | int, per_document: int) -> pl.Series:
     return pl.Series(numbered("document", count)) if isinstance(documents, int) else documents
 
 
-def _groups(people: pl.DataFrame, by: str | None) -> Ints:
+def groups_of(people: pl.DataFrame, by: str | None) -> Ints:
+    """By person: the number of their level of the attribute."""
     if by is None or by not in people.columns:
         return np.zeros(people.height, dtype=np.int64)
     return (people[by].fill_null("").rank("dense").cast(pl.Int64) - 1).to_numpy()

@@ -1,13 +1,13 @@
-"""From a layout to each person's queue of work, with planted repeats."""
+"""From an allocation to each person's queue of work, with planted repeats."""
 
 import numpy as np
 import polars as pl
 
-from rejudge._planning.design.schemes import Layout
+from rejudge._planning.design.schemes import Allocation
 
 
 def assignments(
-    layout: Layout,
+    allocation: Allocation,
     documents: pl.Series,
     judges: pl.Series,
     reviewers: pl.Series,
@@ -20,11 +20,14 @@ def assignments(
     Everyone meets the documents in one random order, so that reviewers can start early.
     """
     when = random.permutation(len(documents)) / len(documents)
-    columns = [judges.gather(column) for column in layout.analysts.T]
+    columns = [judges.gather(column) for column in allocation.analysts.T]
     base = pl.DataFrame({"document": documents, "when": when, "repeat": 1})
     coded = pl.concat(base.with_columns(judge=column) for column in columns)
-    parts = [coded, _planted(coded, repeats, random)]
-    for reviewer, work in ((layout.checker, columns[:1]), (layout.reconciler, columns[-2:])):
+    parts = [coded, planted(coded, repeats, random)]
+    for reviewer, work in (
+        (allocation.checker, columns[:1]),
+        (allocation.reconciler, columns[-2:]),
+    ):
         names = pl.concat_list([pl.lit(column) for column in work]).list.sort().list.join(";")
         has = reviewer >= 0
         reviews = base.with_columns(reviews=names).filter(has)
@@ -37,13 +40,20 @@ def assignments(
     )
 
 
-def _planted(coded: pl.DataFrame, share: float, random: np.random.Generator) -> pl.DataFrame:
-    """That share of each judge's documents again: from early in the queue, and well after it."""
+def planted(
+    coded: pl.DataFrame, share: float, random: np.random.Generator, *, span: float = 1.0
+) -> pl.DataFrame:
+    """That share of each judge's documents again: from early in the queue, and well after it.
+
+    span: the length of the queue, in the unit of `when`.
+    """
     late = pl.col("when").rank("ordinal").over("judge") > pl.len().over("judge") * 0.6
     wanted = (pl.len().over("judge") * share - 1e-9).ceil()
     return (
         coded.with_columns(draw=random.random(coded.height))
         .filter((late + pl.col("draw")).rank("ordinal").over("judge") <= wanted)
-        .with_columns(pl.col("repeat") + 1, when=pl.col("when") + 0.3 + 0.2 * pl.col("draw"))
+        .with_columns(
+            pl.col("repeat") + 1, when=pl.col("when") + span * (0.3 + 0.2 * pl.col("draw"))
+        )
         .drop("draw")
     )

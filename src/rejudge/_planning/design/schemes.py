@@ -17,7 +17,7 @@ _BLOCK = _TEAM * _PAIR
 
 
 @dataclass(frozen=True)
-class Layout:
+class Allocation:
     """By document: its analysts, and the reviewers, or -1, who take up their work.
 
     The checker reviews the first analyst, and the reconciler the last two.
@@ -30,7 +30,7 @@ class Layout:
 
 def crossed(
     documents: int, judges: Ints, reviewers: Ints, per_document: int, random: np.random.Generator
-) -> Layout:
+) -> Allocation:
     """Mix the groups within each document, as far as even loads allow."""
     if per_document > len(judges):
         raise InputError(
@@ -47,10 +47,10 @@ def crossed(
         # A lone reviewer cannot do both jobs on a document, so does each on half of them.
         half = random.permutation(documents)[: documents // 2]
         reviews[half] = reviews[half, ::-1]
-    return Layout(analysts, reviews[:, 0], reviews[:, 1])
+    return Allocation(analysts, reviews[:, 0], reviews[:, 1])
 
 
-def king(documents: int, judges: Ints, reviewers: Ints, random: np.random.Generator) -> Layout:
+def king(documents: int, judges: Ints, reviewers: Ints, random: np.random.Generator) -> Allocation:
     """The indexing paper's Figure 2: teams of three alike, each served by a pair of reviewers."""
     _check_king(documents, judges, reviewers)
     teams = _alike(judges, _TEAM, random)
@@ -59,7 +59,7 @@ def king(documents: int, judges: Ints, reviewers: Ints, random: np.random.Genera
     team, turn = place // _BLOCK % len(teams), place % _BLOCK
     analysts = teams[team[:, None], (turn[:, None] + np.arange(_TEAM)) % _TEAM]
     pair, swap = team % len(pairs), turn // _TEAM
-    return Layout(analysts, pairs[pair, swap], pairs[pair, 1 - swap])
+    return Allocation(analysts, pairs[pair, swap], pairs[pair, 1 - swap])
 
 
 def king_step(judges: int) -> int:

@@ -4,59 +4,70 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from rejudge._codings.experiment.measures import hits_and_true
 from rejudge._codings.experiment.mixed import MOST_DENSE_LEVELS, fit_mixed
+from rejudge._codings.tally import unchosen
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._runtime.errors import InputError
+from rejudge._stats.estimate import student_quantile
 
 _FEWEST_PILOT_DOCUMENTS = 10
 
 
 @dataclass(frozen=True)
-class Variation:
+class HitRateVariances:
     """The variances that one document, one judge and one coding add to the hit rate."""
 
     documents: float
     judges: float = 0.0
     residual: float = 0.0
 
-    def width(self, documents: int, *, judges: int, per_document: int, level: float) -> float:
+
+# One true code a document, found by all of its judges or by none, half of the time.
+CAUTIOUS = HitRateVariances(documents=0.25)
+
+
+@dataclass(frozen=True)
+class Sizing:
+    """The interval that a design with these judges gives, by its number of documents."""
+
+    variances: HitRateVariances
+    judges: int
+    per_document: int
+    level: float
+
+    def width(self, documents: int) -> float:
         """The whole width of the interval, from its low end to its high end."""
-        sampled = self._per_document(per_document, level) / documents
-        return 2 * math.sqrt(sampled + self._floor(judges, level))
+        return 2 * math.sqrt(self._one_document() / documents + self._floor(self.judges))
 
-    def documents_for(
-        self, width: float, *, judges: int, per_document: int, level: float
-    ) -> int | None:
+    def documents_for(self, width: float) -> int | None:
         """None where the judges alone vary too much for any number of documents."""
-        room = (width / 2) ** 2 - self._floor(judges, level)
-        return (
-            max(1, math.ceil(self._per_document(per_document, level) / room)) if room > 0 else None
-        )
+        room = (width / 2) ** 2 - self._floor(self.judges)
+        return max(1, math.ceil(self._one_document() / room)) if room > 0 else None
 
-    def judges_for(self, width: float, level: float) -> int:
+    def judges_for(self, width: float) -> int:
         """Enough judges that they use up no more than half of the variance allowed."""
         allowed = (width / 2) ** 2 / 2
-        judges = max(2, int(ndtri((1 + level) / 2) ** 2 * self.judges / allowed))
-        while self._floor(judges, level) > allowed:
+        judges = max(2, int(self._squared_margin(self.variances.judges) / allowed))
+        while self._floor(judges) > allowed:
             judges += 1
         return judges
 
-    def _per_document(self, per_document: int, level: float) -> float:
-        return float(ndtri((1 + level) / 2) ** 2 * (self.documents + self.residual / per_document))
+    def _one_document(self) -> float:
+        variances = self.variances
+        return self._squared_margin(variances.documents + variances.residual / self.per_document)
 
-    def _floor(self, judges: int, level: float) -> float:
-        return float(stdtrit(max(1, judges - 1), (1 + level) / 2) ** 2 * self.judges / judges)
+    def _floor(self, judges: int) -> float:
+        return self._squared_margin(self.variances.judges / judges, max(1, judges - 1))
+
+    def _squared_margin(self, variance: float, df: float = math.inf) -> float:
+        return float(student_quantile(df, self.level) ** 2 * variance)
 
 
-# One true code a document, found by all of its judges or by none, half of the time.
-CAUTIOUS = Variation(documents=0.25)
-
-
-def pilot_variation(codings: CodingArrays, truth: CodeTruth) -> Variation:
+def pilot_variances(codings: CodingArrays, truth: CodeTruth) -> HitRateVariances:
     """The variance components of the hit rate, linearised as a ratio of sums."""
+    codings = unchosen(codings)
     hits, true = hits_and_true(codings, truth)
     use = codings.is_first() & np.isfinite(true)
     hits, true = hits[use], true[use]
@@ -78,5 +89,5 @@ def pilot_variation(codings: CodingArrays, truth: CodeTruth) -> Variation:
     fit = fit_mixed(residual, np.ones((len(residual), 1)), document, judge)
     if len(residual) == document.max() + 1:
         # With one coding a document the two cannot be told apart, so take the worse case.
-        return Variation(fit.documents + fit.residual, fit.judges)
-    return Variation(fit.documents, fit.judges, fit.residual)
+        return HitRateVariances(fit.documents + fit.residual, fit.judges)
+    return HitRateVariances(fit.documents, fit.judges, fit.residual)

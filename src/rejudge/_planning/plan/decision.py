@@ -1,17 +1,23 @@
-"""The indexing paper's trade-off: labour, plus the cost of misses and false drops."""
+"""The choice among options: by a target, a budget, or labour plus the cost of errors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from rejudge._data.analysis import Tables
-from rejudge._data.arrays import Bools, Floats
-from rejudge._planning.plan.choice import at_most, cheapest_by_price, pick, share_least
+from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._planning.plan.terms import Terms
 from rejudge._runtime.errors import listed
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.intervals import from_draws
+from rejudge._stats.tables import Columns, table
+
+# Costs that differ only by rounding are equal, and a budget met to the cent is met.
+_SLACK = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,30 +49,30 @@ class Decision:
     warnings: tuple[str, ...]
     facts: dict[str, Any]
 
-    def tables(self, own: Mapping[str, Any], notes: Sequence[str | None] = ()) -> Tables:
+    def tables(
+        self, own: Columns, level: float, notes: Sequence[str | None] = ()
+    ) -> dict[str, pl.DataFrame]:
         """The plan's tables, given the columns that describe each option."""
-        options = pl.DataFrame({**own, **self.columns})
+        options = table({**own, **self.columns}, level)
         if notes:
             parts = pl.col("note"), pl.lit(pl.Series(notes, dtype=pl.String))
             joined = pl.concat_str(*parts, separator=" ", ignore_nulls=True)
             options = options.with_columns(note=joined.replace("", None))
         frames = {"options": options, "flips": self.flips}
-        return Tables({name: frame.clone for name, frame in frames.items() if frame is not None})
+        return {name: frame for name, frame in frames.items() if frame is not None}
 
 
-def with_interval(name: str, draws: Floats, level: float) -> dict[str, Any]:
-    """The best estimate in row 0, and the interval from the other rows, if there are any."""
-    if len(draws) == 1:
-        return {name: draws[0]}
-    low, high = np.quantile(draws[1:], [(1 - level) / 2, (1 + level) / 2], axis=0)
-    return {
-        name: draws[0],
-        f"{name}_low": np.minimum(low, draws[0]),
-        f"{name}_high": np.maximum(high, draws[0]),
-    }
+def finished(frames: dict[str, pl.DataFrame]) -> Tables:
+    """Frames that are already built, as an analysis holds them."""
+    return Tables({name: frame.clone for name, frame in frames.items()})
 
 
-def decide(outlook: Outlook, terms: Terms, level: float) -> Decision:
+def summarised(draws: Floats) -> Estimate | Floats:
+    """The best estimate in row 0, with an interval from the other rows, if there are any."""
+    return draws[0] if len(draws) == 1 else from_draws(draws[1:], draws[0])
+
+
+def decide(outlook: Outlook, terms: Terms) -> Decision:
     """A budget and a target rule options out. Any price of a miss picks among the rest."""
     goal, unit = _goal(terms), _unit(outlook, terms)
     spent = outlook.labour
@@ -74,21 +80,21 @@ def decide(outlook: Outlook, terms: Terms, level: float) -> Decision:
         spent = np.broadcast_to(outlook.judgments, outlook.loss.shape)
     fixed = spent + _priced(outlook.false, terms.false_cost)
     cost = fixed + _priced(outlook.missed, terms.miss_cost)
-    affordable, reaches = at_most(spent[0], terms.budget), at_most(outlook.loss, outlook.limit)
+    affordable, reaches = _at_most(spent[0], terms.budget), _at_most(outlook.loss, outlook.limit)
     allowed = affordable & reaches[0]
     effort = next(
         row for row in (cost[0], outlook.minutes[0], outlook.judgments) if not np.isnan(row).any()
     )
     loss, last = outlook.loss[0], np.nan_to_num(_priced(outlook.false, 1.0) + 0 * outlook.loss)[0]
     criteria = (loss, effort, last) if goal == "budget" else (effort, loss, last)
-    chosen, tied = pick(allowed & (goal is not None), *criteria)
+    chosen, tied = _pick(allowed & (goal is not None), *criteria)
     columns: dict[str, Any] = {"judgments": outlook.judgments, "labour": outlook.labour[0]}
-    columns |= with_interval("cost", cost, level)
+    columns["cost"] = summarised(cost)
     facts: dict[str, Any] = {"goal": goal, "cost_unit": unit}
     if goal == "cost":
-        facts["runner_up"] = _place(pick(allowed & ~chosen, *criteria)[0])
+        facts["runner_up"] = _place(_pick(allowed & ~chosen, *criteria)[0])
     if len(cost) > 1 and goal == "cost":
-        columns["probability_cheapest"] = np.where(allowed, share_least(cost[1:], allowed), np.nan)
+        columns["probability_cheapest"] = np.where(allowed, _share_least(cost[1:], allowed), np.nan)
         if chosen.any():
             regret = cost[1:, chosen.argmax()] - cost[1:, allowed].min(axis=1)
             facts["expected_regret"] = float(regret.mean())
@@ -128,10 +134,10 @@ def _nearest(
     """The options to offer instead, when none keeps to the budget and the target."""
     everything = np.ones_like(reaches)
     picks = {
-        "best_affordable": pick(affordable, loss, price, last)[0],
-        "cheapest_reaching": pick(reaches, price, loss, last)[0],
-        "cheapest": pick(everything, price, loss, last)[0],
-        "best": pick(everything, loss, price, last)[0],
+        "best_affordable": _pick(affordable, loss, price, last)[0],
+        "cheapest_reaching": _pick(reaches, price, loss, last)[0],
+        "cheapest": _pick(everything, price, loss, last)[0],
+        "best": _pick(everything, loss, price, last)[0],
     }
     return {name: _place(mask) for name, mask in picks.items()}
 
@@ -156,7 +162,7 @@ def _notes(affordable: Bools, reaches: Bools, tied: Bools, unit: str | None) -> 
 
 
 def _flips(names: list[str], fixed: Floats, missed: Floats, allowed: Bools) -> pl.DataFrame:
-    turns, prices = cheapest_by_price(fixed, missed, allowed)
+    turns, prices = _cheapest_by_price(fixed, missed, allowed)
     return pl.DataFrame(
         {"mode": pl.Series(names).gather(turns), "miss_cost_from": prices}
     ).with_columns(miss_cost_to=pl.col("miss_cost_from").shift(-1))
@@ -174,3 +180,51 @@ def _warnings(terms: Terms, unit: str | None, ties: list[str]) -> tuple[str, ...
     if ties:
         warnings.append(f"The chosen option ties with {listed(ties)}.")
     return tuple(warnings)
+
+
+def _at_most(values: Floats, limit: float | None) -> Bools:
+    """Which values keep to a limit, if there is one."""
+    if limit is None:
+        return np.ones(values.shape, dtype=np.bool_)
+    return values <= limit + _SLACK * abs(limit)
+
+
+def _least(values: Floats, allowed: Bools) -> Bools:
+    """Along the last axis, the allowed options that tie for the least value."""
+    lowest = np.where(allowed, values, np.inf).min(axis=-1, keepdims=True)
+    tied: Bools = allowed & (values <= lowest + _SLACK * np.abs(lowest))
+    return tied
+
+
+def _pick(allowed: Bools, *criteria: Floats) -> tuple[Bools, Bools]:
+    """The one allowed option that is least on the first criterion, with ties going to the next.
+
+    Also returns the options that no criterion could tell from it.
+    """
+    for criterion in criteria:
+        allowed = _least(criterion, allowed)
+    chosen = allowed & (np.cumsum(allowed) == 1)
+    return chosen, allowed & ~chosen
+
+
+def _share_least(draws: Floats, allowed: Bools) -> Floats:
+    """How often each allowed option is the least of its row, with ties shared."""
+    tied = _least(draws, allowed)
+    share: Floats = (tied / np.maximum(tied.sum(axis=1, keepdims=True), 1)).mean(axis=0)
+    return share
+
+
+def _cheapest_by_price(fixed: Floats, units: Floats, allowed: Bools) -> tuple[Ints, Floats]:
+    """The options that have the least `fixed + price * units` in turn as the price rises from 0.
+
+    Also returns the price at which each takes over.
+    """
+    turns: list[int] = []
+    crossing = fixed
+    while allowed.any():
+        option = int(_pick(allowed, crossing, units)[0].argmax())
+        turns.append(option)
+        allowed = allowed & ~_at_most(-units, -units[option])
+        crossing = (fixed - fixed[option]) / np.where(allowed, units[option] - units, 1.0)
+    prices = [(fixed[b] - fixed[a]) / (units[a] - units[b]) for a, b in pairwise(turns)]
+    return np.array(turns, dtype=np.int64), np.array([0.0, *prices][: len(turns)])

@@ -7,8 +7,8 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._data.origin import Origin
-from rejudge._planning.plan.decision import Outlook, decide
-from rejudge._planning.plan.terms import Terms, flag
+from rejudge._planning.plan.decision import Outlook, decide, finished
+from rejudge._planning.plan.terms import PlanOptions, Terms, flag
 from rejudge._planning.sources import place_of
 from rejudge._runtime.errors import InputError, quoted
 
@@ -23,8 +23,9 @@ _NEEDS = {
 }
 
 
-def plan_from_rates(table: pl.DataFrame, origin: Origin, terms: Terms) -> Analysis:
+def plan_from_rates(table: pl.DataFrame, origin: Origin, options: PlanOptions) -> Analysis:
     """Quality is the number of documents that a search misses."""
+    terms = options.terms
     _check_terms(terms)
     _check_table(table, origin)
     table = table.sort(*NUMBERS, "mode")
@@ -40,12 +41,12 @@ def plan_from_rates(table: pl.DataFrame, origin: Origin, terms: Terms) -> Analys
     )
     if terms.searches is not None:
         outlook = replace(outlook, missed=terms.searches * missed, false=terms.searches * false)
-    decision = decide(outlook, terms, level=0.0)
+    decision = decide(outlook, terms)
     rates = {name: table.get_column(name, default=unknown) for name in ("hit_rate", "false_rate")}
     columns = {"mode": table["mode"], **rates, **table.select(NUMBERS).to_dict()}
     reason = None if "hit_rate" in table else "The rates give no hit rate or false rate."
     return Analysis(
-        decision.tables(columns, [reason] * table.height),
+        finished(decision.tables(columns, options.level, [reason] * table.height)),
         settings={"as": "rates", **terms.given()},
         warnings=decision.warnings,
         diagnostics=decision.facts,

@@ -1,7 +1,7 @@
 """The sizes, prices and goals that a plan is made under."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from numbers import Real
 from typing import Any
@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from rejudge._data.arrays import Floats
+from rejudge._planning.search.searches import Searches
 from rejudge._runtime.errors import InputError, quoted
 
-QUALITIES = ("hit_rate", "f1")
+QUALITIES = ("accuracy", "hit_rate", "f1")
 
 _LARGEST = 1e15
 _COUNTS = ("documents", "max_judges")
@@ -76,6 +77,23 @@ class Terms:
         for name in names:
             if getattr(self, name) is not None:
                 raise InputError(f"{flag(name)} {reason}")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PlanOptions:
+    """What every planner is given besides the pilot and its truth.
+
+    opinion: there is no truth beyond the judges, so no error is shared by them all.
+    prices: by judge, the cost of one judgment.
+    """
+
+    terms: Terms
+    seed: int
+    level: float
+    opinion: bool = False
+    quality: str | None = None
+    searches: Searches | None = None
+    prices: Mapping[str, float] | None = None
 
 
 def flag(name: str) -> str:

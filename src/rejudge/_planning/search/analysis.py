@@ -3,23 +3,26 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from rejudge._codings.intervals import divide
 from rejudge._codings.modes import Mode, Trial
+from rejudge._codings.tally import unchosen
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._data.arrays import Floats, Ints
 from rejudge._data.codings import CodeTruth, CodingArrays
-from rejudge._planning.search.dependence import Errors
+from rejudge._planning.search.dependence import FileErrors
 from rejudge._planning.search.expectation import ErrorModel, expect
-from rejudge._planning.search.experiment import Columns, Scorer, least_squares_line, modelled
+from rejudge._planning.search.experiment import Scorer, least_squares_line, modelled
 from rejudge._planning.search.files import mode_files
 from rejudge._planning.search.retrieval import CORRECT, MISSED, retrieve
 from rejudge._planning.search.searches import Searches, drawn_searches
 from rejudge._runtime.errors import InputError, counted, listed
 from rejudge._runtime.progress import progress
+from rejudge._stats.sums import divide
+from rejudge._stats.tables import table
 
 _NO_RELEVANT = "No document with a truth meets the search, so recall is undefined."
 _NO_SETS = "No document has so many true codes."
@@ -36,6 +39,7 @@ def analyse(
     level: float,
 ) -> Analysis:
     """Run the user's searches, or else drawn ones, on the file of every mode."""
+    codings = unchosen(codings)
     for_searches, for_teams = np.random.SeedSequence(seed).spawn(2)
     drawn = drawn_searches(truth, np.random.default_rng(for_searches))
     searches = given or drawn
@@ -79,12 +83,12 @@ class _Experiment:
 
     def table(self, name: str) -> pl.DataFrame:
         frames = [
-            pl.DataFrame(columns).select(pl.lit(mode.name).alias("mode"), pl.all())
+            table(columns, self.level).select(pl.lit(mode.name).alias("mode"), pl.all())
             for mode, columns in self._results[name].items()
         ]
         if name == "searches":
             frames = [frame.insert_column(1, self.searches.text) for frame in frames]
-        frame = pl.concat(frames).fill_nan(None)
+        frame = pl.concat(frames)
         column, reason = {
             "joint": ("probability", _NO_SETS),
             "independence": ("p_value", _UNTESTED),
@@ -101,7 +105,7 @@ class _Experiment:
         if (relevant == 0).any():
             found.append(
                 f"{counted(int((relevant == 0).sum()), 'search matches', 'searches match')} no"
-                " document with a truth, and so can show only false drops:"
+                " document with a truth, and so can find only wrong ones:"
                 f" {listed(searches.text.filter(relevant == 0), most=3)}."
             )
         own = float(divide(searches.times.sum(), searches.times @ relevant))
@@ -120,16 +124,16 @@ class _Experiment:
         return tuple(found)
 
     @cached_property
-    def _results(self) -> dict[str, dict[Mode, Columns]]:
+    def _results(self) -> dict[str, dict[Mode, dict[str, Any]]]:
         """By table and mode. Each file is dropped once it has been searched."""
-        results: dict[str, dict[Mode, Columns]] = defaultdict(dict)
+        results: dict[str, dict[Mode, dict[str, Any]]] = defaultdict(dict)
         models: dict[bytes, dict[Mode, list[ErrorModel]]] = defaultdict(dict)
         relevant: dict[Mode, Floats] = {}
         modes, asked = self.trial.modes(), self.searches.asked
         files = mode_files(self.trial.codings, modes, np.random.default_rng(self.teams))
         with progress("Searching each mode's file", len(modes)) as update:
             for mode, file in files:
-                errors = Errors(file, self.truth)
+                errors = FileErrors(file, self.truth)
                 relevant[mode] = self._observe(mode, errors, results)
                 covered = file.documents.astype(np.int64).tobytes()
                 models[covered][mode] = [errors.independent(asked), errors.dependent(asked)]
@@ -144,15 +148,15 @@ class _Experiment:
         return results
 
     def _observe(
-        self, mode: Mode, errors: Errors, results: dict[str, dict[Mode, Columns]]
+        self, mode: Mode, errors: FileErrors, results: dict[str, dict[Mode, dict[str, Any]]]
     ) -> Floats:
         """Record what the searches find, and return each one's number of relevant documents."""
         hit_judges, false_judges, *_ = self.trial.variation(mode)
-        scorer = Scorer(self.collection, self.level, errors, hit_judges, false_judges)
+        scorer = Scorer(self.collection, errors, hit_judges, false_judges)
         searches = self.searches
         found = retrieve(errors.file, self.truth, searches)
         by_length = scorer.by_length(found, searches)
-        recall = by_length["recall"].astype(np.float64)
+        recall = by_length["recall"].value
         intercept, factor = least_squares_line(searches.lengths, recall, searches.total())
         by_length["recall_line"] = np.minimum(intercept * factor**searches.lengths, 1.0)
         results["retrieval"][mode] = by_length
@@ -178,12 +182,12 @@ class _Experiment:
             results["comparison"][mode] = scorer.comparison((found, searches), (other, self.drawn))
         return found.by_search[:, CORRECT] + found.by_search[:, MISSED]
 
-    def _rates(self, mode: Mode, errors: Errors, overall: Columns) -> Columns:
+    def _rates(self, mode: Mode, errors: FileErrors, overall: dict[str, Any]) -> dict[str, Any]:
         """A row that `rejudge plan --rates` can read."""
-        estimates = self.trial.estimates(mode, level=self.level)
-        columns: Columns = {"documents": np.array([len(errors.file.documents)])}
+        estimates = self.trial.estimates(mode)
+        columns: dict[str, Any] = {"documents": np.array([len(errors.file.documents)])}
         for name in ("minutes", "hit_rate", "false_rate"):
-            columns |= estimates[name].columns(name)
+            columns[name] = estimates[name]
         for name, values in overall.items():
             renamed = name.replace("missed", "missed_per_search")
             renamed = renamed.replace("false_drops", "false_per_search")
@@ -196,7 +200,7 @@ class _Experiment:
         expected: Floats,
         relevant: Floats,
         documents: Ints,
-        results: dict[str, dict[Mode, Columns]],
+        results: dict[str, dict[Mode, dict[str, Any]]],
     ) -> None:
         searches, scale = self.searches, self.collection / len(documents)
         results["searches"][mode] |= modelled(expected, relevant, scale)

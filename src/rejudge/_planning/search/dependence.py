@@ -7,15 +7,17 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import comb, ndtr, ndtri, stdtr
 
-from rejudge._codings.intervals import Ratio, divide, ratio, totals
 from rejudge._codings.tally import is_true
 from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, take_groups
 from rejudge._data.codings import CodeTruth
 from rejudge._planning.search.expectation import ErrorModel
 from rejudge._planning.search.files import File
+from rejudge._stats.ratios import Ratio, ratio
+from rejudge._stats.sums import divide, totals
 
 _STATES, _MASS = hermegauss(21)
 _MASS = _MASS / _MASS.sum()
+# A limit of the quadrature: a steeper dependence on the factor falls between its nodes.
 _MOST_CORRELATION = 0.95
 # A code's own rate is pulled towards the overall rate by this many documents.
 _POOLING = 2.0
@@ -24,7 +26,7 @@ _MOST_PAIRED = 5_000
 
 
 @dataclass(frozen=True, eq=False)
-class Errors:
+class FileErrors:
     """A file beside the truth."""
 
     file: File

@@ -1,18 +1,18 @@
 """One mode's part of the retrieval experiment, reduced to columns of numbers."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.special import entr
 
-from rejudge._codings.intervals import Estimate, Ratio, Variation, divide, proportion, ratio
 from rejudge._data.arrays import Floats, Ints
-from rejudge._planning.search.dependence import Errors
+from rejudge._planning.search.dependence import FileErrors
 from rejudge._planning.search.retrieval import CORRECT, FALSE_DROPS, MISSED, Retrieval
 from rejudge._planning.search.searches import Searches
-
-Columns: TypeAlias = dict[str, Floats | Ints]
+from rejudge._stats.estimate import Estimate, stacked
+from rejudge._stats.ratios import Ratio, VarianceComponent, proportion, ratio
+from rejudge._stats.sums import divide
 
 _COUNTS = {"correct": CORRECT, "missed": MISSED, "false_drops": FALSE_DROPS}
 # The indexing paper estimates joint probabilities for up to four codes.
@@ -28,65 +28,63 @@ class Scorer:
     """
 
     collection: int
-    level: float
-    errors: Errors
-    hit_judges: Variation
-    false_judges: Variation
+    errors: FileErrors
+    hit_judges: VarianceComponent
+    false_judges: VarianceComponent
 
-    def by_length(self, found: Retrieval, searches: Searches) -> Columns:
+    def by_length(self, found: Retrieval, searches: Searches) -> dict[str, Any]:
         """Tables 5 and 6."""
         columns = self._pooled(found.by_document, searches.total())
         return {"codes": searches.lengths, "searches": searches.total().astype(np.int64), **columns}
 
-    def overall(self, found: Retrieval, searches: Searches) -> Columns:
+    def overall(self, found: Retrieval, searches: Searches) -> dict[str, Any]:
         """The same over all lengths."""
         everything = found.by_document.sum(axis=1, keepdims=True)
         return self._pooled(everything, searches.times.sum(keepdims=True))
 
-    def by_search(self, found: Retrieval) -> Columns:
+    def by_search(self, found: Retrieval) -> dict[str, Any]:
         """Each search alone. Its recall's interval takes every relevant document as one trial."""
         correct = found.by_search[:, CORRECT]
         relevant = np.round(correct + found.by_search[:, MISSED])
         recall = np.clip(divide(correct, relevant), 0, 1)
-        trials = Ratio(recall, relevant, relevant * recall * (1 - recall), divide(1.0, relevant))
+        trials = Ratio(recall, relevant, relevant * recall * (1 - recall), relevant)
         scale = self.collection / len(found.by_document)
         counts = {name: scale * found.by_search[:, place] for name, place in _COUNTS.items()}
-        return {**counts, **self._share_found(trials).columns("recall")}
+        return {**counts, "recall": self._share_found(trials)}
 
-    def joint(self) -> Columns:
+    def joint(self) -> dict[str, Any]:
         """The paper's joint probabilities, beside the powers of the hit rate."""
         each = [self._share_found(self.errors.joint(int(length))) for length in _JOINT_LENGTHS]
-        ends = np.array([(one.value, one.low, one.high) for one in each])[..., 0].T
         return {
             "codes": _JOINT_LENGTHS,
-            **Estimate(*ends).columns("probability"),
+            "probability": stacked(*each),
             "probability_independent": self.errors.joint(1).value ** _JOINT_LENGTHS,
         }
 
-    def comparison(self, *kinds: tuple[Retrieval, Searches]) -> Columns:
+    def comparison(self, *kinds: tuple[Retrieval, Searches]) -> dict[str, Any]:
         """Given and drawn searches' recall at each length that both have, paired by document."""
         (_, given), (_, drawn) = kinds
         lengths = np.intersect1d(given.lengths, drawn.lengths)
-        columns: Columns = {"codes": lengths}
+        columns: dict[str, Any] = {"codes": lengths}
         recalls, influences, variances = [], [], []
         for name, (found, searches) in zip(("recall_given", "recall_drawn"), kinds, strict=True):
             counts = found.by_document[:, np.searchsorted(searches.lengths, lengths)]
             recall = self._recall(counts)
             relevant = counts[..., CORRECT] + counts[..., MISSED]
             influence = divide(counts[..., CORRECT] - recall.value * relevant, relevant.sum(axis=0))
-            columns |= recall.columns(name)
+            columns[name] = recall
             # The same judges made both, so their part in the difference cancels.
-            recalls.append(proportion(_found(counts), level=self.level, event=_usual(counts)))
+            recalls.append(proportion(_found(counts), event=_usual(counts)))
             influences.append(influence)
             variances.append((influence**2).sum(axis=0))
         covariance = (influences[0] * influences[1]).sum(axis=0)
         correlation = np.nan_to_num(divide(covariance, np.sqrt(variances[0] * variances[1])))
-        return columns | _difference(recalls[0], recalls[1], correlation).columns("difference")
+        return columns | {"difference": _difference(recalls[0], recalls[1], correlation)}
 
-    def _pooled(self, counts: Floats, runs: Floats) -> Columns:
+    def _pooled(self, counts: Floats, runs: Floats) -> dict[str, Any]:
         """A count is the share of (document, search) pairs that end this way, times documents."""
         recall = self._recall(counts)
-        columns: Columns = {}
+        columns: dict[str, Any] = {}
         relevant = (counts[..., CORRECT] + counts[..., MISSED]).mean(axis=0) / runs
         for name, place in _COUNTS.items():
             part = counts[..., place]
@@ -96,16 +94,16 @@ class Scorer:
                 slope = divide(sample.value, self.errors.false_rate)
                 judges = self.false_judges.times(np.nan_to_num(slope))
             event = np.fmax(divide((part**2).sum(axis=0), part.sum(axis=0)), _usual(counts))
-            share = proportion(sample, level=self.level, event=event, judges=judges)
-            columns |= share.times(self.collection).columns(name)
-        return {**columns, **recall.columns("recall")}
+            share = proportion(sample, event=event, judges=judges)
+            columns[name] = share.linear(self.collection)
+        return {**columns, "recall": recall}
 
     def _recall(self, counts: Floats) -> Estimate:
         return self._share_found(_found(counts), _usual(counts))
 
     def _share_found(self, sample: Ratio, event: Floats | float = 1.0) -> Estimate:
         judges = self.hit_judges.times(self._slope(sample.value))
-        return proportion(sample, level=self.level, event=event, judges=judges)
+        return proportion(sample, event=event, judges=judges)
 
     def _slope(self, recall: Floats) -> Floats:
         """How far recall moves with the hit rate, taking it as a power of that rate."""
@@ -117,7 +115,7 @@ def _found(counts: Floats) -> Ratio:
     return _by_column(counts[..., CORRECT], counts[..., CORRECT] + counts[..., MISSED])
 
 
-def modelled(expected: Floats, relevant: Floats, scale: float) -> Columns:
+def modelled(expected: Floats, relevant: Floats, scale: float) -> dict[str, Any]:
     """From the sums of the independent and the dependent model, and of the relevant documents."""
     return {
         "recall_independent": np.minimum(divide(expected[0, :, 0], relevant), 1.0),
@@ -132,8 +130,8 @@ def least_squares_line(lengths: Ints, recall: Floats, searches: Floats) -> tuple
     if usable.sum() < 2:
         return np.nan, np.nan
     weight = np.sqrt(searches[usable])
-    slope, level = np.polyfit(lengths[usable], np.log(recall[usable]), 1, w=weight)
-    return float(np.exp(np.minimum(level, 700))), float(np.exp(slope))
+    slope, intercept = np.polyfit(lengths[usable], np.log(recall[usable]), 1, w=weight)
+    return float(np.exp(np.minimum(intercept, 700))), float(np.exp(slope))
 
 
 def _usual(counts: Floats) -> Floats:
@@ -150,12 +148,16 @@ def _by_column(part: Floats, whole: Floats) -> Ratio:
 def _difference(first: Estimate, second: Estimate, correlation: Floats) -> Estimate:
     """Newcombe's interval, built from the two intervals so as to keep their care at 0 and 1."""
 
-    def reach(one: Floats, other: Floats) -> Floats:
+    def combined(one: Floats, other: Floats) -> Floats:
         return np.sqrt(np.maximum(one**2 + other**2 - 2 * correlation * one * other, 0.0))
 
     value = first.value - second.value
-    return Estimate(
-        value,
-        value - reach(first.value - first.low, second.high - second.value),
-        value + reach(first.high - first.value, second.value - second.low),
-    )
+
+    def ends(level: float) -> tuple[Floats, Floats]:
+        (low, high), (other_low, other_high) = first.interval(level), second.interval(level)
+        return (
+            value - combined(first.value - low, other_high - second.value),
+            value + combined(high - first.value, second.value - other_low),
+        )
+
+    return Estimate(value, combined(first.standard_error, second.standard_error) ** 2, ends=ends)

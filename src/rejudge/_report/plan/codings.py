@@ -11,26 +11,32 @@ from rejudge._runtime.errors import counted
 
 _CHANCES = ("probability_cheapest", "probability_target")
 _MAIN_MODES = r"^(single|reviewed|reconciled.*|union-\d|majority-[35]|intersection-2)$"
-_QUALITY_TITLES = {"hit_rate": "Hit rate", "f1": "F1"}
+_QUALITY_TITLES = {
+    "accuracy": "Labels that are right",
+    "hit_rate": "True codes found",
+    "f1": "Missed and wrong codes alike (F1)",
+}
+_F1 = "where missed and wrong codes count alike (F1)"
+_TARGETS = {"accuracy": "an accuracy of {}", "hit_rate": "a hit rate of {}", "f1": "an F1 of {}"}
 
 
 class CodingsPlan(ModesPlan):
     """Every number is a forecast."""
 
     def gives(self, row: Row) -> str:
+        if self.settings["quality"] == "accuracy":
+            return f"should get {_share(row, 'accuracy')} of the labels right"
         text = (
-            f"should find {_hit_rate(row)} of the true codes, with {number(row['false_codes'])}"
-            " wrong codes a document"
+            f"should find {_share(row, 'hit_rate')} of the true codes, with"
+            f" {number(row['false_codes'])} wrong codes a document"
         )
         if self.settings["quality"] == "f1":
-            text += f", for an F1 of {estimate(row['f1'], row['f1_low'], row['f1_high'])}"
+            text += f", for a score of {_share(row, 'f1')} {_F1}"
         return text
 
     def target(self) -> str:
-        target = self.settings["target"]
-        if self.settings["quality"] == "f1":
-            return f"an F1 of {target:g}"
-        return f"a hit rate of {100 * target:g}%"
+        wanted = f"{100 * self.settings['target']:g}%"
+        return _TARGETS[self.settings["quality"]].format(wanted)
 
     def scope(self) -> str:
         facts = self.facts
@@ -40,29 +46,30 @@ class CodingsPlan(ModesPlan):
             text += " Without --searches, the prices of errors are for each missed or wrong code."
         return text
 
+    def answer(self) -> list[str]:
+        return self.advice() or self._what_each_buys()
+
+    def next_steps(self) -> list[str]:
+        return [self._verify(), self._how_to_choose()]
+
     def findings(self) -> list[str]:
         searched = "searches" in self.settings
-        found = self.advice()
-        if self.facts["documents_to_verify"]:
-            found.insert(len(found) and 1, self._verify())
         return [
-            *found,
-            *([] if self.facts["goal"] else self._what_each_buys()),
             self._confidence(),
             self.flips("a document missed by a search" if searched else "a missed code"),
             self._searches() if searched or self.settings["queries"] == "given" else "",
             self._balance(),
-            self._how_to_choose(),
         ]
 
-    def highlights(self) -> list[Table]:
-        plain = ["f1"] * (self.settings["quality"] == "f1") + ["false_codes", self.cost_axis()[0]]
-        plain += ["cost"] * (self.facts["goal"] == "cost")
+    def summary(self) -> Table:
+        quality = self.settings["quality"]
+        plain = ["f1"] * (quality == "f1") + ["false_codes"] * (quality != "accuracy")
+        plain += [self.cost_axis()[0]] + ["cost"] * (self.facts["goal"] == "cost")
         rest = self.columns(*plain, *_CHANCES, "chosen", bounded=False)
-        frame = self.columns("mode", "hit_rate").hstack(rest)
+        frame = self.columns("mode", "hit_rate" if quality == "f1" else quality).hstack(rest)
         main = frame.filter(self.options["mode"].str.contains(_MAIN_MODES) | self.options["chosen"])
         title = "Options" if main.height == frame.height else "The main options; --out writes all"
-        return [Table(title, main, name="options")]
+        return Table(title, main, name="options")
 
     def details(self) -> tuple[list[Chart], list[Table]]:
         quality = self.settings["quality"]
@@ -82,8 +89,7 @@ class CodingsPlan(ModesPlan):
                 zero=True,
             ),
         )
-        y_format = ".0%" if quality == "hit_rate" else None
-        shown = [self.quality_chart(quality, _QUALITY_TITLES[quality], caption, y_format)]
+        shown = [self.quality_chart(quality, _QUALITY_TITLES[quality], caption, ".0%")]
         costs = self.columns("mode", "minutes", "labour", "cost", *_CHANCES, "chosen")
         counts = ("missed_codes", "false_codes", "missed_per_search", "false_per_search")
         most = counted(self.facts["most_judges"], "judge")
@@ -103,11 +109,13 @@ class CodingsPlan(ModesPlan):
         return [*shown, *self.cost_charts(), errors], [*tables, *self.flip_tables()]
 
     def _verify(self) -> str:
-        needed = counted(self.facts["documents_to_verify"], "random document")
+        if not self.facts["documents_to_verify"]:
+            return ""
+        row, needed = self.rows[0], counted(self.facts["documents_to_verify"], "random document")
         return (
-            f"Before you spend, verify {needed}: that fixes these judges' average hit rate to about"
-            " 5 points either way. Without a truth it could be anywhere from"
-            f" {percent(self.rows[0]['hit_rate_low'])} to {percent(self.rows[0]['hit_rate_high'])}."
+            f"Before you spend, verify {needed}, and give them with --truth. Without one, the share"
+            f" of the true codes that a judge finds could be anywhere from"
+            f" {percent(row['hit_rate_low'])} to {percent(row['hit_rate_high'])}."
         )
 
     def _what_each_buys(self) -> list[str]:
@@ -135,8 +143,8 @@ class CodingsPlan(ModesPlan):
         row = self.chosen or self.rows[0]
         missed = (row[f"missed_per_search{end}"] for end in ("", "_low", "_high"))
         text = (
-            f"With {row['mode']}, a search should miss {estimate(*missed)} documents and bring"
-            f" {number(row['false_per_search'])} false drops."
+            f"With {self.name(row)}, a search should miss {estimate(*missed)} documents and bring"
+            f" {number(row['false_per_search'])} wrong ones."
         )
         if self.settings["queries"] == "given":
             return text
@@ -144,10 +152,11 @@ class CodingsPlan(ModesPlan):
 
     def _balance(self) -> str:
         """The hit rate alone always favours keeping more codes, so say when that goes too far."""
+        if self.settings["quality"] == "accuracy":
+            return ""
         best = max(self.rows, key=lambda row: row["f1"])
-        lead = f"Counting missed and wrong codes alike, {best['mode']} is best, with an F1 of"
         if self.facts["goal"] is None:
-            return f"{lead} {number(best['f1'])}."
+            return f"{self.name(best)} has the best score {_F1}: {percent(best['f1'])}."
         row = self.chosen
         if row is None or self.facts["goal"] == "cost" or self.settings["quality"] == "f1":
             return ""
@@ -156,8 +165,8 @@ class CodingsPlan(ModesPlan):
             return ""
         return (
             f"This choice looks at the hit rate alone. If wrong codes matter as much as missed"
-            f" ones, {rival['mode']} is better for no more work: an F1 of {number(rival['f1'])}"
-            f" against {number(row['f1'])}. --quality f1 chooses that way."
+            f" ones, {self.name(rival)} is better for no more work: it scores"
+            f" {percent(rival['f1'])} against {percent(row['f1'])}. --quality f1 chooses that way."
         )
 
     def _how_to_choose(self) -> str:
@@ -169,5 +178,5 @@ class CodingsPlan(ModesPlan):
         return f"To have a mode chosen, give --budget, or --target, or {prices}."
 
 
-def _hit_rate(row: Row) -> str:
-    return estimate(row["hit_rate"], row["hit_rate_low"], row["hit_rate_high"], as_percent=True)
+def _share(row: Row, name: str) -> str:
+    return estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], as_percent=True)

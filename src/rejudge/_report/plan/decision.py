@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from rejudge._data.analysis import Analysis
-from rejudge._report.page import Chart, Page, Table
+from rejudge._report.page import ANSWER, NEXT, Chart, Page, Section, Table
 from rejudge._report.words import money, percent
 from rejudge._runtime.errors import counted
 
@@ -16,7 +16,7 @@ Row: TypeAlias = dict[str, Any]
 _SAFE = 0.9
 
 
-class Plan(ABC):
+class PlanWording(ABC):
     """Each kind of plan says how its options are named and measured."""
 
     def __init__(self, analysis: Analysis) -> None:
@@ -43,24 +43,40 @@ class Plan(ABC):
         """What was planned from, and for."""
 
     @abstractmethod
-    def findings(self) -> list[str]:
-        """Sentences, of which empty ones are dropped."""
+    def answer(self) -> list[str]:
+        """The decision, or else what each option buys. Empty sentences are dropped."""
 
     @abstractmethod
-    def highlights(self) -> list[Table]:
-        """The terminal's tables."""
+    def next_steps(self) -> list[str]:
+        """What to do before spending, or to get a decision."""
+
+    @abstractmethod
+    def findings(self) -> list[str]:
+        """Further sentences."""
+
+    @abstractmethod
+    def summary(self) -> Table:
+        """The main options."""
 
     @abstractmethod
     def details(self) -> tuple[list[Chart], list[Table]]:
-        """The report's charts and tables."""
+        """The report's charts, of which the first goes with the answer, and its tables."""
 
     def explained(self, row: Row) -> str:
         """The option, for someone who has not read the manual."""
         return self.name(row)
 
     def page(self) -> Page:
-        findings = [finding for finding in self.findings() if finding]
-        return Page("What to pay for", self.scope(), findings, self.highlights(), self.details)
+        answer, steps, findings = (
+            [line for line in lines if line]
+            for lines in (self.answer(), self.next_steps(), self.findings())
+        )
+        (first, *charts), tables = self.details()
+        sections = [Section(ANSWER, answer, first, self.summary())]
+        sections += [Section(NEXT, steps)] if steps else []
+        return Page(
+            "What to pay for", self.scope(), findings, [], lambda: (charts, tables), sections
+        )
 
     def advice(self) -> list[str]:
         """What to buy, or why nothing will do; nothing where no goal was given."""
@@ -163,6 +179,11 @@ class Plan(ABC):
             f"{text} To be at least {percent(_SAFE)} sure, pay for {self.name(safe)}, which"
             f" {self.takes(safe)}."
         )
+
+
+def price(amount: float) -> str:
+    """Money that may be a small part of a cent, as a model's fee is."""
+    return money(amount) if amount >= 1 else f"{amount:.3g}"
 
 
 def likelihood(share: float) -> str:

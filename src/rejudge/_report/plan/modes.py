@@ -7,7 +7,7 @@ import polars as pl
 
 from rejudge._report import charts
 from rejudge._report.page import Chart, Table
-from rejudge._report.plan.decision import Plan, Row
+from rejudge._report.plan.decision import PlanWording, Row, price
 from rejudge._report.words import money
 from rejudge._runtime.errors import counted
 
@@ -23,18 +23,32 @@ _RULES = {
     "intersection": "a code is kept only if all of them chose it",
     "reconciled": "a reviewer reconciles them",
 }
+_BRIEFLY = {
+    "union": "codes from any of",
+    "majority": "the vote of",
+    "intersection": "codes from all",
+}
 
 
-class ModesPlan(Plan):
+def mode_name(mode: str) -> str:
+    """A mode, with a few words on what its name means."""
+    parts = re.fullmatch(rf"({'|'.join(_BRIEFLY)})-(\d+)", mode)
+    return f"{mode} ({_BRIEFLY[parts[1]]} {parts[2]} judges)" if parts else mode
+
+
+class ModesPlan(PlanWording):
     """The options are modes."""
 
     def name(self, row: Row) -> str:
-        return str(row["mode"])
+        return mode_name(row["mode"])
 
     def explained(self, row: Row) -> str:
         meaning = _REVIEWS.get(row["mode"])
         if parts := re.fullmatch(rf"({'|'.join(_RULES)})-(\d+)", row["mode"]):
-            meaning = f"{parts[2]} judges code each document, and {_RULES[parts[1]]}"
+            rule = _RULES[parts[1]]
+            if "accuracy" in row and parts[1] == "majority":
+                rule = "the label with the most votes is kept"
+            meaning = f"{parts[2]} judges code each document, and {rule}"
         return f"{row['mode']} ({meaning})" if meaning else self.name(row)
 
     def job(self) -> str:
@@ -62,7 +76,7 @@ class ModesPlan(Plan):
         turns = self.tables["flips"].to_dicts()
         if len(turns) == 1:
             return f"{turns[0]['mode']} is the cheapest whatever {miss} costs."
-        steps = [f"to {turn['mode']} at {_price(turn['miss_cost_from'])}" for turn in turns[1:]]
+        steps = [f"to {turn['mode']} at {price(turn['miss_cost_from'])}" for turn in turns[1:]]
         return (
             f"As the cost of {miss} rises, the choice flips from {turns[0]['mode']}"
             f" {', then '.join(steps)}."
@@ -101,7 +115,7 @@ class ModesPlan(Plan):
             title="Total cost",
             zero=True,
         )
-        return [Chart("cost", "Total cost", "Work, misses and false drops together.", build)]
+        return [Chart("cost", "Total cost", "Work, misses and wrong finds together.", build)]
 
     def flip_tables(self) -> list[Table]:
         """The table `flips`, if there is one."""
@@ -109,7 +123,3 @@ class ModesPlan(Plan):
             return []
         caption = "The mode with the least total cost, over each range of the cost of a miss."
         return [Table("Where the choice flips", self.tables["flips"], caption, "flips")]
-
-
-def _price(amount: float) -> str:
-    return money(amount) if amount >= 1 else f"{amount:.3g}"

@@ -3,14 +3,17 @@
 from rejudge._data.analysis import Analysis
 from rejudge._report.page import Page
 from rejudge._report.plan.codings import CodingsPlan
-from rejudge._report.plan.decision import Plan
-from rejudge._report.plan.rankings import RankingsPlan
+from rejudge._report.plan.decision import PlanWording
+from rejudge._report.plan.panel_size import RankingsPlan
+from rejudge._report.plan.panels import panels_page
 from rejudge._report.plan.rates import RatesPlan
 
 
 def page(analysis: Analysis) -> Page:
     """The decision first, then how sure it is, then the options."""
-    kinds: dict[str, type[Plan]] = {
+    if "panels" in analysis.tables:
+        return panels_page(analysis)
+    kinds: dict[str, type[PlanWording]] = {
         "rates": RatesPlan,
         "codings": CodingsPlan,
         "rankings": RankingsPlan,

@@ -15,7 +15,7 @@ class RatesPlan(ModesPlan):
     def gives(self, row: Row) -> str:
         return (
             f"leaves each search with {row['missed_per_search']:,.4g} missed documents and"
-            f" {row['false_per_search']:,.4g} false drops"
+            f" {row['false_per_search']:,.4g} wrong ones"
         )
 
     def target(self) -> str:
@@ -26,12 +26,19 @@ class RatesPlan(ModesPlan):
         modes = counted(len(self.rows), "mode")
         return f"The rates of {modes}, taken as exact{f', for {job}' if job else ''}."
 
-    def findings(self) -> list[str]:
-        found = self.advice() or self._what_each_buys()
-        return [*found, self.runner_up(), self.flips("a missed document")]
+    def answer(self) -> list[str]:
+        return self.advice() or self._what_each_buys()
 
-    def highlights(self) -> list[Table]:
-        return [Table("Options", self.columns(*_SHOWN), name="options")]
+    def next_steps(self) -> list[str]:
+        needs = ("documents", "searches", "hourly", "miss_cost", "false_cost")
+        flags = [f"--{name.replace('_', '-')}" for name in needs if name not in self.settings]
+        return [] if self.facts["goal"] else [f"To have a mode chosen, give {', '.join(flags)}."]
+
+    def findings(self) -> list[str]:
+        return [self.runner_up(), self.flips("a missed document")]
+
+    def summary(self) -> Table:
+        return Table("Options", self.columns(*_SHOWN), name="options")
 
     def details(self) -> tuple[list[Chart], list[Table]]:
         quality = self.quality_chart(
@@ -45,9 +52,7 @@ class RatesPlan(ModesPlan):
         found = [f"The quickest mode is {self._line(quickest)}."]
         if best is not quickest:
             found.append(f"The one that misses least is {self._line(best)}.")
-        needs = ("documents", "searches", "hourly", "miss_cost", "false_cost")
-        flags = [f"--{name.replace('_', '-')}" for name in needs if name not in self.settings]
-        return [*found, f"To have a mode chosen, give {', '.join(flags)}."]
+        return found
 
     def _line(self, row: Row) -> str:
         text = f"{self.name(row)}, which {self.takes(row)} and {self.gives(row)}"

@@ -1,79 +1,74 @@
 """A plan from a pilot of codings."""
 
-import math
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
-from rejudge._codings.intervals import divide, ratio
+from rejudge._codings.accuracy import documents_to_verify
 from rejudge._codings.modes import MOST_JUDGES, SINGLE, Mode, Trial, voting_modes
+from rejudge._codings.tally import unchosen
 from rejudge._data.analysis import Analysis
 from rejudge._data.arrays import Floats, Ints
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._planning.plan.codings.forecast import Forecast, forecast
-from rejudge._planning.plan.codings.stand_ins import stand_in_truths
-from rejudge._planning.plan.decision import Outlook, decide, with_interval
-from rejudge._planning.plan.terms import Terms
-from rejudge._planning.plan.timing import minutes_each
+from rejudge._planning.plan.codings.imputation import imputed_truths
+from rejudge._planning.plan.decision import Outlook, decide, finished, summarised
+from rejudge._planning.plan.sampling import minutes_each
+from rejudge._planning.plan.terms import PlanOptions, Terms
 from rejudge._planning.search.searches import Searches
 from rejudge._runtime.errors import InputError, counted, listed
 from rejudge._runtime.tasks import run_tasks
-
-VERIFIED_WITHIN = 0.05
+from rejudge._stats.sums import divide
 
 _DRAWS = 2_400
-_FEWEST_VERIFIED = 30
 _FEWEST_TRUE_CODES = 30
 _UNTRIED = "The pilot had fewer judges a document, so this rests on the model."
 
 
 def plan_from_codings(
-    codings: CodingArrays,
-    truth: CodeTruth | None,
-    searches: Searches | None,
-    terms: Terms,
-    *,
-    quality: str,
-    seed: int,
-    level: float,
+    codings: CodingArrays, truth: CodeTruth | None, options: PlanOptions
 ) -> Analysis:
     """Every mode's rates and costs over the whole job, and the choice among them."""
-    terms = replace(terms, documents=terms.documents or len(codings.documents))
-    for_truths, for_rates, for_minutes = np.random.SeedSequence(seed).spawn(3)
+    codings, searches = unchosen(codings), options.searches
+    quality = _quality(codings, options.quality)
+    one_answer = quality == "accuracy"
+    terms = replace(options.terms, documents=options.terms.documents or len(codings.documents))
+    for_truths, for_rates, for_minutes = np.random.SeedSequence(options.seed).spawn(3)
     _check(codings, truth, terms)
     if searches is not None and terms.searches is None:
         terms.refuse(
             ("miss_cost", "false_cost"), "with --queries needs --searches: how many will be run."
         )
-    truths = [truth] if truth is not None else stand_in_truths(codings, for_truths)
+    truths = [truth] if truth is not None else imputed_truths(codings, for_truths)
     trial = Trial(codings, truths[0])
-    modes = _modes(trial, terms)
+    modes = _modes(trial, terms, one_answer=one_answer)
     minutes = _minutes(codings, modes, terms, np.random.default_rng(for_minutes))
-    rates = _forecast(codings, truths, modes, searches, for_rates)
+    rates = _forecast(codings, truths, modes, searches, for_rates, one_answer=one_answer)
     if searches is None and not any(np.bincount(t.code).max(initial=0) > 1 for t in truths):
         rates = _without_searches(rates, terms)
     measures = _measures(rates, minutes, terms)
+    if one_answer:
+        measures = {"accuracy": rates.hit_rate} | measures
     outlook = _outlook(modes, rates, minutes, measures[quality], terms)
-    decision = decide(outlook, terms, level)
+    decision = decide(outlook, terms)
     most_judges = int(_judges(codings)[truths[0].known].max())
-    columns = {"mode": outlook.names}
-    for name, draws in measures.items():
-        columns |= with_interval(name, draws, level)
+    columns = {"mode": outlook.names} | {name: summarised(each) for name, each in measures.items()}
     untried = [_UNTRIED if mode.judges > most_judges else None for mode in modes]
-    facts = {
+    facts: dict[str, Any] = {
         "documents_coded": len(codings.documents),
         "documents_with_truth": 0 if truth is None else int(truth.known.sum()),
         "judges": len(codings.judges),
         "most_judges": most_judges,
-        "documents_to_verify": None if truth else _to_verify(codings, truths, level),
+        "documents_to_verify": None if truth or options.opinion else _to_verify(codings, options),
     }
     return Analysis(
-        decision.tables(columns, untried),
+        finished(decision.tables(columns, options.level, untried)),
         settings={
             "as": "codings",
             "quality": quality,
+            "opinion": options.opinion,
             "queries": "drawn" if searches is None else "given",
             **terms.given(),
         },
@@ -88,7 +83,7 @@ def _judges(codings: CodingArrays) -> Ints:
 
 
 def _check(codings: CodingArrays, truth: CodeTruth | None, terms: Terms) -> None:
-    terms.refuse(("recruit_cost",), "applies to a pilot of rankings. Leave it out.")
+    terms.refuse(("recruit_cost",), "applies to a pilot of rankings or ratings. Leave it out.")
     if terms.target is not None and terms.target > 1:
         raise InputError(f"--target is {terms.target:g}. Give a share up to 1, such as 0.95.")
     if (terms.max_judges or 0) > MOST_JUDGES:
@@ -114,11 +109,14 @@ def _check(codings: CodingArrays, truth: CodeTruth | None, terms: Terms) -> None
         )
 
 
-def _modes(trial: Trial, terms: Terms) -> list[Mode]:
+def _modes(trial: Trial, terms: Terms, *, one_answer: bool) -> list[Mode]:
     """The fewest people first. A reviewer's work cannot be forecast unless it was tried."""
     most = terms.max_judges or MOST_JUDGES
     reviewed = [mode for mode in trial.reviewed_modes() if mode.judges <= most]
-    return sorted(voting_modes(most) + reviewed, key=_people)
+    voting = voting_modes(most)
+    if one_answer:
+        voting = [mode for mode in voting if mode.name.startswith(("single", "majority"))]
+    return sorted(voting + reviewed, key=_people)
 
 
 def _people(mode: Mode) -> int:
@@ -151,12 +149,14 @@ def _forecast(
     modes: list[Mode],
     searches: Searches | None,
     seed: np.random.SeedSequence,
+    *,
+    one_answer: bool,
 ) -> Forecast:
     """Several truths share the draws, and the best estimate is the mean of theirs."""
     if len(truths) == 1:
-        return forecast(codings, modes, searches, _DRAWS, (truths[0], seed))
+        return forecast(codings, modes, searches, _DRAWS, (truths[0], seed), one_answer=one_answer)
     pilot = codings.take(truths[0].known[codings.document])
-    under = partial(forecast, pilot, modes, searches, _DRAWS // len(truths))
+    under = partial(forecast, pilot, modes, searches, _DRAWS // len(truths), one_answer=one_answer)
     cases = zip(truths, seed.spawn(len(truths)), strict=True)
     each = np.array(run_tasks(under, cases, label="Forecasting"))
     return Forecast(*np.concatenate([each[:, :, :1].mean(axis=0), *each[:, :, 1:]], axis=1))
@@ -209,16 +209,18 @@ def _outlook(
     )
 
 
-def _to_verify(codings: CodingArrays, truths: list[CodeTruth], level: float) -> int:
-    """Enough random documents to fix these judges' hit rate, under three stand-ins in four."""
-    pilot = codings.take(truths[0].known[codings.document])
-    variances = []
-    for truth in truths:
-        got = Trial(pilot, truth).outcomes(SINGLE)
-        variances.append(ratio(got.hits, got.true).variance()[0] * len(got.true))
-    variance = np.quantile(np.nan_to_num(variances, nan=0.25), 0.75)
-    needed = variance * (ndtri((1 + level) / 2) / VERIFIED_WITHIN) ** 2
-    return max(_FEWEST_VERIFIED, 10 * math.ceil(needed / 10))
+def _to_verify(codings: CodingArrays, options: PlanOptions) -> int:
+    codes = len(codings.code) / len(codings.judge)
+    return documents_to_verify(codes, len(codings.documents), level=options.level)
+
+
+def _quality(codings: CodingArrays, wanted: str | None) -> str:
+    if wanted == "accuracy" and not codings.single:
+        raise InputError(
+            "--quality accuracy applies to single labels, and these codings are sets of codes."
+            " Choose hit_rate or f1."
+        )
+    return wanted or ("accuracy" if codings.single else "hit_rate")
 
 
 def _cautions(trial: Trial, modes: list[Mode], facts: dict[str, int | None]) -> list[str]:
@@ -231,7 +233,7 @@ def _cautions(trial: Trial, modes: list[Mode], facts: dict[str, int | None]) -> 
             f" by measurement. Verify {counted(facts['documents_to_verify'], 'random document')}"
             " and give them with --truth."
         )
-    elif len(trial.truth.code) < _FEWEST_TRUE_CODES:
+    elif facts["documents_with_truth"] and len(trial.truth.code) < _FEWEST_TRUE_CODES:
         found.append(
             f"The truth holds only {counted(len(trial.truth.code), 'code')}, so the forecasts are"
             " rough. Verify more documents."

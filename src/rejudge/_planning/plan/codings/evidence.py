@@ -4,20 +4,38 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rejudge._codings.intervals import divide, totals
 from rejudge._codings.modes import Mode
 from rejudge._codings.tally import Panel, is_true
 from rejudge._data.arrays import Bools, Floats, Ints, owners
 from rejudge._data.codings import CodeTruth, CodingArrays
-from rejudge._planning.plan.codings.people import JudgeSpread, judge_spread
 from rejudge._planning.plan.codings.votes import count_patterns
+from rejudge._stats.sums import divide, totals
 
 # The kinds of cell: true and other codes, then the same weighted by how often they are asked for.
 TRUE, FALSE, ASKED_TRUE, ASKED_FALSE = range(4)
 
+# Before the data, the spread of judges' log odds is exponential with this mean. Two judges say
+# little about it, and none of it can be had from one.
+_PRIOR_SPREAD = 0.4
+_SPREADS = np.geomspace(0.005, 3.0, 60)
+
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class JudgeSpread:
+    """posterior: of each of `_SPREADS`; judges: their effective number."""
+
+    posterior: Floats
+    judges: float
+
+    def shifts(self, count: int, rng: np.random.Generator) -> Floats:
+        """Draws of the gap, in log odds, between all such judges and the pilot's."""
+        spread = rng.choice(_SPREADS, count, p=self.posterior)
+        gaps: Floats = spread / np.sqrt(self.judges) * rng.standard_normal(count)
+        return gaps
+
+
+@dataclass(frozen=True, eq=False)
+class MarkedCells:
     """Every code of a document that is true or that someone chose."""
 
     document: Ints
@@ -26,7 +44,7 @@ class Cells:
     true: Bools
 
     @classmethod
-    def of(cls, panel: Panel, truth: CodeTruth) -> "Cells":
+    def of(cls, panel: Panel, truth: CodeTruth) -> "MarkedCells":
         """The cells of the documents that the panel coded."""
         tally, width = panel.tally, np.int64(len(truth.codes))
         document = owners(truth.start)
@@ -42,18 +60,20 @@ class Cells:
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class PooledWork:
     """The work of one kind of person: the first judges, or the reviewers of one mode.
 
     patterns: by unit of documents, kind of cell and pattern.
     cell_weight: by kind, the weight of a typical cell.
     covered: by unit, the documents that the pool coded.
+    wrong_pairs: by unit, the pairs of wrong votes on one document that agree, and all such pairs.
     spread: of the people's hit rates and of their false rates.
     """
 
     patterns: Floats
     cell_weight: Floats
     covered: Floats
+    wrong_pairs: Floats
     most_judges: int
     spread: tuple[JudgeSpread, JudgeSpread]
 
@@ -65,9 +85,9 @@ def panel_for(codings: CodingArrays, mode: Mode) -> Panel:
     return Panel(codings.take(codings.is_first()))
 
 
-def pool(panel: Panel, truth: CodeTruth, asked: Ints | None, unit: Ints) -> Pool:
+def pool(panel: Panel, truth: CodeTruth, asked: Ints | None, unit: Ints) -> PooledWork:
     """Without `asked` codes, a search is for one code, drawn from another document's true ones."""
-    cells, judges = Cells.of(panel, truth), panel.tally.judges
+    cells, judges = MarkedCells.of(panel, truth), panel.tally.judges
     documents, covered, units = len(judges), judges > 0, int(unit.max()) + 1
     if asked is None:
         others = len(truth.code) - np.diff(truth.start)
@@ -95,20 +115,48 @@ def pool(panel: Panel, truth: CodeTruth, asked: Ints | None, unit: Ints) -> Pool
         false += count_patterns(unit[covered], unchosen, judges[covered], rest, units)
         kinds += [true, false]
         typical += [float(np.nan_to_num(divide((weight**2).sum(), weight.sum())))] * 2
-    return Pool(
+    return PooledWork(
         np.stack(kinds, axis=1),
         np.array(typical),
         totals(covered, unit, units),
+        np.column_stack([totals(each, unit, units) for each in _wrong_pairs(cells, documents)]),
         int(judges.max()),
         _spreads(panel, truth, cells),
     )
 
 
-def _spreads(panel: Panel, truth: CodeTruth, cells: Cells) -> tuple[JudgeSpread, JudgeSpread]:
+def _wrong_pairs(cells: MarkedCells, documents: int) -> tuple[Floats, Floats]:
+    wrong = cells.votes * (1.0 - cells.true)
+    in_all = totals(wrong, cells.document, documents)
+    return totals(wrong * (wrong - 1) / 2, cells.document, documents), in_all * (in_all - 1) / 2
+
+
+def _spreads(panel: Panel, truth: CodeTruth, cells: MarkedCells) -> tuple[JudgeSpread, JudgeSpread]:
     document, judge = panel.codings.document, panel.codings.judge
     hits = panel.by_coding(cells.true)
     true = np.diff(truth.start)[document].astype(np.float64)
     return (
-        judge_spread(hits, true, document, judge),
-        judge_spread(panel.sizes - hits, len(truth.codes) - true, document, judge),
+        _judge_spread(hits, true, document, judge),
+        _judge_spread(panel.sizes - hits, len(truth.codes) - true, document, judge),
     )
+
+
+def _judge_spread(chosen: Floats, offered: Floats, document: Ints, judge: Ints) -> JudgeSpread:
+    """From each coding's codes chosen and offered, set against the others on its document."""
+    judges = np.bincount(document)[document]
+    rate = (chosen.sum() + 0.5) / (offered.sum() + 1)
+    peers = totals(chosen, document)[document] / judges
+    kept = np.where(judges > 1, 1 - 1 / judges, 1.0)
+    residual = chosen - np.where(judges > 1, peers, rate * offered)
+    exposure = totals(offered * np.sqrt(kept), judge) * rate * (1 - rate)
+    seen = exposure > 0
+    effect = totals(residual, judge)[seen] / exposure[seen]
+    noise = ((residual**2).sum() + 0.25) / max(exposure.sum(), 1e-300) / exposure[seen]
+    variance = _SPREADS[:, None] ** 2 + noise
+    fit = -0.5 * (np.log(variance) + effect**2 / variance).sum(axis=1)
+    # The judges' own mean takes one degree of freedom.
+    fit *= 1 - 1 / max(len(effect), 1)
+    log_posterior = fit + np.log(_SPREADS) - _SPREADS / _PRIOR_SPREAD
+    posterior = np.exp(log_posterior - log_posterior.max())
+    shares = np.nan_to_num(divide(totals(offered / judges, judge), (offered / judges).sum()))
+    return JudgeSpread(posterior / posterior.sum(), float(1 / max((shares**2).sum(), 1e-300)))

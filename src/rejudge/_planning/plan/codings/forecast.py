@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +10,15 @@ import numpy as np
 from rejudge._codings.modes import SINGLE, Mode
 from rejudge._data.arrays import Floats
 from rejudge._data.codings import CodeTruth, CodingArrays
-from rejudge._planning.plan.codings.evidence import ASKED_TRUE, TRUE, Pool, panel_for, pool
+from rejudge._planning.plan.codings.evidence import ASKED_TRUE, TRUE, PooledWork, panel_for, pool
 from rejudge._planning.plan.codings.further_judges import search_errors
-from rejudge._planning.plan.codings.votes import fit_panel, mode_rates, prior_patterns
+from rejudge._planning.plan.codings.votes import fit_panel, mode_rates, plurality, prior_patterns
 from rejudge._planning.search.searches import Searches
 from rejudge._runtime.tasks import run_tasks
 
 _DRAWS_PER_TASK = 500
 # Beyond this many documents, random groups of them are resampled, which gives the same spread.
 _MOST_UNITS = 500
-_MOST_STRETCH = 20.0
 # Further judges are simulated for about this many documents a draw, in whole copies of the pilot.
 _SIMULATED_PER_DRAW, _MOST_COPIES = 4, 40
 
@@ -36,15 +36,17 @@ class Forecast(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class _Group:
+class _ModeGroup:
     """Modes that rest on one pool. A reviewer's result is read as that of a single judge.
 
     searched: by unit of documents, mode and kind of error, where the user gave searches.
+    labels: their number, where a mode gives the one label with the most votes.
     """
 
-    pool: Pool
+    pool: PooledWork
     rules: list[Mode]
     searched: Floats | None
+    labels: int | None
 
 
 def forecast(
@@ -53,6 +55,8 @@ def forecast(
     searches: Searches | None,
     draws: int,
     case: tuple[CodeTruth, np.random.SeedSequence],
+    *,
+    one_answer: bool = False,
 ) -> Forecast:
     """The truth and the seed come last and together, as the one thing that tasks differ in."""
     truth, seed = case
@@ -81,10 +85,11 @@ def forecast(
             seed=for_searches,
         )
     groups = [
-        _Group(
+        _ModeGroup(
             each,
             [SINGLE if modes[place].reviewed else modes[place] for place in map(int, some)],
             None if searched is None else searched[:, some],
+            len(truth.codes) if one_answer else None,
         )
         for each, some in zip(pools, columns, strict=True)
     ]
@@ -95,22 +100,22 @@ def forecast(
     return Forecast(*rows[:, :, np.argsort(np.concatenate(columns))])
 
 
-def _draw(task: tuple[list[_Group], int, np.random.SeedSequence]) -> Floats:
+def _draw(task: tuple[list[_ModeGroup], int, np.random.SeedSequence]) -> Floats:
     """Rubin's Bayesian bootstrap, with a spread drawn as for Student's t: pilots are small."""
     groups, count, seed = task
     rng = np.random.default_rng(seed)
     true = groups[0].pool.patterns[:, TRUE].sum(axis=1)
     effective = max(true.sum() ** 2 / max((true**2).sum(), 1.0), 2.0)
-    spread = np.minimum((effective + 1) / rng.chisquare(effective - 1, (count, 1)), _MOST_STRETCH)
+    spread = (effective + 1) / rng.chisquare(effective - 1, (count, 1))
     weights = rng.gamma(1 / spread, spread, (count, len(true)))
     return _rates(groups, np.maximum(weights, 1e-12), rng)
 
 
-def _rates(groups: list[_Group], weights: Floats, rng: np.random.Generator | None) -> Floats:
+def _rates(groups: list[_ModeGroup], weights: Floats, rng: np.random.Generator | None) -> Floats:
     return np.concatenate([_group_rates(group, weights, rng) for group in groups], axis=2)
 
 
-def _group_rates(group: _Group, weights: Floats, rng: np.random.Generator | None) -> Floats:
+def _group_rates(group: _ModeGroup, weights: Floats, rng: np.random.Generator | None) -> Floats:
     """The fields of a Forecast, stacked. Without `rng`, the best estimates."""
     work, count = group.pool, len(weights)
     # Unlike a matrix product, einsum sums in one order whatever the number of threads.
@@ -135,14 +140,21 @@ def _group_rates(group: _Group, weights: Floats, rng: np.random.Generator | None
         asked = zip(patterns[ASKED_TRUE:], best[ASKED_TRUE:], strict=True)
         usual_hit, usual_false = (mode_rates(*kind, still, group.rules) for kind in asked)
         usual = np.array([1 - usual_hit, usual_false])
-        stretch = np.minimum((searches + 1e-12) / (usual + 1e-12), _MOST_STRETCH)
-        searches = stretch * _resampled(group.searched, weights, work, rng) / documents
+        moved = (searches + 1e-12) / (usual + 1e-12)
+        searches = np.minimum(moved * _resampled(group.searched, weights, work, rng) / documents, 1)
+    if group.labels is not None:
+        alike, pairs = np.einsum("du,uk->kd", weights, work.wrong_pairs)
+        # Half a pair of each kind, by Jeffreys's prior.
+        agreeing = (alike + 0.5) / (pairs + 1)
+        wins = partial(plurality, agreeing, group.labels)
+        hit = mode_rates(patterns[TRUE], panels[TRUE], shifts[TRUE], group.rules, wins)
+        false = np.maximum(1 - cells[0] * hit, 0.0) / np.maximum(cells[1], 1e-300)
     counts = [cells[0] * hit, cells[0] * (1 - hit), cells[1] * false]
     return np.array([hit, false, *counts, *searches])
 
 
 def _resampled(
-    searched: Floats, weights: Floats, work: Pool, rng: np.random.Generator | None
+    searched: Floats, weights: Floats, work: PooledWork, rng: np.random.Generator | None
 ) -> Floats:
     """By kind of error, draw and mode. Half an error is added, as with the codes."""
     sums: Floats = np.einsum("du,ume->edm", weights, searched)
@@ -153,7 +165,7 @@ def _resampled(
     return sums + one_error * rng.gamma(0.5, size=(2, len(weights), 1))
 
 
-def _best_panels(work: Pool) -> Floats:
+def _best_panels(work: PooledWork) -> Floats:
     """By kind of cell, the distribution of five judges' votes."""
     prior = prior_patterns(work.most_judges) * work.cell_weight[:, None]
     return fit_panel(work.patterns.sum(axis=0) + prior)

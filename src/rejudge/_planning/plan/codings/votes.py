@@ -9,15 +9,16 @@ spread over the patterns that MOST_JUDGES of them would give. Arrays of patterns
 each draw of the parameters.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
-from scipy.special import comb, expit, logit
+from scipy.special import comb, expit, logit, polygamma
 
-from rejudge._codings.intervals import totals
 from rejudge._codings.modes import MOST_JUDGES, Mode
 from rejudge._data.arrays import Floats, Ints
+from rejudge._stats.sums import totals
 
 JUDGES, VOTES = np.array(
     [(judges, votes) for judges in range(1, MOST_JUDGES + 1) for votes in range(judges + 1)]
@@ -25,8 +26,9 @@ JUDGES, VOTES = np.array(
 
 # With one judge a document, the correlation of judges' errors is drawn from this beta distribution.
 _UNSEEN_CORRELATION = (2.0, 4.0)
-# How far, in log odds, the distribution's third to fifth canonical moments stray from the beta's.
-_SHAPE_DOUBT = 0.8
+# If all sets of five moments are equally likely, the third to fifth canonical moments are
+# independent Beta(3, 3), Beta(2, 2) and Beta(1, 1). These are the deviations of their log odds.
+_SHAPE_SD = np.sqrt(2 * polygamma(1, [[3.0], [2.0], [1.0]]))
 _TINY = 1e-12
 
 
@@ -76,7 +78,7 @@ def fit_panel(patterns: Floats, rng: np.random.Generator | None = None) -> Float
         ]
     )
     if rng is not None:
-        shape = expit(logit(shape) + rng.normal(0, _SHAPE_DOUBT, shape.shape))
+        shape = expit(logit(shape) + rng.normal(0, _SHAPE_SD, shape.shape))
     moments = _moments(np.array([mean, rho, *shape]))
     votes, order = np.ogrid[: MOST_JUDGES + 1, : MOST_JUDGES + 1]
     ways = comb(MOST_JUDGES, order) * comb(order, votes) * (-1.0) ** (order - votes)
@@ -95,16 +97,54 @@ def extend(panel: Floats, size: int) -> Floats:
     return np.where((size <= JUDGES)[:, None], counted, posterior)
 
 
-def mode_rates(patterns: Floats, panel: Floats, shift: Floats, modes: Sequence[Mode]) -> Floats:
-    """By draw and mode, the share of cells chosen, for judges keener by `shift` in log odds."""
+def mode_rates(
+    patterns: Floats,
+    panel: Floats,
+    shift: Floats,
+    modes: Sequence[Mode],
+    passing: Callable[[Mode], Floats] | None = None,
+) -> Floats:
+    """By draw and mode, the share of cells chosen, for judges keener by `shift` in log odds.
+
+    passing: the chance that a cell is chosen, by its votes, in place of the mode's own rule.
+    """
     shares = patterns / np.maximum(patterns.sum(axis=1, keepdims=True), 1e-300)
     votes = {
         size: _tilted((shares[:, :, None] * extend(panel, size)).sum(axis=1), shift)
         for size in {mode.judges for mode in modes}
     }
-    rates = [votes[mode.judges][:, mode.votes :].sum(axis=1) for mode in modes]
+    rates = [(votes[mode.judges] * (passing or _enough)(mode)).sum(axis=1) for mode in modes]
     chosen: Floats = np.clip(np.column_stack(rates), 0.0, 1.0)
     return chosen
+
+
+def plurality(agreeing: Floats, labels: int, mode: Mode) -> Floats:
+    """By draw and the true label's votes: the chance that it has the most, with ties drawn by lot.
+
+    Wrong votes fall on the other labels as in Polya's urn, two of them alike with the chance
+    `agreeing`.
+    """
+    wrong = max(labels - 1, 1)
+    # The urn's correlation: 0 where wrong votes fall evenly, and 1 where they all fall together.
+    rho = np.clip((agreeing * wrong - 1) / max(wrong - 1, 1), 0.0, 1 - _TINY)
+    splits: dict[tuple[int, ...], Floats] = {(): np.ones(len(rho))}
+    wins = np.zeros((len(rho), mode.judges + 1))
+    for cast in range(mode.judges):
+        right = mode.judges - cast
+        grown: dict[tuple[int, ...], Floats] = defaultdict(lambda: np.zeros(len(rho)))
+        for split, chance in splits.items():
+            wins[:, right] += chance * (right >= max(split, default=0)) / (1 + split.count(right))
+            step = chance / (1 - rho + cast * rho)
+            grown[*split, 1] += step * (1 - rho) * (1 - len(split) / wrong)
+            for place, count in enumerate(split):
+                more = (*split[:place], count + 1, *split[place + 1 :])
+                grown[more] += step * ((1 - rho) / wrong + count * rho)
+        splits = grown
+    return wins
+
+
+def _enough(mode: Mode) -> Floats:
+    return (np.arange(mode.judges + 1) >= (mode.votes or 1)).astype(np.float64)
 
 
 def _mean(patterns: Floats, values: Floats) -> Floats:

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rejudge._codings.intervals import totals
-from rejudge._codings.models.hierarchical.model import fit_hierarchical
+from rejudge._codings.models.registry import METHODS
 from rejudge._codings.tally import Tally, first_codings
-from rejudge._data.arrays import Bools, Floats, Ints, offsets, run_starts
+from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, run_starts
 from rejudge._data.codings import CodeTruth, CodingArrays
-from rejudge._planning.plan.codings.unchosen import draw_unchosen
 from rejudge._stats.fitted import FitOptions
+from rejudge._stats.sums import totals
 
 STAND_INS = 24
 
@@ -23,6 +22,7 @@ _MOST_DOCUMENTS = 3_000
 # Of the agreement on true codes, at most this share is put down to codes being easy for everyone.
 _MOST_SHARED = 0.65
 _MOST_UNSEEN = 0.75
+_REDRAWS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class _Chosen:
     probability: Floats
 
 
-def stand_in_truths(codings: CodingArrays, seed: np.random.SeedSequence) -> list[CodeTruth]:
+def imputed_truths(codings: CodingArrays, seed: np.random.SeedSequence) -> list[CodeTruth]:
     """Their views run from strict to lenient and from few unseen codes to many."""
     rng = np.random.default_rng(seed)
     chosen = _chosen(codings, first_codings(codings).tally, rng)
@@ -57,7 +57,7 @@ def stand_in_truths(codings: CodingArrays, seed: np.random.SeedSequence) -> list
 
 
 def _chosen(codings: CodingArrays, tally: Tally, rng: np.random.Generator) -> _Chosen:
-    merge = fit_hierarchical(codings, FitOptions(seed=int(rng.integers(2**31))))
+    merge = METHODS["hierarchical"].fit(codings, FitOptions(seed=int(rng.integers(2**31))))
     known = np.zeros(len(tally.judges), dtype=np.bool_)
     known[rng.permutation(np.flatnonzero(tally.judges > 1))[:_MOST_DOCUMENTS]] = True
     kept, width = known[tally.document], np.int64(len(codings.codes))
@@ -118,3 +118,20 @@ def _unchosen(
 ) -> tuple[Ints, Ints]:
     habit = totals(true, chosen.code, codes) + 1 / codes
     return draw_unchosen(chosen.document, chosen.code, count, habit, rng)
+
+
+def draw_unchosen(
+    document: Ints, code: Ints, count: Ints, habit: Floats, rng: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Up to `count` codes for each document, in proportion to `habit`, avoiding the given cells."""
+    width = len(habit)
+    taken = document.astype(np.int64) * width + code
+    for _ in range(_REDRAWS):
+        wanting = owners(offsets(count)).astype(np.int64)
+        drawn = rng.choice(width, len(wanting), p=habit / habit.sum())
+        new = np.setdiff1d(wanting * width + drawn, taken)
+        taken = np.append(taken, new)
+        count = count - np.bincount(new // width, minlength=len(count))
+        if not count.any():
+            break
+    return taken[len(document) :] // width, taken[len(document) :] % width

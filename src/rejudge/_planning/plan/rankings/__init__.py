@@ -1,1 +1,0 @@
-"""Plans from a pilot of rankings."""
