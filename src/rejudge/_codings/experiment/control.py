@@ -7,8 +7,11 @@ import numpy as np
 import polars as pl
 from scipy.special import kolmogorov, ndtri
 
-from rejudge._data.arrays import Floats, Ints, owners
+from rejudge._codings.agreement.chance import both_and_either, pairs
+from rejudge._codings.tally import Tally, first_codings
+from rejudge._data.arrays import Floats, Ints
 from rejudge._data.codings import CodingArrays
+from rejudge._stats.sums import totals
 
 # Dates are pooled into the shortest period that holds enough documents to be worth a point.
 _PERIODS = ("1d", "1w", "1mo")
@@ -28,8 +31,8 @@ class _Limits:
 
 def control_table(codings: CodingArrays, *, level: float) -> pl.DataFrame:
     """Each batch's consistency, the limits that chance allows, and whether it drifted."""
-    first = codings.take(codings.is_first())
-    both, either = _pair_counts(first)
+    panel = first_codings(codings)
+    first, (both, either) = panel.codings, _pair_counts(panel.tally)
     assert first.batch is not None
     documents = (
         pl.DataFrame({"document": first.document, "batch": _in_order(first.batch)})
@@ -73,16 +76,12 @@ def control_table(codings: CodingArrays, *, level: float) -> pl.DataFrame:
     )
 
 
-def _pair_counts(first: CodingArrays) -> tuple[Floats, Floats]:
+def _pair_counts(tally: Tally) -> list[Floats]:
     """By document: the codes that both, and that either, of an average pair of judges chose."""
-    count, width = len(first.documents), max(1, len(first.codes))
-    judges = np.bincount(first.document, minlength=count)
-    document = first.document[owners(first.start)].astype(np.int64)
-    cell, votes = np.unique(document * width + first.code, return_counts=True)
-    both = np.bincount(cell // width, votes * (votes - 1) / 2, minlength=count)
-    either = (judges - 1) * np.bincount(document, minlength=count) - both
-    pairs = np.maximum(1, judges * (judges - 1) / 2)
-    return both / pairs, either / pairs
+    compared = np.maximum(1, pairs(tally.judges))
+    return [
+        totals(part, tally.document, len(compared)) / compared for part in both_and_either(tally)
+    ]
 
 
 def _limits(both: Floats, either: Floats, batch: Ints, *, alarms: float) -> _Limits | None:

@@ -2,17 +2,15 @@
 
 import numpy as np
 
+from rejudge._codings.tally import is_true
 from rejudge._data.arrays import Floats, owners
 from rejudge._data.codings import CodeTruth, CodingArrays
 
 
 def hits_and_true(codings: CodingArrays, truth: CodeTruth) -> tuple[Floats, Floats]:
     """By coding: how many true codes it holds, and how many there are; NaN without a truth."""
-    width = np.int64(len(truth.codes))
     coding = owners(codings.start)
-    right = np.isin(
-        codings.document[coding] * width + codings.code, owners(truth.start) * width + truth.code
-    )
+    right = is_true(truth, codings.document[coding], codings.code)
     hits = np.bincount(coding[right], minlength=len(codings.document))
     known = truth.known[codings.document]
     true = np.diff(truth.start)[codings.document]
