@@ -7,7 +7,6 @@ all choices of K among a document's judges, and then each document counts once.
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import comb
-from typing import Any
 
 import numpy as np
 from scipy.special import betaln
@@ -122,16 +121,7 @@ class Trial:
         """By document, for the documents that allow the mode."""
         return self._reviewed(mode) if mode.reviewed else self._voted(mode)
 
-    def estimates(self, mode: Mode, *, level: float | None = None) -> dict[str, Any]:
-        """TRANSITIONAL: with a level, the ends of the intervals."""
-        from rejudge._codings.intervals import Estimate as Ends
-
-        found = self._estimates(mode)
-        if level is None:
-            return found
-        return {name: Ends(got.value, *got.interval(level)) for name, got in found.items()}
-
-    def _estimates(self, mode: Mode) -> dict[str, Estimate]:
+    def estimates(self, mode: Mode) -> dict[str, Estimate]:
         """hit_rate, false_rate, codes and minutes, with documents and judges as the sample."""
         got = self.outcomes(mode)
         timed = got.minutes[~np.isnan(got.minutes)]
