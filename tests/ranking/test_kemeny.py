@@ -9,7 +9,8 @@ import pytest
 from ranking.panels import answers, column, ragged, rank, simulated, verdicts
 
 from rejudge import InputError
-from rejudge._rankings.models.kemeny import block, model
+from rejudge._rankings.models.kemeny import model
+from rejudge._rankings.models.kemeny import search as block_search
 
 
 def best_orders(frame):
@@ -45,7 +46,7 @@ def check(frame):
 @pytest.mark.parametrize("solver", ["enumeration", "highs"])
 def test_ragged_rankings(seed, solver, monkeypatch):
     if solver == "highs":
-        monkeypatch.setattr(block, "MOST_ENUMERATED", 0)
+        monkeypatch.setattr(block_search, "MOST_ENUMERATED", 0)
         monkeypatch.setattr(model, "MOST_ENUMERATED", 0)
     check(ragged(np.random.default_rng(seed), questions=1, judges=5, items=7))
 

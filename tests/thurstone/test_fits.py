@@ -93,11 +93,12 @@ def test_judges_noise_is_recovered_over_questions():
     assert ((judges["noise"] - sigma).abs() < width).all()
 
 
-def test_it_samples_until_the_saved_draws_converge():
+def test_it_samples_until_the_saved_draws_converge(monkeypatch):
+    monkeypatch.setattr(model, "_DRAWS", 1_000)
     random = np.random.default_rng(0)
     frame = ordered_by(random.normal(random.normal(size=12), 1, (1, 25, 1, 12)))
     result = fit(frame.with_columns(pl.col("rank").clip(1, 2)), save_draws=True)
-    assert result.convergence["sweeps"].item() > sampling.WARM_UP + 1000
+    assert result.convergence["sweeps"].item() > sampling.WARM_UP + 250
     draws = result.draws["location"].to_numpy().reshape(4, -1, 12)
     gaps = np.diff(draws[..., np.argsort(draws.mean(axis=(0, 1)))]).transpose(2, 0, 1)
     assert array_stats.rhat(gaps).max() <= 1.01 and array_stats.ess(gaps).min() >= 400

@@ -4,6 +4,7 @@ A draw from the prior is a draw from the posterior of the rankings that it impli
 move, such draws still follow the prior, and any statistic's mean change is zero.
 """
 
+from copy import deepcopy
 from functools import cache
 
 import numpy as np
@@ -58,7 +59,7 @@ def cases(design):
 
 
 def moved(layout, state, moves):
-    state = state._make(values.copy() for values in state)
+    state = deepcopy(state)
     records = (np.empty((1, len(v)), dtype=np.float32) for v in (state.location, state.sigma))
     run_sweeps(layout, state, np.array(moves, dtype=np.int64), *records)
     return state

@@ -9,43 +9,25 @@ from scipy import integrate, stats
 
 from rejudge._rankings.models.thurstone.kernels import variates
 
-# Some thirty tests share a chance of one in a hundred of a false alarm.
+# Some twenty tests share a chance of one in a hundred of a false alarm.
 ALARM = 3e-4
-UNIFORM, NORMAL, BETWEEN, GAMMA, FACTOR = range(5)
+BETWEEN, FACTOR = range(2)
 
 
 @numba.njit(error_model="numpy")
 def fill(stream, kind, a, b, c, values):
     for place in range(len(values)):
-        if kind == UNIFORM:
-            values[place] = variates.uniform(stream)
-        elif kind == NORMAL:
-            values[place] = variates.normal(stream)
-        elif kind == BETWEEN:
+        if kind == BETWEEN:
             values[place] = variates.normal_between(stream, a, b)
-        elif kind == GAMMA:
-            values[place] = variates.gamma(stream, a)
         else:
             values[place] = variates.factor(stream, a, b, c)
 
 
 def draw(kind, a=0, b=0, c=0, count=40_000):
     values = np.empty(count)
-    stream = np.random.default_rng(kind).integers(1, 2**64, 4, dtype=np.uint64)
+    stream = np.random.default_rng(kind)
     fill(stream, kind, float(a), float(b), float(c), values)
     return values
-
-
-def test_uniforms_are_flat_and_unrelated():
-    values = draw(UNIFORM)
-    assert stats.kstest(values, "uniform").pvalue > ALARM
-    assert stats.pearsonr(values[1:], values[:-1]).pvalue > ALARM
-
-
-def test_normals_are_right_into_the_tail():
-    edges = np.array([-np.inf, *np.linspace(-4.2, 4.2, 85), np.inf])
-    seen = np.histogram(draw(NORMAL, count=3_000_000), edges)[0]
-    assert stats.chisquare(seen, np.diff(stats.norm.cdf(edges)) * seen.sum()).pvalue > ALARM
 
 
 @pytest.mark.parametrize("side", [1, -1])
@@ -67,11 +49,6 @@ def test_truncated_normals(bounds, side):
     values = draw(BETWEEN, low, high, count=10_000)
     assert low <= values.min() and values.max() <= high
     assert stats.kstest(values, stats.truncnorm(low, high).cdf).pvalue > ALARM
-
-
-@pytest.mark.parametrize("shape", [1, 2.5, 400])
-def test_gammas(shape):
-    assert stats.kstest(draw(GAMMA, shape), stats.gamma(shape).cdf).pvalue > ALARM
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,8 @@ from rejudge._rankings.cells import rows_by_slot
 from rejudge._rankings.distances import lists_of
 from rejudge._rankings.kernels.votes import add_margins
 from rejudge._rankings.models.fit import Fit
-from rejudge._rankings.models.kemeny.block import MOST_ENUMERATED, Solution, solve_block
 from rejudge._rankings.models.kemeny.kernels import join_paths
-from rejudge._rankings.models.kemeny.search import TOLERANCE
+from rejudge._rankings.models.kemeny.search import MOST_ENUMERATED, TOLERANCE, Solution, solve_block
 from rejudge._rankings.models.registry import TUNING
 from rejudge._runtime.batches import batches
 from rejudge._runtime.errors import InputError, listed, quoted

@@ -67,7 +67,7 @@ def first_state(
     mean = mean if near is None else near
     sigma = 0.5 + random.gamma(SIGMA_SHAPE, 1 / SIGMA_SHAPE, len(layout.unit_start) - 1)
     return ChainState(
-        stream=random.integers(1, 2**64, 4, dtype=np.uint64),
+        generator=np.random.Generator(np.random.SFC64(random.integers(2**63, size=4))),
         location=mean + random.normal(0, 0.5, len(counts)),
         closeness=np.array([1 / (1 + mean.var())]),
         sample=sample,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -57,7 +58,7 @@ class Reached:
 
 def advance(leg: Leg, state: ChainState) -> Reached:
     """Continue from a state, which is left as it was, since a task may be run twice."""
-    state = ChainState._make(np.array(values) for values in state)
+    state = deepcopy(state)
     # Arrays that came from a cluster can be read-only, which would be compiled anew.
     layout = SamplerInput._make(np.require(values, requirements="W") for values in leg.layout)
     moves = np.tile(_SWEEP, leg.sweeps)

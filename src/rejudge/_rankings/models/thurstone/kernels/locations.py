@@ -2,6 +2,8 @@
 
 import math
 
+from numpy.random import Generator
+
 from rejudge._data.arrays import Floats
 from rejudge._rankings.models.thurstone.kernels.samples import highest, lowest
 from rejudge._rankings.models.thurstone.kernels.state import (
@@ -11,17 +13,13 @@ from rejudge._rankings.models.thurstone.kernels.state import (
     SamplerInput,
 )
 from rejudge._rankings.models.thurstone.kernels.variates import (
-    Stream,
     factor,
-    gamma,
-    normal,
     normal_between,
     pick,
-    uniform,
 )
 from rejudge._runtime.compile import part, vector_part
 
-# Adler's over-relaxation: landing on the far side of the mean offsets the linear of the samples.
+# Adler's over-relaxation: landing on the far side of the mean offsets the pull of the samples.
 _OVERSHOOT = 0.7
 # Finding a sample's room means reading the tiers beside it, which must stay cheap.
 _WIDEST_TIERS = 12
@@ -38,7 +36,7 @@ def redraw_locations(layout: SamplerInput, state: ChainState) -> None:
             precision += weight
             linear += weight * state.sample[rows[entry]]
         mean = linear / precision
-        noise = normal(state.stream) * math.sqrt((1 - _OVERSHOOT**2) / precision)
+        noise = state.generator.standard_normal() * math.sqrt((1 - _OVERSHOOT**2) / precision)
         state.location[item] = mean - _OVERSHOOT * (state.location[item] - mean) + noise
 
 
@@ -54,7 +52,9 @@ def shift_items(layout: SamplerInput, state: ChainState) -> None:
         layout.tier_start,
         layout.item_rows,
     )
-    sharp = precision[pick(state.stream, len(precision))] if uniform(state.stream) < 0.5 else 0.0
+    sharp = (
+        precision[pick(state.generator, len(precision))] if state.generator.random() < 0.5 else 0.0
+    )
     carried, prior = state.spare_indices, state.closeness[0]
     for item in range(len(state.location)):
         location = state.location[item]
@@ -73,19 +73,19 @@ def shift_items(layout: SamplerInput, state: ChainState) -> None:
             else:
                 quadratic += precision[ranking]
                 linear += precision[ranking] * (sample[row] - location)
-        shift = _shift(state.stream, quadratic, linear, low, high)
+        shift = _shift(state.generator, quadratic, linear, low, high)
         state.location[item] += shift
         for entry in range(count):
             sample[carried[entry]] += shift
 
 
 @part
-def _shift(stream: Stream, quadratic: float, linear: float, low: float, high: float) -> float:
+def _shift(generator: Generator, quadratic: float, linear: float, low: float, high: float) -> float:
     """A d between the bounds, with density exp(-quadratic d^2 / 2 + linear d)."""
     if not low < high:
         return 0.0
     mean, sharpness = linear / quadratic, math.sqrt(quadratic)
-    z = normal_between(stream, (low - mean) * sharpness, (high - mean) * sharpness)
+    z = normal_between(generator, (low - mean) * sharpness, (high - mean) * sharpness)
     return min(max(mean + z / sharpness, low), high)
 
 
@@ -114,7 +114,7 @@ def shift_cuts(layout: SamplerInput, state: ChainState) -> None:
             ceiling[ranking] = max(ceiling[ranking], sample[row])
     # A cut costs a pass over the rankings, so short rankings of many items get fewer cuts.
     stride = max(1, items * rankings // len(sample))
-    phase, upper, shifted = pick(state.stream, stride), 0.0, 0.0
+    phase, upper, shifted = pick(state.generator, stride), 0.0, 0.0
     for place in range(items):
         item = order[place]
         for entry in range(layout.item_start[item], layout.item_start[item + 1]):
@@ -139,7 +139,7 @@ def shift_cuts(layout: SamplerInput, state: ChainState) -> None:
             low = max(low, -math.inf if crosses else ceiling[other] - floor[other])
             quadratic += crosses * state.precision[other] * count[other]
             linear += crosses * state.precision[other] * residual[other]
-        shift = _shift(state.stream, quadratic, linear, low, math.inf)
+        shift = _shift(state.generator, quadratic, linear, low, math.inf)
         for other in range(rankings):
             carried = 0.0 if floor[other] < ceiling[other] else shift
             residual[other] -= (shift - carried) * count[other]
@@ -157,8 +157,8 @@ def stretch_scale(layout: SamplerInput, state: ChainState) -> None:
     """Stretch the scale between two items, and shift all that lies above. No order changes."""
     location, sample, item = state.location, state.sample, layout.item
     items, prior = len(location), state.closeness[0]
-    apart = min(int(items ** uniform(state.stream)), items - 1)
-    place = pick(state.stream, items - apart)
+    apart = min(int(items ** state.generator.random()), items - 1)
+    place = pick(state.generator, items - apart)
     one, other = location[state.order[place]], location[state.order[place + apart]]
     low, high = min(one, other), max(one, other)
     if low == high:
@@ -179,7 +179,7 @@ def stretch_scale(layout: SamplerInput, state: ChainState) -> None:
         weighted = state.precision[layout.ranking[row]] * apart_by
         inside += (low < own) & (own < high)
         quadratic, slope = quadratic + weighted * apart_by, slope + weighted * (own - mean)
-    growth = factor(state.stream, float(inside), quadratic, quadratic - slope) - 1
+    growth = factor(state.generator, float(inside), quadratic, quadratic - slope) - 1
     for row in range(len(sample)):
         sample[row] += growth * (min(max(sample[row], low), high) - low)
     for each in range(items):
@@ -201,7 +201,7 @@ def place_groups(layout: SamplerInput, state: ChainState) -> None:
         size[group[item]] += 1
     for item in range(len(location)):
         if size[item] > 0:
-            level = normal(state.stream) / math.sqrt(state.closeness[0] * size[item])
+            level = state.generator.standard_normal() / math.sqrt(state.closeness[0] * size[item])
             shift[item] = level + shift[item] / size[item]
         location[item] += shift[group[item]]
     for row in range(len(state.sample)):
@@ -214,7 +214,9 @@ def redraw_closeness(state: ChainState) -> None:
     rate = CLOSENESS_SHAPE
     for value in state.location:
         rate += value * value / 2
-    state.closeness[0] = gamma(state.stream, CLOSENESS_SHAPE + len(state.location) / 2) / rate
+    state.closeness[0] = (
+        state.generator.standard_gamma(CLOSENESS_SHAPE + len(state.location) / 2) / rate
+    )
 
 
 @part
@@ -227,7 +229,7 @@ def rescale_everything(layout: SamplerInput, state: ChainState) -> None:
     for value in sigma:
         sigmas += value
     power = len(location) + SIGMA_SHAPE * len(sigma) - 1
-    growth = factor(state.stream, power, state.closeness[0] * squares, -SIGMA_SHAPE * sigmas)
+    growth = factor(state.generator, power, state.closeness[0] * squares, -SIGMA_SHAPE * sigmas)
     _multiply(location, growth)
     _multiply(sigma, growth)
     _multiply(state.sample, growth)

@@ -3,22 +3,20 @@
 import math
 
 import numpy as np
+from numpy.random import Generator
 
 from rejudge._data.arrays import Floats
 from rejudge._rankings.models.thurstone.kernels.state import SIGMA_SHAPE, ChainState, SamplerInput
 from rejudge._rankings.models.thurstone.kernels.variates import (
-    Stream,
     below_exp,
     factor,
     factor_mode,
-    normal,
     normal_between,
     pick,
-    uniform,
 )
 from rejudge._runtime.compile import inner_part, part
 
-# In shorter lists, bending costs more time than it saves.
+# In shorter lists, warping costs more time than it saves.
 _SHORTEST_BENT = 24
 
 
@@ -43,7 +41,7 @@ def highest(sample: Floats, first: np.uint32, end: np.uint32) -> float:
 @part
 def redraw_samples(layout: SamplerInput, state: ChainState) -> None:
     """Draw each sample afresh, between the tiers above and below it."""
-    stream, location, sample = state.stream, state.location, state.sample
+    generator, location, sample = state.generator, state.location, state.sample
     item, tier_start = layout.item, layout.tier_start
     for ranking in range(len(layout.share)):
         sharpness = math.sqrt(state.precision[ranking])
@@ -56,7 +54,7 @@ def redraw_samples(layout: SamplerInput, state: ChainState) -> None:
             least = math.inf
             for row in range(first, after):
                 mean = location[item[row]]
-                z = normal_between(stream, (low - mean) * sharpness, (high - mean) * sharpness)
+                z = normal_between(generator, (low - mean) * sharpness, (high - mean) * sharpness)
                 sample[row] = min(max(mean + spread * z, low), high)
                 least = min(least, sample[row])
             high = least
@@ -68,7 +66,7 @@ def rescale_judges(layout: SamplerInput, state: ChainState) -> None:
 
     Given the samples alone, sigma could barely move.
     """
-    stream, location, sample, item = state.stream, state.location, state.sample, layout.item
+    generator, location, sample, item = state.generator, state.location, state.sample, layout.item
     start, share = layout.start, layout.share
     means = state.spare
     for unit in range(len(state.sigma)):
@@ -88,13 +86,15 @@ def rescale_judges(layout: SamplerInput, state: ChainState) -> None:
             locations += share[ranking] * (mm - m * means[1, ranking])
         # Rounding can swallow the spread of two samples that all but coincide.
         samples = max(samples, 1e-12)
-        sigma = _step_sigma(state.stream, state.sigma[unit], free, samples, product, locations)
-        stretch = sigma * factor(stream, free - 1, samples, product / sigma)
+        sigma = _step_sigma(state.generator, state.sigma[unit], free, samples, product, locations)
+        stretch = sigma * factor(generator, free - 1, samples, product / sigma)
         state.sigma[unit] = sigma
         for ranking in rankings:
             state.precision[ranking] = share[ranking] / (sigma * sigma)
             size = float(start[ranking + 1] - start[ranking])
-            level = means[1, ranking] + normal(stream) * sigma / math.sqrt(share[ranking] * size)
+            level = means[1, ranking] + generator.standard_normal() * sigma / math.sqrt(
+                share[ranking] * size
+            )
             level -= stretch * means[0, ranking]
             for row in range(start[ranking], start[ranking + 1]):
                 sample[row] = level + stretch * sample[row]
@@ -102,14 +102,19 @@ def rescale_judges(layout: SamplerInput, state: ChainState) -> None:
 
 @part
 def _step_sigma(
-    stream: Stream, sigma: float, free: float, samples: float, product: float, locations: float
+    generator: Generator,
+    sigma: float,
+    free: float,
+    samples: float,
+    product: float,
+    locations: float,
 ) -> float:
     """A Metropolis step on log sigma, in which the samples' spread follows its best value.
 
     The last three arguments are centred sums of squares and products. The spread is then drawn
     afresh by the caller, so only sigma is returned.
     """
-    step = (2 * uniform(stream) - 1) * 3.5 / math.sqrt(SIGMA_SHAPE + free / 3)
+    step = (2 * generator.random() - 1) * 3.5 / math.sqrt(SIGMA_SHAPE + free / 3)
     proposed = sigma * math.exp(step)
     old, new = 1 / sigma, 1 / proposed
     follow = factor_mode(free, samples, product * new) / factor_mode(free, samples, product * old)
@@ -121,7 +126,7 @@ def _step_sigma(
         - locations * (new * new - old * old) / 2
         + SIGMA_SHAPE * (step - proposed + sigma)
     )
-    return proposed if below_exp(uniform(stream), -gain) else sigma
+    return proposed if below_exp(generator.random(), -gain) else sigma
 
 
 @part
@@ -136,9 +141,9 @@ def warp_rankings(layout: SamplerInput, state: ChainState) -> None:
         rows = layout.start[ranking + 1] - layout.start[ranking]
         if rows < _SHORTEST_BENT:
             continue
-        width = (4 if rows == end - first else 2) + pick(state.stream, 8)
+        width = (4 if rows == end - first else 2) + pick(state.generator, 8)
         while True:
-            tier = first - pick(state.stream, width)
+            tier = first - pick(state.generator, width)
             while tier < end:
                 _warp(layout, state, ranking, max(tier, first), min(tier + width, end))
                 tier += width
@@ -172,11 +177,11 @@ def _warp(layout: SamplerInput, state: ChainState, ranking: int, first: int, end
     above, under = tiers[middle + 1] - tiers[first] - 1.0, float(tiers[end] - tiers[middle + 1])
     centre, quadratic = peak - slope / quadratic, quadratic * state.precision[ranking]
     if high == math.inf:
-        moved = low + factor(state.stream, under, quadratic, quadratic * (centre - low))
+        moved = low + factor(state.generator, under, quadratic, quadratic * (centre - low))
     elif low == -math.inf:
-        moved = high - factor(state.stream, above, quadratic, quadratic * (high - centre))
+        moved = high - factor(state.generator, above, quadratic, quadratic * (high - centre))
     else:
-        moved = _reflect(state.stream, peak, low, high, under, above, quadratic, centre)
+        moved = _reflect(state.generator, peak, low, high, under, above, quadratic, centre)
     for row in range(tiers[first], tiers[end]):
         drag = 1 - max((sample[row] - peak) * up, (peak - sample[row]) * down)
         sample[row] += drag * (moved - peak)
@@ -184,7 +189,7 @@ def _warp(layout: SamplerInput, state: ChainState, ranking: int, first: int, end
 
 @part
 def _reflect(
-    stream: Stream,
+    generator: Generator,
     value: float,
     low: float,
     high: float,
@@ -208,4 +213,4 @@ def _reflect(
         + above * math.log((high - value) / (high - mirrored))
         + quadratic * (mirrored - value) * (mode - centre)
     )
-    return mirrored if below_exp(uniform(stream), loss) else value
+    return mirrored if below_exp(generator.random(), loss) else value

@@ -8,10 +8,10 @@ ranking. A *tier* is a run of rows whose order among themselves is unknown.
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from rejudge._data.arrays import Floats, Indices
-from rejudge._rankings.models.thurstone.kernels.variates import Stream
 
 Draws: TypeAlias = NDArray[np.float32]
 
@@ -42,7 +42,7 @@ class SamplerInput(NamedTuple):
 class ChainState(NamedTuple):
     """One chain."""
 
-    stream: Stream
+    generator: Generator
     location: Floats  # by item
     closeness: Floats  # one value
     sample: Floats  # by row
