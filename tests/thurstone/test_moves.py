@@ -61,7 +61,7 @@ def cases(design):
 def moved(layout, state, moves):
     state = deepcopy(state)
     records = (np.empty((1, len(v)), dtype=np.float32) for v in (state.location, state.sigma))
-    run_sweeps(layout, state, np.array(moves, dtype=np.int64), *records)
+    run_sweeps(layout, state.generator, state[1:], np.array(moves, dtype=np.int64), *records)
     return state
 
 

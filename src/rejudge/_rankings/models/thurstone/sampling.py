@@ -69,7 +69,7 @@ def advance(leg: Leg, state: ChainState) -> Reached:
         checkpoint()
         part = locations[first : first + step]
         sigmas = np.empty((len(part), len(state.sigma)), dtype=np.float32)
-        run_sweeps(layout, state, moves, part, sigmas)
+        run_sweeps(layout, state.generator, state[1:], moves, part, sigmas)
         by_judge = np.add.reduceat(sigmas, leg.judge_start[:-1], axis=1) / np.diff(leg.judge_start)
         noise += by_judge.sum(axis=0), (by_judge**2).sum(axis=0)
     return Reached(state, locations, noise)

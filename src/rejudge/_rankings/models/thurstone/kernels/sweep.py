@@ -1,6 +1,9 @@
 """Making a list of moves, and recording the chain between them."""
 
 from enum import IntEnum
+from typing import Any
+
+from numpy.random import Generator
 
 from rejudge._data.arrays import Floats, Ints
 from rejudge._rankings.models.thurstone.kernels.locations import (
@@ -39,15 +42,18 @@ class Move(IntEnum):
 @kernel
 def run_sweeps(
     layout: SamplerInput,
-    state: ChainState,
+    generator: Generator,
+    arrays: tuple[Any, ...],
     moves: Ints,
     locations: Draws,
     sigmas: Draws,
 ) -> None:
     """For each row of `locations`, make the moves and record a draw.
 
-    A draw is centred and in units of the mean sigma.
+    A draw is centred and in units of the mean sigma. The state comes in two parts, since Numba
+    is slow to find the type of a tuple that holds a generator.
     """
+    state = ChainState(generator, *arrays)
     # The choice of move stays here: each further level of calls compiles all below it once more.
     for draw in range(len(locations)):
         for move in moves:
