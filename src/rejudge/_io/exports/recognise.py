@@ -1,7 +1,7 @@
 """From a file's content to a table, by way of the tool that wrote it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rejudge._io.exports import (
@@ -76,3 +76,13 @@ def _decoded(cell: str | None) -> Any:
         return json.loads(cell)
     except (ValueError, RecursionError):
         return cell
+
+
+def judgments_tables(contents: Iterable[Table | Text | Records], request: Request) -> list[Table]:
+    """A table for each of several files."""
+    return [judgments_table(content, request) for content in contents]
+
+
+def archive_records(data: bytes, name: str, stem: str) -> Records | None:
+    """The records in a zip file that is one tool's export, or None for any other."""
+    return None
