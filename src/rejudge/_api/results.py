@@ -37,6 +37,7 @@ class CodeResult(Result, command="code"):
 
     merged: pl.DataFrame
     shares: pl.DataFrame
+    reliability: pl.DataFrame
     agreement: pl.DataFrame
     judges: pl.DataFrame
     review: pl.DataFrame
