@@ -18,11 +18,11 @@ def convert(
     files: Files,
     *,
     as_: Annotated[
-        Literal["rankings", "codings"] | None,
+        Literal["rankings", "codings", "ratings"] | None,
         Option(
             "--as",
-            metavar="rankings|codings",
-            help="What the file holds.",
+            metavar="KIND",
+            help="What the file holds: rankings, codings or ratings.",
             show_default="whichever it can be read as",
         ),
     ] = None,

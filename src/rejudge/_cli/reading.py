@@ -7,9 +7,9 @@ import typer
 from rejudge._runtime.errors import InputError, quoted
 
 
-def _flag(metavar: str, text: str) -> Any:
+def _flag(metavar: str | None, text: str, *spellings: str) -> Any:
     return typer.Option(
-        metavar=metavar, help=text, rich_help_panel="Reading files", show_default=False
+        *spellings, metavar=metavar, help=text, rich_help_panel="Reading files", show_default=False
     )
 
 
@@ -24,13 +24,14 @@ def reading_options(
         _flag(
             "NAME",
             "How the table is laid out, where that is not certain. Rankings: long, ranks, "
-            "orderings, list, pairs, scores, judges. Codings: long, list, indicators, "
-            "judges, documents.",
+            "orderings, list, pairs, best-worst, scores, judges. Codings and ratings: long,"
+            " judges, documents, variables, judge-variable, variable-judge, coder-pairs; list and "
+            "indicators for codings; systems for ratings.",
         ),
     ] = None,
     field: Annotated[
         list[str] | None,
-        _flag("NAME", "The question or column to read from an export. Repeat for more."),
+        _flag("NAME", "The question or column to read; * stands for any text. Repeat for more."),
     ] = None,
     sheet: Annotated[str | None, _flag("NAME", "The sheet to read from a workbook.")] = None,
     separator: Annotated[
@@ -38,7 +39,30 @@ def reading_options(
     ] = None,
     encoding: Annotated[
         str | None,
-        _flag("NAME", "The text encoding, if it is not UTF-8, UTF-16 or Windows-1252."),
+        _flag("NAME", "The text encoding, if it is not found rightly."),
+    ] = None,
+    missing: Annotated[
+        list[str] | None, _flag("TEXT", "A cell that means no answer. Repeat for more.")
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        _flag("COLUMN=VALUE", "The rows to keep; COLUMN!=VALUE leaves rows out. Repeat for more."),
+    ] = None,
+    keep: Annotated[
+        str | None,
+        _flag("last|all", "A judge's later answer replaces the earlier, or is a repeat of it."),
+    ] = None,
+    sets: Annotated[
+        bool, _flag(None, "Codings are sets of codes, and an empty one chose none.", "--sets")
+    ] = False,
+    names: Annotated[
+        str | None, _flag("exact|loose", "Whether names that differ in case or spacing are one.")
+    ] = None,
+    no_header: Annotated[
+        bool | None, _flag(None, "Whether the first row is an answer.", "--no-header/--header")
+    ] = None,
+    dates: Annotated[
+        str | None, _flag("day-first|month-first", "How to read a date such as 01/02/2026.")
     ] = None,
 ) -> dict[str, Any]:
     """The flags that were given, as keyword arguments for the Python functions."""
@@ -49,15 +73,22 @@ def reading_options(
         "sheet": sheet,
         "separator": separator,
         "encoding": encoding,
+        "missing": missing,
+        "where": where,
+        "keep": keep,
+        "sets": sets,
+        "names": names,
+        "dates": dates,
     }
-    return {name: value for name, value in given.items() if value}
+    header = {} if no_header is None else {"no_header": no_header}
+    return {name: value for name, value in given.items() if value} | header
 
 
 def _mapping(pairs: list[str]) -> dict[str, str]:
     mapping: dict[str, str] = {}
     for pair in pairs:
-        role, _, header = pair.partition("=")
-        if not header.strip():
+        role, sign, header = pair.partition("=")
+        if not sign:
             raise InputError(f"--column takes ROLE=HEADER, as in judge=Name, not {quoted(pair)}.")
         if mapping.setdefault(role.strip(), header) != header:
             raise InputError(f"--column names two headers for {quoted(role)}. Keep one.")

@@ -35,6 +35,7 @@ class CodingArrays:
     batch: pl.Series | None = None  # by coding: text, or a Date
     origin: Origin = field(default_factory=Origin)
     adaptive: Bools | None = None  # by coding: it was asked for because of earlier answers
+    codebook: pl.Series | None = None  # `codes` in the order of the codebook, if one was given
 
     def is_review(self) -> Bools:
         """By coding: whether it was made after seeing other judges' work."""

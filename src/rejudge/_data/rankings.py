@@ -1,12 +1,12 @@
 """Rankings as arrays."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
-from rejudge._data.arrays import Bools, Floats, Ints, owners
+from rejudge._data.arrays import Bools, Floats, Ints, owners, take_groups
 from rejudge._data.origin import Origin
 
 
@@ -45,6 +45,26 @@ class RankingArrays:
     def question_start(self) -> Ints:
         """By question: its first ranking."""
         return np.searchsorted(self.question, np.arange(len(self.questions) + 1))
+
+    def take(self, keep: Bools) -> "RankingArrays":
+        """Only these rankings, under the same names, numbers and slots."""
+        index = np.flatnonzero(keep)
+        start, rows = take_groups(self.start, index)
+        return replace(
+            self,
+            question=self.question[index],
+            judge=self.judge[index],
+            repeat=self.repeat[index],
+            seconds=self.seconds[index],
+            start=start,
+            slot=self.slot[rows],
+            rank=self.rank[rows],
+            below=self.below[rows],
+            shown=self.shown[rows],
+            covariates={name: values[rows] for name, values in self.covariates.items()},
+            given_score=None if self.given_score is None else self.given_score[rows],
+            adaptive=None if self.adaptive is None else self.adaptive[index],
+        )
 
     def slot_names(self) -> pl.DataFrame:
         """The question and item of every slot."""

@@ -1,7 +1,7 @@
 """Ratings as arrays."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -36,6 +36,19 @@ class RatingArrays:
     covariates: Mapping[str, Floats] = field(default_factory=dict)  # by rating; NaN where unknown
     adaptive: Bools | None = None  # by rating: it was asked for because of earlier answers
     origin: Origin = field(default_factory=Origin)
+
+    def take(self, keep: Bools | Ints) -> "RatingArrays":
+        """Only these ratings, under the same names, numbers and units."""
+        return replace(
+            self,
+            unit=self.unit[keep],
+            judge=self.judge[keep],
+            repeat=self.repeat[keep],
+            rating=self.rating[keep],
+            seconds=self.seconds[keep],
+            covariates={name: values[keep] for name, values in self.covariates.items()},
+            adaptive=None if self.adaptive is None else self.adaptive[keep],
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,10 +4,15 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError, listed, quoted
+
+_JUDGE = re.compile(
+    r"(?:judge|rater|coder|annotator|worker|reviewer|observer|expert|reader|labell?er|grader|marker|assessor).*|[jr]\d+"
+)
 
 
 @dataclass(frozen=True)
@@ -26,12 +31,12 @@ _ROLES = {
     "question": _names("question query prompt qid", "task topic problem scenario"),
     "document": _names(
         "document doc task",
-        "item unit record example instance sample subject case question image file id text"
-        " sentence object",
+        "item unit record example instance sample case id subject question image file post tweet"
+        " article essay submission target text sentence object",
     ),
     "judge": _names(
-        "judge worker annotator rater coder assessor respondent participant voter labeler labeller"
-        " grader evaluator ranker indexer",
+        "judge worker performer annotator rater coder assessor respondent participant voter"
+        " labeler labeller grader evaluator ranker indexer",
         "user reviewer analyst expert observer panelist person student subject model llm system"
         " emailaddress email name who",
     ),
@@ -42,13 +47,27 @@ _ROLES = {
     ),
     "rank": _names("rank truerank", "ranking place position order truth gold"),
     "score": _names("score rating points grade relevance", "utility"),
+    "rating": _names(
+        "rating score",
+        "ratings scores grade mark points relevance stars estimate guess value label code answer"
+        " response verdict result",
+    ),
+    "system": _names("system", "item candidate alternative model llm generator"),
+    "variable": _names("variable criterion aspect", "criteria dimension metric"),
+    "length": _names("length", "answerlength responselength outputlength"),
+    "adaptive": _names("adaptive"),
+    "sampled": _names("sampled"),
+    "best": _names("best bestitem most", "mostimportant mostpreferred"),
+    "worst": _names("worst worstitem least", "leastimportant leastpreferred"),
     "ranking": _names("ranking ordering", "order rankeditems preference preferences list ranked"),
     "shown": _names(
         "shown shownposition positionshown shownorder ordershown displayorder presented"
         " presentedorder presentationorder"
     ),
-    "winner": _names("winner chosen preferred better"),
-    "loser": _names("loser rejected worse"),
+    "winner": _names("winner chosen preferred better", "candidatechosen winnerid chosenid won"),
+    "loser": _names(
+        "loser notchosen rejected worse", "candidatenotchosen loserid notchosenid lost"
+    ),
     "tie": _names("tie draw istie tied"),
     "left": _names("left itema modela optiona systema", "a item1 option1 model1 first"),
     "right": _names("right itemb modelb optionb systemb", "b item2 option2 model2 second"),
@@ -74,8 +93,10 @@ _ROLES = {
 }
 # `worker_id` is a worker. `code_name` is a code too, but `rank_id` is no rank.
 _ENDINGS = ("id", "name", "code", "no", "number")
-_NAMED = ("question", "document", "judge", "item", "code", "repeat", "batch")
-_PROSE = re.compile("(?:comment|note|remark|reason|explanation|description|title|text|memo)s?|url")
+_NAMED = ("question", "document", "judge", "item", "code", "repeat", "batch", "system", "variable")
+_PROSE = re.compile(
+    "(?:comment|note|remark|reason|explanation|rationale|description|title|text|memo)s?|url"
+)
 _COPY = re.compile(r" \(\d+\)$")
 
 
@@ -93,7 +114,9 @@ def _spellings(role: str, names: Iterable[str]) -> dict[str, str]:
 
 _SURE = {role: _spellings(role, names.sure) for role, names in _ROLES.items()}
 _LIKELY = {role: _spellings(role, names.likely) for role, names in _ROLES.items()}
-_KNOWN = {key for table in (_SURE, _LIKELY) for keys in table.values() for key in keys} - {"a", "b"}
+_KNOWN = {key for table in (_SURE, _LIKELY) for keys in table.values() for key in keys}
+# These are too common as answers to mark a row as the header.
+_KNOWN -= {"a", "b", "best", "worst", "most", "least", "won", "lost", "value", "mark", "post"}
 
 
 def is_known(header: str | None) -> bool:
@@ -130,8 +153,8 @@ def find_roles(
 
     `chosen` is `--column`. The headers in `spare` hold answers, and play no role unless chosen.
     """
-    roles = list(roles)
-    taken = {role: find_header(table.columns, header) for role, header in chosen.items()}
+    roles = [role for role in roles if chosen.get(role) != ""]
+    taken = {role: find_header(table.columns, header) for role, header in chosen.items() if header}
     found = {role: header for role, header in taken.items() if header and role in roles}
     free: dict[str, list[str]] = {}
     for header in table.columns:
@@ -174,6 +197,27 @@ def _likely_header(table: Table, role: str, free: Mapping[str, list[str]]) -> st
         # A survey tool's own `ID` numbers the responses, and is no document.
         headers = [h for h in headers if any(h in field.labels for field in table.fields)]
     if role == "document" and len(headers) > 1 and header_key(headers[0]) == "id":
-        # An `id` that never comes round again, beside a text that does, only numbers the rows.
-        headers.sort(key=lambda header: table.columns[header].n_unique() == table.height)
+        # Where judges have rows of their own, an `id` that never recurs only numbers the rows.
+        is_long = any(names_role(header, "judge") for header in table.columns)
+        if is_long and table.columns[headers[0]].n_unique() == table.height:
+            headers.sort(key=lambda header: table.columns[header].n_unique() == table.height)
     return next(iter(headers), None)
+
+
+def header_of(table: Table, role: str) -> str | None:
+    """The first header that surely means the role."""
+    return next((header for header in table.columns if names_role(header, role)), None)
+
+
+def names_a_judge(header: str) -> bool:
+    """Whether a header is like `rater1` or `Coder B`."""
+    return _JUDGE.fullmatch(header_key(header)) is not None
+
+
+def matching(names: Collection[str], pattern: str) -> list[str]:
+    """The one name that this is, or else all that fit it, with `*` standing for any text."""
+    if pattern in names or "*" not in pattern:
+        found = find_header(names, pattern)
+        return [] if found is None else [found]
+    glob = re.sub(r"([?\[])", r"[\1]", pattern.casefold())
+    return [name for name in names if fnmatchcase(name.casefold(), glob)]

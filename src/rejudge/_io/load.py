@@ -1,44 +1,39 @@
-"""From a source to validated arrays."""
+"""From a source to tidy judgments, a file at a time, by the reader of their kind."""
 
-import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar, Unpack
+from enum import IntEnum
+from importlib import import_module
+from typing import Any, Generic, TypeVar, Unpack
 
 import polars as pl
 
-from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._data.origin import Origin
-from rejudge._data.rankings import RankingArrays, RankTruth
-from rejudge._io.encoding.codings import encode_codings
-from rejudge._io.encoding.rankings import encode_rankings
-from rejudge._io.encoding.truths import match_code_truth, match_rank_truth
-from rejudge._io.files.sources import Input, Source, inputs_of
-from rejudge._io.judgments import origin_of, read_judgments
-from rejudge._io.kinds import kind_of
-from rejudge._io.request import Kind, ReadOptions, Request, request_for
+from rejudge._io.edges import without_summaries
+from rejudge._io.exports.recognise import judgments_table
+from rejudge._io.files.delimited import read_delimited
+from rejudge._io.files.frames import frame_table
+from rejudge._io.files.json_records import Records
+from rejudge._io.files.packed import Archive
+from rejudge._io.files.sources import Content, Input, Source, in_sentence, inputs_of, members_of
+from rejudge._io.files.text import Text
+from rejudge._io.files.workbook import Workbook, read_sheet
+from rejudge._io.headers import find_header, is_known, matching, names_role
+from rejudge._io.request import Kind, OtherKindError, ReadOptions, Request, request_for
 from rejudge._io.side_tables import Wanted, read_side_table
+from rejudge._io.study_database import StudyAnswers
+from rejudge._io.table import Table
 from rejudge._io.tidy import Tidy
-from rejudge._runtime.errors import InputError, check_choice, counted
+from rejudge._io.where import judgments_wanted, rows_wanted
+from rejudge._runtime.errors import InputError, check_choice, counted, listed, quoted
 
-__all__ = [
-    "Loaded",
-    "ReadOptions",
-    "Source",
-    "judgment_kind",
-    "load_code_truth",
-    "load_codings",
-    "load_rank_truth",
-    "load_rankings",
-    "load_table",
-    "read_codings",
-    "read_rankings",
-    "read_truth",
-]
-
-_Arrays = TypeVar("_Arrays", RankingArrays, CodingArrays)
-_FILE = re.compile(r"\.(?:csv|tsv|txt|xlsx|jsonl?|parquet|qrels|gz|zip)$", re.IGNORECASE)
+# `--column` also serves the tables that go with the judgments.
+_SIDE_ROLES = ("query", "mode", "minutes", "missed_per_search", "false_per_search")
+_TRUTH_SHEETS = ("truth", "gold", "ground truth", "answer key")
+_MOST_FILES_NOTED = 3
+_Arrays = TypeVar("_Arrays")
+__all__ = ["ReadOptions", "Source", "load_table"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,44 +46,257 @@ class Loaded(Generic[_Arrays]):
     _request: Request
 
 
-def load_rankings(
-    source: Source, *, unranked: str | None = None, **reading: Unpack[ReadOptions]
-) -> RankingArrays:
-    """Read rankings. `unranked` says what an item missing from one means."""
-    return read_rankings(source, unranked, request_for("rankings", reading))._arrays
+class Claim(IntEnum):
+    """How strongly a table that can be read as some kind of judgment says that it is that kind."""
+
+    ON_REQUEST = 0
+    POSSIBLE = 1
+    LIKELY = 2
+    SHAPED = 3
+    NAMED = 4
+    CERTAIN = 5
 
 
-def load_codings(
-    source: Source,
-    *,
-    codebook: Source | None = None,
-    single: bool = False,
-    **reading: Unpack[ReadOptions],
-) -> CodingArrays:
-    """Read codings. With `single`, a judge's further rows for a document are repeats."""
-    return read_codings(source, codebook, single, request_for("codings", reading))._arrays
+@dataclass(frozen=True)
+class Reader:
+    """What a kind of judgment brings to reading.
+
+    roles, layouts: the choices of `--column` and `--layout`.
+    result_sheet: the sheet of our own workbook that can serve as a truth.
+    """
+
+    kind: Kind
+    roles: tuple[str, ...]
+    layouts: tuple[str, ...]
+    result_sheet: str
+    tidy: Callable[[Table, Request], Tidy]
+    claim: Callable[[Sequence[Tidy], Request], Claim]
 
 
-def load_rank_truth(
-    source: Source, rankings: RankingArrays, **reading: Unpack[ReadOptions]
-) -> RankTruth:
-    """Read the true order of some or all questions."""
-    truth, name = read_truth(source, request_for("rankings", reading))
-    assert isinstance(truth, RankingArrays)
-    matched = match_rank_truth(truth, rankings, name)
-    return replace(matched, origin=truth.origin + matched.origin)
-
-
-def load_code_truth(
-    source: Source, codings: CodingArrays, **reading: Unpack[ReadOptions]
-) -> CodeTruth:
-    """Read the true codes of some or all documents."""
-    truth, name = read_truth(
-        source, replace(request_for("codings", reading), codebook=codings.codes)
+def read_parts(
+    source: Source, reader: Reader, request: Request
+) -> tuple[Sequence[Input], Sequence[Tidy], Request]:
+    """A source's files, the judgments in each, and the request under which they were read."""
+    if not isinstance(source, Loaded):
+        inputs = inputs_of(source, "The truth" if request.is_truth else "The data")
+        return inputs, read_judgments(inputs, reader, request), request
+    if source._request.kind != request.kind:
+        raise InputError(f"These are {source._request.kind}, where {request.kind} are needed.")
+    if request.is_truth and any(part.has_gold for part in source._parts):
+        request = replace(source._request, is_truth=True)
+        return source._inputs, read_judgments(source._inputs, reader, request), request
+    # Options that act once the table has been read can still be given.
+    later = {name: value for name in ("keep", "sets", "names") if (value := getattr(request, name))}
+    if request.where or request.missing:
+        earlier = source._request
+        later |= {
+            "where": earlier.where + request.where,
+            "missing": earlier.missing + request.missing,
+        }
+        request = replace(earlier, **later)
+        return source._inputs, read_judgments(source._inputs, reader, request), request
+    return (
+        source._inputs,
+        source._parts,
+        replace(source._request, **later) if later else source._request,
     )
-    assert isinstance(truth, CodingArrays)
-    matched = match_code_truth(truth, codings, name)
-    return replace(matched, origin=truth.origin + matched.origin)
+
+
+def read_judgments(inputs: Sequence[Input], reader: Reader, request: Request) -> list[Tidy]:
+    """Every option must apply to some file, unless these are a truth, which only borrows them."""
+    if not request.is_truth:
+        for role in request.columns:
+            if role not in _SIDE_ROLES:
+                check_choice("column", role, reader.roles)
+        if request.layout is not None:
+            check_choice("layout", request.layout, reader.layouts)
+        if request.sets and "code" not in reader.roles:
+            raise InputError(f"--sets applies to codings, and not to {reader.kind}.")
+        return _read(inputs, reader, request)
+    # The options describe the judgments. A truth that they do not fit is read without them.
+    bare = replace(request, layout=None, fields=(), separator=None, no_header=None)
+    if not (request.layout or request.fields or request.separator or request.no_header):
+        return _read(inputs, reader, bare)
+    attempts = [replace(request, no_header=None), bare, request]
+    for attempt in attempts[: 2 + bool(request.no_header)]:
+        with suppress(InputError):
+            return _read(inputs, reader, attempt)
+    return _read(inputs, reader, request)
+
+
+def origin_of(inputs: Sequence[Input], parts: Sequence[Tidy], summary: str) -> Origin:
+    """What was read, in a sentence that ends in `summary`, and then each file's own notes."""
+    forms = dict.fromkeys(f"{part.format}; layout: {part.layout}" for part in parts)
+    names = [part.name for part in parts]
+    what = ", ".join(names) if len(names) <= _MOST_FILES_NOTED else counted(len(names), "file")
+    notes = [f"Read {in_sentence(what)} ({' and '.join(forms)}): {summary}."]
+    if len(parts) > 1 and any("judge" not in part.head for part in parts):
+        notes.append("Took a file's name as the judge where no column says.")
+    where: dict[str, list[str]] = {}
+    for part in parts:
+        for note in part.notes:
+            where.setdefault(note, []).append(part.name)
+    for note, found in where.items():
+        prefix = found[0] if len(found) == 1 else f"In each of {len(found):,} files"
+        notes.append(note if len(parts) == 1 else f"{prefix}: {note}")
+    warnings = dict.fromkeys(warning for part in parts for warning in part.warnings)
+    return Origin(
+        tuple(path for one in inputs for path in one.paths),
+        tuple(notes),
+        tuple(warnings),
+        parts[0].about,
+    )
+
+
+def _read(inputs: Sequence[Input], reader: Reader, request: Request) -> list[Tidy]:
+    """Bytes, then tables, then the rows that are wanted, then tidy judgments."""
+    contents = [found for one in inputs for found in _contents(one, request)]
+    request = replace(request, several=len(contents) > 1)
+    tables = [_table(content, one, reader, request) for one, content in contents]
+    idle = [table for table in tables if not table.height and request.several]
+    if len(idle) < len(tables):
+        tables = [table for table in tables if table.height or not idle]
+    parts = [_tidy(table, reader, request) for table in tables]
+    if idle:
+        note = f"Left out {listed(table.name for table in idle)}, with no answers."
+        parts[0] = replace(parts[0], notes=(*parts[0].notes, note))
+    if not any(part.head.height for part in parts):
+        raise InputError(f"{parts[0].name} holds no {request.kind}: every answer is empty.")
+    return parts
+
+
+def _contents(one: Input, request: Request) -> list[tuple[Input, Content]]:
+    """A zip of several files is those files."""
+    content = one.open(request.encoding)
+    if not isinstance(content, Archive):
+        return [(one, content)]
+    return [(member, member.open(request.encoding)) for member in members_of(content)]
+
+
+def _table(content: Content, source: Input, reader: Reader, request: Request) -> Table:
+    if isinstance(content, StudyAnswers):
+        return _study_table(content, source, request)
+    if isinstance(content, Archive):
+        raise InputError(f"{source.name} is a zip inside a zip. Unpack it.")
+    if isinstance(content, Workbook):
+        named, usual = request.sheet, [request.kind, reader.result_sheet]
+        if request.is_truth:
+            named, usual = None, [*_TRUTH_SHEETS, usual[1], named or ""]
+
+        def readable(sheet: Table) -> Table:
+            table = _exported(sheet, request)
+            if len(content.sheets) > 1:
+                _tidy(table, reader, request)
+            return table
+
+        return read_sheet(content, readable, named=named, usual=usual)
+    if request.sheet is not None and not request.is_truth and not request.several:
+        raise InputError(f"{source.name} is not a workbook. Leave out --sheet.")
+    return _exported(content, request)
+
+
+def _exported(content: Table | Text | Records, request: Request) -> Table:
+    """An export with its traps dealt with, or any other table below its header."""
+    if request.no_header and isinstance(content, Table | Text):
+        table = read_delimited(content) if isinstance(content, Text) else content
+        if not table.header:
+            raise InputError(f"{table.name} names its own columns. Leave out --no-header.")
+        return table.headless()
+    return without_summaries(judgments_table(content, request))
+
+
+def _tidy(table: Table, reader: Reader, request: Request) -> Tidy:
+    # A lone row may be a ranking with no header.
+    may_be_headless = "ranking" in reader.roles and table.header and not table.notes
+    if not table.height and not (may_be_headless and not any(map(is_known, table.header))):
+        remedy = " ".join(table.notes) or "Add rows below the header."
+        raise InputError(f"{table.name} holds no {request.kind}. {remedy}")
+    table, by_role = rows_wanted(table, request)
+    if request.most_rows is not None:
+        table = table.top(request.most_rows)
+    request = _fitted(table, request)
+    has_gold = table.gold is not None and bool(table.gold.any())
+    try:
+        tidy = reader.tidy(_gold_or_rest(table, request) if has_gold else table, request)
+    except InputError:
+        # Cells that a ragged row shifted are the likelier cause.
+        table.check_width()
+        raise
+    tidy = judgments_wanted(tidy, table, by_role, request)
+    if request.is_truth:
+        return tidy
+    _check_options(tidy, table, request)
+    if not (has_gold or tidy.has_gold):
+        return tidy
+    note = "To score against its gold answers, give the same file as --truth."
+    return replace(tidy, has_gold=True, notes=(*tidy.notes, note))
+
+
+def _check_options(tidy: Tidy, table: Table, request: Request) -> None:
+    """An option that the layout had no use for must not pass as if it had been applied."""
+    if (
+        request.separator
+        and "list" not in tidy.layout
+        and tidy.layout not in ("judges", "variables")
+    ):
+        raise InputError(
+            f"{table.name} has the layout {tidy.layout}, in which no cell is a list. Leave out"
+            " --separator; the one between columns is found without it."
+        )
+    for role, wanted in request.columns.items():
+        header = find_header(table.columns, wanted) if wanted else None
+        if header is not None and header not in tidy.used and role not in _SIDE_ROLES:
+            raise table.refusal(
+                f"it reads as the layout {tidy.layout}, which has no {role} column. Leave out"
+                f" --column {role}, or name the other columns and the --layout that go with it."
+            )
+
+
+def _gold_or_rest(table: Table, request: Request) -> Table:
+    assert table.gold is not None
+    if request.is_truth:
+        gold = table.take(table.gold)
+        columns = {header: cells for header, cells in gold.columns.items() if header != "judge"}
+        return replace(gold, columns=columns, notes=(), warnings=())
+    if table.gold.all():
+        raise InputError(f"{table.name} holds only gold answers. Give it as --truth.")
+    return table.without(table.gold, "gold answer")
+
+
+def _fitted(table: Table, request: Request) -> Request:
+    """The request with only the columns that this table has.
+
+    One of several files may lack a column, if it has the usual header for that role instead.
+    """
+    columns = {}
+    for role, header in request.columns.items():
+        has_usual = request.several and any(names_role(other, role) for other in table.columns)
+        found = matching(table.columns, header) if header else [""]
+        if not found and request.no_header and header.isdigit():
+            found = matching(table.columns, f"column {header}")
+        if found:
+            columns[role] = found[0] if len(found) == 1 else header
+        elif not (request.is_truth or has_usual or role in _SIDE_ROLES):
+            raise table.refusal(f"it has no column {quoted(header)}. Correct --column {role}.")
+    return replace(request, columns=columns, fields=() if table.is_field_chosen else request.fields)
+
+
+def _study_table(study: StudyAnswers, source: Input, request: Request) -> Table:
+    if study.kind != request.kind:
+        raise OtherKindError.holding(source.name, study.kind)
+    if study.frame.is_empty():
+        raise InputError(
+            f"{source.name} holds no answers yet. Try again once a judge has given one."
+        )
+    return replace(
+        frame_table(study.frame, name=source.name, stem=source.stem),
+        format="study database",
+        layout="long",
+        notes=study.notes,
+        offered=() if study.codebook is None else tuple(study.codebook),
+        single=False,
+        unseen=True,
+    )
 
 
 def load_table(
@@ -110,97 +318,11 @@ def load_table(
     return read_side_table(source, wanted, request_for("codings", reading))
 
 
-def judgment_kind(source: Source, **reading: Unpack[ReadOptions]) -> Kind:
-    """Whether a source holds rankings or codings."""
-    if isinstance(source, Loaded):
-        return source._request.kind
-    inputs = inputs_of(source, "The data")[:2]
-    kind = kind_of(inputs, reading)
-    for one in inputs:
-        one.hold_for_next_reading()
-    return kind
-
-
-def read_rankings(source: Source, unranked: str | None, request: Request) -> Loaded[RankingArrays]:
-    """Rankings, with what is needed to encode them again."""
-    if unranked is not None:
-        check_choice("unranked", unranked, ("unseen", "last"))
-    inputs, parts, request = _parts(source, request)
-    if isinstance(source, Loaded) and unranked is None:
-        return source
-    rankings = encode_rankings(parts, unranked=unranked)
-    summary = (
-        f"{counted(len(rankings.question), 'ranking')} of {counted(len(rankings.items), 'item')} by"
-        f" {counted(len(rankings.judges), 'judge')}, on"
-        f" {counted(len(rankings.questions), 'question')}"
+def __getattr__(name: str) -> Any:
+    """load_codings, load_code_truth, load_rankings, load_rank_truth and judgment_kind moved."""
+    if not name.startswith(("load_", "judgment_kind")):
+        raise AttributeError(name)
+    home = (
+        "_rankings.read" if "rank" in name else "_codings.read" if "cod" in name else "_api.kinds"
     )
-    origin = origin_of(inputs, parts, summary) + rankings.origin
-    return Loaded(replace(rankings, origin=origin), inputs, parts, request)
-
-
-def read_codings(
-    source: Source, codebook: Source | None, single: bool, request: Request
-) -> Loaded[CodingArrays]:
-    """Codings, with what is needed to encode them again."""
-    book = Origin()
-    if codebook is not None:
-        table, book = read_side_table(codebook, Wanted(("code",), rest=True), request)
-        if table.is_empty():
-            where = book.paths[0] if book.paths else "The codebook"
-            raise InputError(f"{where} lists no codes. Add a row for each.")
-        request = replace(request, codebook=table["code"])
-    inputs, parts, earlier = _parts(source, request)
-    if isinstance(source, Loaded):
-        if codebook is None and not single:
-            return source
-        request = earlier if codebook is None else replace(earlier, codebook=request.codebook)
-        single = single or source._arrays.single
-    codings = encode_codings(parts, codebook=request.codebook, single=bool(single))
-    summary = (
-        f"{counted(len(codings.document), 'coding')} of"
-        f" {counted(len(codings.documents), 'document')} by"
-        f" {counted(len(codings.judges), 'judge')}, with"
-        f" {counted(len(codings.codes), 'single label' if codings.single else 'code')}"
-    )
-    origin = origin_of(inputs, parts, summary) + book + codings.origin
-    return Loaded(replace(codings, origin=origin), inputs, parts, request)
-
-
-def read_truth(source: Source, request: Request) -> tuple[RankingArrays | CodingArrays, str]:
-    """A truth under its own names, and how messages call it."""
-    request = replace(request, is_truth=True)
-    parts: Sequence[Tidy]
-    if isinstance(source, Loaded) and any(part.has_gold for part in source._parts):
-        inputs = source._inputs
-        parts = read_judgments(inputs, replace(source._request, is_truth=True))
-    else:
-        if request.kind == "rankings" and _is_order(source):
-            source = [{"ranking": list(source)}]
-        inputs, parts, _ = _parts(source, request)
-    truth: RankingArrays | CodingArrays
-    if request.kind == "rankings":
-        truth = encode_rankings(parts, unranked="unseen", is_truth=True)
-        covered = counted(len(truth.questions), "question")
-    else:
-        truth = encode_codings(parts, codebook=None, single=False, is_truth=True)
-        covered = counted(len(truth.documents), "document")
-    origin = origin_of(inputs, parts, f"the truth for {covered}") + truth.origin
-    return replace(truth, origin=origin), parts[0].name if len(parts) == 1 else "The truth"
-
-
-def _parts(source: Source, request: Request) -> tuple[Sequence[Input], Sequence[Tidy], Request]:
-    if not isinstance(source, Loaded):
-        inputs = inputs_of(source, "The truth" if request.is_truth else "The data")
-        return inputs, read_judgments(inputs, request), request
-    if source._request.kind != request.kind:
-        raise InputError(f"These are {source._request.kind}, where {request.kind} are needed.")
-    return source._inputs, source._parts, source._request
-
-
-def _is_order(source: Source) -> bool:
-    """A list of names, as opposed to a list of files."""
-    if not isinstance(source, list | tuple) or len(source) < 2:
-        return False
-    if not all(isinstance(one, int | str) for one in source):
-        return False
-    return not any(_FILE.search(name) or os.access(name, os.F_OK) for name in map(str, source))
+    return getattr(import_module(f"rejudge.{home}"), name)

@@ -11,23 +11,21 @@ import polars as pl
 
 from rejudge._data.origin import Origin
 from rejudge._io import limits
-from rejudge._io.cells.names import cleaned, match_names, read_names
+from rejudge._io.cells.names import Context, cleaned, match_names, read_names, respelled
 from rejudge._io.cells.numbers import read_numbers
-from rejudge._io.encoding.spellings import Context, respelled
+from rejudge._io.edges import without_summaries
 from rejudge._io.files.delimited import read_delimited, restored
 from rejudge._io.files.frames import columns_table, from_values
 from rejudge._io.files.json_records import Records, records_table
 from rejudge._io.files.sources import Source, in_sentence, inputs_of
 from rejudge._io.files.text import Text
-from rejudge._io.files.workbook import Workbook
+from rejudge._io.files.workbook import Workbook, read_sheet
 from rejudge._io.headers import find_header, find_roles, header_key, may_name
-from rejudge._io.layouts.edges import without_summaries
 from rejudge._io.request import Request
-from rejudge._io.sheets import read_sheet
 from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 
-_NAMES = ("document", "judge", "code", "reviews", "mode")
+_NAMES = ("document", "judge", "code", "reviews", "mode", "variable")
 _TITLES = {"code": "codebook", "query": "queries", "mode": "rates"}
 _SEPARATORS = re.compile("[,;\t|]")
 _TITLE_ROWS = 3
@@ -67,7 +65,7 @@ def read_side_table(
     if wanted.rest:
         for header in [header for header in unread if header not in columns]:
             if wanted.title == "judges":
-                table, columns[header] = _attribute(table, header)
+                table, columns[header] = _attribute(table, header, request)
             else:
                 columns[header] = table.text(header)
     elif unread:
@@ -100,7 +98,9 @@ def _opened(
     elif isinstance(content, Records):
         content = records_table(content)
     elif not isinstance(content, Table):
-        raise InputError(f"{one.name} is a study database. Give a table of {wanted.title}.")
+        raise InputError(
+            f"{one.name} is a study database, or several files. Give a table of {wanted.title}."
+        )
     return *find(content), one.paths
 
 
@@ -193,13 +193,13 @@ def _column(table: Table, role: str, header: str, wanted: Wanted) -> pl.Series:
     return cells
 
 
-def _attribute(table: Table, header: str) -> tuple[Table, pl.Series]:
+def _attribute(table: Table, header: str, request: Request) -> tuple[Table, pl.Series]:
     """`High` and `high` are one group. The table gains a warning that says so."""
     named, warnings = respelled(
         read_names(table.text(header)),
         f"values of {quoted(header)}",
         lambda values: Context(values.ids, [np.arange(table.height)]),
-        None,
+        names=request.names,
     )
     cells = named.names.extend_constant(None, 1).gather(named.ids)
     return replace(table, warnings=(*table.warnings, *warnings)), cells

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from rejudge._data.arrays import Bools, Ints
+from rejudge._data.origin import About
 from rejudge._io.cells.text import as_text, trimmed
 from rejudge._runtime.errors import InputError, counted, listed
 
@@ -43,7 +44,9 @@ class Table:
     stem: the judge's name, where no column gives one.
     rows: each row's number in the source, counted in `row_noun`s.
     header: the header's cells as written, where the source could as well have had no header.
+    above: the row above the header, which may name blocks of its columns.
     overflow: the first row with more cells than the header.
+    order_doubt: why its times cannot order repeats, to be asked if there turn out to be any.
 
     An export settles some things that a plain table leaves to be worked out:
 
@@ -53,6 +56,9 @@ class Table:
     gold: by row, whether it is a right answer rather than a judgment.
     local_judges: the judges are numbered within this file, and are not another file's.
     is_field_chosen: `--field` has been applied.
+    keep_last: a judge's later answer replaces the earlier.
+    single: each answer is one label, or is a set of codes, where the tool says which.
+    unseen: an item that is missing from a ranking was not shown.
     """
 
     name: str
@@ -62,6 +68,7 @@ class Table:
     rows: Ints
     row_noun: str = "row"
     header: tuple[str | None, ...] = ()
+    above: tuple[str | None, ...] = ()
     header_row: int = 0
     overflow: int | None = None
     decimal_comma: bool = False
@@ -76,6 +83,11 @@ class Table:
     gold: Bools | None = None
     local_judges: bool = False
     is_field_chosen: bool = False
+    keep_last: bool = False
+    single: bool | None = None
+    unseen: bool = False
+    about: About | None = None
+    order_doubt: str | None = None
 
     @property
     def height(self) -> int:
@@ -128,6 +140,22 @@ class Table:
         if not drop.any():
             return self
         return self.take(~drop).noting(f"Left out {counted(int(drop.sum()), noun)}{why}.")
+
+    def top(self, rows: int) -> "Table":
+        """The first rows, to see what the columns hold."""
+        columns = {header: cells.head(rows) for header, cells in self.columns.items()}
+        gold = None if self.gold is None else self.gold[:rows]
+        return replace(self, columns=columns, rows=self.rows[:rows], gold=gold)
+
+    def gather(self, index: Ints) -> "Table":
+        """These rows, in this order, some perhaps several times."""
+        columns = {header: cells.gather(index) for header, cells in self.columns.items()}
+        gold = None if self.gold is None else self.gold[index]
+        return replace(self, columns=columns, rows=self.rows[index], gold=gold)
+
+    def only(self, headers: Iterable[str]) -> "Table":
+        """These columns."""
+        return replace(self, columns={header: self.columns[header] for header in headers})
 
     def noting(self, *notes: str) -> "Table":
         """With more notes."""

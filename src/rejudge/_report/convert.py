@@ -10,13 +10,19 @@ from rejudge._report.page import Chart, Page, Table
 from rejudge._runtime.errors import counted, listed
 
 _MOST_DRAWN = 30
-_NAMED = {"rankings": ("question", "judge", "item"), "codings": ("document", "judge", "code")}
+_NAMED = {
+    "rankings": ("question", "judge", "item"),
+    "codings": ("document", "judge", "code"),
+    "ratings": ("document", "judge"),
+}
 _CARRIED = {
     "shown": "the order shown",
     "seconds": "the time spent",
     "reviews": "who reviewed whom",
     "batch": "batches",
     "date": "dates",
+    "length": "lengths",
+    "adaptive": "which were asked for because of earlier answers",
 }
 
 
@@ -24,10 +30,19 @@ def page(analysis: Analysis) -> Page:
     """The names that were found, so that a misreading is plain at a glance, and the first rows."""
     kind, to = analysis.settings["as"], analysis.settings["to"]
     frame = analysis.tables[kind]
-    key = [*_NAMED[kind][:2], "repeat", *(["reviews"] if "reviews" in frame else [])]
+    key = [
+        *_NAMED[kind][:2],
+        "repeat",
+        *(name for name in ("reviews", "system", "variable") if name in frame),
+    ]
     judgments = frame.select(key).unique()
     repeats = judgments.filter(pl.col("repeat") > 1).height
-    findings = [_names(frame[column]) for column in _NAMED[kind]]
+    findings = [
+        _names(frame[name]) for name in (*_NAMED[kind], "system", "variable") if name in frame
+    ]
+    if "rating" in frame:
+        ends = frame["rating"].sort()[[0, -1]]
+        findings.append(f"The ratings run from {ends[0]:g} to {ends[1]:g}.")
     if carried := [words for column, words in _CARRIED.items() if column in frame]:
         findings.append(f"Also read: {', '.join(carried)}.")
     if "truth" in analysis.tables:

@@ -35,13 +35,12 @@ class Moments:
     instant: Floats
     unreadable: Bools
     other: Floats | None
-    day_first: bool
 
 
-def parse_moments(cells: pl.Series) -> Moments:
-    """Read a column of dates or times; an empty cell is NaN."""
+def parse_moments(cells: pl.Series, *, order: str | None = None) -> Moments:
+    """Read a column of dates or times; an empty cell is NaN. `order` is `--dates`."""
     if (quick := _as_programs_write(cells)) is not None:
-        return Moments(quick, quick, np.zeros(len(quick), dtype=np.bool_), None, day_first=False)
+        return Moments(quick, quick, np.zeros(len(quick), dtype=np.bool_), None)
     index, written = distinct(cells)
     text = written.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
     empty = text.fill_null("").is_in(list(MISSING)).to_numpy()
@@ -52,6 +51,8 @@ def parse_moments(cells: pl.Series) -> Moments:
         np.fmax(_local(parts, day_first=day_first), counted) for day_first in (True, False)
     )
     day_first, certain = _day_comes_first(by_day, by_month, parts["mark"])
+    if order is not None:
+        day_first, certain = order == "day-first", True
     local, other = (by_day, by_month) if day_first else (by_month, by_day)
     zone = _zone(parts)
     return Moments(
@@ -59,7 +60,6 @@ def parse_moments(cells: pl.Series) -> Moments:
         (local - zone)[index],
         (np.isnan(local) & ~empty)[index],
         None if certain else (other - zone)[index],
-        day_first,
     )
 
 
@@ -75,14 +75,11 @@ def _as_programs_write(cells: pl.Series) -> Floats | None:
 
 
 def _day_comes_first(by_day: Floats, by_month: Floats, marks: pl.Series) -> tuple[bool, bool]:
-    """The better reading, and whether it is certain. In doubt, it is the one spanning less time."""
+    """Whether it does, and whether that is certain. Dates with points always have it first."""
     failures = np.isnan(by_day).sum() - np.isnan(by_month).sum()
     if failures or np.array_equal(by_day, by_month, equal_nan=True):
         return bool(failures <= 0), True
-    if marks.str.contains(".", literal=True).any():
-        return True, True
-    spans = [np.nanmax(moments) - np.nanmin(moments) for moments in (by_day, by_month)]
-    return bool(spans[0] < spans[1]), False
+    return True, bool(marks.str.contains(".", literal=True).any())
 
 
 def _from_count(count: Floats) -> Floats:

@@ -1,15 +1,24 @@
 """Names: cleaned, numbered, and matched where only their spelling differs."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from rejudge._data.arrays import Ints
+from rejudge._data.arrays import Bools, Ints, same_as_previous, sort_order
 from rejudge._io.cells.text import distinct, trimmed
+from rejudge._runtime.errors import InputError, listed
 
 _INVISIBLE = "[\u200b\u2060\ufeff\x00]"
 _ODD_SPACE = "[\u00a0\u2007\u202f]"
+_POINT = r"^(-?[0-9]+)\.0+$"
+_WHOLE = r"^-?[0-9]+(?:\.0+)?$"
+_ROUNDED = r"^[1-9](?:[.,][0-9]{1,5})?E\+[1-9][0-9]$"
+_EXAMPLES = 3
+# Three letters running make a word; so do the short answers to a question.
+_WORD = r"(?i)\p{L}{3}|^(?:no|ok|ja|si|y|n)$"
+_WORDS = r"^(?:\P{L}|\p{Lu}?\p{Ll}{2,}|\p{Lu}{2,}\b|\b\p{L}\b)+$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,18 +74,20 @@ def folded(names: pl.Series) -> pl.Series:
 
 
 def as_number(names: pl.Series) -> pl.Series:
-    """Names as a spreadsheet would leave them: `007` and `7.0` are both `7`."""
+    """Whole numbers as a spreadsheet would leave them: `007` and `7.0` are both `7`."""
     unpadded = names.str.replace(r"^0+([0-9]+(?:\.[0-9]+)?)$", "$1")
-    return unpadded.str.replace(r"^(-?[0-9]+)[.,]0+$|^(-?[0-9]+\.[0-9]*[1-9])0+$", "$1$2")
+    return unpadded.str.replace(r"^(-?[0-9]+)[.,]0+$", "$1")
 
 
-def match_names(given: pl.Series, known: pl.Series) -> Ints:
+def match_names(given: pl.Series, known: pl.Series, names: str | None = None) -> Ints:
     """For each of some distinct names, its index among the known ones, or -1.
 
     A name that is not there as written may match in another case or spacing, or as a number, if
-    just one known name does.
+    just one known name does. `names` is `--names`.
     """
     found = _look_up(given, known)
+    if names == "exact":
+        return found
     for loosen in (folded, lambda names: as_number(folded(names))):
         lost = np.flatnonzero(found < 0)
         if len(lost):
@@ -105,3 +116,156 @@ def _numbered(index: Ints, names: pl.Series, *, joined: bool) -> Named:
     # Sorting text and looking it up again is twice as fast as `arg_sort`.
     ordered = names.drop_nulls().sort()
     return Named(_look_up(names, ordered)[index], ordered)
+
+
+@dataclass(frozen=True)
+class Context:
+    """By row: the name, the keys of the judgment that it occurs in, and the answer given there."""
+
+    ids: Ints
+    keys: Sequence[Ints]
+    answer: Ints | None = None
+
+
+def respelled(
+    named: Named,
+    noun: str,
+    context: Callable[[Named], Context],
+    file: Callable[[], Ints] | None = None,
+    names: str | None = None,
+) -> tuple[Named, list[str]]:
+    """Join the spellings of one name and say so, or ask. `names` is `--names`.
+
+    Spellings of a word are one name. Spellings that meet, as two items of one ranking do, are two.
+    `007` and `7` are one only if they come from different files.
+    """
+    if names == "exact":
+        return named, _suspect_names(named.names, noun)
+    key, warnings = folded(named.names), []
+    if key.str.contains(".0", literal=True).any():
+        # One gap in a column of whole numbers makes pandas write them all with a point.
+        endings = key.str.extract(r"^-?[0-9]+(\.0+)$").drop_nulls()
+        if key.str.contains(_WHOLE).all() and endings.n_unique() == 1:
+            bare = key.str.replace(_POINT, "$1")
+            group = _groups(key, bare)
+            if group is None or not _meetings(group, context(named), exactly=True).any():
+                named = named.renamed(bare)
+        key = folded(named.names).str.replace(_POINT, "$1")
+    if (group := _groups(named.names, key)) is not None:
+        apart = np.zeros(group.max() + 1, dtype=np.bool_)
+        if names is None:
+            apart = _kept_apart(named.names, group, context(named), noun)
+        named, warnings = _joined(named, group, apart, noun)
+    if file is not None and (group := _groups(named.names, as_number(named.names))) is not None:
+        apart = _meetings(group, Context(named.ids, [file()]), exactly=True) > 0
+        named, more = _joined(named, group, apart, noun)
+        warnings += more
+    return named, warnings + _suspect_names(named.names, noun)
+
+
+def has_odd_case(names: pl.Series) -> pl.Series:
+    """Whether capitals stand where they would in an id such as `aB3x`, and not in a word."""
+    return (
+        names.str.contains(r"\p{Lu}") & names.str.contains(r"\p{Ll}") & ~names.str.contains(_WORDS)
+    )
+
+
+def _groups(names: pl.Series, key: pl.Series) -> Ints | None:
+    """Each name's number among the keys, if any two names share one."""
+    if key.equals(names):
+        return None
+    group, keys = distinct(key)
+    return group if len(keys) < len(key) else None
+
+
+def _kept_apart(names: pl.Series, group: Ints, context: Context, noun: str) -> Bools:
+    """By group of spellings: whether they are different names. Asks where nothing settles it."""
+    spellings = pl.DataFrame({"name": names, "group": group, "odd": has_odd_case(names)})
+    name = pl.col("name").str.normalize("NFKC")
+    bare = name.str.replace_all(r"(\d)\s+(\d)", "$1-$2").str.replace_all(r"\s", "")
+    is_word = (
+        spellings.group_by("group")
+        .agg(
+            (bare.n_unique() == 1)
+            | (
+                (bare.str.to_lowercase().n_unique() == 1)
+                & bare.str.contains(_WORD).all()
+                & (pl.col("odd").sum() <= bare.str.contains(r"^\p{L}{5}").all())
+            )
+        )
+        .sort("group")["name"]
+        .to_numpy()
+    )
+    met = _meetings(group, context, exactly=False)
+    apart: Bools = (met > 0) & (~is_word | (context.answer is None))
+    # A judge may spell a word in two ways within one set of codes, but not in set after set.
+    is_open = ~is_word | (met > 1) | (_meetings(group, context, exactly=True) > 0)
+    if (is_open & ~apart).any():
+        raise InputError(
+            f"Some {noun} differ only in how they are written, and could be one name or several:"
+            f" {_examples(names, group, is_open & ~apart)}. Give --names exact to keep them apart,"
+            " or --names loose to read them as one."
+        )
+    return apart
+
+
+def _joined(named: Named, group: Ints, apart: Bools, noun: str) -> tuple[Named, list[str]]:
+    """The names of a group take their commonest spelling."""
+    uses = np.bincount(named.ids[named.ids >= 0], minlength=len(group))
+    commonest = np.empty(len(apart), dtype=np.int64)
+    by_use = np.lexsort((-np.arange(len(group)), uses))
+    commonest[group[by_use]] = by_use
+    target = np.where(apart[group], np.arange(len(group)), commonest[group])
+    outcomes = (
+        ((np.bincount(group) > 1) & ~apart, "and were read as one", "exact keeps them apart"),
+        (apart, "but occur side by side and were kept apart", "loose joins them"),
+    )
+    warnings = [
+        f"Some {noun} differ only in how they are written, {outcome}:"
+        f" {_examples(named.names, group, which)}. --names {option}."
+        for which, outcome, option in outcomes
+        if which.any()
+    ]
+    return named.renamed(named.names.gather(target)), warnings
+
+
+def _meetings(group: Ints, context: Context, *, exactly: bool) -> Ints:
+    """By group: how often two spellings share their keys and, if `exactly`, their answer too."""
+    shared = np.bincount(group) > 1
+    rows = np.flatnonzero((context.ids >= 0) & shared[group[context.ids]])
+    others = [*context.keys, *([context.answer] if exactly and context.answer is not None else [])]
+    ids = context.ids[rows]
+    keys = [group[ids], *(other[rows] + 1 for other in others)]
+    order = sort_order([*keys, ids])
+    differs = same_as_previous(keys, order) & ~same_as_previous([ids], order)
+    return np.bincount(keys[0][order[differs]], minlength=len(shared))
+
+
+def _examples(names: pl.Series, group: Ints, wanted: Bools) -> str:
+    groups = list(dict.fromkeys(group[wanted[group]].tolist()))
+    shown = [listed(names.filter(pl.Series(group == number))) for number in groups[:_EXAMPLES]]
+    rest = f"; and {len(groups) - _EXAMPLES:,} more" if len(groups) > _EXAMPLES else ""
+    return "; ".join(shown) + rest
+
+
+def _suspect_names(names: pl.Series, noun: str) -> list[str]:
+    """Names that may be slips, but that it would be a guess to change."""
+    warnings = []
+    odd = names.filter(names.str.contains_any(["E+", ".", ",", ";"]))
+    if len(odd) and len(rounded := odd.filter(odd.str.contains(_ROUNDED))):
+        warnings.append(
+            f"Some {noun} look like long ids that a spreadsheet rounded, which can make different"
+            f" ones equal: {listed(rounded, len(rounded), _EXAMPLES)}. Export them again as text."
+        )
+    if len(odd) and len(stopped := odd.filter(_has_stray_stop(odd, names))):
+        warnings.append(
+            f"Some {noun} differ from others only in the mark that ends them, and were kept apart:"
+            f" {listed(stopped, len(stopped), _EXAMPLES)}. If they are the same, spell them alike."
+        )
+    return warnings
+
+
+def _has_stray_stop(odd: pl.Series, names: pl.Series) -> pl.Series:
+    bare = odd.str.strip_chars_end(".,;")
+    is_changed = bare != odd
+    return is_changed & bare.is_in(names.implode()) if is_changed.any() else is_changed

@@ -12,7 +12,9 @@ from rejudge._io.cells.text import as_text, distinct
 from rejudge._io.table import Table
 from rejudge._runtime.errors import quoted
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014", "."})
+MISSING = frozenset(
+    {"", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "-", "\u2013", "\u2014", "."}
+)
 
 _WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _ORDINALS = {word: number for number, word in enumerate(_WORDS.split(), start=1)}
@@ -27,6 +29,8 @@ _DOTTED_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+,[0-9]+")
 _GROUPING = re.compile(r"(?<=[0-9])[ '](?=[0-9]{3}(?![0-9]))")
 _CLOCK = re.compile(r"(?:([0-9]{1,4}):)?([0-9]{1,4}):([0-5][0-9](?:\.[0-9]+)?)")
 _UNIT = re.compile(r"^[$€£] ?|(?<=[0-9]) ?(?:[$€£%]|s|secs?|seconds?)$")
+_SAMPLE = 200
+_ANSWERS = ("a rank", "a score")
 
 
 def ordinal(text: str) -> int | None:
@@ -67,7 +71,8 @@ def read_numbers(table: Table, header: str, what: str, *, signed: bool = False) 
         raise table.error(
             index,
             f"{quoted(cell)} under {quoted(header)} is not {what}. Write a number"
-            f"{'' if signed else ' that is not negative'}, or leave the cell empty.",
+            f"{'' if signed else ' that is not negative'}, or leave the cell empty."
+            + (f" If it means no answer, give --missing={quoted(cell)}." * (what in _ANSWERS)),
         )
     return values
 
@@ -91,3 +96,9 @@ def _number(text: str, decimal_comma: bool) -> float:
         return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3])
     place = ordinal(text)
     return math.inf if place is None else place
+
+
+def holds_numbers(table: Table, header: str) -> bool:
+    """Whether a column's first cells are numbers, but for a few."""
+    values, is_text = parse_numbers(table.columns[header].head(_SAMPLE))
+    return bool(is_text.sum() < (~np.isnan(values)).sum())

@@ -42,6 +42,7 @@ def grid_table(
         named_columns([header[n] for n in kept], (body.to_series(n) for n in kept)),
         rows,
         header=tuple(header[n] for n in kept),
+        above=tuple(grid.row(at - 1)[n] for n in kept) if at else (),
         header_row=at + first_row,
         overflow=int(rows[_any(body, pl.col(beyond).is_not_null()).argmax()]) if beyond else None,
     )
@@ -65,7 +66,8 @@ def _header_index(rows: Sequence[_Row]) -> int:
             if max(above, default=0) < sizes[index] or above[-1] == 0:
                 return index
             break
-    widest = max(sizes)
+    # One ragged row must not make the header look like a title.
+    widest = sorted(sizes)[-2] if np.count_nonzero(sizes) > 3 else max(sizes)
     for index, (row, size) in enumerate(zip(rows, sizes, strict=True)):
         is_comment = (row[0] or "").startswith("# ")
         is_full = size + (row[0] is None) >= widest

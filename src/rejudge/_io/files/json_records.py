@@ -24,12 +24,13 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambd
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """Objects, as yet of no known shape."""
+    """Objects, as yet of no known shape. `whole` is the value that they were found in."""
 
     name: str
     stem: str
     format: str
     objects: Sequence[Mapping[str, Any]]
+    whole: Any = None
 
     def keys(self) -> list[str]:
         """Every key that some object has."""
@@ -72,7 +73,7 @@ def records_of(value: Any, name: str, stem: str, format: str) -> Records:
     for number, entry in enumerate(objects, start=1):
         if not isinstance(entry, Mapping):
             raise InputError(f"{name}, record {number}: this is not an object. Remove it.")
-    return Records(name, stem, format, objects)
+    return Records(name, stem, format, objects, value)
 
 
 def records_table(records: Records) -> Table:

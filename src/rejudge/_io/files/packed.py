@@ -2,10 +2,12 @@
 
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import IO
 
 from rejudge._io import limits
@@ -31,8 +33,8 @@ def is_workbook(data: bytes, name: str) -> bool:
         return "xl/workbook.xml" in archive.namelist()
 
 
-def unpacked(data: bytes, name: str) -> bytes:
-    """The one file in a zip or gzip file."""
+def unpacked(data: bytes, name: str) -> bytes | None:
+    """The file in a gzip or zip file, unless it holds several."""
     if data.startswith(GZIP):
         with _refusing_damage(name):
             size = 0
@@ -41,13 +43,34 @@ def unpacked(data: bytes, name: str) -> bytes:
                 limits.UNPACKED_BYTES.check(size, name)
             return gzip.decompress(data)
     with opened_zip(data, name) as archive:
-        files = [path for path in archive.namelist() if path[-1:] != "/" and "__MACOSX" not in path]
-        if len(files) != 1:
-            raise InputError(
-                f"{name} is neither an xlsx workbook nor one zipped file: it holds"
-                f" {listed(files) or 'nothing'}. Unpack it, or save it as xlsx or CSV."
-            )
-        return b"".join(chunks(archive.open(files[0])))
+        paths = _paths(archive)
+        return b"".join(chunks(archive.open(paths[0]))) if len(paths) == 1 else None
+
+
+@dataclass(frozen=True)
+class Archive:
+    """A zip of several files."""
+
+    name: str
+    stem: str
+    data: bytes
+
+    def files(self) -> dict[str, bytes]:
+        """By their path inside it."""
+        with opened_zip(self.data, self.name) as archive:
+            paths = _paths(archive)
+            limits.FILES.check(len(paths), self.name)
+            if not paths or any(path.lower().endswith(".xml") for path in paths):
+                raise InputError(
+                    f"{self.name} is neither an xlsx workbook nor a zip of tables: it holds"
+                    f" {listed(paths) or 'nothing'}. Unpack it, or save it as xlsx or CSV."
+                )
+            return {path: b"".join(chunks(archive.open(path))) for path in paths}
+
+
+def _paths(archive: zipfile.ZipFile) -> list[str]:
+    """Without the folders, and the hidden files that a Mac adds."""
+    return [path for path in archive.namelist() if not re.search(r"/$|__MACOSX|(?:^|/)\.", path)]
 
 
 def chunks(file: IO[bytes]) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """From what the caller gave to the content of each file."""
 
+import io
 import os
 import sys
 from collections import Counter
@@ -13,6 +14,7 @@ from rejudge._io import limits
 from rejudge._io.files import packed
 from rejudge._io.files.frames import frame_table, is_frame, read_parquet
 from rejudge._io.files.json_records import Records, looks_like_json, read_json, records_of
+from rejudge._io.files.packed import Archive
 from rejudge._io.files.text import Text, decode
 from rejudge._io.files.workbook import Workbook
 from rejudge._io.study_database import StudyAnswers, is_study_database, read_study_database
@@ -20,7 +22,7 @@ from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError, quoted
 
 Source: TypeAlias = Any
-Content: TypeAlias = Table | Text | Records | Workbook | StudyAnswers
+Content: TypeAlias = Table | Text | Records | Workbook | StudyAnswers | Archive
 
 _held: dict[Source, bytes] = {}
 _PARQUET, _OLD_EXCEL = b"PAR1", b"\xd0\xcf\x11\xe0"
@@ -86,7 +88,9 @@ class Input:
         name, stem = self.name, self.stem
         is_zip = data.startswith(packed.ZIP)
         if data.startswith(packed.GZIP) or (is_zip and not packed.is_workbook(data, name)):
-            data = packed.unpacked(data, name)
+            if (inner := packed.unpacked(data, name)) is None:
+                return Archive(name, stem, data)
+            data = inner
         if data.startswith(packed.ZIP):
             return Workbook(data, name=name, stem=stem)
         if data.startswith(_PARQUET):
@@ -128,6 +132,16 @@ def inputs_of(source: Source, what: str) -> list[Input]:
             name = what if len(sources) == 1 else f"{what} {number}"
             inputs.append(Input(one, name, f"judge {number}"))
     return inputs
+
+
+def members_of(archive: Archive) -> list[Input]:
+    """The files in a zip, each of which stands for a judge as it would outside."""
+    files = archive.files()
+    stems = _stems([Path(path) for path in files])
+    return [
+        Input(io.BytesIO(data), f"{archive.name}/{_printable(path)}", stems[Path(path)])
+        for path, data in files.items()
+    ]
 
 
 def in_sentence(name: str) -> str:

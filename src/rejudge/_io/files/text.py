@@ -1,12 +1,16 @@
 """Bytes to text."""
 
-import math
 import re
 from dataclasses import dataclass
 
 from rejudge._runtime.errors import InputError, quoted
 
-_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+# What Excel and its kin write. chardet's whole list has rare pages that take Western files.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("cp932", "cp949", "gb18030", "big5hkscs"),
+)
 
 
 @dataclass(frozen=True)
@@ -25,25 +29,16 @@ class Text:
 
 
 def decode(data: bytes, *, name: str, stem: str, encoding: str | None) -> Text:
-    """Decode as `encoding`, or else as whichever of the usual three fits."""
+    """Decode as `encoding`, or else as what chardet finds."""
     if encoding is None:
-        from charset_normalizer import from_bytes
+        import chardet
 
-        # Its scores are made for prose. On a table of ids they reject sound text, and even put
-        # Windows-1252 above valid UTF-8, so only the order of our list decides.
-        matches = from_bytes(
-            data, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False
-        )
-        match = next((one for name in _ENCODINGS for one in matches if one.encoding == name), None)
-        if match is None:
-            raise InputError(
-                f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with"
-                " --encoding, or save it as CSV in UTF-8."
-            )
-        text, encoding = str(match), _ENCODINGS[match.encoding]
-        del match, matches
-    else:
-        text = _decode_as(data, encoding, name)
+        encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)[
+            "encoding"
+        ]
+    if encoding is None:
+        raise InputError(f"{name} is not a text file. Save it as CSV, or name its --encoding.")
+    text = _decode_as(data, encoding, name)
     if text.count("\0", 0, 1000) > min(len(text), 1000) // 5:
         raise InputError(
             f"{name} is not a text file, or it is UTF-16 without a byte-order mark. For that, give"

@@ -1,7 +1,8 @@
-"""xlsx workbooks."""
+"""xlsx workbooks, and choosing a sheet."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import polars as pl
 
@@ -9,13 +10,15 @@ from rejudge._io import limits
 from rejudge._io.cells.text import trimmed
 from rejudge._io.files.grid import grid_table
 from rejudge._io.files.packed import chunks, opened_zip
+from rejudge._io.headers import find_header
 from rejudge._io.table import Table
-from rejudge._runtime.errors import InputError, quoted
+from rejudge._runtime.errors import InputError, listed, quoted
 
 _FILLED_COLUMN = re.compile(rb' r="([A-Z]+)[0-9]+"[^>/]{0,200}>')
 _FILLED_ROW = re.compile(rb' r="[A-Z]+([0-9]{1,12})"[^>/]{0,200}>')
 # Excel stores a control character as its number, in this form.
 _ESCAPED = {f"_x{code:04X}_": chr(code) for code in (*range(32), ord("_"))}
+_Read = TypeVar("_Read")
 
 
 class Workbook:
@@ -73,3 +76,32 @@ def _column_number(letters: bytes) -> int:
     for letter in letters[:8]:
         number = 26 * number + letter - ord("A") + 1
     return number
+
+
+def read_sheet(
+    book: Workbook, read: Callable[[Table], _Read], *, named: str | None, usual: Sequence[str]
+) -> _Read:
+    """The sheet that was named, or one with a usual name, or the only one that `read` accepts."""
+    if named is not None and find_header(book.sheets, named) is None:
+        raise InputError(
+            f"{book.name} has no sheet {quoted(named)}. Give --sheet one of"
+            f" {listed(book.sheets, most=12)}."
+        )
+    for name in filter(None, (named, *usual)):
+        if (sheet := find_header(book.sheets, name)) is not None:
+            return read(book.table(sheet))
+    found, refusals = {}, []
+    for sheet in book.sheets:
+        try:
+            found[sheet] = read(book.table(sheet))
+        except InputError as refusal:
+            refusals.append(refusal)
+    if len(found) > 1:
+        raise InputError(
+            f"{book.name} has several sheets that could be read: {listed(found, most=12)}. Choose"
+            " one with --sheet."
+        )
+    if not found:
+        hint = f" Its sheets are {listed(book.sheets)}; --sheet chooses." * (len(refusals) > 1)
+        raise InputError(f"{refusals[0]}{hint}" if refusals else f"{book.name} has no sheets.")
+    return next(iter(found.values()))

@@ -3,20 +3,31 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, run_starts
+from rejudge._data.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    offsets,
+    ordinals,
+    owners,
+    run_starts,
+    same_as_previous,
+    sort_order,
+)
 from rejudge._data.origin import Origin
 from rejudge._io import limits
-from rejudge._io.cells.names import Named, read_names
+from rejudge._io.cells.names import Context, Named, read_names, respelled
 from rejudge._io.cells.text import as_text
-from rejudge._io.encoding.keys import ordinals, same_as_previous, sort_order
-from rejudge._io.encoding.spellings import Context, respelled
-from rejudge._io.request import UNITS, Kind
+from rejudge._io.head import COVARIATE
+from rejudge._io.request import Request
 from rejudge._io.tidy import Tidy
-from rejudge._runtime.errors import InputError
+from rejudge._runtime.errors import InputError, counted
 
 ONLY_QUESTION = "all"
 
@@ -32,30 +43,83 @@ class Judgments:
 class Entries:
     """Tidy tables, stacked. `unit` and `judge` go by head row, and `name` by body row."""
 
-    def __init__(self, parts: Sequence[Tidy], kind: Kind, *, respell_names: bool = True) -> None:
-        self.parts = parts
+    def __init__(
+        self,
+        parts: Sequence[Tidy],
+        request: Request,
+        *,
+        once: bool = False,
+    ) -> None:
+        """With `once`, no judgment holds a name twice."""
+        self.request, self._once = request, once
         self.notes: list[str] = []
         self.warnings: list[str] = []
-        self._start = offsets(np.array([part.head.height for part in parts]))
-        limits.ROWS.check(sum(part.body.height for part in parts), parts[-1].name)
-        self.head = _stacked([_head(part, parts) for part in parts])
-        self._whole = np.array(["owner" in part.body for part in parts])
-        bodies = [self._body(part, number) for number, part in enumerate(parts)]
-        self.body = _stacked(bodies)
-        self.owner = self.body["owner"].to_numpy() if self._whole.any() else None
-        self.repeat = (
-            ordinals(self.head["repeat"].fill_null(1).to_numpy()) if "repeat" in self.head else None
-        )
-        self.unit = self._names("unit", UNITS[kind], ONLY_QUESTION)
-        self.judge = self._names("judge", "judge", parts[0].stem)
+        self._stack(parts)
+        self.unit = self.named("unit", request.unit, ONLY_QUESTION)
+        self.judge = self.named("judge", "judge", parts[0].stem)
         self.name = read_names(self.body["name"])
+        self.variable = self.named("variable", "variable", "")
         file = None if len(parts) == 1 else self.file
-        if respell_names:
-            noun = "items" if kind == "rankings" else "codes"
-            by_entry = file and (lambda: self.by_entry(self.file()))
-            self.name = self._respelled(self.name, noun, "name", by_entry)
+        self.variable = self._respelled(self.variable, "variables", "variable", None)
         self.judge = self._respelled(self.judge, "judges", "judge", file)
-        self.unit = self._respelled(self.unit, f"{UNITS[kind]}s", "unit", file)
+        self.unit = self._respelled(self.unit, f"{request.unit}s", "unit", file)
+
+    @property
+    def keeps_last(self) -> bool:
+        """Whether a judge's later answer replaces the earlier."""
+        keep = self.request.keep
+        return keep == "last" or (keep is None and all(part.keep_last for part in self.parts))
+
+    def respell_names(self, noun: str) -> None:
+        """Join the spellings of one name, where no list says what the names are."""
+        file = None if len(self.parts) == 1 else lambda: self.by_entry(self.file())
+        self.name = self._respelled(self.name, noun, "name", file)
+
+    def drop(self, rows: Bools, noun: str, why: str = "") -> None:
+        """Leave out these head rows, and the names that only they use, with a note."""
+        if not rows.any():
+            return
+        if rows.all():
+            raise InputError(f"{self.parts[0].name} holds no answers: every one is missing.")
+        self.notes.append(f"Left out {counted(int(rows.sum()), noun)}{why}.")
+        kept = np.flatnonzero(~rows)
+        self.name = self.name.take(np.flatnonzero(~self.by_entry(rows)))
+        self.unit, self.judge = self.unit.take(kept), self.judge.take(kept)
+        self.variable = self.variable.take(kept)
+        by_part = np.split(~rows, self._start[1:-1])
+        self._stack([part.take(keep) for part, keep in zip(self.parts, by_part, strict=True)])
+
+    def drop_replaced(self, within: Sequence[Ints], *, each_row: bool) -> None:
+        """Keep a judge's last answer: by repeat, time and file, and with `each_row` by row."""
+        keys = [self.unit.ids, self.judge.ids, self.variable.ids, *within]
+        later = [] if self.repeat is None else [self.repeat]
+        if each_row or not later:
+            later += [ordinals(np.nan_to_num(self.numbers("time"))), self.file()]
+        if each_row or self._whole.any():
+            later.append(np.arange(self.head.height) * (each_row | self._whole[self.file()]))
+        order = sort_order([*keys, *later])
+        answer = np.cumsum(~same_as_previous([*keys, *later], order))
+        is_again = same_as_previous(keys, order)
+        start = np.append(np.flatnonzero(~is_again), len(order))
+        replaced = np.empty(len(order), dtype=np.bool_)
+        replaced[order] = answer < answer[start[1:] - 1][owners(start)]
+        if replaced.any():
+            self.check_order()
+        self.drop(replaced, "row", " that a later answer replaced")
+
+    def covariates(self) -> dict[str, Floats]:
+        """By body row."""
+        return {
+            column.name.removeprefix(COVARIATE): column.to_numpy().astype(np.float64, copy=False)
+            for column in self.body
+            if column.name.startswith(COVARIATE)
+        }
+
+    def adaptive(self, rows: Ints) -> Bools | None:
+        """Whether each of these head rows was asked for because of earlier answers, if any was."""
+        if "adaptive" not in self.head or not self.head["adaptive"].any():
+            return None
+        return self.head["adaptive"].fill_null(False).to_numpy()[rows]
 
     def origin(self) -> Origin:
         """What there was to say while encoding."""
@@ -71,7 +135,7 @@ class Entries:
         """By head row."""
         return owners(self._start)
 
-    def by_entry(self, values: Ints) -> Ints:
+    def by_entry(self, values: NDArray[Any]) -> NDArray[Any]:
         """From head rows to body rows."""
         return values if self.owner is None else values.take(self.owner)
 
@@ -105,6 +169,10 @@ class Entries:
             keys.append(self.file())
         keys += within[1:]
         if is_whole:
+            if any(part.order_doubt for part in self.parts):
+                same = [self.unit.ids, self.judge.ids, *within, *repeat, *then]
+                if same_as_previous(same, sort_order(same)).any():
+                    self.check_order()
             return _one_a_row(sort_order([*keys, *then]))
         if self._whole.any():
             keys.append(np.arange(self.head.height) * self._whole[self.file()])
@@ -117,17 +185,36 @@ class Entries:
             np.fmax.at(seconds, judgments.of_row, self.numbers("seconds"))
         return seconds
 
+    def _stack(self, parts: Sequence[Tidy]) -> None:
+        self.parts = parts
+        self._start = offsets(np.array([part.head.height for part in parts]))
+        limits.ROWS.check(sum(part.body.height for part in parts), parts[-1].name)
+        self.head = _stacked([_head(part, parts) for part in parts])
+        self._whole = np.array(["owner" in part.body for part in parts])
+        self.body = _stacked([self._body(part, number) for number, part in enumerate(parts)])
+        self.owner = self.body["owner"].to_numpy() if self._whole.any() else None
+        self.repeat = (
+            ordinals(self.head["repeat"].fill_null(1).to_numpy()) if "repeat" in self.head else None
+        )
+
+    def check_order(self) -> None:
+        """Ask about times that could order a judge's answers in more than one way."""
+        for part in self.parts:
+            if part.order_doubt is not None:
+                raise InputError(part.order_doubt)
+
     def _files_overlap(self) -> bool:
-        """Files that hold the same row are repeats; others may be pieces of one table."""
+        """Files that hold no row in common may be pieces of one table."""
         repeat = [] if self.repeat is None else [self.repeat]
         keys = [self.unit.ids, self.judge.ids, *repeat, self.name.ids + 1]
         order = sort_order(keys)
         again: Bools = same_as_previous(keys, order) & ~same_as_previous([self.file()], order)
-        if again.any():
-            row = int(order[again.argmax()])
-            self.warnings.append(
-                f"Some judges answered the same thing in more than one file, as at"
-                f" {self.place(row)}. The later answers were read as repeats."
+        if again.any() and self.request.keep is None:
+            row, earlier = int(order[again.argmax()]), int(order[again.argmax() - 1])
+            raise self.error(
+                row,
+                f"the same judge answered this in {self.place(earlier)}. Give --keep all if the"
+                " later answers are repeats, or --keep last if they replace the earlier ones.",
             )
         return bool(again.any())
 
@@ -137,7 +224,8 @@ class Entries:
         owner = pl.col("owner") if self._whole[number] else pl.int_range(pl.len())
         return part.body.with_columns(owner=owner.cast(pl.Int64) + int(self._start[number]))
 
-    def _names(self, column: str, noun: str, default: str) -> Named:
+    def named(self, column: str, noun: str, default: str) -> Named:
+        """A column of the head, none of whose cells may be empty."""
         if column not in self.head:
             return Named(np.zeros(self.head.height, dtype=np.int32), pl.Series([default]))
         named = read_names(self.head[column])
@@ -150,13 +238,18 @@ class Entries:
     def _respelled(
         self, named: Named, noun: str, role: str, file: Callable[[], Ints] | None
     ) -> Named:
-        named, warnings = respelled(named, noun, partial(self._context, role), file)
+        named, warnings = respelled(
+            named, noun, partial(self._context, role), file, self.request.names
+        )
         self.warnings += warnings
         return named
 
     def _context(self, role: str, named: Named) -> Context:
         """A judge who fills in a form twice may type their name in two ways."""
+        if role == "variable":
+            return Context(named.ids, [np.arange(self.head.height)])
         heads = {"unit": self.unit.ids, "judge": self.judge.ids, "repeat": self.repeat}
+        heads["variable"] = self.variable.ids if "variable" in self.head else None
         if self.owner is not None and role != "unit":
             heads["row"] = np.where(self._whole[self.file()], np.arange(self.head.height), 0)
         others = [
@@ -164,6 +257,8 @@ class Entries:
         ]
         if role == "name":
             return Context(named.ids, others)
+        if self._once:
+            return Context(self.by_entry(named.ids), [*others, self.name.ids])
         return Context(self.by_entry(named.ids), others, self.name.ids)
 
 
@@ -202,6 +297,6 @@ def _head(part: Tidy, parts: Sequence[Tidy]) -> pl.DataFrame:
 def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
     if len(frames) == 1:
         return frames[0]
-    names = ("unit", "judge", "name")
+    names = ("unit", "judge", "name", "variable")
     frames = [f.with_columns(as_text(f[c]).alias(c) for c in names if c in f) for f in frames]
     return pl.concat(frames, how="diagonal_relaxed", rechunk=True)

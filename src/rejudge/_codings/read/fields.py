@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -17,14 +17,17 @@ from rejudge._io.cells.lists import (
     literal,
     split_cells,
 )
+from rejudge._io.cells.marks import read_marks
 from rejudge._io.cells.text import distinct
-from rejudge._io.layouts.answers import Answers
-from rejudge._io.layouts.marks import read_marks
+from rejudge._io.headers import header_key, is_prose
 from rejudge._io.request import Request
 from rejudge._io.table import Field, Table
+from rejudge._io.tidy import Answers
 from rejudge._runtime.errors import InputError, quoted
 
 _SAMPLE = 2000
+_FEW_LABELS = 12
+_NO_VARIABLE = re.compile("^(?:confidence|certainty|status|id|index)$")
 
 
 def codebook_of(table: Table, request: Request) -> set[str]:
@@ -33,19 +36,31 @@ def codebook_of(table: Table, request: Request) -> set[str]:
 
 
 def read_lists(
-    table: Table, fields: Sequence[Field], request: Request, *, blank: Literal["none", "unseen"]
+    table: Table,
+    fields: Sequence[Field],
+    request: Request,
+    *,
+    blank: Literal["none", "unseen"],
+    are_labels: bool = False,
 ) -> tuple[Table, list[Answers]]:
-    """Fields of one column each. `blank` says whether an empty cell chose none, or was not seen."""
+    """Fields of one column each. `blank` says whether an empty cell chose none, or was not seen.
+
+    With `are_labels`, a comma is part of a label unless `--separator` says otherwise.
+    """
     headers = [field.header for field in fields]
     written = distinct(table.stacked(headers))[1].drop_nulls().str.strip_chars()
     plain = [cell for cell in written if literal(cell) is None]
+    check_plain(table, headers[0], plain)
+    if len(plain) < len(written) and table.single is None:
+        table = replace(table, single=False)
     codebook = codebook_of(table, request)
     separator = request.separator or table.separator
     # Beside real lists, plain text is one code.
     if separator is None and len(plain) + ("[]" in written) == len(written):
         separator = coding_separator(plain, codebook)
+        separator = None if are_labels and separator == "," else separator
     if separator == "," and not request.separator and not codebook:
-        table = _with_commas_checked(table, plain)
+        _check_commas(table, plain)
     split = coding_splitter(separator, codebook)
     found = []
     for field, header in zip(fields, headers, strict=True):
@@ -66,7 +81,7 @@ def read_indicators(table: Table, field: Field) -> tuple[Table, Answers]:
     names = pl.Series(codes).gather(column)
     label = field.subject or field.name
     found = Answers(label, tuple(field.labels), given, row, names, seconds=field.seconds)
-    return replace(table, offered=(*table.offered, *codes)), found
+    return replace(table, offered=(*table.offered, *codes), single=False), found
 
 
 def sharing_codes(table: Table, fields: Sequence[Field]) -> list[Field]:
@@ -86,18 +101,44 @@ def sharing_codes(table: Table, fields: Sequence[Field]) -> list[Field]:
     ]
 
 
-def _with_commas_checked(table: Table, cells: list[str]) -> Table:
-    """Without a codebook, a comma inside a code looks like one between codes."""
-    pairs = inseparable(cells)
-    for first, second in pairs:
-        if first[0].isupper() and second[0].islower():
+def check_plain(table: Table, header: str, cells: Iterable[str]) -> None:
+    """JSON objects are no codes, and cutting them at their commas would make hundreds."""
+    for cell in cells:
+        if re.match(r"""\[?\s*\{\s*["'][^"']*["']\s*:""", cell) and literal(cell) is None:
             raise InputError(
-                f"{table.name}: {quoted(f'{first}, {second}')} could be one code or two. List the"
-                " codes with --codebook, or give --separator , to split at every comma."
+                f"{table.name}: the cells under {quoted(header)} hold nested records, such as"
+                f" {quoted(cell)}. Give each answer a column of its own, or export it that way."
             )
-    for first, second in pairs[:1]:
-        table = table.warning(
-            f"In {table.name}, {quoted(first)} and {quoted(second)} never occur apart, and were"
-            " read as two codes. If they are one, list the codes with --codebook."
+
+
+def _check_commas(table: Table, cells: list[str]) -> None:
+    """Without a codebook, a comma inside a code looks like one between codes."""
+    for first, second in inseparable(cells)[:1]:
+        raise InputError(
+            f"{table.name}: {quoted(f'{first}, {second}')} could be one code or two. List the"
+            " codes with --codebook, or give --separator , to split at every comma."
         )
-    return table
+
+
+def variable_columns(table: Table, headers: Iterable[str], roles: Mapping[str, str]) -> list[str]:
+    """The columns that hold a few labels again and again, and do not just describe the judge."""
+    sample, found = table.top(_SAMPLE), []
+    documents = (
+        sample.columns[roles["document"]].n_unique() if "document" in roles else sample.height
+    )
+    for header in headers:
+        if is_prose(header) or _NO_VARIABLE.search(header_key(header)):
+            continue
+        cells = sample.text(header)
+        labels = cells.drop_nulls().n_unique()
+
+        def goes_with(role: str, cells: pl.Series = cells) -> bool:
+            pairs = pl.DataFrame({"key": sample.text(roles[role]), "cell": cells}).unique()
+            return bool(pairs["key"].is_unique().all())
+
+        is_text = labels > _FEW_LABELS and 2 * labels > documents
+        is_text |= labels == documents > 2 and "document" in roles and goes_with("document")
+        is_attribute = "judge" in roles and labels > 1 and documents > 2 and goes_with("judge")
+        if labels and not is_text and not is_attribute:
+            found.append(header)
+    return found

@@ -2,57 +2,127 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from rejudge._data.arrays import Floats
+from rejudge._io import limits
 from rejudge._io.cells.dates import DAY, Moments, parse_moments
-from rejudge._io.cells.numbers import parse_numbers, read_numbers
+from rejudge._io.cells.marks import read_marks
+from rejudge._io.cells.numbers import holds_numbers, parse_numbers, read_numbers
 from rejudge._io.cells.text import as_text, distinct
-from rejudge._io.headers import header_key, names_role
+from rejudge._io.headers import header_key, is_prose, names_role
 from rejudge._io.request import Request
 from rejudge._io.table import Table, is_unnamed
-from rejudge._runtime.errors import counted, listed, quoted
+from rejudge._runtime.errors import InputError, counted, listed, quoted
 
-_OUR_COLUMNS = frozenset({"probability", "score", "ranklow", "rankhigh", "note", "tied", "votes"})
+_OUR_COLUMNS = frozenset(
+    {"probability", "score", "ranklow", "rankhigh", "note", "tied", "votes", "panellow"}
+)
+CONTEXT = ("judge", "repeat", "seconds", "date", "time", "adaptive", "sampled")
+_ID = re.compile(r"(?:^|[ _.])(?i:id|index|no)$|[a-z]I[Dd]$")
+_HOUR = 3600
+COVARIATE = "covariate "
 
 
 def read_head(table: Table, roles: dict[str, str], request: Request) -> tuple[Table, pl.DataFrame]:
     """A row for each of the table's. A guessed role that its cells belie is taken off `roles`."""
     table.check_width()
     head = {"row": pl.Series(table.rows)}
-    for role, column in ((request.unit, "unit"), ("judge", "judge"), ("reviews", "reviews")):
+    for role in (request.unit, "judge", "variable", "reviews"):
         if role in roles:
             cells = table.columns[roles[role]]
+            column = "unit" if role == request.unit else role
             head[column] = cells if cells.dtype.is_integer() else as_text(cells)
     if "repeat" in roles:
         table, head["repeat"] = _repeats(table, roles["repeat"])
     if "seconds" in roles:
-        if (
-            _is_guess(roles, "seconds", request)
-            and parse_numbers(table.columns[roles["seconds"]])[1].any()
-        ):
-            del roles["seconds"]
-        else:
-            head["seconds"] = pl.Series(read_numbers(table, roles["seconds"], "a time in seconds"))
-    moments = {}
+        table, seconds = _seconds(table, roles, request)
+        head |= {} if seconds is None else {"seconds": pl.Series(seconds)}
+    if "adaptive" in roles:
+        head["adaptive"] = pl.Series(read_marks(table, {roles["adaptive"]: "adaptive"})[0][:, 0])
+    if "sampled" in roles and request.is_truth:
+        head["sampled"] = pl.Series(_chances(table, roles["sampled"]))
+    table, times = _times(table, roles, request)
+    return table, pl.DataFrame(head | times)
+
+
+def read_covariates(table: Table, roles: Mapping[str, str]) -> dict[str, str]:
+    """The header of `length`, and of each other column of numbers that plays no role."""
+    found = {"length": roles["length"]} if "length" in roles else {}
+    for header in table.columns:
+        is_free = header not in roles.values() and not is_unnamed(header)
+        if is_free and not _ID.search(header) and holds_numbers(table, header):
+            found.setdefault(header.lower() if header.lower() == "length" else header, header)
+    limits.COVARIATES.check(len(found), table.name)
+    return found
+
+
+def covariate_cells(table: Table, name: str, header: str) -> Floats:
+    """A length must be a number. In a column that nobody asked for, other text is unknown."""
+    if name == "length":
+        return read_numbers(table, header, "a length")
+    return parse_numbers(table.columns[header], decimal_comma=table.decimal_comma)[0]
+
+
+def _chances(table: Table, header: str) -> Floats:
+    chances = read_numbers(table, header, "a chance")
+    if table.columns[header].dtype == pl.String:
+        is_percent = table.text(header).str.ends_with("%").fill_null(False).to_numpy()
+        chances[is_percent] /= 100
+    for index in np.flatnonzero(~((chances > 0) & (chances <= 1)))[:1]:
+        raise table.error(
+            index,
+            f"{quoted(table.text(header)[int(index)] or '')} under {quoted(header)} is not a"
+            " chance. Give the chance with which it was drawn for verifying: above 0, and at most"
+            " 1.",
+        )
+    return chances
+
+
+def _seconds(table: Table, roles: dict[str, str], request: Request) -> tuple[Table, Floats | None]:
+    """A header such as `timeTaken` does not give its unit."""
+    header = roles["seconds"]
+    if not _is_guess(roles, "seconds", request):
+        return table, read_numbers(table, header, "a time in seconds")
+    seconds, unreadable = parse_numbers(table.columns[header], decimal_comma=table.decimal_comma)
+    if unreadable.any() or np.isnan(seconds).all():
+        del roles["seconds"]
+        return table, None
+    has_unit = "sec" in header.lower() or table.roles.get("seconds") == header
+    if has_unit or (median := np.nanmedian(seconds)) <= _HOUR:
+        return table, read_numbers(table, header, "a time in seconds")
+    del roles["seconds"]
+    return table.warning(
+        f"The times under {quoted(header)} in {table.name} were not used: as seconds, a typical"
+        f" answer took {median / _HOUR:,.1f} hours. If they are milliseconds, divide them by 1,000;"
+        f" if they are seconds, give --column seconds={quoted(header)}."
+    ), None
+
+
+def _times(
+    table: Table, roles: dict[str, str], request: Request
+) -> tuple[Table, dict[str, pl.Series]]:
+    """`time` orders a judge's repeats. `batch` is the date, where no column gives it."""
+    head, moments = {}, {}
     for role in sorted({"date", "time"} & roles.keys()):
         table, moments[role] = _moments(table, roles, role, request)
     if (when := moments.get("time") or moments.get("date")) is not None:
         head["time"] = pl.Series(when.instant)
         if when.other is not None and not _same_order(when.instant, when.other):
-            table = table.warning(_doubt(table, roles.get("time") or roles["date"], when))
+            table = replace(table, order_doubt=_doubt(table, roles.get("time") or roles["date"]))
     if "batch" in roles:
         cells = table.columns[roles["batch"]]
         is_day = cells.dtype in (pl.Date, pl.Datetime)
         head["batch"] = cells.cast(pl.Date) if is_day else table.text(roles["batch"])
-    elif (days := moments.get("date")) is not None and request.kind == "codings":
+    elif (days := moments.get("date")) is not None and request.has_batches:
         numbers = pl.Series(np.floor(days.local / DAY), nan_to_null=True)
+        if days.other is not None and numbers.drop_nulls().n_unique() > 1:
+            raise InputError(_doubt(table, roles["date"]))
         head["batch"] = numbers.cast(pl.Int32).cast(pl.Date)
-        if days.other is not None:
-            table = table.warning(_doubt(table, roles["date"], days))
-    return table, pl.DataFrame(head)
+    return table, head
 
 
 def drop_false_judge(table: Table, roles: dict[str, str], about: str, request: Request) -> None:
@@ -66,17 +136,20 @@ def drop_false_judge(table: Table, roles: dict[str, str], about: str, request: R
 
 def without_judges(table: Table, roles: Mapping[str, str], request: Request) -> Table:
     """A long table with no judge column is one judge's, unless some other column might be it."""
-    if "judge" in roles or request.several or request.is_truth:
+    if "judge" in roles or "judge" in request.columns or request.several or request.is_truth:
         return table
     unread = [
         header
         for header in table.columns
-        if header not in roles.values() and not is_unnamed(header)
+        if header not in roles.values()
+        and not is_unnamed(header)
+        and not is_prose(header)
+        and header not in request.wanted_headers
     ]
     if unread and not _OUR_COLUMNS.intersection(map(header_key, unread)):
         raise table.refusal(
             f"it has no judge column. Name it, as in --column judge={quoted(unread[0])}; if one"
-            f" judge gave all of this, remove {listed(unread)}."
+            f" judge gave all of this, give --column judge= with no header."
         )
     return one_judge(table)
 
@@ -123,7 +196,7 @@ def _moments(
 ) -> tuple[Table, Moments | None]:
     """A time only orders repeats, so one that cannot be read is no reason to stop."""
     header = roles[role]
-    moments = parse_moments(table.columns[header])
+    moments = parse_moments(table.columns[header], order=request.dates)
     if not moments.unreadable.any() and not np.isnan(moments.instant).all():
         return table, moments
     if not moments.unreadable.any() or (
@@ -133,25 +206,25 @@ def _moments(
         return table, None
     index = int(moments.unreadable.argmax())
     problem = f"{quoted(table.text(header)[index])} under {quoted(header)} is not a date"
-    if role == "date" and request.kind == "codings":
+    if role == "date" and request.has_batches:
         raise table.error(
             index, f"{problem}. Write it as 2026-03-09, leave it empty, or rename the column."
         )
     counts, unreadable = parse_numbers(table.columns[header])
     if not unreadable.any():
-        return table, Moments(counts, counts, unreadable, None, day_first=False)
+        return table, Moments(counts, counts, unreadable, None)
     del roles[role]
-    warning = table.error(index, f"{problem}, so any repeats were taken in the order of the rows.")
-    return table.warning(str(warning)), None
+    remedy = f"Write it as 2026-03-09 14:30, or give --column {role}= to keep the rows' order."
+    doubt = table.error(index, f"{problem}, and the order of repeats depends on it. {remedy}")
+    return replace(table, order_doubt=str(doubt)), None
 
 
 def _same_order(first: Floats, second: Floats) -> bool:
     return np.array_equal(first.argsort(kind="stable"), second.argsort(kind="stable"))
 
 
-def _doubt(table: Table, header: str, moments: Moments) -> str:
+def _doubt(table: Table, header: str) -> str:
     return (
-        f"The dates under {quoted(header)} in {table.name} could have the day or the month first."
-        f" They were read with the {'day' if moments.day_first else 'month'} first, which spans"
-        " less time. To be sure, write them as 2026-03-09."
+        f"{table.name}: the dates under {quoted(header)} could have the day or the month first."
+        " Give --dates day-first or --dates month-first."
     )

@@ -9,14 +9,15 @@ import polars as pl
 
 from rejudge._data.arrays import Floats, Ints, owners, positions
 from rejudge._io.cells.lists import Lists, ranking_splitter, split_cells, with_usual_signs
+from rejudge._io.cells.missing import check_scale, is_declared
 from rejudge._io.cells.numbers import ordinal, parse_numbers, read_numbers
 from rejudge._io.cells.text import as_text, trimmed
 from rejudge._io.headers import header_key
-from rejudge._io.layouts.answers import Answers
-from rejudge._io.layouts.ranks import agree_better_as_orderings
 from rejudge._io.request import Request
 from rejudge._io.table import Field, Table, is_unnamed
-from rejudge._runtime.errors import quoted
+from rejudge._io.tidy import Answers
+from rejudge._rankings.read.long import agree_better_as_orderings
+from rejudge._runtime.errors import InputError, quoted
 
 _NO_NAME = re.compile(r"(?:v|x|r|var|col|column|unnamed|item|option|rank|ranking|no|q\d+)?\d+")
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
@@ -62,8 +63,10 @@ def read_field(
         entries = _ordered(table, field)
     else:
         values, offered = _matrix(table, field, layout), _items(field)
-        if layout == "ranks" and agree_better_as_orderings(values):
-            table = table.warning(_perhaps_orderings(table, field))
+        if layout == "scores":
+            check_scale(table, list(field.labels), -values.T.ravel(), request)
+        elif not request.layout and table.fields is None and agree_better_as_orderings(values):
+            raise InputError(_perhaps_orderings(table, field))
         row, column = np.nonzero(~np.isnan(values))
         entries = _entries(row, pl.Series(offered).gather(column), values[row, column])
     given = np.bincount(entries["row"].to_numpy(), minlength=table.height) > 0
@@ -81,6 +84,7 @@ def read_field(
         entries["name"],
         entries["rank"].to_numpy(),
         entries["shown"].to_numpy() if "shown" in entries else None,
+        -entries["rank"].to_numpy() if layout == "scores" else None,
         field.seconds,
     )
 
@@ -109,7 +113,8 @@ def _listed(table: Table, header: str, layout: str, request: Request) -> pl.Data
             raise table.error(
                 at, "a ranking cannot hold objects. List the items' names, best first."
             )
-        return _entries(row, lists.names, lists.place.astype(np.float64))
+        entries = _entries(row, lists.names, lists.place.astype(np.float64))
+        return entries.filter(pl.Series(~is_declared(lists.names, request)))
     values, wrong = parse_numbers(lists.names)
     for at in np.flatnonzero(wrong)[:1]:
         name = quoted(lists.names[int(at)])
@@ -183,5 +188,5 @@ def _perhaps_orderings(table: Table, field: Field) -> str:
     return (
         f"The judges in {table.name}{' on ' + quoted(field.name) if field.name else ''} would agree"
         " much better if each row listed item numbers from first to last, instead of giving each"
-        " item's rank. Check which it is; for the former, give --layout orderings."
+        " item's rank. Give --layout orderings for the former, or --layout ranks for the latter."
     )

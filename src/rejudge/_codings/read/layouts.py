@@ -2,34 +2,40 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 
 import polars as pl
 
+from rejudge._codings.read.fields import check_plain, codebook_of, read_lists, variable_columns
+from rejudge._codings.read.wide import read_survey, read_wide
 from rejudge._io.cells.lists import coding_separator, coding_splitter, literal
+from rejudge._io.cells.marks import mark_columns
 from rejudge._io.cells.text import distinct, numbered
-from rejudge._io.headers import find_roles, header_key, is_known, names_role
-from rejudge._io.layouts import answers
-from rejudge._io.layouts.coding_fields import codebook_of, read_lists
-from rejudge._io.layouts.head import drop_false_judge, read_head, without_judges
-from rejudge._io.layouts.marks import mark_columns
-from rejudge._io.layouts.survey_codings import read_survey
-from rejudge._io.layouts.wide_codings import read_wide
+from rejudge._io.edges import with_blocks_named, with_header_settled
+from rejudge._io.fields import lone_field, named_headers, unstacked
+from rejudge._io.head import CONTEXT, drop_false_judge, read_head, without_judges
+from rejudge._io.headers import find_roles, header_key, header_of, is_known, may_name, names_role
 from rejudge._io.request import Request
 from rejudge._io.table import Table
-from rejudge._io.tidy import Tidy, tidy_from
-from rejudge._runtime.errors import quoted
+from rejudge._io.tidy import Tidy, stack_answers, tidy_from
+from rejudge._runtime.errors import InputError, quoted
 
-_KEY = ("document", "judge", "repeat")
-_ROLES = (*_KEY, "code", "reviews", "seconds", "batch", "date", "time", "gold")
+_KEY = ("document", "judge", "repeat", "variable")
+_ROLES = ("document", "judge", "code", "variable", "reviews", "batch", "gold", *CONTEXT[1:])
 _PLURALS = re.compile("codes|labels|tags|categories|topics|themes|classes|choices|annotations")
+_TOPICS = ("topic", "theme", "category", "class")
 
 
 def tidy_codings(table: Table, request: Request) -> Tidy:
     """Read the layout that was asked for, or the one that is certain."""
+    request = replace(request, has_batches=not request.is_truth)
     if request.is_truth:
         table, request = _as_truth(table, request)
+    table, request = unstacked(table, request, "document")
     layout = request.layout or table.layout
+    if layout not in ("long", "list") and not any(may_name(h, "code") for h in table.columns):
+        table = with_header_settled(with_blocks_named(table), request)
     roles = _roles(table, layout, request)
     is_survey = table.fields is not None or layout == "documents"
     if "code" not in roles and (is_survey or layout not in ("long", "list")):
@@ -42,8 +48,9 @@ def tidy_codings(table: Table, request: Request) -> Tidy:
         table = table.adding({roles["code"]: numbered(table.columns[roles["code"]])})
         table, layout = _long_or_list(table, roles, request)
     if layout == "list":
-        table, found = read_lists(table, [answers.single(roles["code"])], request, blank="none")
-        return answers.stack_answers(table, "list", found, roles, request)
+        table = table if table.single is not None or table.fields else replace(table, single=False)
+        table, found = read_lists(table, [lone_field(roles["code"])], request, blank="none")
+        return stack_answers(table, "list", found, roles, request)
     drop_false_judge(table, roles, "document", request)
     table, head = read_head(table, roles, request)
     body = pl.DataFrame({"name": table.columns[roles["code"]]})
@@ -52,9 +59,9 @@ def tidy_codings(table: Table, request: Request) -> Tidy:
 
 def _roles(table: Table, layout: str | None, request: Request) -> dict[str, str]:
     """`code` is among them only if one column holds the codes."""
-    named = answers.named_headers(table, request)
+    named = named_headers(table, request)
     roles = find_roles(table, _ROLES, request.columns, spare=named)
-    has_columns = layout in ("indicators", "judges", "documents")
+    has_columns = layout not in (None, "long", "list")
     if len(named) == len(request.fields) == 1 and not has_columns:
         return roles | {"code": named.pop()} if "document" in roles or not table.fields else roles
     is_sure = "code" in request.columns or names_role(roles.get("code", ""), "code")
@@ -64,9 +71,29 @@ def _roles(table: Table, layout: str | None, request: Request) -> dict[str, str]
     ticks = {h for h in mark_columns(table) if not any(names_role(h, role) for role in _KEY)}
     if len(ticks) > 1:
         roles = find_roles(table, _ROLES, request.columns, spare=named | ticks)
-    if has_columns or request.fields:
+    if has_columns or request.fields or _is_one_of_several(table, roles, request):
         roles.pop("code", None)
+    elif "code" not in roles and "variable" in roles and len(roles) == len(table.columns):
+        # With nothing beside it, a column such as `aspect` holds the codes.
+        roles["code"] = roles.pop("variable")
     return roles
+
+
+def _is_one_of_several(table: Table, roles: Mapping[str, str], request: Request) -> bool:
+    """`topic` beside `tone` is one variable among others, where judges differ on those too."""
+    if (
+        "code" not in roles
+        or "document" not in roles
+        or table.fields is not None
+        or "variable" in roles
+    ):
+        return False
+    free = [header for header in table.columns if header not in roles.values()]
+    if request.is_truth:
+        return not set(free).isdisjoint(request.variables)
+    if header_key(roles["code"]) not in _TOPICS or not ("judge" in roles or request.several):
+        return False
+    return bool(variable_columns(table, free, roles)) and _has_a_row_each(table, roles)
 
 
 def _as_truth(table: Table, request: Request) -> tuple[Table, Request]:
@@ -81,9 +108,9 @@ def _as_truth(table: Table, request: Request) -> tuple[Table, Request]:
     if code is None or "document" not in roles:
         return table, request
     if "gold" in roles and len(headers) > 2:
-        table = table.take(table.text(code).is_not_null().to_numpy())
-        table = replace(table, columns={h: table.columns[h] for h in (roles["document"], code)})
-    elif answers.named_headers(table, request):
+        kept = [roles["document"], code, header_of(table, "variable"), header_of(table, "sampled")]
+        table = table.take(table.text(code).is_not_null().to_numpy()).only(filter(None, kept))
+    elif named_headers(table, request) or not set(headers).isdisjoint(request.variables):
         return table, request
     columns = {role: header for role, header in request.columns.items() if role != "gold"}
     columns |= {"document": roles["document"], "code": code}
@@ -96,6 +123,7 @@ def _long_or_list(table: Table, roles: dict[str, str], request: Request) -> tupl
         return table, "list"
     written = distinct(table.columns[roles["code"]])[1].drop_nulls().str.strip_chars()
     odd = written.filter(written.str.contains(r"[;|,\n]|^[\[({]|^set\(")).sort().to_list()
+    check_plain(table, roles["code"], odd)
     if literals := sum(literal(cell) is not None for cell in odd):
         # A stray code such as `[1]` must not turn a coding's rows into repeats.
         is_list = 2 * literals > len(written) or _has_a_row_each(table, roles)
@@ -109,15 +137,18 @@ def _long_or_list(table: Table, roles: dict[str, str], request: Request) -> tupl
     if _PLURALS.fullmatch(header_key(roles["code"])) or (evident and codebook):
         return table, "list"
     has_a_row_each = (evident or separator != ",") and _has_a_row_each(table, roles)
-    cells = f"Cells such as {quoted(next(iter(evident or joined), ''))} in {table.name} were"
+    example = quoted(next(iter(evident or joined), ""))
     if evident and has_a_row_each:
-        return table.warning(f"{cells} read as lists. If they are not, give --layout long."), "list"
+        return table.noting(f"Cells such as {example} list codes that also occur apart."), "list"
     if evident or (has_a_row_each and not codebook):
-        table = table.warning(f"{cells} read as one code. If they are lists, give --layout list.")
+        raise InputError(
+            f"{table.name}: a cell such as {example} could be one code or a list of them. Give"
+            " --layout long if it is one code, or --layout list."
+        )
     return table, "long"
 
 
-def _has_a_row_each(table: Table, roles: dict[str, str]) -> bool:
+def _has_a_row_each(table: Table, roles: Mapping[str, str]) -> bool:
     key = pl.DataFrame([table.text(roles[role]).alias(role) for role in _KEY if role in roles])
     return not key.is_duplicated().any()
 

@@ -3,19 +3,41 @@
 from dataclasses import replace
 
 from rejudge._io.cells.numbers import parse_numbers
-from rejudge._io.headers import find_roles, names_role
-from rejudge._io.layouts.long_rankings import read_judge_columns, read_long, with_rows_as_ranks
-from rejudge._io.layouts.pairs import pair_roles, read_pairs
-from rejudge._io.layouts.wide_rankings import read_wide
+from rejudge._io.cells.text import as_text
+from rejudge._io.fields import named_headers
+from rejudge._io.head import CONTEXT
+from rejudge._io.headers import find_roles, header_of, names_role
 from rejudge._io.request import Request
 from rejudge._io.table import Table
 from rejudge._io.tidy import Tidy
+from rejudge._rankings.read.long import (
+    read_criteria,
+    read_judge_columns,
+    read_long,
+    with_rows_as_ranks,
+)
+from rejudge._rankings.read.pairs import pair_roles, read_best_worst, read_pairs
+from rejudge._rankings.read.wide import read_wide
 
-_CONTEXT = ("question", "judge", "repeat", "seconds", "time", "date")
+_CONTEXT = ("question", *CONTEXT, "variable")
 _SAMPLE = 200
 
 
 def tidy_rankings(table: Table, request: Request) -> Tidy:
+    """Each variable makes a question of its own."""
+    tidy = _read_layout(table, request)
+    if "variable" not in tidy.head:
+        return tidy
+    question = as_text(tidy.head["variable"])
+    if "unit" in tidy.head and question.n_unique() == 1:
+        return tidy
+    if "unit" in tidy.head:
+        question = as_text(tidy.head["unit"]) + ": " + question
+    note = "Each variable is ranked as a question of its own; --where chooses one."
+    return replace(tidy, head=tidy.head.with_columns(unit=question), notes=(*tidy.notes, note))
+
+
+def _read_layout(table: Table, request: Request) -> Tidy:
     """Read the layout that was asked for, or the one that is certain."""
     if request.is_truth or request.several:
         table = with_rows_as_ranks(table)
@@ -26,6 +48,10 @@ def tidy_rankings(table: Table, request: Request) -> Tidy:
         # The options describe the judgments, which may be laid out otherwise than their truth.
         request = replace(request, layout=None, fields=())
     layout = request.layout or table.layout
+    if layout == "best-worst" or (layout is None and is_plain and not is_long):
+        ends = find_roles(table, ("best", "worst", *_CONTEXT), request.columns)
+        if layout is not None or {"best", "worst"} <= ends.keys():
+            return read_best_worst(table, ends, request)
     if layout == "pairs" or (layout is None and is_plain and not is_long and not request.fields):
         pairs = pair_roles(table, request, _CONTEXT)
         if pairs is not None:
@@ -35,7 +61,15 @@ def tidy_rankings(table: Table, request: Request) -> Tidy:
                 "pairs need the columns winner and loser, or left, right and label. Name them, as"
                 " in --column winner=HEADER."
             )
-    if layout == "long" or (is_long and layout in (None, "scores")):
+    has_judge = "judge" in roles or request.several
+    is_rubric = "item" in roles and has_judge and layout in (None, "scores", "ranks")
+    if is_rubric and _is_sure(roles, "item", request) and (request.fields or not is_long):
+        is_named = len(named_headers(table, request)) > 1 or not is_long
+        if is_named and ("judge" in roles or layout is not None):
+            return read_criteria(table, roles, request)
+    if is_long and layout == "ranks" and "score" in roles and "score" not in request.columns:
+        roles["rank"] = roles.pop("score")
+    if layout == "long" or (is_long and layout in (None, "scores", "ranks")):
         return read_long(table, roles, request)
     if layout == "judges" or (layout in (None, "scores") and _has_judge_columns(table, roles)):
         return read_judge_columns(table, request)
@@ -51,7 +85,13 @@ def _long_roles(table: Table, request: Request) -> dict[str, str]:
     )
     roles: dict[str, str] = {}
     for measure in ("score",) if wants_scores else ("rank", "score"):
-        found = find_roles(table, ("item", measure, "shown", *_CONTEXT), request.columns)
+        found = find_roles(table, ("item", measure, "shown", "length", *_CONTEXT), request.columns)
+        document = header_of(table, "document")
+        if document is not None and "question" not in found and "item" in found:
+            is_rated = names_role(found.get("judge", ""), "judge")
+            system = header_of(table, "system") if is_rated else None
+            if found["item"] != document or system:
+                found |= {"question": document, "item": system or found["item"]}
         if _is_sure(found, measure, request):
             return found
         if "rank" not in roles:

@@ -1,1 +1,0 @@
-"""From tidy judgments to validated arrays."""

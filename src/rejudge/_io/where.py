@@ -1,0 +1,92 @@
+"""`--where`: the rows that are wanted."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.arrays import Bools
+from rejudge._io.cells.names import as_number, cleaned, folded
+from rejudge._io.cells.text import distinct
+from rejudge._io.headers import find_header, header_of, names_role
+from rejudge._io.request import Condition, Request
+from rejudge._io.table import Table
+from rejudge._io.tidy import Tidy
+from rejudge._runtime.errors import InputError, counted, listed, quoted
+
+
+def rows_wanted(table: Table, request: Request) -> tuple[Table, list[Condition]]:
+    """Apply `--where`. Also gives the conditions on what is no column, but may be a header."""
+    by_header: dict[str, list[Condition]] = {}
+    by_role = []
+    for one in request.where:
+        header = find_header(table.columns, one.header) or header_of(table, _role_of(one))
+        if request.is_truth and _role_of(one) == "judge":
+            continue
+        if header is None:
+            by_role.append(one)
+        else:
+            by_header.setdefault(header, []).append(one)
+    for header, conditions in by_header.items():
+        keep = _meeting(table.columns[header], conditions, request)
+        if keep.any() or request.several:
+            table = table.without(~keep, "row", f" by --where on {quoted(header)}")
+        elif not request.is_truth:
+            raise _nothing_left(table.name, header, table.columns[header])
+    return table, by_role
+
+
+def judgments_wanted(
+    tidy: Tidy, table: Table, conditions: Sequence[Condition], request: Request
+) -> Tidy:
+    """`--where judge!=ann` and `--where variable=tone` also work where those are columns."""
+    for role in dict.fromkeys(map(_role_of, conditions)):
+        column = "unit" if role == request.unit else role
+        if column == "judge" and column not in tidy.head:
+            tidy = replace(tidy, head=tidy.head.with_columns(judge=pl.lit(tidy.stem)))
+        if column in ("unit", "judge", "variable") and column in tidy.head:
+            keep = _meeting(
+                tidy.head[column], [c for c in conditions if _role_of(c) == role], request
+            )
+            if not keep.any() and not request.several:
+                raise _nothing_left(tidy.name, role, tidy.head[column])
+            note = f"--where on {quoted(role)} left out {counted(int((~keep).sum()), 'answer')}."
+            tidy = replace(tidy.take(keep), notes=(*tidy.notes, note))
+        elif not request.is_truth:
+            raise table.refusal(f"it has no column {quoted(role)}. Correct --where.")
+    return tidy
+
+
+def _role_of(condition: Condition) -> str:
+    roles = ("judge", "variable", "document", "question")
+    return next((role for role in roles if names_role(condition.header, role)), condition.header)
+
+
+def _meeting(cells: pl.Series, conditions: Sequence[Condition], request: Request) -> Bools:
+    """Whether each cell is one of the values wanted, if any are, and none of those unwanted."""
+    index, written = distinct(cells)
+    texts = cleaned(written).fill_null("")
+
+    def is_among(values: list[str]) -> Bools:
+        found = np.zeros(len(texts), dtype=np.bool_)
+        for value in values:
+            same = texts == value
+            if not same.any() and request.names != "exact":
+                same = as_number(folded(texts)) == as_number(folded(pl.Series([value])))[0]
+            found |= same.to_numpy()
+        return found
+
+    wanted, unwanted = (
+        [c.value for c in conditions if c.is_equal == side] for side in (True, False)
+    )
+    keep: Bools = ((is_among(wanted) | (not wanted)) & ~is_among(unwanted))[index]
+    return keep
+
+
+def _nothing_left(name: str, header: str, cells: pl.Series) -> InputError:
+    values = distinct(cells)[1].drop_nulls().sort()
+    return InputError(
+        f"{name}: --where leaves no rows. Under {quoted(header)} it has"
+        f" {listed(values, len(values), 8)}."
+    )

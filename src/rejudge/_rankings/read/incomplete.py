@@ -1,0 +1,73 @@
+"""Whether the items missing from rankings were not shown, or lay below the top few."""
+
+import numpy as np
+
+from rejudge._data.arrays import Floats, Ints, group_means, owners
+from rejudge._data.origin import Origin
+from rejudge._data.rankings import RankingArrays
+from rejudge._runtime.errors import InputError, counted, quoted
+
+# Chance alone should almost never turn a design of random subsets into a question.
+_SIGNIFICANCE = 1e-3
+# With this many appearances an item, lists of favourites would show in how often each is named.
+_ENOUGH_APPEARANCES = 10
+
+
+def as_unseen(rankings: RankingArrays, name: str) -> Origin:
+    """What there is to say about taking missing items as not shown. Asks if that is in doubt.
+
+    Judges who are shown subsets name every item about equally often. Judges who list their top few
+    name the good items more often, and then the two readings can give different orders.
+    """
+    sizes, items = np.diff(rankings.start), np.diff(rankings.slot_start)
+    question = owners(rankings.slot_start)
+    named = np.bincount(rankings.slot, minlength=len(question))
+    chance = sizes / items[rankings.question]
+    expected, variance = (
+        np.bincount(rankings.question, x) for x in (chance, chance * (1 - chance))
+    )
+    is_short = variance > 0
+    said = (
+        f"In {int((chance < 1).sum()):,} of {counted(len(sizes), 'ranking')}, some of the"
+        " question's items are missing"
+    )
+    is_small = expected[is_short].mean() < _ENOUGH_APPEARANCES
+    is_balanced = (np.abs(named - expected[question]) < 1).all() and (chance < 1).all()
+    if is_balanced or not (is_small or _is_uneven(named, expected, variance, rankings.slot_start)):
+        return Origin(notes=(f"{said}. Each is named about as often, so they were not shown.",))
+    if (swapped := _swapped(rankings, named)) is not None:
+        first, second = map(quoted, rankings.items.gather(rankings.slot_item[list(swapped)]))
+        raise InputError(
+            f"{name}: {said[0].lower()}{said[1:]}, and whether {first} or {second} comes first"
+            " depends on why. Give --unranked last if the judges saw them and listed only their"
+            " top few, or --unranked unseen if they were not shown."
+        )
+    return Origin(
+        warnings=(
+            f"{said}, and count as not shown. The order of the mean ranks is the same with"
+            " --unranked last, for judges who left them below the rest. --unranked unseen ends"
+            " this warning.",
+        )
+    )
+
+
+def _is_uneven(named: Ints, expected: Floats, variance: Floats, slot_start: Ints) -> bool:
+    """Cochran's Q test that every item of a question is equally likely to be in a ranking."""
+    from scipy.special import chdtrc
+
+    question, items, is_short = owners(slot_start), np.diff(slot_start), variance > 0
+    squares = np.bincount(question, (named - expected[question]) ** 2)
+    statistic = (squares * (items - 1) / items)[is_short] / variance[is_short]
+    return bool(chdtrc((items - 1)[is_short].sum(), statistic.sum()) < _SIGNIFICANCE)
+
+
+def _swapped(rankings: RankingArrays, named: Ints) -> tuple[int, int] | None:
+    """Two slots whose mean ranks lie in one order if the missing are unseen, and not if last."""
+    ranking, question = owners(rankings.start), owners(rankings.slot_start)
+    sizes, items = np.diff(rankings.start), np.diff(rankings.slot_start)[rankings.question]
+    unseen = group_means(rankings.slot, rankings.rank / (sizes + 1)[ranking], len(named)).round(9)
+    last = np.bincount(rankings.slot, rankings.rank - ((sizes + 1 + items) / 2)[ranking])
+    order = np.lexsort((last, unseen, question))
+    is_swap = (np.diff(last[order]) < 0) & (np.diff(question[order]) == 0)
+    at = int(is_swap.argmax())
+    return (int(order[at]), int(order[at + 1])) if is_swap.any() else None

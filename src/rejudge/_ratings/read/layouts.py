@@ -1,0 +1,387 @@
+"""Tables of ratings: a row for each, or a column for each judge, variable, system or document."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.arrays import Floats, Ints, same_as_previous, sort_order
+from rejudge._io.cells.missing import FAILED, blanked, check_scale, is_declared, looks_missing
+from rejudge._io.cells.numbers import holds_numbers, parse_numbers
+from rejudge._io.cells.text import distinct
+from rejudge._io.edges import row_names, with_blocks_named, with_header_settled
+from rejudge._io.fields import ROW_NUMBER, blocks_of, named_headers, questions, unstacked
+from rejudge._io.head import (
+    CONTEXT,
+    COVARIATE,
+    covariate_cells,
+    drop_false_judge,
+    read_covariates,
+    read_head,
+    without_judges,
+)
+from rejudge._io.headers import (
+    find_roles,
+    header_key,
+    header_of,
+    is_prose,
+    may_name,
+    names_a_judge,
+    names_role,
+)
+from rejudge._io.request import Request
+from rejudge._io.table import Field, Table
+from rejudge._io.tidy import Tidy, tidy_from
+from rejudge._runtime.errors import InputError, counted, listed, quoted
+
+_ROLES = ("document", "system", "variable", "judge", "rating", "length", "gold", *CONTEXT[1:])
+_KEY = ("document", "system", "variable", "judge")
+# Answers in words, from lowest to highest, and the number of the lowest.
+_SCALES: tuple[tuple[int, *tuple[str, ...]], ...] = (
+    (
+        0,
+        "fail failed false no incorrect wrong reject n f",
+        "pass passed true yes correct right accept y t",
+    ),
+    (
+        1,
+        "stronglydisagree",
+        "disagree somewhatdisagree",
+        "neutral neitheragreenordisagree undecided",
+        "agree somewhatagree",
+        "stronglyagree",
+    ),
+    (
+        1,
+        "stronglydisagree",
+        "disagree",
+        "somewhatdisagree",
+        "neutral neitheragreenordisagree",
+        "somewhatagree",
+        "agree",
+        "stronglyagree",
+    ),
+)
+_OUT_OF = r"^(-?[0-9.,]+) ?(?:/|out of) ?([0-9]+)$"
+_MOST_LEVELS = 1000
+# Squares of larger numbers, and their sums, would lose all precision or overflow.
+_LARGEST = 1e15
+
+
+def tidy_ratings(table: Table, request: Request) -> Tidy:
+    """Read the layout that was asked for, or the one that is certain."""
+    table, request = unstacked(table, request, "document")
+    layout = request.layout or ("long" if table.layout in ("long", "list") else None)
+    if layout != "long" and not any(may_name(header, "rating") for header in table.columns):
+        table = with_header_settled(with_blocks_named(table), request)
+    roles = _roles(table, layout, request)
+    if "rating" not in roles and layout != "long":
+        return _read_wide(table, roles, request)
+    for role in ("document", "rating"):
+        if role not in roles:
+            raise table.refusal(f"it has no {role} column. Name it with --column {role}=HEADER.")
+    drop_false_judge(table, roles, "document", request)
+    covariates = {} if request.is_truth else read_covariates(table, roles)
+    table = without_judges(table, roles, request)
+    _check_keys(table, roles, request)
+    variable = distinct(table.columns[roles["variable"]])[0] if "variable" in roles else None
+    table, rating = _ratings(table, [roles["rating"]], request, variable)
+    return _tidy(table, "long", roles, rating, covariates, request)
+
+
+def _roles(table: Table, layout: str | None, request: Request) -> dict[str, str]:
+    """`question, judge, item, score` is the same table as `document, judge, system, rating`."""
+    chosen, named = dict(request.columns), named_headers(table, request)
+    for alias, role in (("question", "document"), ("score", "rating")):
+        if alias in chosen:
+            chosen.setdefault(role, chosen.pop(alias))
+    question, document = header_of(table, "question"), header_of(table, "document")
+    if (
+        question
+        and "document" not in chosen
+        and question not in chosen.values()
+        and not table.fields
+    ):
+        if document is None or header_of(table, "system") is None:
+            chosen["document"] = question
+        if document and "document" in chosen and not {"item", "system"} & chosen.keys():
+            chosen["system"] = document
+    if "item" in chosen:
+        chosen.setdefault("system", chosen.pop("item"))
+    roles = find_roles(table, _ROLES, chosen, spare=named)
+    if request.is_truth and "gold" in roles:
+        roles["rating"] = roles.pop("gold")
+        roles.pop("judge", None)
+    elif len(named) == 1 and layout in (None, "long") and "document" in roles and "judge" in roles:
+        roles["rating"] = named.pop()
+    elif layout not in (None, "long") or named or _is_one_of_several(table, roles, chosen):
+        roles.pop("rating", None)
+    free = [h for h in table.columns if h not in roles.values() and h not in named]
+    if "rating" in roles and "document" not in roles:
+        if "system" in roles and not free:
+            roles["document"] = roles.pop("system")
+        elif len(free) == 1 and ("judge" in roles or request.is_truth):
+            roles["document"] = free[0]
+    is_open = "judge" not in roles and not (question or request.several or request.is_truth)
+    if (
+        is_open
+        and "rating" in roles
+        and not {"system", "judge"} & chosen.keys()
+        and may_name(header := roles.get("system", ""), "judge")
+        and not names_role(header, "system")
+    ):
+        raise InputError(
+            f"{table.name}: {quoted(header)} could name the judges, or the systems whose answers"
+            f" were rated. Give --column judge={quoted(header)} or --column"
+            f" system={quoted(header)}."
+        )
+    return roles
+
+
+def _is_one_of_several(table: Table, roles: Mapping[str, str], chosen: Mapping[str, str]) -> bool:
+    """`relevance` beside `fluency` is a variable, and not the only rating."""
+    header = roles.get("rating")
+    if header is None or "rating" in chosen or names_role(header, "rating"):
+        return False
+    if table.fields is not None or header_key(header) == "relevance":
+        return table.fields is not None or bool(read_covariates(table, roles).keys() - {"length"})
+    return False
+
+
+def _check_keys(table: Table, roles: Mapping[str, str], request: Request) -> None:
+    """Rows that an unread column tells apart may be about different things, and no repeats."""
+    free = [h for h in table.columns if h not in roles.values() and not is_prose(h)]
+    if not free or request.keep or table.layout or table.keep_last:
+        return
+    keys = [distinct(table.columns[roles[role]])[0] for role in (*_KEY, "repeat") if role in roles]
+    if not same_as_previous(keys, sort_order(keys)).any():
+        return
+    for header in free:
+        index, cells = distinct(table.columns[header])
+        is_few = len(cells) <= min(_MOST_LEVELS, table.height // 2)
+        if is_few and not same_as_previous([*keys, index], sort_order([*keys, index])).any():
+            options = [
+                f"--column {role}={quoted(header)}"
+                for role in ("system", "variable", "repeat")
+                if role not in roles
+            ]
+            raise InputError(
+                f"{table.name}: only {quoted(header)} tells some of a judge's ratings apart. Say"
+                f" what it is, with {' or '.join(options)}; or give --keep all if they are repeats."
+            )
+
+
+def _read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
+    """Each column's cells are stacked, with what the column stands for beside them."""
+    named = named_headers(table, request)
+    lead = None
+    if table.fields is None and not ("document" in roles and "judge" in roles):
+        lead = row_names(table, {*roles.values(), *named})
+    if "document" in roles and "judge" in roles:
+        drop_false_judge(table, roles, "document", request)
+    if request.layout == "judges":
+        roles.pop("judge", None)
+    fields = _rated(table, questions(table, [*roles.values(), lead or ""], request), request)
+    headers = [header for field in fields for header in field.labels]
+    if not headers:
+        raise table.refusal("it has no rating column. Name it with --column rating=HEADER.")
+    layout, labels = _meanings(table, fields, roles, lead, request)
+    for role in ("document", "judge"):
+        if role not in roles and role not in labels:
+            if lead is not None:
+                roles[role], lead = lead, None
+            elif role == "document" or not (
+                request.several or request.is_truth or "document" in roles
+            ):
+                table, roles[role] = table.adding({ROW_NUMBER: pl.Series(table.rows)}), ROW_NUMBER
+    column, row = np.divmod(np.arange(len(headers) * table.height), table.height)
+    variable = distinct(pl.Series(labels["variable"]))[0][column] if "variable" in labels else None
+    table, rating = _ratings(table, headers, request, variable)
+    is_given = ~np.isnan(rating)
+    if layout != "judges" and not is_given.all():
+        table = table.noting(f"Left out {counted(int((~is_given).sum()), 'empty answer')}.")
+    unread = [h for h in table.columns if h not in {*roles.values(), *headers}]
+    if unread and table.fields is None:
+        table = table.noting(f"Did not use {listed(unread, most=8)}.")
+    # A row's time is shared among its answers.
+    if "seconds" in roles:
+        table = table.adding(
+            {
+                roles["seconds"]: pl.Series(
+                    parse_numbers(table.columns[roles["seconds"]])[0]
+                    / np.maximum(is_given.reshape(len(headers), -1).sum(axis=0), 1)
+                )
+            }
+        )
+    long = replace(table.only(roles.values()), fields=None).gather(row[is_given])
+    for role, names in labels.items():
+        roles[role] = role if role not in long.columns else f"{role} (column)"
+        long = long.adding({roles[role]: pl.Series(names).gather(column[is_given])})
+    covariates = {"length": roles["length"]} if "length" in roles else {}
+    tidy = _tidy(long, layout, roles, rating[is_given], covariates, request)
+    return replace(tidy, used=tidy.used | set(headers), is_survey=table.fields is not None)
+
+
+def _rated(table: Table, fields: list[Field], request: Request) -> list[Field]:
+    """The questions that hold ratings. A survey's grids go before its lone numbers, such as age."""
+    if request.fields:
+        return fields
+
+    def holds_ratings(field: Field) -> bool:
+        cells = distinct(table.top(_MOST_LEVELS).stacked(field.labels))[1].drop_nulls()
+        is_number = any(holds_numbers(table, header) for header in field.labels)
+        return (
+            is_number or _worded(cells.filter(pl.Series(~is_declared(cells, request)))) is not None
+        )
+
+    rated = [field for field in fields if holds_ratings(field)]
+    grids = [field for field in rated if len(field.labels) > 1 or field.subject]
+    return grids or rated
+
+
+def _meanings(
+    table: Table, fields: list[Field], roles: dict[str, str], lead: str | None, request: Request
+) -> tuple[str, dict[str, list[str]]]:
+    """The layout, and by role, what each column stands for."""
+    headers = [header for field in fields for header in field.labels]
+    labels = [label for field in fields for label in field.labels.values()]
+    groups = [field.name for field in fields for _ in field.labels]
+    subjects = [field.subject for field in fields for _ in field.labels]
+    if all(subjects):
+        roles.pop("document", None)
+        names = [
+            label if len(set(groups)) == 1 or label == group else f"{group}: {label}"
+            for group, label in zip(groups, labels, strict=True)
+        ]
+        about = {"document": [str(subject) for subject in subjects]}
+        is_one = len(set(subjects)) == len(subjects)
+        return "documents", about if is_one else about | {
+            "variable": [
+                g if len(set(groups)) * len(set(subjects)) == len(groups) else n
+                for g, n in zip(groups, names, strict=True)
+            ]
+        }
+    if "judge" not in roles and (blocks := blocks_of(table, headers, request)) is not None:
+        return "judges", {
+            "variable": [one[0] for one in blocks],
+            "judge": [one[1] for one in blocks],
+        }
+    layout = request.layout or _layout(table, headers, roles, lead, request)
+    role = layout[:-1]
+    if role in roles and (role in request.columns or names_role(roles[role], role)):
+        raise table.refusal(
+            f"{quoted(roles[role])} already names the {layout}. Give another --layout."
+        )
+    roles.pop(role, None)
+    if len(set(labels)) == len(labels):
+        return layout, {role: labels}
+    # Several grids about the same things are several variables.
+    return layout, {role: headers} if role == "variable" else {role: labels, "variable": groups}
+
+
+def _layout(
+    table: Table, headers: list[str], roles: Mapping[str, str], lead: str | None, request: Request
+) -> str:
+    has_judge = "judge" in roles or request.several or request.is_truth
+    is_prompt = names_role(roles.get("document", ""), "question") and "system" not in roles
+    if set(headers) & set(request.variables):
+        return "variables"
+    if "judge" not in roles and (sum(map(names_a_judge, headers)) > 1 or "variable" in roles):
+        return "judges"
+    if has_judge and "document" not in roles and (lead is None or "judge" in roles):
+        return "documents"
+    if has_judge and not is_prompt and "variable" not in roles:
+        return "variables"
+    if not has_judge and "document" in roles and not is_prompt and "system" not in roles:
+        return "judges"
+    choices = ["judges"] * (not has_judge) + ["documents"] * ("document" not in roles)
+    choices += [
+        f"{role}s" for role in ("variable", "system") if role not in roles and "document" in roles
+    ]
+    if len(choices) == 1:
+        return choices[0]
+    raise InputError(
+        f"{table.name}: say what the columns {listed(headers)} stand for, with"
+        f" {' or '.join(f'--layout {choice}' for choice in choices)}; or name the one that holds"
+        " the ratings with --column rating=HEADER."
+    )
+
+
+def _ratings(
+    table: Table, headers: Sequence[str], request: Request, variable: Ints | None
+) -> tuple[Table, Floats]:
+    """The columns' numbers, one column below the other; NaN is no answer."""
+    table = blanked(table, headers, request)
+    cells = table.stacked(headers)
+    values, is_text = parse_numbers(cells, decimal_comma=table.decimal_comma)
+    if is_text.any():
+        rows = np.flatnonzero(is_text)
+        index, written = distinct(cells.gather(rows))
+        numbers = parse_numbers(written.str.replace(_OUT_OF, "$1"))[0]
+        if written.str.extract(_OUT_OF, 2).drop_nulls().n_unique() > 1:
+            numbers[:] = np.nan
+        is_gap = looks_missing(written) | written.str.contains(FAILED).to_numpy()
+        is_word = np.isnan(numbers) & ~is_gap
+        group = np.zeros(len(values), dtype=np.int32) if variable is None else variable
+        is_numbered = np.bincount(group, ~np.isnan(values)) > 0
+        words = written.filter(pl.Series(is_word))
+        if (worded := _worded(words)) is not None:
+            numbers[is_word] = worded
+            meanings = [
+                f"{quoted(word)} as {number:g}"
+                for number, word in sorted(zip(worded, words, strict=True))
+            ]
+            table = table.noting(f"Took {', '.join(meanings[:8])}.")
+        wrong = is_word[index] & (np.isnan(numbers[index]) | is_numbered[group[rows]])
+        for at in np.flatnonzero(wrong)[:1]:
+            column, row = divmod(int(rows[at]), table.height)
+            word = quoted(written[int(index[at])])
+            raise table.error(
+                row,
+                f"{word} under {quoted(headers[column])} is not a number. Correct it, or give"
+                f" --missing {word} if it means no answer. For labels, use rejudge code.",
+            )
+        values[rows] = numbers[index]
+    for at in np.flatnonzero(np.abs(values) > _LARGEST)[:1]:
+        raise table.error(
+            at % table.height,
+            f"a rating is past the limit of {_LARGEST:g} in size. Use a larger unit.",
+        )
+    if table.layout is None:
+        check_scale(table, headers, values, request, variable)
+    return table, values
+
+
+def _worded(words: pl.Series) -> list[float] | None:
+    """The numbers of words such as pass and fail, if all are on one known scale."""
+    keys = [header_key(word) for word in words.filter(pl.Series(~looks_missing(words)))]
+    for lowest, *steps in _SCALES:
+        number = {word: lowest + at for at, step in enumerate(steps) for word in step.split()}
+        is_finer = len(steps) == 5 and any(
+            {side, f"somewhat{side}"} <= set(keys) for side in ("agree", "disagree")
+        )
+        if keys and number.keys() >= set(keys) and not is_finer:
+            return [float(number[key]) for key in keys]
+    return None
+
+
+def _tidy(
+    table: Table,
+    layout: str,
+    roles: dict[str, str],
+    rating: Floats,
+    covariates: Mapping[str, str],
+    request: Request,
+) -> Tidy:
+    is_missing = np.isnan(rating)
+    table = table.without(is_missing, "row", " with no rating")
+    table, head = read_head(table, roles, request)
+    nobody = pl.repeat(None, table.height, dtype=pl.String, eager=True)
+    body = {
+        "name": table.columns.get(roles.get("system", ""), nobody),
+        "rating": pl.Series(rating[~is_missing]),
+    }
+    for name, header in covariates.items():
+        body[COVARIATE + name] = pl.Series(covariate_cells(table, name, header))
+    return tidy_from(table, layout, head, pl.DataFrame(body), roles=roles, read=covariates.values())
