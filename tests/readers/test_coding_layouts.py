@@ -6,7 +6,7 @@ import pytest
 from readers.judgments import refusal, said, sets
 
 import rejudge
-from rejudge._io.load import load_codings
+from rejudge._codings.read import load_codings
 
 THREE = {("d", "j", 1): {"a", "b"}, ("d", "k", 1): set(), ("e", "j", 1): {"b"}}
 

@@ -10,8 +10,10 @@ from command_line import run
 from readers.judgments import orders, refusal, sets
 
 import rejudge
-from rejudge._io.load import judgment_kind, load_code_truth, load_codings, load_rankings
+from rejudge._api.kinds import judgment_kind
+from rejudge._codings.read import load_code_truth, load_codings
 from rejudge._io.study_database import StudyAnswers
+from rejudge._rankings.read import load_rankings
 
 
 @pytest.fixture

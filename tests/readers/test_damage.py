@@ -11,14 +11,10 @@ import pytest
 from readers import test_exports as exports
 
 import rejudge
-from rejudge._io.load import (
-    load_code_truth,
-    load_codings,
-    load_rank_truth,
-    load_rankings,
-    load_table,
-)
-from rejudge._io.request import LAYOUTS
+from rejudge._codings.read import load_code_truth, load_codings
+from rejudge._io.load import load_table
+from rejudge._api.kinds import KINDS
+from rejudge._rankings.read import load_rank_truth, load_rankings
 
 TRIALS = int(os.environ.get("REJUDGE_DAMAGE_TRIALS", "12"))
 LONG = (
@@ -95,7 +91,7 @@ def damaged(data, draw):
 
 def ways_to_read(draw):
     ranked, coded = (
-        {"layout": draw.choice([None, None, None, *LAYOUTS[kind]])} for kind in LAYOUTS
+        {"layout": draw.choice([None, None, None, *KINDS[kind]["reader"].layouts])} for kind in ("rankings", "codings")
     )
     field = {"field": draw.choice([None, None, None, "fault", "a", "Q", "Q2"])}
     return [

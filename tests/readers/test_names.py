@@ -5,7 +5,7 @@ from readers.judgments import orders, said, sets
 
 import rejudge
 from rejudge._io.cells.text import distinct
-from rejudge._io.encoding.keys import sort_order
+from rejudge._data.arrays import sort_order
 
 
 @pytest.mark.parametrize("spelling", ["paris ", "PARIS", "Pa ris", "\uff30aris"])

@@ -5,7 +5,7 @@ import pytest
 from readers.judgments import orders, refusal, said
 
 import rejudge
-from rejudge._io.load import load_rankings
+from rejudge._rankings.read import load_rankings
 
 TWO = {("all", "j", 1): "c > a > b", ("all", "k", 1): "a > b > c"}
 

@@ -4,13 +4,9 @@ import polars as pl
 import pytest
 from readers.judgments import refusal, said
 
-from rejudge._io.load import (
-    load_code_truth,
-    load_codings,
-    load_rank_truth,
-    load_rankings,
-    load_table,
-)
+from rejudge._codings.read import load_code_truth, load_codings
+from rejudge._io.load import load_table
+from rejudge._rankings.read import load_rank_truth, load_rankings
 
 RANKINGS = load_rankings(
     pl.DataFrame({"question": ["q1", "q2"], "judge": "j", "ranking": "a > b > c"})

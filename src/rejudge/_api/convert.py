@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from rejudge._api.kinds import KINDS, JudgmentKind, judgment_kind
-from rejudge._api.result import Result
+from rejudge._api.results import ConvertResult
 from rejudge._api.run import Options, Run
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._io.files.sources import Source
@@ -24,7 +24,7 @@ def convert(
     codebook: Source | None = None,
     single: bool = False,
     **options: Unpack[Options],
-) -> Result:
+) -> ConvertResult:
     """Show how a file is read, and write it as a tidy table.
 
     Args:
@@ -36,9 +36,9 @@ def convert(
         single: Read one label a coding, and a judge's further rows as repeats.
 
     Returns:
-        The table `rankings`, `codings` or `ratings`, and `truth` if the source carries gold answers.
+        The table `rankings`, `codings` or `ratings`, and `truth` if the source has gold answers.
     """
-    with Run("convert", options, seed=0, level=None) as run:
+    with Run(ConvertResult, options, seed=0, level=None) as run:
         own = {"unranked": unranked, "codebook": codebook, "single": single or None}
         given = {name: value for name, value in own.items() if value is not None}
         if as_ is None:
@@ -52,7 +52,8 @@ def convert(
         tables = Tables({as_: lambda: frame} | ({} if truth is None else {"truth": lambda: truth}))
         settings = {"as": as_, "to": to and str(to), "unranked": unranked, "single": bool(single)}
         also = [] if to is None else [table_output(frame, Path(to))]
-        return run.finish(Analysis(tables, settings), page, read._origin(), also=also)
+        warnings = () if to is None else read._rereading()
+        return run.finish(Analysis(tables, settings, warnings), page, read._origin(), also=also)
 
 
 def _options(kind: JudgmentKind) -> set[str]:

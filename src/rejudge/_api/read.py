@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, TypeVar, Unpack
 
+import numpy as np
 import polars as pl
 
 from rejudge._codings import read as codings
@@ -57,6 +58,10 @@ class _Judgments(Loaded[_Arrays]):
     def _origin(self) -> Origin:
         return sum((arrays.origin for arrays in self._all()), Origin())
 
+    def _rereading(self) -> tuple[str, ...]:
+        """What the tidy table does not say by itself."""
+        return ()
+
     def _all(self) -> Iterable[Any]:
         return [self._arrays]
 
@@ -83,6 +88,11 @@ class Codings(_Judgments[codings.Variables]):
     def frame(self) -> pl.DataFrame:
         """The tidy table."""
         return codings.variables_table(self._arrays)
+
+    def _rereading(self) -> tuple[str, ...]:
+        if all(one.single or np.diff(one.start).max() > 1 for one in self._arrays.values()):
+            return ()
+        return ("No coding has two codes, so give --sets when you read the tidy table.",)
 
     def _all(self) -> Iterable[Any]:
         return self._arrays.values()

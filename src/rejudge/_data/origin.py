@@ -24,12 +24,16 @@ class About:
 
 @dataclass(frozen=True)
 class Origin:
-    """`notes` say what was read and left out; `warnings` say what could change an answer."""
+    """`notes` say what was read and left out; `warnings` say what could change an answer.
+
+    question: what an option must settle before these are analysed, though not to be looked at.
+    """
 
     paths: tuple[Path, ...] = ()
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     about: About | None = None
+    question: str | None = None
 
     def __add__(self, other: "Origin") -> "Origin":
         return Origin(
@@ -37,4 +41,5 @@ class Origin:
             self.notes + other.notes,
             self.warnings + other.warnings,
             self.about or other.about,
+            self.question or other.question,
         )

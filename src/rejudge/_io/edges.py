@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from itertools import accumulate, groupby
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -63,7 +63,7 @@ def with_blocks_named(table: Table) -> Table:
         return table
     below = tuple(as_text(cells.head(1))[0] for cells in table.columns.values())
     for upper, lower, body in ((table.above, table.header, table), (table.header, below, None)):
-        names = list(accumulate(upper, lambda before, cell: cell or before))
+        names = pl.Series(upper, dtype=pl.String).forward_fill().to_list()
         blocks = [
             [lower[n] for n in run] for _, run in groupby(range(len(names)), names.__getitem__)
         ]

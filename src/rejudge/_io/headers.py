@@ -11,7 +11,8 @@ from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError, listed, quoted
 
 _JUDGE = re.compile(
-    r"(?:judge|rater|coder|annotator|worker|reviewer|observer|expert|reader|labell?er|grader|marker|assessor).*|[jr]\d+"
+    r"(?:judge|rater|coder|annotator|worker|reviewer|observer|expert|reader|labell?er|grader"
+    r"|marker|assessor).*|[jr]\d+"
 )
 
 

@@ -10,7 +10,7 @@ from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.origin import About
 from rejudge._io.cells.numbers import read_numbers
 from rejudge._io.cells.text import as_text
-from rejudge._io.head import read_head
+from rejudge._io.head import COVARIATE, read_head
 from rejudge._io.headers import names_role
 from rejudge._io.request import Request
 from rejudge._io.table import Table
@@ -81,7 +81,9 @@ def tidy_from(
 ) -> Tidy:
     """Add notes on the columns that were renamed, and on those neither in `roles` nor `read`."""
     read = tuple(read)
+    kept = [name.removeprefix(COVARIATE) for name in body.columns if name.startswith(COVARIATE)]
     notes = _column_notes(table, roles, read) + _joined(table.notes)
+    notes += (f"Kept {listed(kept)} for --control.",) if kept else ()
     return Tidy(
         table.name,
         table.stem,

@@ -24,7 +24,7 @@ class Matcher:
         self._parts, self._names = parts, request.names
 
     def sampled(self, units: pl.Series, found: Ints, size: int) -> Floats | None:
-        """By judged unit: its chance of being drawn. `found` matches the truth's `units` to them."""
+        """By judged unit: its chance of being drawn. `found` matches `units` to them."""
         if not any("sampled" in part.head for part in self._parts):
             return None
         chances = np.full(size + 1, np.nan)

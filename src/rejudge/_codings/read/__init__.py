@@ -77,7 +77,7 @@ def load_variable_truths(
     else:
         found = matching_variables(name, true.drop_nulls(), judged.drop_nulls())
     read = next(iter(truths.values()))[0].origin
-    matched = {}
+    matched: dict[str | None, CodeTruth] = {}
     for at, (truth, parts) in zip(found.tolist(), truths.values(), strict=True):
         if at >= 0:
             truth = replace(truth, origin=Origin() if matched else read)
@@ -119,7 +119,7 @@ def read_codings(
     variables: Variables = {}
     for name, own in _by_variable(parts, request).items():
         before = earlier.get(name)
-        codes = _codes_of(book, name) if book is not None else before and before.codebook
+        codes = _codes_of(book, name) if book is not None else getattr(before, "codebook", None)
         is_single = single or (before is not None and before.single and not given.sets)
         variables[name] = encode_codings(own, replace(request, codebook=codes), single=is_single)
     origin = origin_of(inputs, parts, _summary(variables)) + origin

@@ -183,7 +183,7 @@ def _from_codebook(entries: Entries, codebook: pl.Series) -> Named:
                 else ""
             )
             + (f". Did you mean {quoted(near[0])}?" if near else ".")
-            + " Correct it, or add it to the codebook; if it means no answer, give it to --missing.",
+            + " Correct it, or add it to the codebook; if it is no answer, give it to --missing.",
         )
     if len(changed := codes.names.filter(codes.names != book.gather(found))):
         entries.notes.append(f"Spelled {listed(changed, len(changed))} as the codebook does.")

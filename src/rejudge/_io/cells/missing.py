@@ -89,7 +89,7 @@ def missing_codes(codes: pl.Series, request: Request) -> tuple[Bools, Bools]:
 
 
 def off_the_scale(values: Floats) -> Bools:
-    """Which numbers lie where no answer on the others' scale could: a failed -1, a 99, or a slip."""
+    """Which numbers lie off the others' scale: a failed -1, a 99, or a slip."""
     levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     is_off = np.isin(levels, _STAND_INS)
     rest = levels[~is_off]

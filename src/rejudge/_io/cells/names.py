@@ -141,7 +141,8 @@ def respelled(
     """
     if names == "exact":
         return named, _suspect_names(named.names, noun)
-    key, warnings = folded(named.names), []
+    key = folded(named.names)
+    warnings: list[str] = []
     if key.str.contains(".0", literal=True).any():
         # One gap in a column of whole numbers makes pandas write them all with a point.
         endings = key.str.extract(r"^-?[0-9]+(\.0+)$").drop_nulls()

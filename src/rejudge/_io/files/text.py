@@ -11,6 +11,7 @@ _ENCODINGS = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
     *("cp932", "cp949", "gb18030", "big5hkscs"),
 )
+_CALLED = {"ascii": "UTF-8", "utf-8": "UTF-8", "utf-8-sig": "UTF-8"}
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,8 @@ def decode(data: bytes, *, name: str, stem: str, encoding: str | None) -> Text:
     if encoding is None:
         import chardet
 
-        encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)[
-            "encoding"
-        ]
-    if encoding is None:
-        raise InputError(f"{name} is not a text file. Save it as CSV, or name its --encoding.")
+        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+        encoding = found["encoding"] or "utf-8"
     text = _decode_as(data, encoding, name)
     if text.count("\0", 0, 1000) > min(len(text), 1000) // 5:
         raise InputError(
@@ -51,7 +49,7 @@ def decode(data: bytes, *, name: str, stem: str, encoding: str | None) -> Text:
     if data.startswith(b"```"):
         # A table that was pasted from a chat keeps its fence.
         data = re.sub(rb"(?m)^```.*", b"", data)
-    return Text(name, stem, data, encoding)
+    return Text(name, stem, data, _CALLED.get(encoding.lower(), encoding))
 
 
 def _decode_as(data: bytes, encoding: str, name: str) -> str:
@@ -60,7 +58,8 @@ def _decode_as(data: bytes, encoding: str, name: str) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{name}, line {line}: this is not {encoding} text. Give another --encoding, or none."
+            f"{name}, line {line}: this is not {encoding} text. Name its --encoding, or save it as"
+            " CSV in UTF-8."
         ) from None
     except (LookupError, ValueError):
         raise InputError(

@@ -18,7 +18,7 @@ from rejudge._io.truths import Matcher
 from rejudge._rankings.read.arrays import encode_rankings
 from rejudge._rankings.read.layouts import tidy_rankings
 from rejudge._rankings.read.truth import match_rank_truth
-from rejudge._runtime.errors import check_choice, counted
+from rejudge._runtime.errors import InputError, check_choice, counted
 
 _FILE = re.compile(r"\.(?:csv|tsv|txt|xlsx|jsonl?|parquet|qrels|gz|zip)$", re.IGNORECASE)
 
@@ -27,7 +27,10 @@ def load_rankings(
     source: Source, *, unranked: str | None = None, **reading: Unpack[ReadOptions]
 ) -> RankingArrays:
     """Read rankings. `unranked` says what an item missing from one means."""
-    return read_rankings(source, unranked, request_for("rankings", reading))._arrays
+    rankings = read_rankings(source, unranked, request_for("rankings", reading))._arrays
+    if rankings.origin.question is not None:
+        raise InputError(rankings.origin.question)
+    return rankings
 
 
 def load_rank_truth(

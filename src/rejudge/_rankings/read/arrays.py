@@ -26,9 +26,35 @@ from rejudge._io.cells.text import compact, distinct
 from rejudge._io.entries import Entries, Judgments
 from rejudge._io.request import Request
 from rejudge._io.tidy import Tidy, tidy_frame
-from rejudge._rankings.read.arrays import Rows
 from rejudge._rankings.read.incomplete import as_unseen
 from rejudge._runtime.errors import InputError, counted, listed, quoted
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A row for each item of each ranking. `key` sorts a ranking, and puts unranked items last.
+
+    entry: the body row that each came from, or -1, once they no longer go row by row.
+    """
+
+    ranking: Ints
+    item: Ints
+    key: Ints
+    unranked: Bools
+    shown: Ints
+    entry: Ints | None = None
+
+    def take(self, keep: Bools) -> "Rows":
+        """Only these rows."""
+        entry = np.flatnonzero(keep) if self.entry is None else self.entry[keep]
+        return Rows(
+            self.ranking[keep],
+            self.item[keep],
+            self.key[keep],
+            self.unranked[keep],
+            self.shown[keep],
+            entry,
+        )
 
 
 def encode_rankings(
@@ -175,33 +201,6 @@ def shared_ranks(key: Ints, start: Ints) -> Ints:
 
 def _in_order(values: Any, order: Ints) -> Any:
     return values.take(order) if values.any() else values
-
-
-@dataclass(frozen=True)
-class Rows:
-    """A row for each item of each ranking. `key` sorts a ranking, and puts unranked items last.
-
-    entry: the body row that each came from, or -1, once they no longer go row by row.
-    """
-
-    ranking: Ints
-    item: Ints
-    key: Ints
-    unranked: Bools
-    shown: Ints
-    entry: Ints | None = None
-
-    def take(self, keep: Bools) -> "Rows":
-        """Only these rows."""
-        entry = np.flatnonzero(keep) if self.entry is None else self.entry[keep]
-        return Rows(
-            self.ranking[keep],
-            self.item[keep],
-            self.key[keep],
-            self.unranked[keep],
-            self.shown[keep],
-            entry,
-        )
 
 
 def _without_unanswered(

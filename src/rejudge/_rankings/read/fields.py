@@ -186,7 +186,7 @@ def _with_unranked(entries: pl.DataFrame, offered: Sequence[str], row: int) -> p
 
 def _perhaps_orderings(table: Table, field: Field) -> str:
     return (
-        f"The judges in {table.name}{' on ' + quoted(field.name) if field.name else ''} would agree"
+        f"{table.name}: the judges{' on ' + quoted(field.name) if field.name else ''} would agree"
         " much better if each row listed item numbers from first to last, instead of giving each"
         " item's rank. Give --layout orderings for the former, or --layout ranks for the latter."
     )

@@ -1,11 +1,14 @@
 """Whether the items missing from rankings were not shown, or lay below the top few."""
 
-import numpy as np
+from typing import Any
 
-from rejudge._data.arrays import Floats, Ints, group_means, owners
+import numpy as np
+from numpy.typing import NDArray
+
+from rejudge._data.arrays import Ints, group_means, owners
 from rejudge._data.origin import Origin
 from rejudge._data.rankings import RankingArrays
-from rejudge._runtime.errors import InputError, counted, quoted
+from rejudge._runtime.errors import counted, quoted
 
 # Chance alone should almost never turn a design of random subsets into a question.
 _SIGNIFICANCE = 1e-3
@@ -14,7 +17,7 @@ _ENOUGH_APPEARANCES = 10
 
 
 def as_unseen(rankings: RankingArrays, name: str) -> Origin:
-    """What there is to say about taking missing items as not shown. Asks if that is in doubt.
+    """What there is to say about taking missing items as not shown. Or else what to ask.
 
     Judges who are shown subsets name every item about equally often. Judges who list their top few
     name the good items more often, and then the two readings can give different orders.
@@ -33,25 +36,28 @@ def as_unseen(rankings: RankingArrays, name: str) -> Origin:
     )
     is_small = expected[is_short].mean() < _ENOUGH_APPEARANCES
     is_balanced = (np.abs(named - expected[question]) < 1).all() and (chance < 1).all()
-    if is_balanced or not (is_small or _is_uneven(named, expected, variance, rankings.slot_start)):
+    is_uneven = _is_uneven(named, expected, variance, rankings.slot_start)
+    if is_balanced or not (is_small or is_uneven):
         return Origin(notes=(f"{said}. Each is named about as often, so they were not shown.",))
-    if (swapped := _swapped(rankings, named)) is not None:
-        first, second = map(quoted, rankings.items.gather(rankings.slot_item[list(swapped)]))
-        raise InputError(
-            f"{name}: {said[0].lower()}{said[1:]}, and whether {first} or {second} comes first"
-            " depends on why. Give --unranked last if the judges saw them and listed only their"
-            " top few, or --unranked unseen if they were not shown."
-        )
-    return Origin(
-        warnings=(
-            f"{said}, and count as not shown. The order of the mean ranks is the same with"
-            " --unranked last, for judges who left them below the rest. --unranked unseen ends"
-            " this warning.",
-        )
+    remedy = (
+        "Give --unranked last if the judges saw them and listed only their top few, or --unranked"
+        " unseen if they were not shown."
     )
+    if (swapped := _swapped(rankings, named, anywhere=is_uneven)) is None:
+        return Origin(
+            warnings=(
+                f"{said}. They count as not shown, which leaves the same items in the lead."
+                f" {remedy}",
+            )
+        )
+    first, second = map(quoted, rankings.items.gather(rankings.slot_item[list(swapped)]))
+    doubt = f"{said}, and whether {first} or {second} comes first depends on why. {remedy}"
+    return Origin(warnings=(doubt,), question=f"{name}: i{doubt[1:]}")
 
 
-def _is_uneven(named: Ints, expected: Floats, variance: Floats, slot_start: Ints) -> bool:
+def _is_uneven(
+    named: Ints, expected: NDArray[Any], variance: NDArray[Any], slot_start: Ints
+) -> bool:
     """Cochran's Q test that every item of a question is equally likely to be in a ranking."""
     from scipy.special import chdtrc
 
@@ -61,13 +67,22 @@ def _is_uneven(named: Ints, expected: Floats, variance: Floats, slot_start: Ints
     return bool(chdtrc((items - 1)[is_short].sum(), statistic.sum()) < _SIGNIFICANCE)
 
 
-def _swapped(rankings: RankingArrays, named: Ints) -> tuple[int, int] | None:
-    """Two slots whose mean ranks lie in one order if the missing are unseen, and not if last."""
+def _swapped(rankings: RankingArrays, named: Ints, *, anywhere: bool) -> tuple[int, int] | None:
+    """Two slots whose mean ranks lie in one order if the missing are unseen, and not if last.
+
+    Among a few rankings some swap by chance, so unless `anywhere`, one must be a first place.
+    """
     ranking, question = owners(rankings.start), owners(rankings.slot_start)
     sizes, items = np.diff(rankings.start), np.diff(rankings.slot_start)[rankings.question]
     unseen = group_means(rankings.slot, rankings.rank / (sizes + 1)[ranking], len(named)).round(9)
     last = np.bincount(rankings.slot, rankings.rank - ((sizes + 1 + items) / 2)[ranking])
     order = np.lexsort((last, unseen, question))
     is_swap = (np.diff(last[order]) < 0) & (np.diff(question[order]) == 0)
+    if not anywhere:
+        leaders, others = (
+            one[rankings.slot_start[:-1]] for one in (order, np.lexsort((unseen, last, question)))
+        )
+        at = int((leaders != others).argmax())
+        return None if leaders[at] == others[at] else (int(leaders[at]), int(others[at]))
     at = int(is_swap.argmax())
     return (int(order[at]), int(order[at + 1])) if is_swap.any() else None

@@ -29,7 +29,7 @@ from rejudge._runtime.errors import InputError, counted, quoted
 
 
 def encode_ratings(parts: Sequence[Tidy], request: Request) -> RatingArrays:
-    """A judge's further ratings of a unit are repeats. The origin holds only what was found here."""
+    """A judge's further ratings are repeats. The origin holds only what was found here."""
     entries = Entries(parts, request, once=True)
     entries.respell_names("systems")
     has_systems = len(entries.name.names) > 0
