@@ -121,12 +121,12 @@ def test_single_reads_further_rows_as_repeats(file):
         ("d", "j", 2): {"a"},
         ("d", "j", 3): {"a"},
     }
-    assert sets(path) == {("d", "j", 1): {"a", "b"}}
-    assert said(rejudge.read_codings(path).warnings, "1 row", "--single")
+    assert all(option in refusal(sets, path) for option in ("--single", "--keep last", "--sets"))
+    assert sets(path, sets=True) == {("d", "j", 1): {"a", "b"}}
+    assert sets(path, keep="last") == {("d", "j", 1): {"a"}}
 
 
-def test_single_refuses_a_coding_without_exactly_one_code(file):
-    assert "row 3" in refusal(sets, file("task,worker,label", "d,j,a", "d,k,"), single=True)
+def test_single_refuses_a_coding_with_several_codes(file):
     assert "2 codes" in refusal(sets, file("task,worker,labels", "d,j,a;b"), single=True)
 
 
@@ -164,13 +164,15 @@ def test_a_date_becomes_the_batch(text):
     assert load_codings(frame).batch.to_list() == [date(2026, 3, 19)]
 
 
-def test_day_or_month_first_is_settled_by_any_cell_or_else_warned_of(file):
+def test_day_or_month_first_is_settled_by_any_cell_or_else_asked(file):
     header = "document,judge,code,date"
     settled = load_codings(file(header, "d,j,a,3/4/2026", "e,j,a,4/13/2026"))
     assert (settled.batch[0], settled.origin.warnings) == (date(2026, 3, 4), ())
-    doubtful = load_codings(file(header, "d,j,a,3/4/2026", "e,j,a,5/4/2026"))
-    assert doubtful.batch[0] == date(2026, 4, 3)
-    assert said(doubtful.origin.warnings, "day first")
+    path = file(header, "d,j,a,3/4/2026", "e,j,a,5/4/2026")
+    assert "--dates day-first" in refusal(sets, path)
+    assert load_codings(path, dates="day-first").batch[0] == date(2026, 4, 3)
+    assert load_codings(path, dates="month-first").batch[0] == date(2026, 3, 4)
+    assert load_codings(path, column={"date": ""}).batch is None
     assert "row 2: 'soon'" in refusal(sets, file(header, "d,j,a,soon"))
 
 

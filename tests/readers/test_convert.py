@@ -106,12 +106,12 @@ def test_the_kind_of_judgment(lines, kind, file):
 @pytest.mark.parametrize("out", ["out", "out.xlsx"])
 def test_our_own_results_are_a_truth(out, file, tmp_path):
     source = file("document,judge,code", "d,j,=a", "d,k,=a", "e,j,", "e,k,", "f,j,b", "f,k,b")
-    rejudge.code(source, method="majority", out=tmp_path / out)
+    rejudge.code(source, method="majority", sets=True, out=tmp_path / out)
     merged = tmp_path / out if out.endswith("xlsx") else tmp_path / out / "merged.csv"
-    truth = load_code_truth(merged, load_codings(source))
+    truth = load_code_truth(merged, load_codings(source, sets=True))
     assert truth.known.all()
     assert truth.codes.gather(truth.code).to_list() == ["=a", "b"]
-    assert {key[0]: codes for key, codes in sets(merged).items()} == {
+    assert {key[0]: codes for key, codes in sets(merged, sets=True).items()} == {
         "d": {"=a"},
         "e": set(),
         "f": {"b"},

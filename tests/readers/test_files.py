@@ -86,7 +86,7 @@ def test_the_note_gives_format_encoding_counts_and_what_was_left_out(file):
     data = ("Title\n" + CLEAN.replace("seconds", "mood")).encode("cp1252")
     notes = rejudge.read_rankings(file(data)).notes
     assert said(notes, "CSV", "Windows-1252", "2 rankings of 2 items by 2 judges")
-    assert said(notes, "Did not use 'mood'")
+    assert said(notes, "Kept 'mood'")
     assert said(notes, "1 row above the header")
 
 
@@ -182,7 +182,9 @@ def test_files_are_pieces_of_one_table_unless_they_overlap(file):
         for number, rows in enumerate((["j,a,1", "j,b,2"], ["j,c,3"], ["j,a,2", "j,b,1"]))
     )
     assert orders([first, second]) == {("all", "j", 1): "a > b > c"}
-    assert orders([first, again]) == {("all", "j", 1): "a > b", ("all", "j", 2): "b > a"}
+    assert "--keep all" in refusal(orders, [first, again])
+    assert list(orders([first, again], keep="all").values()) == ["a > b", "b > a"]
+    assert list(orders([first, again], keep="last").values()) == ["b > a"]
     assert "given twice" in refusal(orders, [first, first])
 
 

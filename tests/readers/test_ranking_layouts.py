@@ -31,7 +31,7 @@ TWO = {("all", "j", 1): "c > a > b", ("all", "k", 1): "a > b > c"}
         ["item,j,k", "a,2,1", "b,3,2", "c,1,3"],
         ["city,j,k", "a,2,1", "b,3,2", "c,1,3"],
         ["rank,j,k", "1,c,a", "2,a,b", "3,b,c"],
-        ["rater,model,score", "j,a,5", "j,b,-1", "j,c,9.5", "k,a,3", "k,b,2", "k,c,1"],
+        ["rater,model,score", "j,a,5", "j,b,-1.5", "j,c,9.5", "k,a,3", "k,b,2", "k,c,1"],
         ["worker_id,item,position", "j,a,20", "j,b,35", "j,c,10", "k,a,1", "k,b,2", "k,c,3"],
     ],
 )
@@ -69,7 +69,8 @@ def test_orderings_under_the_items_names_are_noticed_and_can_be_read():
     ranks, orderings = seen.argsort().argsort() + 1, seen.argsort() + 1
     ranks, orderings = (pl.DataFrame(x, list("abcdefgh"), orient="row") for x in (ranks, orderings))
     assert not rejudge.read_rankings(ranks).warnings
-    assert said(rejudge.read_rankings(orderings).warnings, "--layout orderings")
+    assert "--layout orderings" in refusal(orders, orderings)
+    assert orders(orderings, layout="ranks") != orders(ranks)
     assert orders(orderings, layout="orderings") == orders(ranks)
 
 
@@ -79,10 +80,11 @@ def test_items_may_be_named_by_numbers_that_are_no_places(file):
     }
 
 
-def test_a_time_that_cannot_be_read_leaves_the_rows_in_order(file):
+def test_a_time_that_cannot_be_read_matters_only_for_repeats(file):
+    assert len(orders(file("judge,timestamp,ranking", "j,noon,b > a", "k,dawn,a > b"))) == 2
     path = file("judge,timestamp,ranking", "j,noon,b > a", "j,dawn,a > b")
-    assert orders(path)["all", "j", 1] == "b > a"
-    assert said(rejudge.read_rankings(path).warnings, "row 2", "order of the rows")
+    assert "--column time=" in refusal(orders, path)
+    assert orders(path, column={"time": ""})["all", "j", 1] == "b > a"
 
 
 def test_ratings_do_not_pass_for_ranks(file):
@@ -205,9 +207,12 @@ def test_two_items_cannot_be_shown_in_one_place(file):
     assert "position 1" in refusal(orders, file("judge,item,rank,shown", "j,a,1,1", "j,b,2,1"))
 
 
-def test_zero_for_unranked_does_not_pass_in_silence(file):
-    path = file("judge,item,rank", "j,a,1", "j,b,0", "j,c,0")
-    assert said(rejudge.read_rankings(path).warnings, "rank of 0", "row 3")
+@pytest.mark.parametrize("rows", [["j,1,0,0"], ["j,1,2,0", "k,2,1,0"]])
+def test_a_rank_of_zero_is_asked_about(rows, file):
+    path = file("judge,a,b,c", *rows)
+    assert "--missing 0" in refusal(orders, path, layout="ranks")
+    assert orders(path, missing=0, unranked="last")["all", "j", 1].startswith("a > b")
+    assert orders(path, missing="", layout="ranks")["all", "j", 1].split(" > ")[0].endswith("c")
 
 
 @pytest.mark.parametrize(

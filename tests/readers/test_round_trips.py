@@ -137,7 +137,8 @@ def test_codings(layout, seed, ending, tmp_path):
         for row in CODING_ROWS[layout](chosen, codes)
     ]
     draw.shuffle(rows)
-    assert sets(saved(rows, ending, tmp_path)) == {key: set(c) for key, c in codings.items()}
+    found = sets(saved(rows, ending, tmp_path), names="exact", sets=True)
+    assert found == {key: set(codes) for key, codes in codings.items()}
 
 
 @pytest.mark.parametrize(("seed", "ending"), CASES)
@@ -149,7 +150,7 @@ def test_codings_with_a_column_for_each_judge_or_document(layout, seed, ending, 
         key = {"document": document} if layout == "judges" else {"judge": judge}
         row = rows.setdefault((*key.values(), repeat), key | {"repeat": repeat})
         row[judge if layout == "judges" else document] = ";".join(chosen) or "[]"
-    found = sets(saved(list(rows.values()), ending, tmp_path), layout=layout)
+    found = sets(saved(list(rows.values()), ending, tmp_path), layout=layout, names="exact")
     assert found == {key: set(chosen) for key, chosen in codings.items()}
 
 

@@ -69,7 +69,6 @@ def test_a_truth_that_cannot_score_is_refused(file):
     assert "shares no items" in refusal(true_ranks, file("ranking", "x > y"))
     assert "more than one order" in refusal(true_ranks, file("ranking", "a > b", "b > a"))
     assert "shares no documents" in refusal(true_codes, file("document,code", "d,x"))
-    assert "several judges" in refusal(true_codes, file("document,judge,code", "7,j,x", "7,k,y"))
 
 
 @pytest.mark.parametrize(
@@ -169,4 +168,4 @@ def test_a_row_of_averages_is_no_mode(file):
     rates = file("mode,minutes", "single,2", "reviewed,4", "Average,3")
     table, origin = load_table(rates, required=("mode", "minutes"), numbers=("minutes",))
     assert table["mode"].to_list() == ["single", "reviewed"]
-    assert "row 4: this looks like a summary" in origin.warnings[0]
+    assert said(origin.notes, "1 row of totals")

@@ -113,7 +113,7 @@ def check_plain(table: Table, header: str, cells: Iterable[str]) -> None:
 
 def _check_commas(table: Table, cells: list[str]) -> None:
     """Without a codebook, a comma inside a code looks like one between codes."""
-    for first, second in inseparable(cells)[:1]:
+    for first, second in sorted(inseparable(cells), key=lambda pair: not pair[1][0].islower())[:1]:
         raise InputError(
             f"{table.name}: {quoted(f'{first}, {second}')} could be one code or two. List the"
             " codes with --codebook, or give --separator , to split at every comma."
