@@ -113,7 +113,7 @@ def blocks_of(
         if len(headers) % 2:
             raise table.refusal("--layout coder-pairs needs two columns for each variable.")
         return [(f"variable {n // 2 + 1}", f"coder {n % 2 + 1}") for n in range(len(headers))]
-    parts = _crossed(headers)
+    parts = crossed(headers)
     if layout in BLOCKS and parts is None:
         raise table.refusal(
             f"--layout {layout} needs a column for every variable and judge, such as tone_ann."
@@ -137,7 +137,7 @@ def blocks_of(
     return parts if layout == "variable-judge" else [(b, a) for a, b in parts]
 
 
-def _crossed(headers: Sequence[str]) -> list[tuple[str, str]] | None:
+def crossed(headers: Sequence[str]) -> list[tuple[str, str]] | None:
     """The two parts of each header, if each of several first parts goes with each second."""
     joints = [list(_JOINTS.finditer(header)) for header in headers]
     if len(headers) < 4 or not all(joints):

@@ -1,13 +1,13 @@
 """The columns that say who judged what, when, and for how long."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from rejudge._data.arrays import Floats
+from rejudge._data.arrays import Floats, same_as_previous, sort_order
 from rejudge._io import limits
 from rejudge._io.cells.dates import DAY, Moments, parse_moments
 from rejudge._io.cells.marks import read_marks
@@ -228,3 +228,39 @@ def _doubt(table: Table, header: str) -> str:
         f"{table.name}: the dates under {quoted(header)} could have the day or the month first."
         " Give --dates day-first or --dates month-first."
     )
+
+
+def check_told_apart(
+    table: Table,
+    roles: Mapping[str, str],
+    request: Request,
+    could_be: Sequence[str],
+    read: Collection[str] = (),
+) -> None:
+    """A judge's rows that an unread column tells apart may be about different things.
+
+    `could_be` are the roles that such a column might play, and `read` the columns of answers.
+    """
+    used = {*roles.values(), *read, *request.wanted_headers}
+    free = [header for header in table.columns if header not in used and not is_prose(header)]
+    is_said = request.keep or request.sets or table.keep_last or table.layout or table.fields
+    if not free or is_said or ("judge" not in roles and request.unit not in roles):
+        return
+    named = (request.unit, "judge", "system", "variable", "repeat")
+    keys = [distinct(table.columns[roles[role]])[0] for role in named if role in roles]
+    groups = table.height - int(same_as_previous(keys, sort_order(keys)).sum())
+    for header in free if groups < table.height else ():
+        index, cells = distinct(table.columns[header])
+        # Most of its values recur for each judge, as an answer's own id or time would not.
+        is_crossed = 3 * groups * len(cells) <= 4 * table.height and groups > 1
+        if is_crossed and not same_as_previous([*keys, index], sort_order([*keys, index])).any():
+            remedy = "--sets" if "code" in roles else "--keep all"
+            options = [
+                f"--column {role}={quoted(header)}"
+                for role in (*could_be, "repeat")
+                if role not in roles
+            ]
+            raise InputError(
+                f"{table.name}: only {quoted(header)} tells a judge's rows apart. Say what it is,"
+                f" with {' or '.join(options)}; or give {remedy} if it does not matter."
+            )

@@ -11,7 +11,7 @@ import polars as pl
 
 from rejudge._data.origin import Origin
 from rejudge._io.edges import without_summaries
-from rejudge._io.exports.recognise import judgments_table
+from rejudge._io.exports.recognise import archive_records, judgments_table, judgments_tables
 from rejudge._io.files.delimited import read_delimited
 from rejudge._io.files.frames import frame_table
 from rejudge._io.files.json_records import Records
@@ -152,7 +152,14 @@ def _read(inputs: Sequence[Input], reader: Reader, request: Request) -> list[Tid
     """Bytes, then tables, then the rows that are wanted, then tidy judgments."""
     contents = [found for one in inputs for found in _contents(one, request)]
     request = replace(request, several=len(contents) > 1)
-    tables = [_table(content, one, reader, request) for one, content in contents]
+    # Exports are read together, since one file's ids may clash with another's.
+    plain = [found for _, found in contents if isinstance(found, Table | Text | Records)]
+    together = judgments_tables(plain, request) if len(plain) > 1 and not request.no_header else []
+    exported = dict(zip(map(id, plain), map(without_summaries, together), strict=False))
+    tables = [
+        exported.get(id(found)) or _table(found, one, reader, request) for one, found in contents
+    ]
+    del contents, plain, together, exported
     idle = [table for table in tables if not table.height and request.several]
     if len(idle) < len(tables):
         tables = [table for table in tables if table.height or not idle]
@@ -170,6 +177,8 @@ def _contents(one: Input, request: Request) -> list[tuple[Input, Content]]:
     content = one.open(request.encoding)
     if not isinstance(content, Archive):
         return [(one, content)]
+    if (records := archive_records(content.data, content.name, content.stem)) is not None:
+        return [(one, records)]
     return [(member, member.open(request.encoding)) for member in members_of(content)]
 
 

@@ -120,10 +120,10 @@ def _blanks_are_missing(entries: Entries) -> bool:
     coding = entries.by_entry(entries.judgments(within=Reviews(entries).keys()).of_row)
     if (_sets(coding, entries.name, 0)[0] > 1).any():
         return False
-    if blank.mean() > 0.5:
+    if blank.mean() > 0.5 or ("reviews" in entries.head and entries.head["reviews"].count()):
         raise entries.error(
             int(blank.argmax()),
-            "most codings are empty, like this one, and none has two codes. Give --single if an"
+            "this coding is empty, and no other has two codes. Give --single if an"
             " empty cell is a missing label, or --sets if the judge looked and chose no code.",
         )
     return True

@@ -14,7 +14,7 @@ from rejudge._io.cells.marks import mark_columns
 from rejudge._io.cells.text import distinct, numbered
 from rejudge._io.edges import with_blocks_named, with_header_settled
 from rejudge._io.fields import lone_field, named_headers, unstacked
-from rejudge._io.head import CONTEXT, drop_false_judge, read_head, without_judges
+from rejudge._io.head import CONTEXT, check_told_apart, drop_false_judge, read_head, without_judges
 from rejudge._io.headers import find_roles, header_key, header_of, is_known, may_name, names_role
 from rejudge._io.request import Request
 from rejudge._io.table import Table
@@ -52,6 +52,8 @@ def tidy_codings(table: Table, request: Request) -> Tidy:
         table, found = read_lists(table, [lone_field(roles["code"])], request, blank="none")
         return stack_answers(table, "list", found, roles, request)
     drop_false_judge(table, roles, "document", request)
+    if "judge" in roles:
+        check_told_apart(table, roles, request, ("variable",))
     table, head = read_head(table, roles, request)
     body = pl.DataFrame({"name": table.columns[roles["code"]]})
     return tidy_from(without_judges(table, roles, request), "long", head, body, roles=roles)

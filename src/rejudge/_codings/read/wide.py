@@ -17,7 +17,15 @@ from rejudge._io.cells.marks import EMPTY, OTHER, mark_columns, marks_of
 from rejudge._io.cells.missing import blanked
 from rejudge._io.cells.text import distinct
 from rejudge._io.edges import row_names
-from rejudge._io.fields import BLOCKS, ROW_NUMBER, blocks_of, lone_field, named_headers, questions
+from rejudge._io.fields import (
+    BLOCKS,
+    ROW_NUMBER,
+    blocks_of,
+    crossed,
+    lone_field,
+    named_headers,
+    questions,
+)
 from rejudge._io.head import drop_false_judge
 from rejudge._io.headers import find_header, header_key, names_a_judge
 from rejudge._io.request import Request
@@ -148,6 +156,12 @@ def _read_judges(
             " coders' columns for several variables do. Give --layout coder-pairs if they are"
             " that. If all are judges of one thing, give --layout judges --field '*'."
         )
+    if not request.fields and crossed([field.header for field in judges]):
+        table = table.warning(
+            f"Each column of {table.name} was read as another judge of one thing, as --layout"
+            " judges says. If its headers name variables too, give --layout judge-variable or"
+            " variable-judge."
+        )
     table, found = read_lists(table, judges, request, blank="unseen")
     return stack_answers(table, "judges", found, roles, request, label_as="judge")
 
@@ -192,7 +206,8 @@ def _layout(table: Table, headers: list[str], roles: dict[str, str], request: Re
     if "document" not in roles:
         raise table.refusal(
             "it has no document column. Name it with --column document=HEADER; or give --layout"
-            " judges if each row is a document, or --layout documents if each column is."
+            " judges if each row is a document, or --layout documents if each column is; or"
+            " --layout coder-pairs if each variable has two coders' columns."
         )
     marks, variables = mark_columns(table, headers), variable_columns(table, headers, roles)
     if request.is_truth and any(find_header(request.variables, header) for header in headers):

@@ -1,6 +1,7 @@
 """Names: cleaned, numbered, and matched where only their spelling differs."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 
 from rejudge._data.arrays import Bools, Ints, same_as_previous, sort_order
 from rejudge._io.cells.text import distinct, trimmed
-from rejudge._runtime.errors import InputError, listed
+from rejudge._runtime.errors import InputError, listed, quoted
 
 _INVISIBLE = "[\u200b\u2060\ufeff\x00]"
 _ODD_SPACE = "[\u00a0\u2007\u202f]"
@@ -19,6 +20,7 @@ _EXAMPLES = 3
 # Three letters running make a word; so do the short answers to a question.
 _WORD = r"(?i)\p{L}{3}|^(?:no|ok|ja|si|y|n)$"
 _WORDS = r"^(?:\P{L}|\p{Lu}?\p{Ll}{2,}|\p{Lu}{2,}\b|\b\p{L}\b)+$"
+_MOST_CHECKED = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -251,6 +253,7 @@ def _examples(names: pl.Series, group: Ints, wanted: Bools) -> str:
 
 def _suspect_names(names: pl.Series, noun: str) -> list[str]:
     """Names that may be slips, but that it would be a guess to change."""
+    _check_encodings(names, noun)
     warnings = []
     odd = names.filter(names.str.contains_any(["E+", ".", ",", ";"]))
     if len(odd) and len(rounded := odd.filter(odd.str.contains(_ROUNDED))):
@@ -270,3 +273,18 @@ def _has_stray_stop(odd: pl.Series, names: pl.Series) -> pl.Series:
     bare = odd.str.strip_chars_end(".,;")
     is_changed = bare != odd
     return is_changed & bare.is_in(names.implode()) if is_changed.any() else is_changed
+
+
+def _check_encodings(names: pl.Series, noun: str) -> None:
+    """Rows pasted together from files in two encodings spell `Café` as `CafÃ©` too."""
+    for name in names.filter(
+        names.str.contains("[\u00c2-\u00d1\u0102\u0139\u0413\u0420\u0421][^ -~]")
+    ).head(_MOST_CHECKED):
+        for page in ("cp1252", "cp1250", "cp1251"):
+            with suppress(UnicodeError):
+                if (twin := name.encode(page).decode()) in names:
+                    raise InputError(
+                        f"Among the {noun}, {quoted(name)} is {quoted(twin)} garbled: some rows are"
+                        " in UTF-8 and others in another encoding. Give the files that were joined"
+                        " separately, or correct those rows and save all as UTF-8."
+                    )

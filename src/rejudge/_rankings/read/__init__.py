@@ -28,6 +28,11 @@ def load_rankings(
 ) -> RankingArrays:
     """Read rankings. `unranked` says what an item missing from one means."""
     rankings = read_rankings(source, unranked, request_for("rankings", reading))._arrays
+    if len(rankings.slot) == len(rankings.judge):
+        raise InputError(
+            "No ranking holds two items, so there is nothing to order. For the mean of an item's"
+            " scores, use rejudge rate."
+        )
     if rankings.origin.question is not None:
         raise InputError(rankings.origin.question)
     return rankings

@@ -18,7 +18,7 @@ from rejudge._io.edges import (
     with_header_settled,
 )
 from rejudge._io.fields import lone_field, named_headers, questions
-from rejudge._io.head import CONTEXT
+from rejudge._io.head import CONTEXT, check_told_apart
 from rejudge._io.headers import find_roles, header_key, may_name
 from rejudge._io.request import Request
 from rejudge._io.table import Field, Table, is_unnamed
@@ -54,6 +54,8 @@ def read_wide(table: Table, request: Request) -> Tidy:
         roles |= {} if header is None else {lead: header}
     table = blanked(table, [h for h in table.columns if h not in roles.values()], request)
     layouts = recognise(table, _fields(table, roles, request), request)
+    answers = [header for field, _ in layouts for header in field.labels]
+    check_told_apart(table, roles, request, ("question", "item"), answers)
     read = []
     for field, layout in layouts:
         table, found = read_field(table, field, layout, request, roles)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from rejudge._data.arrays import Floats, Ints, same_as_previous, sort_order
+from rejudge._data.arrays import Floats, Ints
 from rejudge._io.cells.missing import FAILED, blanked, check_scale, is_declared, looks_missing
 from rejudge._io.cells.numbers import holds_numbers, parse_numbers
 from rejudge._io.cells.text import distinct
@@ -15,6 +15,7 @@ from rejudge._io.fields import ROW_NUMBER, blocks_of, named_headers, questions, 
 from rejudge._io.head import (
     CONTEXT,
     COVARIATE,
+    check_told_apart,
     covariate_cells,
     drop_false_judge,
     read_covariates,
@@ -25,7 +26,6 @@ from rejudge._io.headers import (
     find_roles,
     header_key,
     header_of,
-    is_prose,
     may_name,
     names_a_judge,
     names_role,
@@ -36,7 +36,6 @@ from rejudge._io.tidy import Tidy, tidy_from
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 
 _ROLES = ("document", "system", "variable", "judge", "rating", "length", "gold", *CONTEXT[1:])
-_KEY = ("document", "system", "variable", "judge")
 # Answers in words, from lowest to highest, and the number of the lowest.
 _SCALES: tuple[tuple[int, *tuple[str, ...]], ...] = (
     (
@@ -84,7 +83,7 @@ def tidy_ratings(table: Table, request: Request) -> Tidy:
     drop_false_judge(table, roles, "document", request)
     covariates = {} if request.is_truth else read_covariates(table, roles)
     table = without_judges(table, roles, request)
-    _check_keys(table, roles, request)
+    check_told_apart(table, roles, request, ("system", "variable"))
     variable = distinct(table.columns[roles["variable"]])[0] if "variable" in roles else None
     table, rating = _ratings(table, [roles["rating"]], request, variable)
     return _tidy(table, "long", roles, rating, covariates, request)
@@ -149,29 +148,6 @@ def _is_one_of_several(table: Table, roles: Mapping[str, str], chosen: Mapping[s
     return False
 
 
-def _check_keys(table: Table, roles: Mapping[str, str], request: Request) -> None:
-    """Rows that an unread column tells apart may be about different things, and no repeats."""
-    free = [h for h in table.columns if h not in roles.values() and not is_prose(h)]
-    if not free or request.keep or table.layout or table.keep_last:
-        return
-    keys = [distinct(table.columns[roles[role]])[0] for role in (*_KEY, "repeat") if role in roles]
-    if not same_as_previous(keys, sort_order(keys)).any():
-        return
-    for header in free:
-        index, cells = distinct(table.columns[header])
-        is_few = len(cells) <= min(_MOST_LEVELS, table.height // 2)
-        if is_few and not same_as_previous([*keys, index], sort_order([*keys, index])).any():
-            options = [
-                f"--column {role}={quoted(header)}"
-                for role in ("system", "variable", "repeat")
-                if role not in roles
-            ]
-            raise InputError(
-                f"{table.name}: only {quoted(header)} tells some of a judge's ratings apart. Say"
-                f" what it is, with {' or '.join(options)}; or give --keep all if they are repeats."
-            )
-
-
 def _read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     """Each column's cells are stacked, with what the column stands for beside them."""
     named = named_headers(table, request)
@@ -186,6 +162,9 @@ def _read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     headers = [header for field in fields for header in field.labels]
     if not headers:
         raise table.refusal("it has no rating column. Name it with --column rating=HEADER.")
+    check_told_apart(
+        table, roles, request, ("document", "system", "variable"), [*headers, lead or ""]
+    )
     layout, labels = _meanings(table, fields, roles, lead, request)
     for role in ("document", "judge"):
         if role not in roles and role not in labels:
