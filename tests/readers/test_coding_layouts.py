@@ -3,9 +3,8 @@ from datetime import date
 import pandas as pd
 import polars as pl
 import pytest
-from readers.judgments import refusal, said, sets
+from readers.judgments import refusal, sets
 
-import rejudge
 from rejudge._codings.read import load_codings
 
 THREE = {("d", "j", 1): {"a", "b"}, ("d", "k", 1): set(), ("e", "j", 1): {"b"}}

@@ -11,9 +11,9 @@ import pytest
 from readers import test_exports as exports
 
 import rejudge
+from rejudge._api.kinds import KINDS
 from rejudge._codings.read import load_code_truth, load_codings
 from rejudge._io.load import load_table
-from rejudge._api.kinds import KINDS
 from rejudge._rankings.read import load_rank_truth, load_rankings
 
 TRIALS = int(os.environ.get("REJUDGE_DAMAGE_TRIALS", "12"))
@@ -21,9 +21,7 @@ LONG = (
     "question,judge,repeat,item,rank,shown,seconds\n"
     "q,j,1,a,1,2,3.5\nq,j,1,b,2,1,3.5\nq,k,1,b,1,1,4\nq,k,1,a,,2,4\n"
 )
-CODED = (
-    "document,judge,code,reviews,date\nd,j,a,,2026-03-09\nd,j,b,,\nd,k,,,3/19/2026\nd,r,b,j;k,2026-03-10\n"
-)
+CODED = "document,judge,code,reviews,date\nd,j,a,,2026-03-09\nd,j,b,,\nd,k,,,3/19/2026\nd,r,b,j;k,2026-03-10\n"
 
 
 def written(method):
@@ -91,7 +89,8 @@ def damaged(data, draw):
 
 def ways_to_read(draw):
     ranked, coded = (
-        {"layout": draw.choice([None, None, None, *KINDS[kind]["reader"].layouts])} for kind in ("rankings", "codings")
+        {"layout": draw.choice([None, None, None, *KINDS[kind]["reader"].layouts])}
+        for kind in ("rankings", "codings")
     )
     field = {"field": draw.choice([None, None, None, "fault", "a", "Q", "Q2"])}
     return [

@@ -4,8 +4,8 @@ import pytest
 from readers.judgments import orders, said, sets
 
 import rejudge
-from rejudge._io.cells.text import distinct
 from rejudge._data.arrays import sort_order
+from rejudge._io.cells.text import distinct
 
 
 @pytest.mark.parametrize("spelling", ["paris ", "PARIS", "Pa ris", "\uff30aris"])
