@@ -21,7 +21,10 @@ LONG = (
     "question,judge,repeat,item,rank,shown,seconds\n"
     "q,j,1,a,1,2,3.5\nq,j,1,b,2,1,3.5\nq,k,1,b,1,1,4\nq,k,1,a,,2,4\n"
 )
-CODED = "document,judge,code,reviews,date\nd,j,a,,2026-03-09\nd,j,b,,\nd,k,,,3/19/2026\nd,r,b,j;k,2026-03-10\n"
+CODED = (
+    "document,judge,code,reviews,date\n"
+    "d,j,a,,2026-03-09\nd,j,b,,\nd,k,,,3/19/2026\nd,r,b,j;k,2026-03-10\n"
+)
 
 
 def written(method):
