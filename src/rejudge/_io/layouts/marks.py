@@ -1,4 +1,5 @@
 """Moved: import from `_io.cells.marks`."""
 
-from rejudge._io.cells.marks import *  # noqa: F403
-from rejudge._io.cells.marks import read_marks  # noqa: F401
+from rejudge._io.cells.marks import mark_columns, marks_of, read_marks
+
+__all__ = ["mark_columns", "marks_of", "read_marks"]
