@@ -31,7 +31,6 @@ class FitOptions(Generic[Truth]):
     learn: Truth | None = None
     warm_start: Any = None
     tuning: Mapping[str, Any] = field(default_factory=dict)
-    level: float = 0.95  # TRANSITIONAL: goes once no fit reads it
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
