@@ -156,6 +156,7 @@ def estimates(world, random):
         codings,
         truth=truth if world.tables != ("agreement",) else None,
         method="majority",
+        sets=not world.single,
         scale="interval" if world.single else "nominal",
         quiet=True,
     )

@@ -94,7 +94,7 @@ def test_false_rates_count_the_whole_codebook():
 
 
 def test_a_true_code_that_nobody_used_counts_as_missed():
-    result = analysed(written("a|a", "b|"), {"d000": {"a", "z"}, "d001": {"b"}})
+    result = analysed(written("a|a", "b|"), {"d000": {"a", "z"}, "d001": {"b"}}, sets=True)
     assert by(result.codes, "code")["z"]["hit_rate"] == 0
     assert by(result.modes, "mode")["single"]["hit_rate"] == approx(1 / 2)
 

@@ -14,7 +14,7 @@ def test_masi_weights_are_not_rounded():
 
 
 def test_two_empty_sets_agree():
-    result = analysed(written("|", "a|a", "a|", "b|b"))
+    result = analysed(written("|", "a|a", "a|", "b|b"), sets=True)
     assert value(result, "alpha_masi") == approx(2 / 3)
     assert value(result, "raw") == approx(3 / 4)
 
@@ -62,7 +62,7 @@ def test_kappas_interval_is_not_that_of_the_null():
 
 
 def test_choosing_nothing_is_a_vote_and_not_looking_is_none():
-    votes = analysed(written("x||-", "y|y|y")).votes.filter(code="x")
+    votes = analysed(written("x||-", "y|y|y"), sets=True).votes.filter(code="x")
     assert votes["votes", "judges", "probability", "tied"].rows() == [(1, 2, 0.5, True)]
 
 

@@ -1,4 +1,4 @@
-"""Scales, shares, opinions, and codings that were chosen because of earlier answers."""
+"""Scales, shares, opinions, variables, and codings that were chosen because of earlier answers."""
 
 from dataclasses import replace
 
@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from coding.plain import analysed, drawn, frame, measure, truth_frame, written
+from command_line import run
 from polars.testing import assert_frame_equal
 from pytest import approx
 from scipy.stats import binomtest
@@ -13,8 +14,8 @@ from statsmodels.stats.inter_rater import cohens_kappa
 
 import rejudge
 from rejudge._codings.analysis import analyse
+from rejudge._codings.read import load_code_truth, load_codings
 from rejudge._codings.study import CodedVariable
-from rejudge._io.load import load_code_truth, load_codings
 
 
 def tables_of(codings, truth):
@@ -84,3 +85,49 @@ def test_an_opinion_has_only_the_panels_probability():
     assert result.diagnostics["model"]
     assert result.merged.filter(pl.col("probability") != pl.col("panel_probability")).is_empty()
     assert not any("Verify" in warning for warning in result.warnings)
+
+
+@pytest.fixture
+def variables():
+    """Each variable's codings and truth: ordered words, and sets from fewer judges."""
+    return {"tone": drawn(1, single=True), "topics": drawn(2, judges=3, documents=20)}
+
+
+def together(variables):
+    return pl.concat(
+        frame(work).with_columns(variable=pl.lit(name)) for name, (work, _) in variables.items()
+    )
+
+
+def test_each_variable_is_analysed_as_it_would_be_alone(variables):
+    judges = pl.DataFrame({"judge": ["j0", "j1", "j2", "j3"], "team": ["x", "y", "x", "y"]})
+    work, truth = variables["topics"]
+    known = truth_frame(truth).with_columns(variable=pl.lit("topics"))
+    result = analysed(together(variables), known, judges=judges)
+    alone = {
+        "tone": analysed(variables["tone"][0], judges=judges),
+        "topics": analysed(work, truth, judges=judges),
+    }
+    for variable, own in alone.items():
+        for name, table in own.tables.items():
+            assert_frame_equal(
+                result.tables[name].filter(variable=variable).select(table.columns), table
+            )
+    assert result.scores["variable"].unique().to_list() == ["topics"]
+    assert result.reliability["variable", "alpha"].rows() == [
+        ("tone", measure(alone["tone"], "alpha")["value"]),
+        ("topics", measure(alone["topics"], "alpha_pooled")["value"]),
+    ]
+
+
+def test_a_variable_has_its_own_scale_on_the_command_line(tmp_path):
+    stars = written(*["1|2", "2|2", "3|3", "1|1", "3|2"] * 4)
+    together({"stars": (stars, None), "tone": drawn(1, single=True)}).write_csv(tmp_path / "in.csv")
+    rejudge.code(tmp_path / "in.csv", method="majority", report=tmp_path / "r.html", quiet=True)
+    done = run("code", tmp_path / "in.csv", "--method", "majority", "--scale", "stars=interval")
+    assert "Reliability" in done.out
+    assert done.out.count("alpha_interval") == 1
+    with pytest.raises(rejudge.InputError, match=r"For 'tone'.*VARIABLE=interval"):
+        analysed(tmp_path / "in.csv", scale="interval")
+    with pytest.raises(rejudge.InputError, match="names the variable 'star'"):
+        analysed(tmp_path / "in.csv", scale={"star": "interval"})

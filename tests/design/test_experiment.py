@@ -8,7 +8,7 @@ from scipy import stats
 import rejudge
 from rejudge._codings.experiment.control import control_table
 from rejudge._codings.experiment.mixed import fit_mixed
-from rejudge._io.load import load_codings
+from rejudge._codings.read import load_codings
 
 
 @pytest.mark.parametrize(("documents", "judges"), [(30, 8), (6, 20)])

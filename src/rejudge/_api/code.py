@@ -10,9 +10,9 @@ from rejudge._api.run import Options, Run
 from rejudge._codings.analysis import analyse
 from rejudge._codings.models.registry import METHODS
 from rejudge._codings.options import judge_attributes, label_scales
+from rejudge._codings.read import load_coded_variables, load_variable_truths
 from rejudge._codings.study import CodedVariable
-from rejudge._data.codings import CodeTruth, CodingArrays
-from rejudge._io.load import Source, load_code_truth, load_codings, load_table
+from rejudge._io.load import Source, load_table
 from rejudge._report.code.page import page
 from rejudge._runtime.errors import InputError, check_choice
 
@@ -60,15 +60,12 @@ def code(
         check_choice("method", method, METHODS)
         if learn:
             _check_learning(method, has_truth=truth is not None)
-        codings = load_codings(source, codebook=codebook, single=single, **run.reading)
-        variables: dict[str | None, CodingArrays] = {None: codings}
-        truths: dict[str | None, CodeTruth] = (
-            {} if truth is None else {None: load_code_truth(truth, codings, **run.reading)}
-        )
+        variables = load_coded_variables(source, codebook=codebook, single=single, **run.reading)
+        truths = {} if truth is None else load_variable_truths(truth, variables, **run.reading)
         origins = [one.origin for one in variables.values()] + [
             one.origin for one in truths.values()
         ]
-        attributes = order = None
+        attributes = None
         if judges is not None:
             names = pl.concat(one.judges for one in variables.values()).unique().sort()
             table, origin = load_table(
@@ -76,11 +73,7 @@ def code(
             )
             attributes = judge_attributes(table, origin, names)
             origins.append(origin)
-        if scale != "nominal" and codebook is not None:
-            order = load_table(codebook, required=("code",), optional=("variable",), **run.reading)[
-                0
-            ]
-        scales = label_scales(scale, variables, order)
+        scales = label_scales(scale, variables)
         studies = {
             variable: CodedVariable(
                 codings=codings,

@@ -72,9 +72,7 @@ def judge_attributes(frame: pl.DataFrame, origin: Origin, judges: pl.Series) -> 
 
 
 def label_scales(
-    scale: str | Mapping[str, str],
-    variables: Mapping[str | None, CodingArrays],
-    codebook: pl.DataFrame | None,
+    scale: str | Mapping[str, str], variables: Mapping[str | None, CodingArrays]
 ) -> dict[str | None, Scale | None]:
     """Each variable's scale. One that a mapping leaves out is nominal."""
     asked = dict(scale.items()) if isinstance(scale, Mapping) else dict.fromkeys(variables, scale)
@@ -86,13 +84,8 @@ def label_scales(
             raise InputError(
                 f"--scale names the variable {quoted(variable)}. The data has {known}."
             )
-        book = codebook
-        if book is not None and variable is not None and "variable" in book.columns:
-            book = book.filter(pl.col("variable").fill_null(variable) == variable)
         try:
-            scales[variable] = _label_scale(
-                name, variables[variable], None if book is None else book["code"]
-            )
+            scales[variable] = _label_scale(name, variables[variable])
         except InputError as error:
             if variable is None:
                 raise
@@ -103,7 +96,7 @@ def label_scales(
     return scales
 
 
-def _label_scale(scale: str, codings: CodingArrays, codebook: pl.Series | None) -> Scale | None:
+def _label_scale(scale: str, codings: CodingArrays) -> Scale | None:
     """Numbers stand at their values. Other ordinal labels stand in the codebook's order."""
     if scale == "nominal":
         return None
@@ -116,7 +109,7 @@ def _label_scale(scale: str, codings: CodingArrays, codebook: pl.Series | None) 
     words = codings.codes.filter(~np.isfinite(position))
     if len(words) == 0:
         return Scale(position, interval=scale == "interval", numeric=True)
-    if scale == "interval" or codebook is None:
+    if scale == "interval" or (codebook := codings.codebook) is None:
         raise InputError(
             f"--scale {scale} cannot place the label {quoted(words[0])}, which is not a number."
             " For ordered words, give --scale ordinal and a --codebook that lists them in order."
