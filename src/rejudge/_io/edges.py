@@ -12,7 +12,7 @@ from rejudge._io.cells.lists import literal
 from rejudge._io.cells.missing import looks_missing
 from rejudge._io.cells.numbers import ordinal, parse_numbers
 from rejudge._io.cells.text import as_text, trimmed
-from rejudge._io.headers import header_key, is_known
+from rejudge._io.headers import find_header, header_key, is_known
 from rejudge._io.request import Request
 from rejudge._io.table import Table, is_unnamed, named_columns
 from rejudge._runtime.errors import InputError
@@ -25,8 +25,9 @@ _SAMPLE = 2000
 def with_header_settled(table: Table, request: Request) -> Table:
     """A first row that holds what the other rows hold is an answer, and not a header."""
     first = [cell for cell in table.header if cell is not None]
-    is_said = request.no_header is not None or any(request.columns.values()) or request.fields
-    if not first or is_said or table.fields is not None or is_known(first[0]):
+    is_named = any(find_header(first, name) for name in (*request.wanted_headers, *request.fields))
+    is_plain = table.fields is None and table.layout is None and request.no_header is None
+    if not first or is_named or not is_plain or is_known(first[0]) or sum(map(is_known, first)) > 1:
         return table
     if len(first) == 1:
         is_list = re.search(r"\S ?> ?\S", first[0]) or literal(first[0]) is not None

@@ -76,7 +76,7 @@ _ROLES = {
     "code": _names(
         "code label",
         "codes labels tags categories topics themes classes choices tag category class annotation"
-        " annotations answer choice rating topic theme response",
+        " annotations answer choice rating score topic theme response",
     ),
     "gold": _names(
         "gold truth groundtruth goldlabel truelabel goldcode truecode goldlabels truelabels gt"

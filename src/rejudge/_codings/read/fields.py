@@ -27,7 +27,7 @@ from rejudge._runtime.errors import InputError, quoted
 
 _SAMPLE = 2000
 _FEW_LABELS = 12
-_NO_VARIABLE = re.compile("^(?:confidence|certainty|status|id|index)$")
+_NO_VARIABLE = re.compile("^(?:confidence|certainty|status|id|index|system|length)$")
 
 
 def codebook_of(table: Table, request: Request) -> set[str]:

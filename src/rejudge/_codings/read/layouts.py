@@ -15,7 +15,14 @@ from rejudge._io.cells.text import distinct, numbered
 from rejudge._io.edges import with_blocks_named, with_header_settled
 from rejudge._io.fields import lone_field, named_headers, unstacked
 from rejudge._io.head import CONTEXT, check_told_apart, drop_false_judge, read_head, without_judges
-from rejudge._io.headers import find_roles, header_key, header_of, is_known, may_name, names_role
+from rejudge._io.headers import (
+    find_header,
+    find_roles,
+    header_key,
+    header_of,
+    is_known,
+    names_role,
+)
 from rejudge._io.request import Request
 from rejudge._io.table import Table
 from rejudge._io.tidy import Tidy, stack_answers, tidy_from
@@ -34,7 +41,7 @@ def tidy_codings(table: Table, request: Request) -> Tidy:
         table, request = _as_truth(table, request)
     table, request = unstacked(table, request, "document")
     layout = request.layout or table.layout
-    if layout not in ("long", "list") and not any(may_name(h, "code") for h in table.columns):
+    if layout not in ("long", "list"):
         table = with_header_settled(with_blocks_named(table), request)
     roles = _roles(table, layout, request)
     is_survey = table.fields is not None or layout == "documents"
@@ -92,7 +99,7 @@ def _is_one_of_several(table: Table, roles: Mapping[str, str], request: Request)
         return False
     free = [header for header in table.columns if header not in roles.values()]
     if request.is_truth:
-        return not set(free).isdisjoint(request.variables)
+        return any(find_header(request.variables, header) for header in (*free, roles["code"]))
     if header_key(roles["code"]) not in _TOPICS or not ("judge" in roles or request.several):
         return False
     return bool(variable_columns(table, free, roles)) and _has_a_row_each(table, roles)
@@ -112,7 +119,7 @@ def _as_truth(table: Table, request: Request) -> tuple[Table, Request]:
     if "gold" in roles and len(headers) > 2:
         kept = [roles["document"], code, header_of(table, "variable"), header_of(table, "sampled")]
         table = table.take(table.text(code).is_not_null().to_numpy()).only(filter(None, kept))
-    elif named_headers(table, request) or not set(headers).isdisjoint(request.variables):
+    elif named_headers(table, request) or any(find_header(request.variables, h) for h in headers):
         return table, request
     columns = {role: header for role, header in request.columns.items() if role != "gold"}
     columns |= {"document": roles["document"], "code": code}

@@ -72,7 +72,7 @@ def tidy_ratings(table: Table, request: Request) -> Tidy:
     """Read the layout that was asked for, or the one that is certain."""
     table, request = unstacked(table, request, "document")
     layout = request.layout or ("long" if table.layout in ("long", "list") else None)
-    if layout != "long" and not any(may_name(header, "rating") for header in table.columns):
+    if layout != "long":
         table = with_header_settled(with_blocks_named(table), request)
     roles = _roles(table, layout, request)
     if "rating" not in roles and layout != "long":
