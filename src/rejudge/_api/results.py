@@ -117,6 +117,8 @@ class AskResult(Result, command="ask"):
     """What `rejudge.ask` returns."""
 
     models: pl.DataFrame
+    failures: pl.DataFrame
+    prompts: pl.DataFrame
 
 
 class ConvertResult(Result, command="convert"):
