@@ -4,8 +4,11 @@ import csv
 import html
 import json
 import re
+import socket
 import sqlite3
-from contextlib import closing
+import subprocess
+import time
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
@@ -66,8 +69,31 @@ def coding_study(
     return path
 
 
-def serve(path, db=None, port=0):
-    return serving(path, port=port, db=db, host="127.0.0.1")
+def serve(path, db=None, port=0, verify=None):
+    return serving(path, port=port, db=db, host="127.0.0.1", verify=verify)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+@contextmanager
+def listening(command, port, **options):
+    """Run a program for the length of the block, which begins once it listens on its port."""
+    with subprocess.Popen(command, **options) as process:
+        try:
+            deadline = time.monotonic() + 120
+            while True:
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                assert process.poll() is None, f"{command[0]} has stopped."
+                assert time.monotonic() < deadline, f"{command[0]} does not listen."
+                time.sleep(0.05)
+            yield process
+        finally:
+            process.terminate()
 
 
 def edit(path, old, new):

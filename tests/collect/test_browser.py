@@ -1,12 +1,18 @@
 """Whole studies in Chromium, with real pointer, touch and key events."""
 
+import shutil
+
 import polars as pl
+import pytest
+from ask.stand_in import study_file
 from collect.studies import (
     DISTRACTORS,
     EXAMPLES,
     QUESTIONS,
     Judge,
     coding_study,
+    free_port,
+    listening,
     query,
     ranking_study,
     serve,
@@ -363,5 +369,126 @@ def test_the_owner_sees_progress_and_the_report(tmp_path, new_page, http):
         expect(page.get_by_role("status")).to_contain_text("From the answers", timeout=600_000)
         expect(page.get_by_role("status")).not_to_contain_text("not used")
         page.locator("iframe").scroll_into_view_if_needed()
-        expect(page.frame_locator("iframe").get_by_role("heading", name="Findings")).to_be_visible()
+        expect(page.frame_locator("iframe").get_by_role("heading").first).to_be_visible()
         assert fits_the_screen(page)
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download the report").click()
+        assert "<h1" in download.value.path().read_text(encoding="utf-8")
+
+
+def test_clicks_on_one_spot_move_one_item_and_nothing_moves_during_a_send(tmp_path, new_page):
+    with serve(ranking_study(tmp_path, {"q-five": list("abcde")}, {})) as server:
+        page = new_page()
+        page.goto(server.shared)
+        press(page, "Start")
+        first, *rest = names(page)
+        spot = centre(page, 0, ".down")
+        for _ in range(3):
+            page.mouse.click(*spot)
+        order = [*rest[:3], first, rest[3]]
+        assert names(page) == order
+        page.mouse.move(0, 0)
+        page.mouse.click(*spot)
+        order[:2] = order[1], order[0]
+        assert names(page) == order
+
+        held = []
+        page.route("**/answer", lambda route: held.append(route))
+        page.get_by_role("button", name="Send answer").click()
+        drag_with_mouse(page, 0, 2)
+        page.mouse.click(*spot)
+        assert names(page) == order
+        with page.expect_navigation():
+            held[0].continue_()
+    assert read_study_database(server.database).frame["item"].to_list() == order
+
+
+def test_the_codebook_is_searched_by_plain_typing_and_codes_are_kept(tmp_path, new_page):
+    found = {
+        "soren": "Søren",
+        "lodz": "Łódź",
+        "strasse": "Straße",
+        "oeuvre": "œuvre",
+        "children's": "children\u2019s books",
+        "pads,brakes": "Brakes: pads worn",
+    }
+    with serve(coding_study(tmp_path, codebook=dict(enumerate(found.values())))) as server:
+        page = new_page()
+        page.goto(server.personal["one"])
+        press(page, "Start")
+        page.get_by_role("option", name="œuvre").click()
+        page.get_by_role("option", name="œuvre").click()
+        for typed, description in found.items():
+            page.keyboard.type(typed)
+            expect(page.locator("#matches .entry span")).to_have_text([description])
+            page.get_by_role("option").click()
+        page.get_by_label("No code applies").check()
+        page.reload()
+        page.get_by_label("No code applies").uncheck()
+        expect(page.locator("#chosen b")).to_have_text(list("012345"))
+
+
+def test_long_answers_are_compared_and_rated_without_their_names(tmp_path, new_page):
+    page, url = new_page(phone=True), "http://127.0.0.1:1"
+    with serve(study_file(tmp_path, url, size=1, models=[], group=2, repeats=1)) as server:
+        page.goto(server.shared)
+        press(page, "Start")
+        page.get_by_role("button", name="Send answer").click()
+        expect(page.get_by_role("alert")).to_contain_text("Choose one")
+        for _ in range(3):
+            assert "system-" not in page.content()
+            left, right = page.locator("article p").all_text_contents()
+            page.get_by_label("Answer A" if left < right else "Answer B").check()
+            press(page, "Send answer")
+    winners = read_study_database(server.database).frame.filter(rank=1)["item"]
+    assert sorted(winners) == ["system-x", "system-x", "system-y"]
+
+    path = study_file(
+        tmp_path, url, "ratings", size=1, models=[], scale=[0, 10], variables=["b", "a"]
+    )
+    with serve(path, tmp_path / "ratings.sqlite") as server:
+        page.goto(server.shared)
+        press(page, "Start")
+        system = "system-" + "xyz"[int(page.locator("article p").text_content()[0]) - 1]
+        page.get_by_role("group", name="b").get_by_label("0", exact=True).check()
+        page.get_by_role("button", name="Send answer").click()
+        expect(page.get_by_role("alert")).to_contain_text("every scale")
+        page.reload()
+        page.get_by_role("group", name="a").get_by_label("10").check()
+        assert fits_the_screen(page)
+        press(page, "Send answer")
+    ratings = read_study_database(server.database).frame.select("system", "variable", "rating")
+    assert ratings.rows() == [(system, "a", 10), (system, "b", 0)]
+
+
+def test_a_study_runs_behind_nginx_under_a_path(tmp_path, new_page):
+    nginx = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
+    if nginx is None:
+        pytest.skip("This needs nginx (Debian: apt-get install nginx).")
+    port, page = free_port(), new_page()
+    path = ranking_study(tmp_path, url=f"http://127.0.0.1:{port}/some/study")
+    with serve(path) as server:
+        folders = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        (tmp_path / "nginx.conf").write_text(
+            "daemon off; master_process off; pid nginx.pid; events {} http { access_log off; "
+            + "".join(f"{name}_temp_path {name}; " for name in folders)
+            + f"server {{ listen 127.0.0.1:{port}; "
+            + f"location /some/study/ {{ proxy_pass {server.address}/; }} }} }}"
+        )
+        with listening([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"], port):
+            page.goto(f"{server.shared}/")
+            page.get_by_label("Only I use this browser").check()
+            press(page, "Start")
+            sort_and_send(page)
+            page.goto(server.shared)
+            with page.expect_navigation():
+                page.get_by_role("link", name="Carry on").click()
+            expect(page.locator("#position")).to_contain_text("Question 2 of 3")
+            personal = page.url
+
+            page.route("**/refresh", lambda route: route.abort())  # no report is needed
+            page.goto(server.owner)
+            expect(page.get_by_role("row").last).to_contain_text(personal)
+            with page.expect_download() as download:
+                page.get_by_role("link", name="Download the answers").click()
+            assert pl.read_csv(download.value.path()).height == 4

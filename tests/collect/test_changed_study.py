@@ -15,8 +15,9 @@ from collect.studies import (
 )
 
 from rejudge import InputError
+from rejudge._io.study_database import read_study_database
 from rejudge._studies.database import open_database
-from rejudge._studies.install import install
+from rejudge._studies.install import install_for_people
 from rejudge._studies.study_file import read_study
 
 
@@ -38,8 +39,8 @@ def answered(tmp_path_factory):
 
 
 def restart(folder):
-    with open_database(folder / "study.sqlite") as database:
-        install(database, read_study(folder / "study.toml"))
+    with open_database(folder / "study.sqlite", "collect") as database:
+        install_for_people(database, read_study(folder / "study.toml"))
 
 
 def tasks(folder):
@@ -59,6 +60,7 @@ def tasks(folder):
         ("codings/codebook.csv", "C3", "D4", "`codebook` has lost 'C3'"),
         ("codings/codebook.csv", "apples", "pears", "was 'apples' and is now 'pears'"),
         ("codings/documents.csv", "First", "Other", "text of 'doc-1' has changed"),
+        ("codings/study.toml", "title", "single = true\ntitle", "`single` was not given"),
         ("codings/assignments.csv", "one", "uno", "has lost 'one' on 'doc-1'"),
         ("codings/assignments.csv", "chief,one,", "chief,,", "who has seen others' codings"),
     ],
@@ -119,6 +121,39 @@ def test_work_that_is_not_done_may_be_given_to_someone_else(answered, tmp_path):
     assert len(after) == 7
     judges = query(folder / "study.sqlite", "SELECT judge FROM judges ORDER BY judge")
     assert judges == [("chief",), ("one",), ("three",)]
+
+
+def test_a_reviewer_never_becomes_an_analyst_of_what_they_saw(answered, tmp_path):
+    folder = shutil.copytree(answered / "codings", tmp_path / "copy")
+    edit(folder / "assignments.csv", "doc-1,chief,one;two,1,1\ndoc-2,chief,one,1,2\n", "")
+    restart(folder)
+    edit(folder / "assignments.csv", "doc-2,two", "doc-2,Chief")
+    with pytest.raises(InputError, match="'Chief' on 'doc-2', who has seen others' codings"):
+        restart(folder)
+
+
+def test_two_spellings_of_a_name_are_questioned(tmp_path):
+    coding_study(tmp_path, assignments="document,judge\ndoc-1,ana\ndoc-2,Ana\n")
+    with pytest.raises(InputError, match="'Ana' beside 'ana'"):
+        restart(tmp_path)
+
+
+def test_a_dropped_judge_keeps_their_answers_and_holds_up_no_review(tmp_path, http):
+    with serve(coding_study(tmp_path)) as server:
+        Judge(http, server.personal["two"]).code("C3")
+        Judge(http, server.personal["one"]).code("A1")
+        token = server.personal["two"].rpartition("/")[2]
+    with serve(coding_study(tmp_path, dropped=["two"])) as server:
+        assert "two" not in server.personal
+        assert "has ended" in http.get(f"{server.address}/judge/{token}").text
+        assert "First text." in Judge(http, server.personal["chief"]).code("A1")
+    restart(tmp_path)
+    frame = read_study_database(server.database).frame
+    assert frame.select("document", "judge", "reviews").rows() == [
+        ("doc-1", "chief", "one"),
+        ("doc-1", "one", None),
+        ("doc-2", "two", None),
+    ]
 
 
 def test_anything_may_change_before_the_first_answer(tmp_path, http):

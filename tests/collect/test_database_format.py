@@ -11,7 +11,8 @@ import pytest
 from collect.studies import Judge, query, serve
 
 from rejudge import InputError
-from rejudge._io.study_database import FORMAT_VERSION, read_study_database
+from rejudge._io.study_database import FORMAT_VERSION, read_study_assignments, read_study_database
+from rejudge._studies.database import open_copy, open_database
 
 
 def execute(database, script):
@@ -73,17 +74,57 @@ def test_stored_codings_are_read_and_their_study_goes_on(tmp_path, http):
     assert read_study_database(database).notes == ()
 
 
-def test_the_schema_does_not_change_within_a_format_version(tmp_path):
-    study, stored = restore("codings", tmp_path)
-    with serve(study, tmp_path / "new.sqlite") as server:
+def definition(database):
+    statements = query(database, "SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")
+    return sorted(re.sub("--.*", "", sql).split() for (sql,) in statements)
+
+
+@pytest.mark.parametrize("kind", ["rankings", "codings"])
+def test_format_1_is_read_untouched_and_migrates_with_every_cell(tmp_path, kind):
+    _, database = restore(kind, tmp_path)
+    execute(database, "CREATE TABLE mine (note); INSERT INTO mine VALUES ('The owner wrote this.')")
+    selects = []
+    for (table,) in query(database, "SELECT name FROM sqlite_master WHERE type = 'table'"):
+        columns = [column[1] for column in query(database, f"PRAGMA table_info({table})")]
+        selects.append(f"SELECT {', '.join(columns)} FROM {table}")
+    cells, content = [query(database, select) for select in selects], database.read_bytes()
+    answers = read_study_database(database)
+    with open_copy(database):
+        assert database.read_bytes() == content
+
+    with open_database(database, "collect"), open_database(tmp_path / "new.sqlite", "collect"):
         pass
+    assert [query(database, select) for select in selects] == cells
+    assert read_study_database(database).frame.equals(answers.frame)
+    assert query(database, "PRAGMA user_version") == [(2,)]
+    assert query(database, "PRAGMA foreign_key_check") == []
+    execute(database, "DROP TABLE mine")
+    assert definition(database) == definition(tmp_path / "new.sqlite")
 
-    def definition(database):
-        statements = query(database, "SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")
-        return sorted(re.sub("--.*", "", sql).split() for (sql,) in statements)
 
-    assert query(server.database, "PRAGMA user_version") == [(1,)]
-    assert definition(server.database) == definition(stored)
+def test_a_migration_that_fails_leaves_format_1(tmp_path):
+    study, database = restore("codings", tmp_path)
+    execute(database, "CREATE TABLE calls (mine)")
+    before = definition(database), read_study_database(database).frame.rows()
+    with pytest.raises(InputError, match="cannot be used"), serve(study):
+        pass
+    assert query(database, "PRAGMA user_version") == [(1,)]
+    assert (definition(database), read_study_database(database).frame.rows()) == before
+
+
+@pytest.mark.parametrize("is_migrated", [False, True])
+def test_the_assignments_are_read_from_either_format(tmp_path, is_migrated):
+    study, database = restore("codings", tmp_path)
+    if is_migrated:
+        with serve(study):
+            pass
+    work = read_study_assignments(database)
+    assert work.tasks.filter(judge="chief").drop("opened").rows() == [
+        ("doc-1", "chief", "one;two", 1, 1, True),
+        ("doc-2", "chief", "one", 1, 2, False),
+    ]
+    assert work.documents.to_list() == ["doc-1", "doc-2", "doc-3"]
+    assert ("doc-1", "chief") in work.seen.rows()
 
 
 def test_a_later_format_is_refused_and_left_alone(tmp_path):

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from random import Random
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -21,8 +21,8 @@ from collect.studies import (
 from scipy.stats import chisquare
 
 from rejudge._io.study_database import read_study_database
-from rejudge._studies import work
-from rejudge._studies.schedule import ranking_schedule
+from rejudge._studies import people
+from rejudge._studies.schedule import shared_link_schedule, shown_order
 from rejudge._studies.study_file import read_study
 
 
@@ -30,10 +30,19 @@ def without_tokens(page):
     return re.sub(r'"[\w-]{22}(/\w+)?"|\w{5}-\w{5}(?=</b>)', "", page)
 
 
+def ranking_schedule(study, seed):
+    return [
+        SimpleNamespace(
+            question=one.unit.subject, items=shown_order(study, "", str(seed), one), **vars(one)
+        )
+        for one in shared_link_schedule(study, study.subjects, study.settings.repeats, str(seed))
+    ]
+
+
 def test_questions_come_again_in_the_same_order_newly_shuffled(tmp_path):
     study = read_study(ranking_study(tmp_path))
     for seed in range(200):
-        showings = ranking_schedule(study, Random(seed))
+        showings = ranking_schedule(study, seed)
         first, distractor, second = showings[:3], showings[3], showings[4:]
         assert [showing.part for showing in showings] == [1, 1, 1, 2, 3, 3, 3]
         assert distractor.question == "d-food"
@@ -44,8 +53,8 @@ def test_questions_come_again_in_the_same_order_newly_shuffled(tmp_path):
 
 
 def test_every_order_of_questions_and_of_items_is_as_likely(tmp_path):
-    study, random = read_study(ranking_study(tmp_path)), Random(0)
-    schedules = [ranking_schedule(study, random) for _ in range(1200)]
+    study = read_study(ranking_study(tmp_path))
+    schedules = [ranking_schedule(study, seed) for seed in range(1200)]
     questions = Counter(tuple(showing.question for showing in each[:3]) for each in schedules)
     assert len(questions) == 6
     assert chisquare(list(questions.values())).pvalue > 0.001
@@ -68,7 +77,7 @@ def test_distractors_are_dealt_into_the_gaps(tmp_path, repeats, distractors, par
     extra = {f"d-{n}": ["x", "y"] for n in range(distractors)}
     study = read_study(ranking_study(tmp_path, {"q-only": ["a", "b"]}, extra, repeats=repeats))
     found = {}
-    for showing in ranking_schedule(study, Random(0)):
+    for showing in ranking_schedule(study, 0):
         found[showing.part] = found.get(showing.part, "") + showing.question[0]
     assert found == dict(enumerate(parts.split(), 1))
 
@@ -123,7 +132,9 @@ def test_no_page_or_script_names_ids_repeats_or_distractors(tmp_path, http):
 def test_the_files_order_of_items_goes_no_further(tmp_path):
     backwards = {name: items[::-1] for name, items in QUESTIONS.items()}
     studies = [read_study(ranking_study(tmp_path, each)) for each in (QUESTIONS, backwards)]
-    assert studies[0] == studies[1]
+    assert [list(one.items) for one in studies[0].questions.values()] == [
+        list(one.items) for one in studies[1].questions.values()
+    ]
 
 
 def test_a_reload_or_a_restart_shows_the_same_page(tmp_path, http):
@@ -241,7 +252,7 @@ def test_nothing_is_stored_without_consent_and_a_new_text_is_put_again(tmp_path,
 
 
 def test_a_full_study_turns_newcomers_away(tmp_path, http, monkeypatch):
-    monkeypatch.setattr(work, "MOST_JUDGES", 1)
+    monkeypatch.setattr(people, "MOST_JUDGES", 1)
     with serve(ranking_study(tmp_path)) as server:
         Judge.join(http, server.shared)
         fields = form_fields(http.get(server.shared).text)

@@ -11,12 +11,12 @@ import sys
 from contextlib import closing, contextmanager
 
 import pytest
-from collect.studies import Judge, coding_study, ranking_study, serve
+from collect.studies import Judge, coding_study, free_port, ranking_study, serve
 from command_line import run
 
 from rejudge import InputError
 from rejudge._io.study_database import read_study_database
-from rejudge._studies import answers
+from rejudge._studies import tasks
 from rejudge._web import report_job
 from rejudge._web import serve as serve_module
 from rejudge._web.web import static_folder
@@ -98,7 +98,17 @@ def test_a_link_opens_only_its_own_pages(tmp_path, http):
         ]
         paths += [f"/judge/{shared}", f"/join/{personal}", "/owner/é", "/judge/%00"]
         for token in (shared, personal):
-            paths += [f"/owner/{token}{page}" for page in ("", "/report", "/status")]
+            paths += [
+                f"/owner/{token}{page}"
+                for page in (
+                    "",
+                    "/report",
+                    "/report.html",
+                    "/status",
+                    "/answers.csv",
+                    "/verified.csv",
+                )
+            ]
             assert http.post(f"{root}/owner/{token}/refresh").status_code == 404
         for path in paths:
             reply = http.get(root + path)
@@ -115,14 +125,48 @@ def test_a_link_opens_only_its_own_pages(tmp_path, http):
 def test_the_owners_page_escapes_names_and_uses_the_public_address(tmp_path, http):
     assignments = "document,judge\ndoc-1,<b>one</b>\n"
     path = coding_study(tmp_path, assignments=assignments, url="https://example.org/study/")
-    with closing(socket.create_server(("127.0.0.1", 0))) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     with serve(path, port=port) as server:
         assert server.owner.startswith("https://example.org/study/owner/")
         page = http.get(f"http://127.0.0.1:{port}/owner/{server.owner.rpartition('/')[2]}").text
     assert server.personal["<b>one</b>"] in page
     assert "<b>" not in page
     assert not re.search(r'(href|src)="/', page)
+
+
+def test_the_owner_sees_roles_waits_and_gaps_and_downloads_the_answers(tmp_path, http):
+    with serve(coding_study(tmp_path, codebook={"=1+1": "a sum"})) as server:
+        Judge(http, server.personal["one"]).code("=1+1")
+        page = " ".join(re.sub("<[^>]*>", "", http.get(server.owner).text).split())
+        download = http.get(f"{server.owner}/answers.csv")
+    assert "Nobody has been given 1 document doc-3." in page
+    assert "one analyst 1 of 3" in page
+    assert re.search(r"chief reviewer 0 of 2 Waits for (one|two) \(1\), (one|two) \(1\)", page)
+    assert "attachment" in download.headers["Content-Disposition"]
+    assert download.text.splitlines()[1].startswith("doc-1,one,1,'=1+1,")
+
+
+@pytest.mark.parametrize(
+    ("truth", "expected"),
+    [
+        ("colour,size,age\nred,big,old\n", "cannot be used"),
+        ("document,code\nd9,A1\n", "about 'd9'"),
+    ],
+)
+def test_a_bad_truth_is_reported_at_the_start(tmp_path, truth, expected):
+    (tmp_path / "truth.csv").write_text(truth)
+    with (
+        pytest.raises(InputError, match=expected) as raised,
+        serve(coding_study(tmp_path, truth="truth.csv")),
+    ):
+        pass
+    assert " --" not in str(raised.value)
+
+
+def test_a_link_with_a_trailing_slash_works(tmp_path, http):
+    with serve(ranking_study(tmp_path)) as server:
+        for link in (server.shared, server.owner, Judge.join(http, server.shared).link):
+            assert http.get(f"{link}/", follow_redirects=True).raise_for_status().url == link
 
 
 def test_a_failed_write_is_not_acknowledged_and_leaves_no_trace(tmp_path, http, monkeypatch):
@@ -133,7 +177,7 @@ def test_a_failed_write_is_not_acknowledged_and_leaves_no_trace(tmp_path, http, 
         judge = Judge(http, server.personal["one"])
         page = judge.task_page()
         with monkeypatch.context() as patch:
-            patch.setattr(answers, "_mark_answered", fail)
+            patch.setattr(tasks, "now", fail)
             assert judge.send(page, codes=["A1"]).status_code == 503
         assert judge.send(page, codes=["B2"]).status_code == 200
     assert read_study_database(server.database).frame["code"].to_list() == ["B2"]
@@ -143,13 +187,13 @@ def test_the_report_copes_with_too_little_data(tmp_path, http):
     truth = tmp_path / "truth.csv"
     truth.write_text("document,code\ndoc-3,A1\n")
     with serve(coding_study(tmp_path)) as server:
-        arguments = ("codings", str(server.database), str(truth))
+        arguments = ("code", str(server.database), str(truth))
         empty = report_job.report(*arguments)
         Judge(http, server.personal["one"]).code("A1")
         lone = report_job.report(*arguments)
     assert not empty["html"]
     assert "no report yet" in empty["message"]
-    assert "Findings" in lone["html"]
+    assert "<h1" in lone["html"]
 
 
 def test_a_port_in_use_is_refused_before_anything_is_written(tmp_path):

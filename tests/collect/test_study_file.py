@@ -18,7 +18,7 @@ def test_the_examples_are_valid():
     assert len(read_study(EXAMPLES / "study.toml").questions) == 5
     coding = read_study(EXAMPLES / "coding-study.toml")
     assert "\n\n" in coding.documents["ticket-1"].text
-    assert coding.codebook["B01"] == "Brakes: pads worn"
+    assert str(coding.codebook["B01"]) == "Brakes: pads worn"
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,23 @@ def test_the_examples_are_valid():
         ('"cat"', "1984", "'questions[1].items' must be a list of texts"),
         ('"cat"', '""', "'questions[1].items' has an empty item"),
         (', "bread", "soup"', "", "'distractors[1].items' must list from 2"),
-        ('"A study"', "A study", "line 2"),
+        ('"A study"', "A study", "line 2, column 9).\n  title = A study\nText needs quotes"),
+        ('"A study"', "\u201cA study\u201d", "curly quotes"),
+        ('"A study"', '"A study\u201d', "curly quotes"),
+        ('"cat"', "\u2018cat\u2019", "curly quotes"),
+        ('"A study"', '"A study', "closing quote is missing"),
+        ('"A study"', '"A "good" study"', "quote within the text"),
+        ('"cat",', '"cat"', "comma is missing"),
+        ("repeats = 2", r'truth = "C:\Users\truth.csv"', "Windows path"),
+        ("repeats = 2", r'truth = "data\gold.csv"', "Windows path"),
+        ("repeats = 2", r'truth = "data\truth.csv"', "with / in place of"),
+        ("repeats = 2", "adaptive = True", "small letters"),
+        ("repeats = 2", "repeats: 2", "not by a colon"),
+        ("repeats = 2", 'title = "Again"', "has come before"),
+        ("repeats = 2", "budget = 5", "'budget' has no use"),
+        ("repeats = 2", "group = 1", "'group' must be a whole number"),
+        ("repeats = 2", "verify = 0.5", "'verify' must be how many"),
+        ("repeats = 2", '[[models]]\njudge = "a"\nmodel = "b"', "'models[1].base_url' is missing"),
     ],
 )
 def test_a_wrong_ranking_key_is_named(tmp_path, old, new, expected):
@@ -114,12 +130,19 @@ def test_a_doubtful_header_is_not_passed_over(tmp_path, file, old, new, expected
     path = coding_study(tmp_path)
     edit(tmp_path / file, old, new)
     assert expected in refusal(path)
+    assert " --" not in refusal(path)
 
 
 def test_a_codebooks_only_other_column_describes_its_codes(tmp_path):
     path = coding_study(tmp_path)
     edit(tmp_path / "codebook.csv", "code,description", "Code,Label")
-    assert read_study(path).codebook == CODEBOOK
+    assert {code: str(one) for code, one in read_study(path).codebook.items()} == CODEBOOK
+
+
+def test_a_label_is_shown_beside_a_description(tmp_path):
+    path = coding_study(tmp_path)
+    (tmp_path / "codebook.csv").write_text("code,label,description\nA1,Apples,Red\nB2,Berries,\n")
+    assert list(map(str, read_study(path).codebook.values())) == ["Apples: Red", "Berries"]
 
 
 def test_unreadable_files_are_refused(tmp_path):

@@ -1,21 +1,27 @@
-"""Opening the study's database for the one server that may write to it."""
+"""Opening the study's database for writing, by one `collect` and one `ask` at a time."""
 
 import secrets
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
-from importlib.resources import files
+from os import PathLike
 from pathlib import Path
 
 from rejudge._io.study_database import (
-    APPLICATION_ID,
     FORMAT_VERSION,
-    check_format,
+    format_version,
     is_study_database,
+    read_only,
 )
 from rejudge._runtime.errors import InputError
+from rejudge._studies.formats import create, migrate
+
+# By command: the ending of its lock file, and what it does with the database.
+_LOCKS = {"collect": ("-lock", "serving"), "ask": ("-ask-lock", "filling")}
+_BUSY_SECONDS = 60  # for the other command's start, which may write many tasks
 
 
 def new_token() -> str:
@@ -31,8 +37,11 @@ def now() -> str:
 class Database:
     """One connection, which requests use in turn."""
 
-    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+    def __init__(self, path: Path, connection: sqlite3.Connection, *, is_shared: bool) -> None:
         self.path = path
+        self.is_shared = is_shared  # the other command was running when this one started
+        self.fold_interval = 0.0
+        self._folded = 0.0
         self._connection = connection
         self._turn = threading.Lock()
         self._waiting: set[int] = set()
@@ -48,7 +57,7 @@ class Database:
                     self._connection.execute("BEGIN IMMEDIATE")
                     yield self._connection
             finally:
-                if not self._waiting:
+                if not self._waiting and time.monotonic() >= self._folded + self.fold_interval:
                     self._fold_log()
 
     def _fold_log(self) -> None:
@@ -59,20 +68,42 @@ class Database:
         """
         with suppress(sqlite3.OperationalError):
             self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        self._folded = time.monotonic()
 
 
 @contextmanager
-def open_database(path: Path) -> Iterator[Database]:
-    """Open the database, making it if need be, and keep other servers away from it."""
+def open_database(path: Path, command: str) -> Iterator[Database]:
+    """Open the database, making or migrating it if need be, and keep the same command away."""
     _prepare_file(path)
-    with _only_server(path), closing(_connect(path)) as connection:
-        try:
-            yield Database(path, connection)
-        finally:
-            # A plain file can be read anywhere, even from a read-only folder. Should someone be
-            # reading at this moment, the file stays as it is, which is just as safe.
-            with suppress(sqlite3.OperationalError):
-                connection.execute("PRAGMA journal_mode = DELETE")
+    with _alone(path, command):
+        is_shared = any(_is_running(path, other) for other in _LOCKS if other != command)
+        with closing(_connect(path, is_shared=is_shared)) as connection:
+            try:
+                yield Database(path, connection, is_shared=is_shared)
+            except sqlite3.Error as error:
+                raise _unusable(path, error) from error
+            finally:
+                # A plain file can be read anywhere, even from a read-only folder. Should someone
+                # have it open at this moment, the file stays as it is, which is just as safe.
+                with suppress(sqlite3.OperationalError):
+                    connection.executescript(
+                        "PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE"
+                    )
+
+
+@contextmanager
+def open_copy(path: Path) -> Iterator[Database]:
+    """A private copy of the database, or a new one, on which to try a run."""
+    with closing(sqlite3.connect("", isolation_level=None, check_same_thread=False)) as copy:
+        if path.exists() and path.stat().st_size:
+            with read_only(path) as original:
+                original.backup(copy)
+        _set_up(copy, path)
+        yield Database(path, copy, is_shared=False)
+
+
+def database_path(study: Path, db: str | PathLike[str] | None) -> Path:
+    return study.with_suffix(".sqlite") if db is None else Path(db)
 
 
 def _prepare_file(path: Path) -> None:
@@ -89,11 +120,12 @@ def _prepare_file(path: Path) -> None:
 
 
 @contextmanager
-def _only_server(path: Path) -> Iterator[None]:
+def _alone(path: Path, command: str) -> Iterator[None]:
     """SQLite's lock on a side file: it is portable, and goes with the process however that ends."""
-    lock_path = Path(f"{path.resolve()}-lock")
+    ending, activity = _LOCKS[command]
+    lock_path = Path(f"{path.resolve()}{ending}")
     try:
-        lock = sqlite3.connect(lock_path, timeout=0, isolation_level=None)
+        lock = sqlite3.connect(lock_path, timeout=0.2, isolation_level=None)
     except sqlite3.Error as error:
         raise _unusable(path, error) from error
     with closing(lock):
@@ -103,8 +135,8 @@ def _only_server(path: Path) -> Iterator[None]:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise _unusable(path, error) from error
             raise InputError(
-                f"Another `rejudge collect` is serving {path}. Stop it, or choose another file "
-                "with --db."
+                f"Another `rejudge {command}` is {activity} {path}. Stop it, or choose another "
+                "file with --db."
             ) from error
         try:
             yield
@@ -113,39 +145,50 @@ def _only_server(path: Path) -> Iterator[None]:
                 lock_path.unlink()
 
 
-def _connect(path: Path) -> sqlite3.Connection:
+def _is_running(path: Path, command: str) -> bool:
+    address = Path(f"{path.resolve()}{_LOCKS[command][0]}").as_uri()
     try:
-        connection = sqlite3.connect(path.resolve(), isolation_level=None, check_same_thread=False)
+        with closing(sqlite3.connect(f"{address}?mode=ro", uri=True, timeout=0)) as lock:
+            lock.execute("SELECT * FROM sqlite_master")
+    except sqlite3.Error as error:
+        return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+    return False
+
+
+def _connect(path: Path, *, is_shared: bool) -> sqlite3.Connection:
+    try:
+        connection = sqlite3.connect(
+            path.resolve(), _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
     except sqlite3.Error as error:
         raise _unusable(path, error) from error
     try:
         if not connection.execute("PRAGMA page_count").fetchone()[0]:
             path.chmod(0o600)
-            connection.executescript(_creation_script())
-        check_format(connection, path)
+        elif format_version(connection, path) < FORMAT_VERSION and is_shared:
+            raise InputError(f"An earlier release is serving {path}. Stop that server first.")
+        _set_up(connection, path)
         # The write-ahead log lets analyses read while judges write. It is synced at every commit.
-        connection.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON"
-        )
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
     except (sqlite3.Error, OSError, InputError) as error:
         connection.close()
         if isinstance(error, InputError):
             raise
         raise _unusable(path, error) from error
-    connection.row_factory = sqlite3.Row
     return connection
 
 
-def _creation_script() -> str:
-    schema = files("rejudge._studies").joinpath("schema.sql").read_text(encoding="utf-8")
-    return (
-        f"BEGIN; PRAGMA application_id = {APPLICATION_ID}; "
-        f"PRAGMA user_version = {FORMAT_VERSION};\n{schema}\nCOMMIT"
-    )
+def _set_up(connection: sqlite3.Connection, path: Path) -> None:
+    if not connection.execute("PRAGMA page_count").fetchone()[0]:
+        create(connection)
+    if format_version(connection, path) < FORMAT_VERSION:
+        migrate(connection)
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.row_factory = sqlite3.Row
 
 
 def _unusable(path: Path, error: Exception) -> InputError:
     return InputError(
-        f"{path} cannot be used ({error}). Check that it and its folder are writable, or choose "
-        "another file with --db."
+        f"{path} cannot be used ({error}). Check that it is writable and its disk not full, or "
+        "choose another file with --db."
     )

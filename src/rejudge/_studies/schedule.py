@@ -1,71 +1,98 @@
-"""The order in which a judge meets the work."""
+"""Which tasks a judge gets, and in what order. The same seed gives the same schedule."""
 
-import hashlib
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from random import Random
+from itertools import cycle
 
-from rejudge._studies.study import Assignment, RankingStudy
+from rejudge._studies.orders import lot, order_for_repeat
+from rejudge._studies.study import Assignment, Study, Unit
+
+# In an adaptive study, so many judgments of each unit owe nothing to earlier answers. It is the
+# least that can show disagreement.
+OPENING_JUDGMENTS = 2
 
 
 @dataclass(frozen=True)
 class Showing:
-    """One question put once, with its items in the order shown."""
+    """One unit put to a judge once. A holding page comes before each part."""
 
-    question: str
-    repeat: int
-    part: int
-    items: tuple[str, ...]
+    unit: Unit
+    repeat: int = 1
+    part: int = 1
+    reviews: tuple[str, ...] = ()
 
 
-def ranking_schedule(study: RankingStudy, random: Random) -> list[Showing]:
-    """The ranking paper's protocol for one judge.
+def unit_seed(secret: str, judge: str, unit: Unit) -> str:
+    """For the orders in which one judge sees a unit's parts."""
+    return "\0".join((secret, judge, unit.subject, *unit.selection))
+
+
+def shown_order(study: Study, secret: str, judge: str, showing: Showing) -> tuple[str, ...]:
+    """The items as they are shown: in a new order for each repeat, so a pair in both."""
+    seed = unit_seed(secret, judge, showing.unit)
+    return order_for_repeat(study.items(showing.unit), seed, showing.repeat)
+
+
+def shuffled(units: Iterable[Unit], seed: str) -> list[Unit]:
+    """A subject's units stay together, so that a judge reads its prompt once."""
+    return sorted(units, key=lambda unit: (lot(seed, unit.subject), lot(seed, *unit.selection)))
+
+
+def shared_link_schedule(
+    study: Study, subjects: Sequence[str], repeats: int, seed: str
+) -> list[Showing]:
+    """The ranking paper's protocol for one person.
 
     The questions come in a random order, which every repeat keeps. The distractors are dealt
     evenly into the gaps between repeats.
     """
-    names = random.sample(sorted(study.questions), len(study.questions))
-    questions = [name for name in names if not study.questions[name].distractor]
-    distractors = [name for name in names if study.questions[name].distractor]
-    parts = [questions]
-    gaps = study.repeats - 1
+    asked = shuffled((unit for subject in subjects for unit in study.units(subject)), seed)
+    distractors = shuffled(
+        (Unit(name) for name, q in study.questions.items() if q.distractor), seed
+    )
+    parts, gaps = [(asked, 1)], repeats - 1
     for gap in range(gaps):
-        parts += [distractors[gap::gaps], questions]
-
-    latest: dict[str, Showing] = {}
-    showings = []
-    for part, members in enumerate(filter(None, parts), 1):
-        for name in members:
-            before = latest.get(name)
-            items = _shuffled(study.questions[name].items, before.items if before else (), random)
-            latest[name] = Showing(name, before.repeat + 1 if before else 1, part, items)
-            showings.append(latest[name])
-    return showings
+        parts += [(distractors[gap::gaps], 1), (asked, gap + 2)]
+    return [
+        Showing(unit, repeat, part)
+        for part, (units, repeat) in enumerate((one for one in parts if one[0]), 1)
+        for unit in units
+    ]
 
 
-def _shuffled(items: Sequence[str], avoid: tuple[str, ...], random: Random) -> tuple[str, ...]:
-    """A repeat in the same order could not tell a judge's opinion from their inertia."""
-    while True:
-        order = tuple(random.sample(items, len(items)))
-        if order != avoid:
-            return order
-
-
-def coding_schedule(
-    assignments: Sequence[Assignment], secret: str
-) -> Iterator[tuple[Assignment, int]]:
-    """Each assignment with its place in the judge's queue.
-
-    Where the file gives no order, each judge gets their own, fixed by the secret so that it
-    survives a restart, with repeats after all first codings.
-    """
+def assigned_schedules(
+    study: Study, assignments: Iterable[Assignment], secret: str
+) -> dict[str, list[Showing]]:
+    """Where the file gives no order, each judge gets their own, with repeats after all else."""
 
     def position(task: Assignment) -> tuple[float, int, bytes]:
-        name = f"{secret}\0{task.judge}\0{task.document}\0{task.repeat}"
-        return task.order or 0.0, task.repeat, hashlib.sha256(name.encode()).digest()
+        return task.order or 0.0, task.repeat, lot(secret, task.judge, task.document, task.repeat)
 
-    places: Counter[str] = Counter()
+    schedules: dict[str, list[Showing]] = defaultdict(list)
     for task in sorted(assignments, key=position):
-        places[task.judge] += 1
-        yield task, places[task.judge]
+        units = shuffled(study.units(task.document), f"{secret}{task.judge}{task.document}")
+        schedules[task.judge] += [Showing(unit, task.repeat, 1, task.reviews) for unit in units]
+    return dict(schedules)
+
+
+def opening_order(study: Study, secret: str) -> list[Unit]:
+    """The units with which an adaptive study begins."""
+    return shuffled((one for name in study.subjects for one in study.opening_units(name)), secret)
+
+
+def model_schedules(study: Study, secret: str) -> dict[str, list[Showing]]:
+    """All models take the subjects in one random order, so a run cut short is a fair sample."""
+    judges, repeats = [model.judge for model in study.settings.models], study.settings.repeats
+    if not study.settings.adaptive:
+        units = shuffled((one for name in study.subjects for one in study.units(name)), secret)
+        showings = [Showing(unit, repeat) for unit in units for repeat in range(1, repeats + 1)]
+        return dict.fromkeys(judges, showings)
+    # The models take turns. A lone model can only be asked again.
+    schedules: dict[str, list[Showing]] = {judge: [] for judge in judges}
+    units = opening_order(study, secret)
+    for unit, first in zip(units, cycle(range(len(judges))), strict=False):
+        for turn in range(min(OPENING_JUDGMENTS, len(judges) * repeats)):
+            judge = judges[(first + turn) % len(judges)]
+            schedules[judge].append(Showing(unit, 1 + turn // len(judges)))
+    return schedules

@@ -1,17 +1,17 @@
 """The page that a judge should see now.
 
-Templates get only what the page shows: no ids, repeat numbers or part numbers.
+Templates get only what the page shows: no ids, repeat numbers or part numbers. A task's template,
+script and style are named after its kind of study.
 """
 
 import sqlite3
 from dataclasses import dataclass
-from string import ascii_uppercase
 from typing import Any
 
 from fastapi.responses import HTMLResponse
 
-from rejudge._studies import work
-from rejudge._studies.study import CodingStudy, RankingStudy, Study
+from rejudge._studies import people, tasks
+from rejudge._studies.study import Study, letter
 from rejudge._web.web import render
 
 
@@ -29,25 +29,24 @@ def holding_page(study: Study, *, first: bool, consent: bool, **values: Any) -> 
     """The instructions, before each part and whenever consent is wanted."""
     return render(
         "holding.html",
-        title=study.title,
-        kind=study.kind,
-        instructions=study.instructions,
-        consent=study.consent if consent else "",
+        **_about(study),
+        consent=study.settings.consent if consent else "",
         consent_version=study.consent_version(),
         first=first,
+        tip=study.tip(),
         **values,
     )
 
 
 def current_page(connection: sqlite3.Connection, study: Study, token: str) -> HTMLResponse:
-    judge = work.require_judge(connection, token)
-    task = work.next_task(connection, judge)
-    code = work.return_code(token) if isinstance(study, RankingStudy) else ""
+    judge = people.require_judge(connection, token)
+    task = tasks.next_task(connection, judge)
     if task is None:
-        waiting = work.count_unanswered(connection, judge)
-        return render("waiting.html" if waiting else "done.html", title=study.title, count=waiting)
-    progress = work.part_progress(connection, task)
-    consent = work.needs_consent(connection, study, judge)
+        waiting = tasks.count_unanswered(connection, judge)
+        return render("waiting.html" if waiting else "done.html", **_about(study), count=waiting)
+    code = "" if study.assignments else people.return_code(token)
+    progress = tasks.part_progress(connection, task)
+    consent = people.needs_consent(connection, study, judge)
     if consent or not progress.started:
         return holding_page(
             study,
@@ -57,40 +56,39 @@ def current_page(connection: sqlite3.Connection, study: Study, token: str) -> HT
             action=f"{token}/begin",
             fields={"task": task["token"]},
         )
-    work.mark_opened(connection, task)
-    values: dict[str, Any] = {
-        "title": study.title,
-        "instructions": study.instructions,
-        "token": token,
-        "return_code": code,
-        "task": task["token"],
-        "progress": progress,
-    }
-    if isinstance(study, RankingStudy):
-        question = study.questions[task["subject"]]
-        items = work.shown_items(connection, task)
-        values |= {"prompt": question.prompt, "top": question.top, "bottom": question.bottom}
-        return render("ranking.html", items=items, **values)
-    codings = {_letter(n): codes for n, codes in enumerate(work.reviewed_codings(connection, task))}
+    tasks.mark_opened(connection, task)
+    reviewed = tasks.reviewed_answers(connection, study, task)
+    codings = {letter(n): codes for n, codes in enumerate(reviewed)}
     return render(
-        "coding.html",
-        document=study.documents[task["subject"]],
+        f"{study.kind}.html",
+        **_about(study),
+        token=token,
+        task=task["token"],
+        return_code=code,
+        progress=progress,
+        is_open_ended=people.is_adaptive_for_people(connection, study),
+        material=tasks.material_of(connection, study, task),
+        variables=study.variables,
         codings=codings,
         reviewed=_compare(study, codings),
-        **values,
+        letter=letter,
     )
 
 
-def _letter(index: int) -> str:
-    lap, letter = divmod(index, len(ascii_uppercase))
-    return ascii_uppercase[letter] * (lap + 1)
+def _about(study: Study) -> dict[str, Any]:
+    return {
+        "title": study.settings.title,
+        "instructions": study.instructions,
+        "kind": study.kind,
+        "meaning": study.meaning(),
+    }
 
 
-def _compare(study: CodingStudy, codings: dict[str, set[str]]) -> list[ReviewedCode]:
+def _compare(study: Study, codings: dict[str, set[str]]) -> list[ReviewedCode]:
     """Differences first."""
     reviewed = []
     for code in set().union(*codings.values()):
         chosen_by = tuple(analyst for analyst, codes in codings.items() if code in codes)
         agreed = len(chosen_by) == len(codings)
-        reviewed.append(ReviewedCode(code, study.codebook[code], chosen_by, agreed))
+        reviewed.append(ReviewedCode(code, str(study.codebook[code]), chosen_by, agreed))
     return sorted(reviewed, key=lambda code: (code.agreed, code.code))

@@ -11,13 +11,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from rejudge._studies.study import Study
-
 _MOST_SECONDS = 15 * 60
 
 
 @dataclass(frozen=True)
-class Status:
+class ReportStatus:
     """`ready` means that there is a report to show, though a newer one may be on its way."""
 
     working: bool
@@ -28,18 +26,17 @@ class Status:
 class LiveReport:
     """Holds the latest report, and computes at most one at a time. Used from the event loop."""
 
-    def __init__(self, study: Study, database: Path) -> None:
-        truth = [str(study.truth.resolve())] if study.truth else []
-        self._arguments = [study.kind, str(database.resolve()), *truth]
+    def __init__(self, verb: str, database: Path, truth: Path | None) -> None:
+        self._arguments = [verb, *(str(path.resolve()) for path in (database, truth) if path)]
         self._job: asyncio.Task[None] | None = None
         self._answers = 0
         self._message = "The report will appear here once there are answers."
         self.html = ""
 
-    def status(self) -> Status:
+    def status(self) -> ReportStatus:
         working = self._job is not None and not self._job.done()
         message = "Working on the report. Judges are not held up." if working else self._message
-        return Status(working, bool(self.html), message)
+        return ReportStatus(working, bool(self.html), message)
 
     def refresh(self, answers: int) -> None:
         """Start on a new report if more answers have come in."""

@@ -1,9 +1,9 @@
-"""Running a study's web server."""
+"""StudyServer a study's web server."""
 
 import errno
 import os
+import shlex
 import socket
-import sqlite3
 import stat
 import sys
 import threading
@@ -15,17 +15,19 @@ from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
 
-from rejudge._runtime.errors import InputError, quoted
+from rejudge._runtime.errors import InputError, listed, quoted
 from rejudge._runtime.text import printable
-from rejudge._studies.database import Database, open_database
-from rejudge._studies.install import Tokens, install
-from rejudge._studies.study import RankingStudy, Study
+from rejudge._studies.database import Database, database_path, open_database
+from rejudge._studies.install import StudyTokens, install_for_people
+from rejudge._studies.overview import StudyOverview, overview
+from rejudge._studies.study import Study
 from rejudge._studies.study_file import read_study
+from rejudge._studies.truth import check_truth
 
 
 @dataclass(frozen=True)
-class Running:
-    """A server that is taking requests. Rankings have a `shared` link, codings `personal` ones."""
+class StudyServer:
+    """A server that is taking requests. It has a `shared` link, or else `personal` ones."""
 
     study: Study
     database: Path
@@ -34,6 +36,8 @@ class Running:
     owner: str
     shared: str
     personal: Mapping[str, str]
+    at_start: StudyOverview
+    truth_warnings: list[str]
     thread: threading.Thread
 
 
@@ -43,6 +47,7 @@ def collect(
     port: int = 8000,
     db: str | os.PathLike[str] | None = None,
     host: str = "127.0.0.1",
+    verify: int | str | os.PathLike[str] | None = None,
 ) -> None:
     """Serve a study to judges' browsers until interrupted, after printing its links.
 
@@ -52,8 +57,12 @@ def collect(
         db: The SQLite file for the answers; by default the study file's name with `.sqlite`.
             `rank`, `code` and the other verbs read it directly, even while the server runs.
         host: The address to listen on; by default only this machine can connect.
+        verify: Have people judge only a sample, as the truth for the study's models: how many
+            to draw, or a table with `document` and perhaps `sampled`. The sample is remembered.
     """
-    with suppress(KeyboardInterrupt), serving(Path(study), port=port, db=db, host=host) as server:
+    sample = verify if verify is None or isinstance(verify, int) else Path(verify)
+    started = serving(Path(study), port=port, db=db, host=host, verify=sample)
+    with suppress(KeyboardInterrupt), started as server:
         print(_announcement(server), flush=True)
         for warning in _warnings(server):
             print(f"Warning: {warning}", file=sys.stderr)
@@ -63,36 +72,36 @@ def collect(
 
 @contextmanager
 def serving(
-    path: Path, *, port: int, db: str | os.PathLike[str] | None, host: str
-) -> Iterator[Running]:
+    path: Path,
+    *,
+    port: int,
+    db: str | os.PathLike[str] | None,
+    host: str,
+    verify: int | Path | None = None,
+) -> Iterator[StudyServer]:
     """Serve from a thread, which leaves signals, and a notebook's event loop, to the caller."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise InputError(
             "Collecting needs FastAPI and uvicorn. Install rejudge with its extra `collect`, "
             "as in: pip install 'rejudge[collect]'"
         )
-    from rejudge._web.owner_routes import judge_progress
-
-    study = read_study(path)
-    database_path = path.with_suffix(".sqlite") if db is None else Path(db)
-    with _listen(host, port) as listener, open_database(database_path) as database:
-        try:
-            tokens = install(database, study)
-        except sqlite3.Error as error:
-            raise InputError(
-                f"{database_path} cannot be used ({error}). Restore it from a copy, or choose "
-                "another file with --db."
-            ) from error
+    study = read_study(path, verify=verify)
+    warnings = check_truth(study)
+    file = database_path(path, db)
+    with _listen(host, port) as listener, open_database(file, "collect") as database:
+        tokens = install_for_people(database, study)
+        with database.transaction() as connection:
+            progress = overview(connection, study)
         address = _address(listener)
-        base = study.url or address
-        if isinstance(study, RankingStudy):
-            shared, personal = f"{base}/join/{tokens.join}", {}
-        else:
-            judges = judge_progress(database)
-            shared, personal = "", {row["judge"]: f"{base}/judge/{row['token']}" for row in judges}
+        base = study.settings.url or address
+        shared = "" if study.assignments else f"{base}/join/{tokens.join}"
+        people = [] if shared else [judge for judge in progress.judges if judge.token]
+        personal = {judge.name: f"{base}/judge/{judge.token}" for judge in people}
         owner, bound = f"{base}/owner/{tokens.owner}", listener.getsockname()[0]
         with _server_thread(study, database, tokens, listener) as thread:
-            yield Running(study, database_path, bound, address, owner, shared, personal, thread)
+            yield StudyServer(
+                study, file, bound, address, owner, shared, personal, progress, warnings, thread
+            )
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -124,7 +133,7 @@ def _address(listener: socket.socket) -> str:
 
 @contextmanager
 def _server_thread(
-    study: Study, database: Database, tokens: Tokens, listener: socket.socket
+    study: Study, database: Database, tokens: StudyTokens, listener: socket.socket
 ) -> Iterator[threading.Thread]:
     import uvicorn
 
@@ -152,15 +161,22 @@ def _server_thread(
         thread.join()
 
 
-def _announcement(server: Running) -> str:
+def _announcement(server: StudyServer) -> str:
     lines = [f"Collecting {server.study.kind} into {printable(str(server.database))}", ""]
-    if server.study.url:
-        lines.insert(1, f"Have your proxy pass {server.study.url}/ to {server.address}/")
+    if server.study.settings.url:
+        lines.insert(1, f"Have your proxy pass {server.study.settings.url}/ to {server.address}/")
+    if size := server.at_start.sample:
+        file = shlex.quote(printable(str(server.database)))
+        lines[-1:] = [
+            f"People verify {size:,} of {len(server.study.subjects):,}. Score the models with:",
+            f"  rejudge {server.study.verb} {file} --truth {file}",
+            "",
+        ]
     if server.shared:
         lines += ["Link for judges:", f"  {server.shared}"]
     else:
         names = [printable(name) for name in server.personal]
-        width = max(map(len, names))
+        width = max(map(len, names), default=0)
         lines.append("Links for judges (send each judge only their own):")
         for name, link in zip(names, server.personal.values(), strict=True):
             lines.append(f"  {name:{width}}  {link}")
@@ -168,7 +184,10 @@ def _announcement(server: Running) -> str:
     return "\n".join([*lines, "Press Ctrl-C to stop. The links stay the same after a restart."])
 
 
-def _warnings(server: Running) -> Iterator[str]:
+def _warnings(server: StudyServer) -> Iterator[str]:
+    yield from server.truth_warnings
+    if unassigned := server.at_start.unassigned:
+        yield f"nobody has been given {listed(unassigned)}."
     if not ip_address(server.host).is_loopback:
         yield (
             "other machines can connect over plain HTTP, which shows links and answers to anyone "

@@ -17,7 +17,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from rejudge._studies.work import RefusalError, unknown_link
+from rejudge._studies.refusals import UnknownJudgeError
 
 MOST_BODY_BYTES = 256 * 1024
 _BODY_SECONDS = 30
@@ -36,6 +36,14 @@ _HEADERS = {
 }
 
 _Model = TypeVar("_Model", bound=BaseModel)
+
+
+class RequestError(Exception):
+    """A request that cannot be granted, with an HTTP status and a sentence that says why."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class SafeHeaders:
@@ -92,7 +100,7 @@ def render(template: str, *, status: int = 200, root: str = "../", **values: Any
 
 def check_token(given: str, expected: str) -> None:
     if not secrets.compare_digest(given.encode(), expected.encode()):
-        raise unknown_link()
+        raise UnknownJudgeError
 
 
 async def _limited(chunks: AsyncIterator[bytes]) -> bytes:
@@ -100,25 +108,27 @@ async def _limited(chunks: AsyncIterator[bytes]) -> bytes:
     async for chunk in chunks:
         body += chunk
         if len(body) > MOST_BODY_BYTES:
-            raise RefusalError(413, "The answer is too large.")
+            raise RequestError(413, "The answer is too large.")
     return bytes(body)
 
 
 async def _read_body(request: Request) -> bytes:
     """Only JSON is taken, which another site's page cannot send without permission."""
     if request.headers.get("content-type", "").partition(";")[0].strip() != "application/json":
-        raise RefusalError(415, "The answer must be sent as JSON.")
+        raise RequestError(415, "The answer must be sent as JSON.")
     try:
         return await asyncio.wait_for(_limited(request.stream()), _BODY_SECONDS)
     except (TimeoutError, ClientDisconnect) as error:
-        raise RefusalError(408, "The answer did not arrive in full. Send it again.") from error
+        raise RequestError(408, "The answer did not arrive in full. Send it again.") from error
 
 
 Body = Annotated[bytes, Depends(_read_body)]
 
 
-def parse(model: type[_Model], body: bytes) -> _Model:
+def parse(model: type[_Model], body: bytes | dict[str, Any]) -> _Model:
     try:
-        return model.model_validate_json(body)
+        if isinstance(body, bytes):
+            return model.model_validate_json(body)
+        return model.model_validate(body)
     except ValidationError as error:
-        raise RefusalError(400, "The answer is not in the form that this page sends.") from error
+        raise RequestError(400, "The answer is not in the form that this page sends.") from error

@@ -4,7 +4,19 @@ import { byId } from "./page.js";
 
 const BATCH = 60;
 
-const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+// Letters that Unicode does not take apart into a plain letter and an accent.
+const PLAIN = { ø: "o", ł: "l", ß: "ss", œ: "oe", æ: "ae", đ: "d", ð: "d", þ: "th", ı: "i", ħ: "h", ŧ: "t", ŋ: "n", ς: "σ" };
+
+// Text as it is typed on any keyboard: no case, accents or quotes, and spaces between words.
+const fold = (text) =>
+  text
+    .replace(/['"`´ʻʼ‘-‟′«»]/g, "")
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\u0300-\u036f\u00ad]/g, "")
+    .replace(/[^\0-\x7f]/g, (letter) => PLAIN[letter] ?? letter)
+    .replace(/\p{Pd}/gu, "-")
+    .replace(/[\s,;、،]+/g, " ");
 
 export function entryLabel(code, description) {
   const label = Object.assign(document.createElement("span"), { className: "entry", dir: "auto" });
@@ -93,12 +105,17 @@ export function showCodebook(pairs, { isChosen, toggle }) {
     }
     event.preventDefault();
   });
+  let pointerType = "";
+  list.addEventListener("pointerdown", (event) => (pointerType = event.pointerType));
   list.addEventListener("mousedown", (event) => event.target !== list && event.preventDefault());
   list.addEventListener("click", (event) => {
     const index = [...list.children].indexOf(event.target.closest("li"));
     if (index < 0) return;
     activate(index);
     toggle(matches[index].code);
+    // Typing now starts the next search, but a tap must not call up a phone's keyboard.
+    if (pointerType === "mouse") search.focus({ preventScroll: true });
+    if (document.activeElement === search) search.select();
   });
   list.addEventListener("scroll", () => {
     if (list.scrollTop + 3 * list.clientHeight > list.scrollHeight) drawMore();

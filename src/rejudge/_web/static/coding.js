@@ -8,6 +8,9 @@ const none = byId("none");
 const reviewBoxes = [...document.querySelectorAll("#review input")];
 const agreed = reviewBoxes.filter((box) => box.checked).map((box) => box.value);
 const chosen = new Set(savedDraft?.codes ?? agreed);
+const isSingle = none.closest("[hidden]") !== null;
+// Ticking "No code applies" by accident must not cost the judge their codes.
+let setAside = savedDraft?.setAside ?? [];
 let descriptions = new Map();
 let redrawTicks = () => {};
 
@@ -39,12 +42,13 @@ function draw() {
 function changed() {
   draw();
   showProblem("");
-  saveDraft(answer());
+  saveDraft({ ...answer(), setAside });
 }
 
 function toggle(code) {
   const removed = chosen.delete(code);
   if (!removed) {
+    if (isSingle) chosen.clear();
     chosen.add(code);
     none.checked = false;
   }
@@ -52,8 +56,6 @@ function toggle(code) {
   changed();
 }
 
-// Ticking the box by accident must not cost the judge their codes.
-let setAside = [];
 none.addEventListener("change", () => {
   if (none.checked) {
     setAside = [...chosen];
@@ -69,7 +71,7 @@ for (const box of reviewBoxes) box.addEventListener("change", () => toggle(box.v
 
 onSend(() => {
   if (chosen.size || none.checked) sendAnswer(answer());
-  else showProblem("Choose at least one code, or tick “No code applies”.");
+  else showProblem(isSingle ? "Choose a code." : "Choose at least one code, or tick “No code applies”.");
 });
 
 async function loadCodebook() {

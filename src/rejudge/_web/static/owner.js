@@ -14,7 +14,7 @@ async function followReport(address, method) {
   if (line.textContent !== status.message) line.textContent = status.message;
   // The previous report is shown while the next is being made.
   if (status.ready && (frame.hidden || !status.working)) frame.src = `${link}/report`;
-  frame.hidden = report.querySelector("a").hidden = !status.ready;
+  for (const part of report.querySelectorAll(".once-ready")) part.hidden = !status.ready;
   if (status.working) setTimeout(followReport, POLL_MS, "status", "GET");
 }
 

@@ -18,6 +18,12 @@ export function showProblem(text) {
 
 const isSending = () => byId("send").getAttribute("aria-disabled") === "true";
 
+// What is on the page must stay what was sent, so the answer cannot be changed meanwhile.
+function setSending(sending) {
+  byId("send").setAttribute("aria-disabled", sending);
+  for (const part of document.querySelectorAll(".answer")) part.inert = sending;
+}
+
 export function onSend(action) {
   byId("reload").addEventListener("click", () => location.reload());
   byId("send").addEventListener("click", (event) => {
@@ -48,12 +54,12 @@ export async function post(address, message) {
 export async function send(address, message) {
   if (isSending()) return null;
   const button = byId("send");
-  button.setAttribute("aria-disabled", "true");
+  setSending(true);
   showProblem("");
   const { reply, problem, isStale } = await post(address, message);
   if (reply) return reply;
   byId("reload").hidden = !isStale;
-  button.removeAttribute("aria-disabled");
+  setSending(false);
   showProblem(problem);
   button.scrollIntoView({ block: "nearest" });
   return null;

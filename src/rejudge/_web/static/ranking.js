@@ -3,6 +3,8 @@ import { announce, byId, onSend } from "./page.js";
 import { saveDraft, savedDraft, sendAnswer } from "./task.js";
 
 const SNAP = { duration: 160, easing: "ease-out" };
+const SPOT_PX = 16;
+const TAP_PAUSE_MS = 2000;
 
 const list = byId("items");
 const dialog = byId("untouched");
@@ -66,10 +68,32 @@ list.addEventListener("keydown", (event) => {
   moveBy(event.target.closest("li"), steps);
 });
 
+// A row leaves the pointer when its arrow is clicked. Further clicks on that spot are meant for the
+// same row, and not for the neighbour that took its place. A mouse ends this by moving away, and a
+// finger by a pause.
+let held = null;
+function hold(next) {
+  held?.row.classList.remove("held");
+  clearTimeout(held?.timer);
+  held = next;
+  held?.row.classList.add("held");
+}
+const isOnSpot = (event) =>
+  held && Math.abs(event.clientX - held.x) < SPOT_PX && Math.abs(event.clientY - held.y) < SPOT_PX;
+
+let pointerType = "";
+list.addEventListener("pointerdown", (event) => (pointerType = event.pointerType));
 list.addEventListener("click", (event) => {
   const step = event.target.closest(".step");
-  if (step) moveBy(step.closest("li"), step.matches(".up") ? -1 : 1);
+  const clicked = step && { row: step.closest("li"), steps: step.matches(".up") ? -1 : 1 };
+  const move = event.detail && isOnSpot(event) ? held : clicked;
+  if (!move) return;
+  const timer = pointerType === "mouse" ? null : setTimeout(hold, TAP_PAUSE_MS, null);
+  hold({ row: move.row, steps: move.steps, x: event.clientX, y: event.clientY, timer });
+  moveBy(move.row, move.steps);
 });
+addEventListener("pointermove", (event) => isOnSpot(event) || hold(null));
+for (const name of ["wheel", "keydown"]) addEventListener(name, () => hold(null), { passive: true });
 
 onSend(() => {
   if (rows().every((row, index) => row === asShown[index])) dialog.showModal();

@@ -1,0 +1,1 @@
+"""Putting a study to language models."""
