@@ -1,6 +1,6 @@
 """What every way of merging codings returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from rejudge._data.arrays import Bools, Floats, Ints
@@ -17,6 +17,9 @@ class Merge(Fitted):
     expected_errors: by document: how many wrong or missing codes its selection should hold.
     panel_probability: by candidate: the probability without the error that all judges share, where
         it differs from `probability`.
+    unlisted: from a model, by document: the expected number of true codes that are no candidates.
+    scenarios: for a count and a seed, that many pairs of `probability` and `unlisted`, each under
+        one draw of how much error the study's judges share.
     """
 
     document: Ints
@@ -26,3 +29,5 @@ class Merge(Fitted):
     tied: Bools
     expected_errors: Callable[[], Floats]
     panel_probability: Floats | None = None
+    unlisted: Floats | None = None
+    scenarios: Callable[[int, int], Iterator[tuple[Floats, Floats]]] | None = None

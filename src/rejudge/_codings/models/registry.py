@@ -14,10 +14,10 @@ _HERE = "rejudge._codings.models"
 
 METHODS: dict[str, "Method[Merge]"] = {
     "hierarchical": Method(
-        function=f"{_HERE}.hierarchical.model:fit_pooled", is_model=True, learns=True
+        function=f"{_HERE}.hierarchical.model:fit_hierarchical", is_model=True, learns=True
     ),
     "dawid-skene": Method(
-        function=f"{_HERE}.hierarchical.model:fit_classic", is_model=True, learns=True
+        function=f"{_HERE}.dawid_skene.model:fit_dawid_skene", is_model=True, learns=True
     ),
     "majority": Method(function=f"{_HERE}.rules:fit_majority"),
     "union": Method(function=f"{_HERE}.rules:fit_union"),

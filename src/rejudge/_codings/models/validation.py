@@ -8,13 +8,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rejudge._codings.accuracy import against_truth, errors_made
 from rejudge._codings.models.fit import Merge
-from rejudge._data.arrays import Bools
+from rejudge._codings.tally import first_codings, unchosen
+from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._runtime.tasks import run_tasks
+from rejudge._stats.estimate import student_quantile
 from rejudge._stats.fitted import FitOptions
+from rejudge._stats.sums import divide, totals
 
 FOLDS = 5
+# Advice needs this many verified documents, and a gain that is clear at this one-sided level.
+_FEWEST_DOCUMENTS, _CLEAR = 20, 0.975
 
 
 def cross_validated(
@@ -32,6 +38,54 @@ def cross_validated(
     order = np.argsort(np.concatenate(by_candidate[0]), kind="stable")
     document, code, probability, selected, tied = (np.concatenate(c)[order] for c in by_candidate)
     return Merge(document, code, probability, selected, tied, np.choose(fold, errors).copy)
+
+
+def advice(
+    fit: Callable[..., Merge],
+    codings: CodingArrays,
+    options: FitOptions[CodeTruth],
+    truth: CodeTruth,
+    merge: Merge,
+) -> dict[str, Any]:
+    """What would clearly do better than `merge`, which did not learn from the `truth`.
+
+    `learn` and `judge` are each None, or give the `errors` of that alternative and the
+    `merged_errors` on the same `documents`. A `judge` must have coded half of them or more.
+    """
+    made, known = errors_made(merge, truth, single=codings.single), np.flatnonzero(truth.known)
+    if len(known) < _FEWEST_DOCUMENTS:
+        return {"learn": None, "judge": None}
+    learnt = cross_validated(fit, codings, replace(options, learn=truth))
+    errors = errors_made(learnt, truth, single=codings.single)
+    found = {"learn": _clearly_better(made[known], errors[known], 0 * known, 1, len(known))[1]}
+    marking = against_truth(first_codings(unchosen(codings)), truth)
+    own, hits = marking.panel.codings, marking.panel.by_coding(marking.right)
+    missed = 0 if codings.single else marking.true[own.document] - hits
+    errors = marking.panel.sizes - hits + missed
+    fewest = max(len(known) / 2, _FEWEST_DOCUMENTS)
+    judge, gain = _clearly_better(made[own.document], errors, own.judge, len(own.judges), fewest)
+    return found | {"judge": gain and {"judge": own.judges[judge], **gain}}
+
+
+def _clearly_better(
+    merged: Floats, errors: Floats, rival: Ints, rivals: int, fewest: float
+) -> tuple[int, dict[str, Any] | None]:
+    """The rival with the largest clear gain, by paired t tests with Bonferroni's correction."""
+    gain, count = merged - errors, np.bincount(rival, minlength=rivals)
+    mean = divide(totals(gain, rival, rivals), count)
+    # One more document that differs keeps a few equal gains from looking certain.
+    variance = divide(totals((gain - mean[rival]) ** 2, rival, rivals) + 1, count**2)
+    tested = count >= fewest
+    critical = student_quantile(
+        count.astype(np.float64) - 1, 1 - 2 * (1 - _CLEAR) / max(tested.sum(), 1)
+    )
+    clear = tested & (mean > critical * np.sqrt(variance))
+    if not clear.any():
+        return 0, None
+    best = int(np.where(clear, mean, 0).argmax())
+    own = rival == best
+    sums = {"errors": float(errors[own].sum()), "merged_errors": float(merged[own].sum())}
+    return best, {"documents": int(count[best]), **sums}
 
 
 def _held_out(

@@ -1,1 +1,1 @@
-"""Models in which each document has an unseen truth that the judges report with errors."""
+"""The default model. docs/methods/hierarchical-coding.md has its equations."""

@@ -1,82 +1,142 @@
-"""Correcting a model's probabilities by how they fared on the documents with a truth.
+"""Learning from a truth: a penalised logistic regression on the models and the judges' votes.
 
-A fit is led by the many documents without a truth, and keeps whatever the model gets wrong about
-them. So the log-probabilities are also scaled, and shifted by code, to fit the truth. The priors
-centre on no change.
+The models were fitted without the truth, so the known documents test them fairly. With no known
+document the priors give back the first model's probabilities.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, logit
+from scipy.sparse import csr_array, hstack
+from scipy.special import logit
 
-from rejudge._codings.models.hierarchical.ballots import Ballots
-from rejudge._codings.models.hierarchical.belief import Belief
+from rejudge._codings.models.answer import Posterior
+from rejudge._codings.models.hierarchical.priors import Priors
+from rejudge._codings.models.hierarchical.weights import Weights
 from rejudge._codings.tally import is_true
-from rejudge._data.arrays import Bools, Floats
+from rejudge._data.arrays import Bools, Floats, Ints, owners
 from rejudge._data.codings import CodeTruth
+from rejudge._runtime.tasks import checkpoint
 from rejudge._stats.sums import totals
 
-# Standard deviations of the logarithm of the scale, of everything's shift, and of one code's.
-_SCALE_SPREAD, _SHIFT_SPREAD, _CODE_SPREAD = 0.4, 0.5, 0.5
 _SURE = 1e-9
 # The missed codes that it takes to show that the model expects too many or too few.
 _MISSES = 3.0
 
-Curve = Callable[[Belief, Floats], tuple[Belief, Floats]]
+
+@dataclass(frozen=True, eq=False)
+class Learnt:
+    """The corrected posterior, each model's exponent, and each judge's added log-odds."""
+
+    posterior: Posterior
+    models: Floats
+    judges: Floats
 
 
-def corrected(belief: Belief, ballots: Ballots, truth: CodeTruth, *, single: bool) -> Belief:
-    """`belief` is for the real documents, and has not been told their truth."""
-    true = is_true(truth, belief.document, belief.code)
-    # A cell that is there only because it is true is no fair test of the model.
-    offered = np.ones(len(true), dtype=np.bool_)
-    offered[: ballots.real_cells] = ballots.offered[: ballots.real_cells]
-    rest = belief.rest + totals(belief.probability * ~offered, belief.document, ballots.real)
-    known = truth.known & (np.diff(truth.start) == 1) if single else truth.known
-    kept = offered & known[belief.document]
-    document = (np.cumsum(known) - 1)[belief.document[kept]]
-    sample = Belief(document, belief.code[kept], belief.probability[kept], rest[known])
-    missed = np.diff(truth.start)[known] - totals(true[kept], document, len(sample.rest))
-    curve = _among_labels if single else _by_itself
-    shape = _best_shape(curve, sample, true[kept], missed * single, ballots.codes)
-    belief = curve(belief, shape)[0]
-    if single:
-        return belief
-    more = (missed.sum() + _MISSES) / (sample.rest.sum() + _MISSES)
-    return replace(belief, rest=belief.rest * more)
+@dataclass(frozen=True, eq=False)
+class _Choices:
+    """Cells compete within a `choice`, against an outside option where that is `open`.
+
+    For labels a choice is a document, and the outside option its unlisted labels. For sets it is
+    one cell, against the code being false. `looked` is by `document`, and lowers its cells' scores.
+    """
+
+    features: csr_array
+    looked: csr_array
+    document: Ints
+    choice: Ints
+    open: Bools
+
+    def probabilities(self, coefficients: Floats) -> tuple[Floats, Floats]:
+        score = self.features @ coefficients - (self.looked @ coefficients)[self.document]
+        outside = np.where(self.open, 0.0, -np.inf)
+        top = outside.copy()
+        np.maximum.at(top, self.choice, score)
+        odds, outside = np.exp(score - top[self.choice]), np.exp(outside - top)
+        total = totals(odds, self.choice, len(top)) + outside
+        return odds / total[self.choice], outside / total
+
+    def take(self, cells: Bools) -> "_Choices":
+        choices, choice = np.unique(self.choice[cells], return_inverse=True)
+        documents, document = np.unique(self.document[cells], return_inverse=True)
+        features = self.features[np.flatnonzero(cells)]
+        return _Choices(features, self.looked[documents], document, choice, self.open[choices])
 
 
-def _by_itself(belief: Belief, shape: Floats) -> tuple[Belief, Floats]:
-    """The corrected belief, and the scaled part of each candidate's log-odds."""
-    scaled = np.exp(shape[0]) * logit(np.clip(belief.probability, _SURE, 1 - _SURE))
-    return replace(belief, probability=expit(scaled + shape[1] + shape[2:][belief.code])), scaled
+def learn(models: list[Posterior], weights: Weights, truth: CodeTruth, priors: Priors) -> Learnt:
+    """`truth` numbers the codes as the ballots do, and any others after them."""
+    ballots, first = weights.voting, models[0]
+    true, choices = is_true(truth, first.document, first.code), _choices(models, weights)
+    known, sizes = truth.known, np.diff(truth.start)
+    if ballots.single:
+        known = known & (sizes == 1)
+        # No weighing of the judges can find a label that none of them ever uses.
+        foreign = totals(truth.code >= ballots.codes, owners(truth.start), len(known)) > 0
+        strange, known = (known & foreign).sum() / (known.sum() + 1), known & ~foreign
+    cells = known[first.document]
+    coefficients = _fit(choices.take(cells), true[cells], len(models), ballots.judges, priors)
+    probability, rest = choices.probabilities(coefficients)
+    if ballots.single:
+        probability, rest = probability * (1 - strange), rest * (1 - strange) + strange
+    else:
+        missed = sizes[known].sum() - true[cells].sum()
+        rest = first.rest * (missed + _MISSES) / (first.rest[known].sum() + _MISSES)
+    posterior = replace(first, probability=probability, rest=rest)
+    return Learnt(posterior, coefficients[: len(models)], coefficients[-ballots.judges :])
 
 
-def _among_labels(belief: Belief, shape: Floats) -> tuple[Belief, Floats]:
-    """The same against the rest of the document's labels."""
-    ratio = (belief.probability + _SURE) / (belief.rest + _SURE)[belief.document]
-    scaled = np.exp(shape[0]) * np.log(ratio)
-    odds = np.exp(np.minimum(scaled + shape[1] + shape[2:][belief.code], 500))
-    total = totals(odds, belief.document, len(belief.rest)) + 1
-    return replace(belief, probability=odds / total[belief.document], rest=1 / total), scaled
+def _choices(models: list[Posterior], weights: Weights) -> _Choices:
+    """Columns: each model's log-odds, a constant, each code, and each judge's vote."""
+    ballots = weights.voting
+    cell, document = np.arange(len(ballots.cell_code)), ballots.cell_document
+    if ballots.single:
+        listed = np.diff(ballots.cell_start) == ballots.codes
+        outside = [np.log(np.where(listed, 1.0, model.rest + _SURE))[document] for model in models]
+        odds = np.log([model.probability + _SURE for model in models]) - outside
+    else:
+        odds = logit(np.clip([model.probability for model in models], _SURE, 1 - _SURE))
+    ones, judge = np.ones(len(cell)), np.repeat(ballots.judge, np.diff(ballots.start))
+    parts = [
+        csr_array(np.column_stack([*odds, ones])),
+        csr_array((ones, (cell, ballots.cell_code)), (len(cell), ballots.codes)),
+        csr_array(
+            (ballots.by_row(weights.share), (ballots.cell, judge)), (len(cell), ballots.judges)
+        ),
+    ]
+    features = hstack(parts, format="csr")
+    shape = ballots.documents, features.shape[1]
+    if ballots.single:
+        return _Choices(features, csr_array(shape), document, document, ~listed)
+    # In a set, leaving a code out is a vote against it.
+    place = ballots.document, shape[1] - ballots.judges + ballots.judge
+    return _Choices(
+        features, csr_array((weights.share / 2, place), shape), document, cell, ones > 0
+    )
 
 
-def _best_shape(curve: Curve, sample: Belief, true: Bools, unlisted: Floats, codes: int) -> Floats:
-    """`unlisted` is by document: whether its true label is among the rest."""
-    precision = 1 / np.repeat([_SCALE_SPREAD, _SHIFT_SPREAD, _CODE_SPREAD], [1, 1, codes]) ** 2
+def _fit(known: _Choices, true: Bools, models: int, judges: int, priors: Priors) -> Floats:
+    """The posterior mode. The loss is convex."""
+    shifts = known.features.shape[1] - models - judges
+    sd = np.repeat([priors.model_sd, priors.shift_sd, priors.vote_sd], [models, shifts, judges])
+    centre, steepest = np.zeros(len(sd)), np.full(len(sd), np.inf)
+    centre[0], steepest[-judges:] = 1, priors.vote_tail
+    outside = totals(true, known.choice, len(known.open)) == 0
 
-    def loss(shape: Floats) -> tuple[float, Floats]:
-        fitted, scaled = curve(sample, shape)
-        chances = [fitted.probability[true], fitted.rest[unlisted > 0]]
-        if curve is _by_itself:
-            chances.append(1 - fitted.probability[~true])
-        surprise = -np.log(np.concatenate(chances) + 1e-300).sum()
-        excess = fitted.probability - true
-        slope = np.append([excess @ scaled, excess.sum()], totals(excess, sample.code, codes))
-        return surprise + precision @ shape**2 / 2, slope + precision * shape
+    def loss(coefficients: Floats) -> tuple[float, Floats]:
+        checkpoint()
+        probability, rest = known.probabilities(coefficients)
+        value = -np.log(np.append(probability[true], rest[outside]) + 1e-300).sum()
+        residual = probability - true
+        by_document = totals(residual, known.document, known.looked.shape[0])
+        gradient = residual @ known.features - by_document @ known.looked
+        # Huber's penalty, on the upper side only.
+        slope = np.minimum((coefficients - centre) / sd**2, steepest)
+        return value + slope @ (coefficients - centre - slope * sd**2 / 2), gradient + slope
 
-    found = minimize(loss, np.zeros(len(precision)), jac=True, method="L-BFGS-B", tol=1e-12)
-    return np.asarray(found.x)
+    if not len(true):
+        return centre
+    bounds = [(0, None)] * models + [(None, None)] * (shifts + judges)
+    return np.asarray(
+        minimize(loss, centre, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-9).x
+    )

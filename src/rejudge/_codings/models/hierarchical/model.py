@@ -1,181 +1,207 @@
-"""The latent-truth models' entry points."""
+"""The model's steps in order: families, weights, the panel, reviews, shared error, learning."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import cache, partial
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-import polars as pl
 
+from rejudge._codings.models.answer import (
+    WORTH_LISTING,
+    Posterior,
+    by_votes,
+    decided,
+    why_untestable,
+)
+from rejudge._codings.models.ballots import cast_ballots, with_truth
 from rejudge._codings.models.fit import Merge
-from rejudge._codings.models.hierarchical import cautions
-from rejudge._codings.models.hierarchical.answer import decided, of_documents
-from rejudge._codings.models.hierarchical.ballots import Ballots, cast_ballots
-from rejudge._codings.models.hierarchical.belief import BORDERLINE, Belief, Evidence, Model
-from rejudge._codings.models.hierarchical.labels.rates import LabelModel, confusion_table
-from rejudge._codings.models.hierarchical.labels.skills import SkillModel
-from rejudge._codings.models.hierarchical.labels.tables import TableModel
-from rejudge._codings.models.hierarchical.labels.votes import LabelVotes
-from rejudge._codings.models.hierarchical.repeats import for_estimating
-from rejudge._codings.models.hierarchical.reviewed import reviewed_work
-from rejudge._codings.models.hierarchical.reviews import Reviews, widened
-from rejudge._codings.models.hierarchical.sets.models import ClassicSets, PooledSets
-from rejudge._codings.models.validation import cross_validated as cross_validated
-from rejudge._data.arrays import Floats
+from rejudge._codings.models.hierarchical import facts
+from rejudge._codings.models.hierarchical.families import Families, find_families
+from rejudge._codings.models.hierarchical.labels import LabelModel
+from rejudge._codings.models.hierarchical.learning import Learnt, learn
+from rejudge._codings.models.hierarchical.priors import PRIORS, Priors
+from rejudge._codings.models.hierarchical.rates import JudgeRates
+from rejudge._codings.models.hierarchical.reviews import Reviews, updated
+from rejudge._codings.models.hierarchical.sets import SetModel
+from rejudge._codings.models.hierarchical.shared_error import SharedError
+from rejudge._codings.models.hierarchical.weights import Weights, weigh
+from rejudge._codings.tally import first_codings, unchosen
+from rejudge._data.arrays import Floats, Ints, owners
 from rejudge._data.codings import CodeTruth, CodingArrays
-from rejudge._stats.estimate import Estimate
 from rejudge._stats.fitted import FitOptions
-from rejudge._stats.tables import Columns, table
+from rejudge._stats.sums import totals
+from rejudge._stats.tables import Columns
 
 _REVIEW_ROUNDS, _REVIEWER_STEPS = 5, 3
-# Tables of confusions need judges times labels squared, and a pass needs votes times labels.
-_MOST_POOLED_ENTRIES, _MOST_CLASSIC_ENTRIES, _MOST_WORK = 2_000_000, 10_000_000, 200_000_000
-_MOST_PROBABILITIES, _MOST_LABELS = 50_000_000, 300
+# Up to this many labels and cells, a label that nobody gave is weighed by itself, and can win.
+_FEW_LABELS, _FEW_CELLS = 32, 1_000_000
 
 
-def fit_pooled(codings: CodingArrays, options: FitOptions[CodeTruth]) -> Merge:
-    """Pooled rates, hard documents, one vote a judge, and reviews. Nothing in it is random."""
-    learn = options.learn
-    work = reviewed_work(codings)
-    ballots = cast_ballots(codings, learn, work, one_vote=True)
-    if reason := _why_untestable(codings, ballots):
-        return _by_votes(codings, ballots, learn, reason)
-    estimating = for_estimating(ballots)
-    model = _model(codings, estimating, pooled=True)
-    reviews = None if work is None else Reviews(codings, work, ballots)
-    evidence = _fit(model, reviews)
-    voting = model if estimating is ballots else model.reweighted(ballots)
-    belief = voting.belief(None, borderline=BORDERLINE)
-    if reviews is not None:
-        belief = voting.belief(reviews.evidence(belief), borderline=BORDERLINE)
-    belief = of_documents(belief, ballots.real)
-    if learn is not None and learn.known.any():
-        from rejudge._codings.models.hierarchical.learning import corrected
-
-        belief = corrected(belief, ballots, learn, single=codings.single)
-    assumed = None if reviews is None else reviews.assumed()
-    return replace(
-        _reported(model, belief, codings, learn),
-        judges=cache(partial(_judges, model, evidence, assumed)),
-        warnings=tuple(cautions.hierarchical(ballots, model, assumed)),
+def fit_hierarchical(
+    codings: CodingArrays, options: FitOptions[CodeTruth], priors: Priors = PRIORS
+) -> Merge:
+    """Nothing in the fit is random."""
+    truth = options.learn if options.learn is not None and options.learn.known.any() else None
+    used = np.bincount(codings.code, minlength=len(codings.codes)) > 0
+    own = codings
+    if not used.all():
+        number = np.cumsum(used, dtype=np.int32) - 1
+        own = replace(codings, codes=codings.codes.filter(used), code=number[codings.code])
+    labels = len(own.codes)
+    few = labels <= _FEW_LABELS and labels * len(own.documents) <= max(
+        _FEW_CELLS, 2 * len(own.code)
     )
+    ballots = cast_ballots(own, every_code=own.single and few)
+    if reason := why_untestable(ballots, learns=truth is not None):
+        merge = by_votes(codings, cast_ballots(codings), truth, reason)
+        alone = {**merge.judges(), "family": np.arange(1, ballots.judges + 1)}
+        return replace(merge, judges=alone.copy, diagnostics={"judges_identified": False})
+    families = find_families(first_codings(unchosen(own)).codings)
+    weights = weigh(ballots, families)
+    reviews = Reviews(own, weights, every_code=own.single and few) if len(own.reviewed) else None
+    parts = np.flatnonzero(used).astype(np.int32), families, weights, reviews
+    return _Fit(codings, replace(options, learn=truth), priors, *parts).merge()
 
 
-def fit_classic(codings: CodingArrays, options: FitOptions[CodeTruth]) -> Merge:
-    """Maximum likelihood from the shares of the votes, as in Dawid and Skene (1979)."""
-    learn = options.learn
-    ballots = cast_ballots(codings, learn, None, one_vote=False)
-    if reason := _why_untestable(codings, ballots):
-        merge = _by_votes(codings, ballots, learn, reason)
-        return replace(merge, warnings=(*merge.warnings, *cautions.unused_reviews(codings)))
-    model = _model(codings, ballots, pooled=False)
-    model.fit(None)
-    return replace(
-        _reported(model, model.belief(None, borderline=0.0), codings, learn),
-        judges=cache(partial(_judges, model, None, None)),
-        warnings=tuple(cautions.dawid_skene(codings, ballots, model)),
-    )
-
-
-def _model(codings: CodingArrays, ballots: Ballots, *, pooled: bool) -> Model:
-    if not codings.single:
-        return PooledSets(ballots) if pooled else ClassicSets(ballots)
-    votes = LabelVotes(ballots)
-    labels = len(votes.codes)
-    fits = (
-        labels <= _MOST_LABELS
-        and ballots.judges * labels**2
-        <= (_MOST_POOLED_ENTRIES if pooled else _MOST_CLASSIC_ENTRIES)
-        and len(votes.judge) * labels <= _MOST_WORK
-        and ballots.documents * labels <= _MOST_PROBABILITIES
-    )
-    return TableModel(votes, pooled=pooled) if fits else SkillModel(votes)
-
-
-def _fit(model: Model, reviews: Reviews | None) -> Evidence | None:
+def _panel(
+    weights: Weights, reviews: Reviews | None, priors: Priors, start: Any
+) -> tuple[LabelModel | SetModel, list[Posterior]]:
     """A review's weight depends on the judges' rates, and they on it: take them in turn."""
+    ballots, evidence = weights.voting, None
+    model = (LabelModel if ballots.single else SetModel)(weights, priors, start)
     if reviews is None:
         model.fit(None)
-        return None
-    belief = model.belief(None, borderline=0.0)
-    for _ in range(_REVIEW_ROUNDS):
-        for _ in range(_REVIEWER_STEPS):
-            belief = model.belief(reviews.evidence(belief), borderline=0.0)
-            reviews.learn(belief)
-        evidence = reviews.evidence(belief)
-        model.fit(evidence)
-        belief = model.belief(None, borderline=0.0)
-    return evidence
+    else:
+        for _ in range(_REVIEW_ROUNDS):
+            votes, work = model.posteriors(ballots)[0], model.posteriors(reviews.work)[0]
+            for _ in range(_REVIEWER_STEPS):
+                reviews.learn(updated(votes, reviews.evidence(work), ballots))
+            model.fit(reviews.evidence(work))
+        evidence = reviews.evidence(model.posteriors(reviews.work)[0])
+    return model, [updated(one, evidence, ballots) for one in model.posteriors(ballots)]
 
 
-def _reported(
-    model: Model, belief: Belief, codings: CodingArrays, learn: CodeTruth | None
-) -> Merge:
-    tables: dict[str, Callable[[], Columns | pl.DataFrame]] = {}
-    if isinstance(model, LabelModel):
-        names = codings.judges, codings.codes if learn is None else learn.codes
-        tables["confusion"] = partial(confusion_table, model, *names)
-    diagnostics = {"steps": model.steps, "converged": model.converged}
-    return replace(
-        decided(belief, learn, single=codings.single),
-        model=_name(model),
-        tables=tables,
-        diagnostics=diagnostics,
-    )
+@dataclass(eq=False)
+class _Fit:
+    """Within the fit, codes are numbered among those `used`."""
+
+    codings: CodingArrays
+    options: FitOptions[CodeTruth]
+    priors: Priors
+    used: Ints
+    families: Families
+    weights: Weights
+    reviews: Reviews | None
+
+    def __post_init__(self) -> None:
+        options, weights = self.options, self.weights
+        self.model, posteriors = _panel(weights, self.reviews, self.priors, options.warm_start)
+        self.panel, self.shared = posteriors[0], SharedError(weights.voting, self.priors)
+        self.truth = None if options.learn is None else _renumbered(options.learn, self.used)
+        self.learnt: Learnt | None = None
+        if self.truth is not None:
+            models = [self._about_truth(one) for one in posteriors]
+            self.learnt = learn(models, weights, self.truth, self.priors)
+        self.answer = self.learnt.posterior if self.learnt else self._about_truth(self.panel)
+        # A label that nobody gave is listed only if it is likely.
+        answer = self.answer
+        self.listed = np.ones(len(answer.code), dtype=np.bool_)
+        if self.codings.single:
+            least = np.minimum(answer.leading() * (1 - 1e-6), WORTH_LISTING)
+            self.listed = answer.probability >= least[answer.document]
+            self.listed[weights.voting.cell] = True
+
+    def merge(self) -> Merge:
+        options, single = self.options, self.codings.single
+        merge = decided(self._public(self.answer), options.learn, single=single, seed=options.seed)
+        panel = None
+        if self.answer is not self.panel:
+            panel = self._public(self.panel).told(options.learn).probability
+        assumed = None if self.reviews is None else self.reviews.assumed(self.weights)
+        found = facts.diagnostics(
+            self.codings, self.families, self.weights, self.truth, self.learnt, self.panel
+        )
+        found |= {"steps": self.model.steps, "converged": self.model.converged}
+        found |= facts.shared_error(self.shared, self.panel, self.truth, opinion=options.opinion)
+        return replace(
+            merge,
+            model=self.model.name,
+            panel_probability=panel,
+            scenarios=self._scenarios,
+            predict=self._predict,
+            warm_start=self.model.warm_start(),
+            judges=self._judges,
+            tables={"confusion": self._confusion} if single else {},
+            diagnostics=found,
+            warnings=tuple(facts.warnings(found, assumed)),
+        )
+
+    def _about_truth(self, posterior: Posterior) -> Posterior:
+        return posterior if self.options.opinion else self.shared.allowed_for(posterior)
+
+    def _public(self, posterior: Posterior) -> Posterior:
+        """The listed cells, under the codings' own numbers."""
+        document, probability, listed = posterior.document, posterior.probability, self.listed
+        rest = posterior.rest + totals(probability * ~listed, document, len(posterior.rest))
+        code = self.used[posterior.code[listed]]
+        return Posterior(document[listed], code, probability[listed], rest)
+
+    def _scenarios(self, count: int, seed: int) -> Iterator[tuple[Floats, Floats]]:
+        """One from each of `count` equally likely parts of the prior, in random order."""
+        random = np.random.default_rng(seed)
+        quantile = (random.permutation(count) + random.random(count)) / count
+        drawn: Iterator[Posterior] = iter([self.answer] * count)
+        if self.learnt is None and not self.options.opinion:
+            drawn = self.shared.given(self.panel, self.shared.correlation(quantile))
+        for posterior in drawn:
+            told = self._public(posterior).told(self.options.learn)
+            yield told.probability, told.rest
+
+    def _predict(self, judge: Ints, candidate: Ints) -> Floats:
+        """Another judge shares the panel's error, so this rests on the panel's posterior."""
+        cell = self._cells[candidate]
+        judge, cell = np.broadcast_arrays(judge, cell)
+        chance = self.model.predict(self.panel, judge.ravel(), cell.ravel()).reshape(cell.shape)
+        return np.where(cell >= 0, chance, 0.0)
+
+    @cached_property
+    def _cells(self) -> Ints:
+        """By candidate: its cell, or -1 if only the truth gave it."""
+        listed, public = np.flatnonzero(self.listed), self._public(self.answer)
+        if self.options.learn is None:
+            return listed
+        document, _, place, _ = with_truth(public.document, public.code, self.options.learn)
+        cells = np.full(len(document), -1)
+        cells[place] = listed
+        return cells
+
+    @cached_property
+    def _rates(self) -> JudgeRates:
+        weights, views = self.weights, [self.panel]
+        if self.truth is not None:
+            views = [facts.as_known(self.answer, self.truth)]
+        else:
+            if self.codings.single:
+                # The anchor draws the judges' rates together, so they are estimated without it.
+                free = replace(self.priors, anchor=0.0)
+                views.insert(0, _panel(weights, self.reviews, free, self.model.warm_start())[1][0])
+            if not self.options.opinion:
+                views += self.shared.given(self.panel, self.shared.correlation(np.array([0.9])))
+        known = None if self.truth is None else self.truth.known
+        assumed = 0.0 if self.reviews is None else self.reviews.assumed(weights)
+        return JudgeRates(weights, views, known, assumed, len(self.codings.codes), self.priors)
+
+    def _judges(self) -> Columns:
+        return {**self._rates.columns(), "family": self.families.family + 1}
+
+    def _confusion(self) -> Columns:
+        return self._rates.confusion(self.codings.judges, self.codings.codes.gather(self.used))
 
 
-def _judges(model: Model, evidence: Evidence | None, assumed: Floats | None) -> Columns:
-    rates = model.rates(evidence)
-    return {name: r if assumed is None else widened(r, assumed) for name, r in rates.items()}
-
-
-def _name(model: Model) -> str:
-    if isinstance(model, LabelModel):
-        return "confusion-matrix" if isinstance(model, TableModel) else "one-coin"
-    return "two-coin"
-
-
-def _why_untestable(codings: CodingArrays, ballots: Ballots) -> str | None:
-    """What leaves a model nothing to estimate."""
-    if len(ballots.cell) == 0:
-        return "No judge chose any code"
-    if codings.single and ballots.cell_code.min() == ballots.cell_code.max():
-        return "There is only one label"
-    if cautions.most_judges(ballots) < 2 and not ballots.reviewed.any() and not ballots.known.any():
-        return "No document was coded by two judges"
-    return None
-
-
-def _by_votes(codings: CodingArrays, ballots: Ballots, learn: CodeTruth | None, why: str) -> Merge:
-    share, document = ballots.shares(), ballots.cell_document
-    if len(ballots.cell) == 0:
-        # Any code is there on the word of a review or of the truth.
-        share = 1.0 * ballots.offered * ballots.reviewed[document]
-    belief = Belief(document, ballots.cell_code, share, np.zeros(ballots.documents))
-    merge = decided(of_documents(belief, ballots.real), learn, single=codings.single)
-    # One coding has nothing to differ from, which is no sign of being right.
-    compared = np.bincount(codings.document, minlength=ballots.real) > 1
-    unknown = Estimate(*np.full((2, ballots.judges), np.nan))
-    return replace(
-        merge,
-        expected_errors=np.where(compared, merge.expected_errors(), np.nan).copy,
-        judges={"hit_rate": unknown, "false_rate": unknown}.copy,
-        model="votes",
-        warnings=(
-            f"{why}, so the judges' rates cannot be estimated. The merged answer is what they"
-            " chose, and its probability is only the share of their codings.",
-        ),
-    )
-
-
-def _flat(
-    fit: Callable[..., Merge], codings: CodingArrays, options: FitOptions[CodeTruth]
-) -> Merge:
-    """TRANSITIONAL: for callers that do not yet use the registry."""
-    merge, level = fit(codings, options), getattr(options, "level", 0.95)
-    return replace(
-        merge, judges=lambda: {c.name: c.to_numpy() for c in table(merge.judges(), level)}
-    )
-
-
-fit_hierarchical, fit_dawid_skene = partial(_flat, fit_pooled), partial(_flat, fit_classic)
+def _renumbered(truth: CodeTruth, used: Ints) -> CodeTruth:
+    """With the used codes first."""
+    order = np.append(used, np.setdiff1d(np.arange(len(truth.codes)), used))
+    code = np.argsort(order)[truth.code]
+    code = code[np.lexsort((code, owners(truth.start)))]
+    return replace(truth, codes=truth.codes.gather(order), code=code)

@@ -16,11 +16,6 @@ from rejudge._stats.estimate import Estimate
 
 # The spread, in log-odds, that stands for no prior at all.
 VAGUE = 2.5
-# The spread of the share of hard documents about its estimate, before the data.
-HARD_SPREAD = 0.1
-# How judges err together is assumed, not seen. So for each unit by which the share that is hard
-# exceeds its prior, the log-odds of a hit rate are allowed this much more spread.
-_MISFIT = 0.9
 # The scores held at once.
 SCORES_AT_ONCE = 500_000
 # With few judges, their differences from code to code could pass for differences in skill. Up to
@@ -73,11 +68,6 @@ def effect_variances(
     common = (through[..., :shared] * loading).sum(axis=2)
     variances: Floats = own.reshape(kinds, judges) + common
     return variances
-
-
-def misfit(hard: float, usual: float) -> float:
-    """The variance that a hit rate's log-odds gain when judges plainly err together."""
-    return (_MISFIT * max(hard - usual, 0)) ** 2
 
 
 def rate_interval(rate: Floats, variance: Floats, trials: Floats) -> Estimate:

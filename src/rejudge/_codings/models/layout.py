@@ -12,8 +12,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
+from scipy.special import expit, logit
 
-from rejudge._codings.models.hierarchical.ballots import Ballots
+from rejudge._codings.models.answer import Posterior
+from rejudge._codings.models.ballots import Ballots, Evidence
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._stats.sums import totals
 
@@ -23,6 +25,31 @@ _CHEAP, _DEAR = 300_000, 4_000_000
 _USUAL_GROUPS, _FEWEST_GROUPS = 32, 4
 # Whole numbers for the weights of up to sixteen repeats.
 _WEIGHT_SCALE = 720_720
+_CERTAIN = 1e6
+
+
+@dataclass(frozen=True, eq=False)
+class Rates:
+    """The parameters of the two-coin model."""
+
+    prevalence: Floats  # by group
+    hit: Floats  # by judge and group
+    false: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Expected numbers of cases: by group, and those that each judge saw and chose."""
+
+    cases: Floats
+    seen: Floats
+    chosen: Floats
+
+    def without(self, part: "Counts") -> "Counts":
+        """The cases that are left."""
+        seen = np.maximum(self.seen - part.seen, 0)
+        chosen = np.clip(self.chosen - part.chosen, 0, seen)
+        return Counts(np.maximum(self.cases - part.cases, 0), seen, chosen)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +63,14 @@ class Layout:
 
     members: csr_array
     example_document: Ints  # by panel
-    documents: Floats  # by panel: its real documents
+    documents: Floats  # by panel: its documents
     known: Bools
     silent: Floats  # by panel and group: how often nobody chose a code
 
     votes: csr_array
     example_cell: Ints  # by pattern
     place: Ints  # its panel times the number of groups, plus its group
-    cells: Floats  # its real cells
+    cells: Floats  # its cells
     true: Bools
 
     @cached_property
@@ -56,9 +83,43 @@ class Layout:
         """The number of groups."""
         return len(self.sizes)
 
+    def weigh(
+        self, rates: Rates, evidence: Evidence | None = None, *, told: bool = False
+    ) -> tuple[Floats, Floats]:
+        """The probability that a code is true: by panel and group if unchosen, and by pattern.
 
-def lay_out(ballots: Ballots, grouping: Ints | int) -> Layout:
-    """`grouping` is each code's group, or the most documents that a code has if it is rare.
+        With `told`, the known documents are certain.
+        """
+        silent = self.members @ (np.log1p(-rates.hit) - np.log1p(-rates.false))
+        silent += logit(rates.prevalence)
+        voted = self.votes @ (logit(rates.hit) - logit(rates.false)).ravel()
+        if evidence is not None:
+            silent += evidence.by_document[self.example_document, None]
+            voted += evidence.by_cell[self.example_cell]
+        if told:
+            silent[self.known] -= _CERTAIN
+            voted[self.true] += 2 * _CERTAIN
+        voted += silent.ravel()[self.place]
+        return expit(silent, out=silent), expit(voted, out=voted)
+
+    def count(self, silent: Floats | float, voted: Floats | float) -> Counts:
+        """The expected counts of true codes, from such probabilities."""
+        cells = self.cells * voted
+        cases = totals(cells, self.place, self.silent.size).reshape(self.silent.shape)
+        cases += self.silent * silent
+        members, votes = self.by_judge
+        return Counts(cases.sum(axis=0), members @ cases, (votes @ cells).reshape(-1, self.groups))
+
+    def posterior(self, ballots: Ballots, silent: Floats, voted: Floats) -> Posterior:
+        """Such probabilities by cell and document."""
+        rest = (silent @ self.sizes)[self.panel]
+        rest -= ballots.by_document(silent.ravel()[self.place][self.pattern])
+        probability = voted[self.pattern]
+        return Posterior(ballots.cell_document, ballots.cell_code, probability, np.maximum(rest, 0))
+
+
+def lay_out(ballots: Ballots, grouping: Layout | int) -> Layout:
+    """`grouping` is a layout whose groups to keep, or the most documents that a rare code has.
 
     Rare codes that were given to the same number of documents are always one group.
     """
@@ -73,10 +134,13 @@ def lay_out(ballots: Ballots, grouping: Ints | int) -> Layout:
         (ballots.weight[shown], (panel[ballots.document[shown]], ballots.judge[shown])),
         shape=(panels, ballots.judges),
     )
-    uses = np.bincount(ballots.cell_code[: ballots.real_cells], minlength=ballots.codes)
+    uses = np.bincount(ballots.cell_code, minlength=ballots.codes)
     cost = panels + members.nnz // 8 + 4 * ballots.judges
-    group = _grouped(uses, rare=grouping, cost=cost) if isinstance(grouping, int) else grouping
-    sizes = np.bincount(group[uses > 0])
+    if isinstance(grouping, Layout):
+        group, sizes = grouping.group, grouping.sizes
+    else:
+        group = _grouped(uses, rare=grouping, cost=cost)
+        sizes = np.bincount(group[uses > 0])
     groups = len(sizes)
 
     place = panel[ballots.cell_document] * np.int64(groups) + group[ballots.cell_code]
@@ -94,8 +158,8 @@ def lay_out(ballots: Ballots, grouping: Ints | int) -> Layout:
     votes = csr_array(
         (ballots.weight[coding], (own, column)), shape=(len(place), ballots.judges * groups)
     )
-    cells = np.bincount(pattern[: ballots.real_cells], minlength=len(place)).astype(np.float64)
-    documents = np.bincount(panel[: ballots.real], minlength=panels).astype(np.float64)
+    cells = np.bincount(pattern, minlength=len(place)).astype(np.float64)
+    documents = np.bincount(panel, minlength=panels).astype(np.float64)
     silent = np.outer(documents, sizes) - totals(cells, place, panels * groups).reshape(panels, -1)
     return Layout(
         group=group,
@@ -130,7 +194,7 @@ def _alike(
     kind[apart] += _random_marks(int(apart.sum()), seed=1)
     order = np.argsort(kind)
     kind = kind[order]
-    new = np.append(True, kind[1:] != kind[:-1])
+    new = np.append(True, kind[1:] != kind[:-1])[: len(kind)]
     # Sets are numbered in the order of their examples, which keeps a pass local in memory.
     example = np.minimum.reduceat(order, np.flatnonzero(new))
     is_example = np.zeros(len(order), dtype=np.bool_)

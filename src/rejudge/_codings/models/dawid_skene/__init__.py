@@ -1,0 +1,1 @@
+"""Dawid and Skene's model (1979), by maximum likelihood."""

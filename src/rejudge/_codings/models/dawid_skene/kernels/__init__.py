@@ -1,0 +1,1 @@
+"""Compiled loops of Dawid and Skene's model."""

@@ -1,1 +1,0 @@
-"""Single labels: exactly one is true of each document."""

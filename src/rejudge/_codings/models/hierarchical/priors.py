@@ -1,0 +1,58 @@
+"""The model's priors, in the order of docs/methods/hierarchical-coding.md."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Effects:
+    """Normal priors for the terms of a rate's log-odds, in sets of codes."""
+
+    mean: float
+    mean_sd: float
+    trend: float
+    trend_sd: float
+    code_sd: float = 0.5
+    pair_sd: float = 0.35
+    # The judges' sd is estimated: this is its prior's centre, and its weight in judges.
+    judge_sd: float = 0.7
+    judge_sd_weight: float = 4.0
+
+
+@dataclass(frozen=True)
+class Priors:
+    """Those marked (*) were chosen leaving one data set out, by benchmarks/coding_accuracy.py."""
+
+    # (*) In estimating rates of single labels: the weight of the votes' shares as the truth.
+    anchor: float = 0.4
+    # The typical judge's accuracy, and its weight in documents.
+    accuracy: float = 0.75
+    accuracy_weight: float = 4.0
+    # The documents that the typical judge is worth, beside one judge's own.
+    judge_weight: float = 8.0
+    # (*) The same for a row of a confusion matrix.
+    row_weight: float = 8.0
+    # The most documents that one judge counts for in a row of the typical matrix.
+    judge_cap: float = 20.0
+
+    hit: Effects = Effects(mean=1.5, mean_sd=1.0, trend=0.0, trend_sd=0.01)
+    # This mean is counted from the log-odds that a typical code is chosen at all.
+    false: Effects = Effects(mean=-1.5, mean_sd=1.5, trend=0.5, trend_sd=0.25)
+
+    # (*) The median correlation of all judges' errors, and the sd of its log-odds between studies.
+    correlation: float = 0.25
+    correlation_sd: float = 1.0
+    # (*) The chance that a document's truth is unrelated to what any judge sees in it.
+    slip: float = 0.02
+
+    # (*) In sets: the chance that a code is a matter of degree, and true as often as it is chosen.
+    degree: float = 1 / 3
+
+    # In learning from a truth: the sd of each model's exponent and of each code's shift.
+    model_sd: float = 0.5
+    shift_sd: float = 1.0
+    # (*) A judge's added weight is normal near 0, with an exponential upper tail of this rate.
+    vote_sd: float = 0.3
+    vote_tail: float = 2.0
+
+
+PRIORS = Priors()

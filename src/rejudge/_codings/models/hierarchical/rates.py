@@ -1,0 +1,200 @@
+"""The judges' rates, with intervals that admit what the votes cannot show.
+
+A rate is counted against a posterior. Its interval joins, in quadrature, Wilson's margin and the
+furthest that the rate moves under other views of the truth.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.sparse import coo_array, csr_array
+from scipy.special import ndtri
+
+from rejudge._codings.models.answer import Posterior
+from rejudge._codings.models.hierarchical.priors import Priors
+from rejudge._codings.models.hierarchical.weights import Weights
+from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.intervals import wilson
+from rejudge._stats.sums import totals
+from rejudge._stats.tables import Columns
+
+# The prior sd of a rate's log-odds where only untested reviews bear on it.
+_REVIEW_SD = 0.5
+# The fraction of missing information is capped, where the bounds take over.
+_MOST_MISSING = 0.75
+_MOST_LISTED = 100_000
+_Z = float(ndtri(0.975))
+
+
+@dataclass(frozen=True, eq=False)
+class JudgeRates:
+    """`views` are posteriors on the ballots' cells; the first gives the estimates.
+
+    known: by document, where the views were learnt from a truth.
+    assumed: by judge, the share of their checked work that only untested reviews check.
+    codes: the size of the codebook.
+    """
+
+    weights: Weights
+    views: list[Posterior]
+    known: Bools | None
+    assumed: Floats | float
+    codes: int
+    priors: Priors
+
+    def columns(self) -> dict[str, Estimate]:
+        """For single labels the hit rate is the accuracy, and a wrong label is one false code."""
+        hit = self._hit.estimate().where(self._documents > 0)
+        if self.weights.voting.single:
+            return {
+                "hit_rate": hit,
+                "false_rate": hit.linear(-1 / (self.codes - 1), 1 / (self.codes - 1)),
+            }
+        false = self._rate(true=False).estimate().where(self._documents > 0)
+        return {"hit_rate": hit, "false_rate": false}
+
+    def confusion(self, judges: pl.Series, codes: pl.Series) -> Columns:
+        """Every entry for a label that the judge met, or in a large table those that occurred."""
+        ballots, labels = self.weights.voting, np.int64(self.weights.voting.codes)
+        rows, row = np.unique(
+            ballots.judge * labels + ballots.cell_code[ballots.cell], return_inverse=True
+        )
+        answers = csr_array((self._looks, (row, ballots.document)), (len(rows), ballots.documents))
+        truth = self.views[0].probability, ballots.cell_code, ballots.cell_start
+        counts = coo_array(answers @ csr_array(truth, (ballots.documents, labels)))
+        judge, given = np.divmod(rows[counts.row], labels)
+        met, place = np.unique(judge * labels + counts.col, return_inverse=True)
+        seen = totals(counts.data, place, len(met))
+        entry, count = place * labels + given, counts.data
+        if len(met) * labels <= _MOST_LISTED:
+            count = totals(count, entry, int(len(met) * labels))
+            entry = np.arange(len(count))
+            listed = np.flatnonzero(seen[entry // labels] >= 0.5)
+        else:
+            listed = np.flatnonzero(count >= 0.5)
+            listed = listed[np.argsort(entry[listed])]
+        (place, given), count = np.divmod(entry[listed], labels), count[listed]
+        (judge, true), total = np.divmod(met[place], labels), totals(count, place, len(met))[place]
+        hit = self._hit
+        worth = np.minimum(hit.trials / self._documents.clip(1), 1)[judge]
+        # The accuracy's margins, as a share of the room that it has to move, apply to each entry.
+        value, spread = count / total, np.maximum(hit.down, hit.up)[judge]
+        return {
+            "judge": judges.gather(judge),
+            "true_code": codes.gather(true),
+            "code": codes.gather(given),
+            "probability": _Rate(value, worth * total, spread, spread, 0 * value).estimate(),
+        }
+
+    @cached_property
+    def _looks(self) -> Floats:
+        """Without a truth, a document with one judge says nothing of them."""
+        weights = self.weights
+        return weights.looks * (
+            weights.compared[weights.voting.document] | (self.known is not None)
+        )
+
+    @cached_property
+    def _documents(self) -> Floats:
+        return self._by_judge(np.ones(self.weights.voting.documents))
+
+    @cached_property
+    def _hit(self) -> "_Rate":
+        return self._rate(true=True)
+
+    def _rate(self, *, true: bool) -> "_Rate":
+        weights, ballots, prior = self.weights, self.weights.voting, self.priors.judge_weight
+        counted = [self._counts(view, true=true) for view in self.views]
+        value, *others = (self._shrunk(*counts) for counts in counted)
+        (chosen, trials), first = counted[0], self.views[0].probability
+        down = value - np.min([value, *others], axis=0)
+        up = np.max([value, *others], axis=0) - value
+
+        # What a document's truth leaves unknown of the rate: the fraction of missing information.
+        unsure = first * (1 - first)
+        missing = self._by_vote(unsure)
+        if not ballots.single:
+            unchosen = self._by_judge(ballots.by_document(unsure) + self.views[0].rest) - missing
+            missing = (1 - value) ** 2 * missing + value**2 * unchosen
+        missing = np.minimum(missing / (value * (1 - value) * trials + 1e-300), _MOST_MISSING)
+        tests = self._by_judge(weights.tested if self.known is None else self.known)
+        each = (trials + 1e-6) / self._documents.clip(1)
+        inflation = 1 / (1 - missing) ** 2 - 1 if self.known is None else missing
+        per_trial = 1 / (self._documents + 1) + inflation / (tests + prior)
+
+        # With nothing to test them, all of a judge's disputes may have gone either way.
+        untested = prior / (prior + tests)
+        disputed = np.where((ballots.shares > 0) & (ballots.shares < 1 - 1e-9), 1.0, 0.0)
+        won, lost = (self._by_vote(disputed * chance) for chance in (first, 1 - first))
+        gain, loss = (lost, won) if true else (won, lost)
+        if ballots.single:
+            most, least = (chosen + gain) / (trials + 1e-300), (chosen - loss) / (trials + 1e-300)
+        else:
+            # The disputed codes that the judge left out may have gone either way too.
+            own = first if true else 1 - first
+            freed = self._by_judge(ballots.by_document(disputed * own)) - loss
+            added = self._by_judge(ballots.by_document(disputed * (1 - own))) - gain
+            most = (chosen + gain) / np.maximum(trials + gain - freed, 1e-300)
+            least = (chosen - loss) / np.maximum(trials - loss + added, 1e-300)
+        bounds = untested * np.maximum([value - least, most - value], 0)
+        reviewed = _REVIEW_SD * self.assumed * value * (1 - value) * (self.known is None)
+        down, up = np.hypot(np.hypot([down, up], bounds), _Z * reviewed)
+        unknown = (bounds.mean(axis=0) / _Z) ** 2 + reviewed**2
+        trials = each / per_trial
+        # An untested rate is limited by the bounds, and needs no inflation besides.
+        trials += untested * (each * (self._documents + 1) - trials)
+        return _Rate(value, trials, down, up, unknown)
+
+    def _counts(self, view: Posterior, *, true: bool) -> tuple[Floats, Floats]:
+        """By judge: the true or untrue codes that they chose, and those that they met."""
+        ballots = self.weights.voting
+        present = ballots.by_document(view.probability) + view.rest
+        if true:
+            return self._by_vote(view.probability), self._by_judge(present)
+        return self._by_vote(1 - view.probability), self._by_judge((self.codes - present).clip(0))
+
+    def _shrunk(self, chosen: Floats, trials: Floats) -> Floats:
+        typical = (chosen.sum() + 0.5) / (trials.sum() + 1)
+        prior = self.priors.judge_weight * (trials.sum() + 1) / (self._documents.sum() + 1)
+        return np.asarray((chosen + prior * typical) / (trials + prior)).clip(1e-12, 1 - 1e-12)
+
+    def _by_judge(self, by_document: Floats | Bools) -> Floats:
+        ballots = self.weights.voting
+        return totals(self._looks * by_document[ballots.document], ballots.judge, ballots.judges)
+
+    def _by_vote(self, by_cell: Floats) -> Floats:
+        """By judge: the sum over the cells that they chose."""
+        ballots = self.weights.voting
+        values = ballots.by_row(self._looks) * by_cell[ballots.cell]
+        return totals(values, self._row_judge, ballots.judges)
+
+    @cached_property
+    def _row_judge(self) -> Ints:
+        return np.repeat(self.weights.voting.judge, np.diff(self.weights.voting.start))
+
+
+@dataclass(frozen=True, eq=False)
+class _Rate:
+    """`down` and `up` are further margins at 95%. `unknown` is the variance of their own part."""
+
+    value: Floats
+    trials: Floats
+    down: Floats
+    up: Floats
+    unknown: Floats
+
+    def estimate(self) -> Estimate:
+        sampled, value = wilson(self.value, self.trials), self.value
+
+        def ends(level: float) -> tuple[Floats, Floats]:
+            (low, high), scale = sampled.interval(level), ndtri((1 + level) / 2) / _Z
+            down, up = (
+                np.hypot(value - low, scale * self.down),
+                np.hypot(high - value, scale * self.up),
+            )
+            return np.maximum(value - down, 0), np.minimum(value + up, 1)
+
+        return replace(sampled, variance=sampled.variance + self.unknown, ends=ends)

@@ -1,1 +1,0 @@
-"""Sets of codes: each code is true or false of each document."""
