@@ -28,6 +28,8 @@ def test_one_second_label_does_not_turn_labels_into_sets(file):
     path = file(HEADER, *(f"d{n},j,a" for n in range(20)), "d0,j,b")
     assert "row 2" in refusal(sets, path)
     assert sets(path, keep="last")["d0", "j", 1] == {"b"}
+    wide = file("document,j,k", *(f"d{n},a,b" for n in range(20)), "e,a;b,a", "f,b,a", "g,b,a")
+    assert "row 22" in refusal(sets, wide, layout="judges")
 
 
 @pytest.mark.parametrize(("marker", "codes"), [("#N/A", "ab"), ("NA", "12"), (".", "12")])

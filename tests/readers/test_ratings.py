@@ -71,6 +71,11 @@ def test_repeats_follow_their_times_and_the_last_can_stand(file):
     assert "row 3" in refusal(rated, file("document,judge,repeat,rating", "d,j,1,2", "d,j,1,3"))
 
 
+@pytest.mark.parametrize(("other", "expected"), [("950", 1234), ("3,5", 1234), ("2.5", 1.234)])
+def test_a_point_groups_thousands_where_other_cells_show_it(other, expected, file):
+    assert rated(file("document;judge;rating", "d;j;1.234", f"e;j;{other}"))[0][2] == expected
+
+
 def test_pass_and_fail_are_one_and_zero(file):
     path = file("document,judge,rating", "d,j,PASS", "e,j,fail")
     assert rated(path) == [("d", "j", 1), ("e", "j", 0)]

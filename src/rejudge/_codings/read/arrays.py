@@ -54,6 +54,8 @@ def encode_codings(parts: Sequence[Tidy], request: Request, *, single: bool) -> 
         raise _not_single(entries, judgments, sizes)
     if is_long and not (each_row or are_sets or request.is_truth or "repeat" in entries.head):
         _check_further_rows(entries, judgments, sizes)
+    if not (is_long or are_sets or request.is_truth) and parts[0].layout != "list":
+        _check_stray_lists(entries, judgments, sizes)
     if copies and not request.is_truth:
         entries.notes.append(f"Left out {counted(copies, 'row')} that only copied another.")
     document, judge = entries.unit.ids[judgments.first], entries.judge.ids[judgments.first]
@@ -218,6 +220,16 @@ def _check_further_rows(entries: Entries, judgments: Judgments, sizes: Ints) -> 
             f"There is only one document, {quoted(entries.unit.name(0))}, and each judge gave it"
             " several labels. If the rows are about different records, name the column that tells"
             " them apart with --column document=HEADER."
+        )
+
+
+def _check_stray_lists(entries: Entries, judgments: Judgments, sizes: Ints) -> None:
+    """One cell such as `tax; war` must not turn a sheet of single labels into sets."""
+    if 0 < (sizes > 1).sum() <= _FEW * len(sizes) / 2:
+        raise entries.error(
+            int(judgments.first[sizes > 1].min()),
+            "a cell here lists several codes, where nearly all hold one. Give --sets if judges"
+            " could choose several. Otherwise correct it, or list the labels with --codebook.",
         )
 
 

@@ -12,9 +12,8 @@ from rejudge._io.cells.text import as_text, distinct
 from rejudge._io.table import Table
 from rejudge._runtime.errors import quoted
 
-MISSING = frozenset(
-    {"", "na", "n/a", "#n/a", "nan", "<na>", "null", "none", "-", "\u2013", "\u2014", "."}
-)
+MISSING = frozenset({"", "na", "n/a", "nan", "<na>", "null", "none", "-", "\u2013", "\u2014", "."})
+MISSING |= {"#n/a", "#nv", "#null!", "#value!", "#ref!", "#div/0!", "#num!", "#name?"}
 
 _WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _ORDINALS = {word: number for number, word in enumerate(_WORDS.split(), start=1)}
@@ -48,7 +47,10 @@ def parse_numbers(cells: pl.Series, *, decimal_comma: bool = False) -> tuple[Flo
         cells = as_text(cells)
     parsed = cells.cast(pl.Float64, strict=False)
     values = parsed.to_numpy(writable=True)
-    if parsed.null_count() > cells.null_count():
+    is_odd = parsed.null_count() > cells.null_count()
+    if cells.dtype == pl.String and (decimal_comma or is_odd) and _has_dotted_thousands(cells):
+        return parse_numbers(cells.str.replace_all(".", "", literal=True), decimal_comma=True)
+    if is_odd:
         rest = (parsed.is_null() & cells.is_not_null()).arg_true()
         index, written = distinct(cells.gather(rest))
         texts = [_UNIT.sub("", _plain_text(text)) for text in written]
@@ -102,3 +104,14 @@ def holds_numbers(table: Table, header: str) -> bool:
     """Whether a column's first cells are numbers, but for a few."""
     values, is_text = parse_numbers(table.columns[header].head(_SAMPLE))
     return bool(is_text.sum() < (~np.isnan(values)).sum())
+
+
+def _has_dotted_thousands(cells: pl.Series) -> bool:
+    """`1.234` is a thousand where all points group threes, beside `950`, `3,5` or `1.234.567`."""
+    dotted = cells.filter(cells.str.contains(".", literal=True))
+    if (
+        not len(dotted)
+        or not dotted.str.contains(r"^-?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?$").all()
+    ):
+        return False
+    return cells.str.contains(r"^-?[0-9]{3}$|^-?[0-9.]+,[0-9]+$|\..*\.").any()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rejudge._io.cells.numbers import parse_numbers
+from rejudge._io.cells.numbers import holds_numbers, parse_numbers
 from rejudge._io.cells.text import as_text
 from rejudge._io.fields import named_headers
 from rejudge._io.head import CONTEXT
@@ -56,6 +56,13 @@ def _read_layout(table: Table, request: Request) -> Tidy:
         pairs = pair_roles(table, request, _CONTEXT)
         if pairs is not None:
             return read_pairs(table, pairs, request)
+        if (
+            layout is None
+            and header_of(table, "left")
+            and header_of(table, "right")
+            and not holds_numbers(table, header_of(table, "left") or "")
+        ):
+            raise table.refusal("it has no verdicts. Name their column with --column label=HEADER.")
         if layout == "pairs":
             raise table.refusal(
                 "pairs need the columns winner and loser, or left, right and label. Name them, as"
