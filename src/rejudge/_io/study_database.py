@@ -1,6 +1,7 @@
 """Reading the SQLite database that `rejudge collect` and `rejudge ask` write."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -66,12 +67,13 @@ class StudyAnswers:
     models: tuple[str, ...] = ()
     people: pl.DataFrame | None = None
     sample: pl.DataFrame | None = None
+    path: Path = Path()
 
     def without_truth(self) -> "StudyAnswers":
         """The judgments, where the same database is the truth too."""
         if not self.models:
             raise InputError(
-                "This study has no models, so its people cannot be the truth for them. Give a "
+                f"{self.path} has no models, so its people cannot be the truth for them. Give a "
                 "table of right answers as --truth."
             )
         notes = tuple(note for note in self.notes if "--truth" not in note)
@@ -168,7 +170,20 @@ def read_study_database(path: Path) -> StudyAnswers:
         settings = json.loads(study[2])
         answers = _ANSWER_READERS[study[0]](connection, settings)
         about = _about(connection, study[1], settings)
-        return _with_models(connection, replace(answers, about=about))
+        return _with_models(connection, replace(answers, about=about, path=path))
+
+
+def apart_from(source: Any, truth: Any) -> Any:
+    """The source, but only its models' answers if it is a study database and its own truth."""
+    if isinstance(source, list | tuple) and len(source) == 1:
+        (only,) = source
+    else:
+        only = source
+    is_named = all(isinstance(one, str | os.PathLike) for one in (only, truth))
+    if not is_named or Path(only).resolve() != Path(truth).resolve():
+        return source
+    path = Path(only)
+    return read_study_database(path).without_truth() if is_study_database(path) else source
 
 
 def read_study_assignments(path: Path) -> StudyAssignments:
