@@ -1,23 +1,24 @@
 """`rejudge.design`."""
 
+from collections.abc import Sequence
 from numbers import Integral
-from typing import Unpack
+from os import PathLike
+from pathlib import Path
+from typing import Any, Unpack
 
 import polars as pl
 
 from rejudge._api.results import DesignResult
 from rejudge._api.run import Options, Run, check_count
+from rejudge._codings.read import load_code_truth, load_codings
+from rejudge._data.analysis import Analysis
 from rejudge._data.origin import Origin
-from rejudge._io.load import (
-    ReadOptions,
-    Source,
-    load_code_truth,
-    load_codings,
-    load_table,
-)
+from rejudge._io.load import ReadOptions, Source, load_table
+from rejudge._io.study_database import read_study_assignments
 from rejudge._planning.design.analysis import Staff, design_experiment, placeholders
+from rejudge._planning.design.extension import extend_design
 from rejudge._planning.design.size import pilot_variances
-from rejudge._report.design import page
+from rejudge._report.design import extension_page, page
 from rejudge._runtime.errors import InputError, check_choice, listed, quoted
 
 _MOST_PEOPLE = 100_000
@@ -26,7 +27,7 @@ _MOST_PEOPLE = 100_000
 def design(
     *,
     documents: Source | int | None = None,
-    judges: Source | int,
+    judges: Source | int | None = None,
     reviewers: Source | int = 0,
     scheme: str = "crossed",
     per_document: int | None = None,
@@ -35,6 +36,8 @@ def design(
     width: float | None = None,
     pilot: Source | None = None,
     truth: Source | None = None,
+    extend: str | PathLike[str] | None = None,
+    drop: str | Sequence[str] = (),
     seed: int = 0,
     level: float = 0.95,
     **options: Unpack[Options],
@@ -52,20 +55,32 @@ def design(
         width: The width wanted for the hit rate's interval, to work out the documents needed.
         pilot: Codings to size the design from.
         truth: The true codes of the pilot.
+        extend: The database of a study that is under way. Its answered work is kept, and
+            `documents`, `judges` and `reviewers` are tables of those to add.
+        drop: With `extend`, people who have left. Others get what they had not answered.
         seed: The same seed gives the same result.
         level: The level of the interval.
 
     Returns:
-        The tables `assignments`, `roster`, `loads` and `precision`.
+        The tables `assignments`, `roster`, `loads` and `precision`; with `extend`, `changes` in
+        place of `precision`.
     """
+    given = dict(locals())
     with Run(DesignResult, options, seed=seed, level=level) as run:
+        if per_document is not None:
+            check_count("per-document", per_document, least=1, most=_MOST_PEOPLE)
+        origins: list[Origin] = []
+        if extend is not None:
+            analysis = _extended(Path(extend), given, run.reading, origins)
+            return run.finish(analysis, extension_page, *origins)
+        if drop:
+            raise InputError("--drop applies to a study that is under way. Give --extend too.")
+        if judges is None:
+            raise InputError("Give --judges: a table of them, or their number.")
         if documents is None and width is None:
             raise InputError("Give --documents, or --width to have their number worked out.")
         if (pilot is None) != (truth is None):
             raise InputError("--pilot and --truth go together: give both, or neither.")
-        if per_document is not None:
-            check_count("per-document", per_document, least=1, most=_MOST_PEOPLE)
-        origins: list[Origin] = []
 
         def people(source: Source | int, stem: str, least: int, together: int) -> pl.DataFrame:
             if isinstance(source, int | Integral):
@@ -97,6 +112,35 @@ def design(
             level=level,
         )
         return run.finish(analysis, page, *origins)
+
+
+def _extended(
+    database: Path, given: dict[str, Any], reading: ReadOptions, origins: list[Origin]
+) -> Analysis:
+    unused = [name for name in ("width", "pilot", "truth") if given[name] is not None]
+    for name in unused + ["scheme"] * (given["scheme"] != "crossed"):
+        raise InputError(f"--{name} applies to a new design, not to --extend. Leave it out.")
+    work = read_study_assignments(database)
+    origins.append(Origin(paths=(database,)))
+
+    def added(option: str, column: str) -> pl.DataFrame:
+        source = given[option]
+        if not isinstance(source, int | Integral | None):
+            return _names(source, column, option, reading, origins)
+        if source:
+            raise InputError(f"With --extend, --{option} needs their names. Give a table of them.")
+        return pl.DataFrame(schema={column: pl.String})
+
+    analysts, drop = added("judges", "judge"), given["drop"]
+    return extend_design(
+        work,
+        added("documents", "document")["document"],
+        Staff(analysts, added("reviewers", "judge"), _attribute(analysts, given["by"])),
+        [drop] if isinstance(drop, str) else list(drop),
+        per_document=given["per_document"],
+        repeats=given["repeats"],
+        seed=given["seed"],
+    )
 
 
 def _names(

@@ -19,8 +19,8 @@ def design(
         str | None, Option(metavar="FILE|N", help="A table with a document column, or a count.")
     ] = None,
     judges: Annotated[
-        str, Option(metavar="FILE|N", help="A table of judge and attributes, or a count.")
-    ],
+        str | None, Option(metavar="FILE|N", help="A table of judge and attributes, or a count.")
+    ] = None,
     reviewers: Annotated[str, Option(metavar="FILE|N", help="The same, for reviewers.")] = "0",
     scheme: Annotated[
         Literal["crossed", "king"],
@@ -49,12 +49,24 @@ def design(
         ),
     ] = None,
     truth: TruthFile = None,
+    extend: Annotated[
+        Path | None,
+        Option(
+            metavar="DATABASE",
+            help="Add documents or people to a running study, and keep its answered work.",
+            readable=False,
+        ),
+    ] = None,
+    drop: Annotated[
+        list[str] | None,
+        Option(metavar="JUDGE", help="With --extend: someone who has left. Repeat for more."),
+    ] = None,
     **shared: Any,
 ) -> "Result":
     """Say who codes and reviews what."""
     return rejudge.design(
         documents=None if documents is None else count_or_file(documents),
-        judges=count_or_file(judges),
+        judges=None if judges is None else count_or_file(judges),
         reviewers=count_or_file(reviewers),
         scheme=scheme,
         per_document=per_document,
@@ -63,5 +75,7 @@ def design(
         width=width,
         pilot=pilot,
         truth=truth,
+        extend=extend,
+        drop=drop or (),
         **shared,
     )

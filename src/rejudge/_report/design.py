@@ -6,9 +6,9 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report import charts
-from rejudge._report.page import Chart, Page, Table
+from rejudge._report.page import ANSWER, NEXT, Chart, Page, Section, Table
 from rejudge._report.words import number, percent
-from rejudge._runtime.errors import counted, quoted
+from rejudge._runtime.errors import counted, listed, quoted
 
 
 def page(analysis: Analysis) -> Page:
@@ -42,9 +42,42 @@ def page(analysis: Analysis) -> Page:
         scope=f"{counted(settings['documents'], 'document')},"
         f" {counted(settings['judges'], 'judge')} and"
         f" {counted(settings['reviewers'], 'reviewer')}.",
-        findings=[*_loads(analysis), *_comparison(analysis), _precision(analysis)],
-        highlights=[assignments],
+        sections=[Section(ANSWER, [*_loads(analysis), *_comparison(analysis)], table=assignments)],
+        findings=[_precision(analysis)],
+        highlights=[],
         details=lambda: ([chart], [assignments, precision, *others]),
+    )
+
+
+def extension_page(analysis: Analysis) -> Page:
+    """What changes in a study that is under way, and how to put that into effect."""
+    facts, tables, drop = analysis.diagnostics, analysis.tables, analysis.settings["drop"]
+    changes = tables["changes"]
+    moved = changes["taken_from"].count()
+    found = [
+        f"Everything answered so far is kept: {counted(facts['answered'], 'task')}."
+        + (f" {counted(moved, 'task')} changed hands." if moved else "")
+        + (f" New tasks: {changes.height - moved:,}." if changes.height > moved else "")
+        + (" Nothing needed to change." if changes.is_empty() and not drop else "")
+    ]
+    if drop:
+        found.append(f"{listed(drop)} will get nothing more.")
+    steps = ["Put the table assignments in place of the study's assignments file, and restart it."]
+    if facts["new_documents"]:
+        added = counted(facts["new_documents"], "new document")
+        steps.append(f"Its documents file must hold the {added} too.")
+    if facts["newcomers"]:
+        steps.append(f"The owner's page will then have a link for {listed(facts['newcomers'])}.")
+    loads = Table("Each person's work", tables["loads"], name="loads")
+    every = [Table(name.title(), tables[name], name=name) for name in ("changes", "assignments")]
+    return Page(
+        title="Design: new assignments for a running study",
+        scope=f"{counted(facts['documents'], 'document')} and"
+        f" {counted(tables['roster'].height, 'person', 'people')}.",
+        sections=[Section(ANSWER, found, table=loads), Section(NEXT, [" ".join(steps)])],
+        findings=[],
+        highlights=[],
+        details=lambda: ([], every),
     )
 
 
@@ -86,8 +119,9 @@ def _precision(analysis: Analysis) -> str:
     settings, found = analysis.settings, analysis.diagnostics
     width = analysis.tables["precision"].filter(documents=settings["documents"])["width"].item()
     sentence = (
-        f"With {counted(settings['documents'], 'verified document')}, the hit rate's"
-        f" {100 * settings['level']:g}% interval should be about {number(width)} wide."
+        f"With {counted(settings['documents'], 'verified document')}, the"
+        f" {100 * settings['level']:g}% interval for the share of true codes that a judge finds"
+        f" (the hit rate) should be about {number(width)} wide."
     )
     if found["documents_needed"]:
         needed = counted(found["documents_needed"], "document")
