@@ -7,7 +7,7 @@ from command_line import run
 from planning.pilots import coded, frame_of, labelled, long, ranked, truth_of
 
 import rejudge
-from rejudge._io.load import load_code_truth, load_codings
+from rejudge._codings.read import load_code_truth, load_codings
 from rejudge._planning.plan.panels import compare_panels
 from rejudge._planning.plan.terms import PlanOptions, Terms
 from rejudge._planning.plan.verified import verified_codings

@@ -10,7 +10,7 @@ from scipy.stats import betabinom
 
 import rejudge
 from rejudge._codings.modes import voting_modes
-from rejudge._io.load import load_code_truth, load_codings
+from rejudge._codings.read import load_code_truth, load_codings
 from rejudge._planning.plan.codings.forecast import forecast
 from rejudge._planning.plan.codings.votes import JUDGES, VOTES, fit_panel
 
@@ -106,13 +106,16 @@ def test_a_faultless_pilot_does_not_promise_a_faultless_job():
 
 
 def test_without_a_truth_there_is_a_range_and_a_number_to_verify():
-    true, chosen = coded(np.random.default_rng(4), 400, 3, cell=2.0)
+    true, chosen = coded(np.random.default_rng(4), 400, 3, cell=1.0)
     result = rejudge.plan(frame_of(chosen), max_judges=3)
     options = by_mode(result.options)
     hits = (chosen & true[:, None]).sum(axis=2).mean(axis=1)
     rate = hits.sum() / true.sum()
     assert options["single"]["hit_rate_low"] < rate < options["single"]["hit_rate_high"]
     assert options["union-3"]["hit_rate_low"] < chosen.any(axis=1)[true].mean()
+    opinion = rejudge.plan(frame_of(chosen), max_judges=3, opinion=True)
+    assert by_mode(opinion.options)["single"]["hit_rate"] > options["single"]["hit_rate"]
+    assert opinion.diagnostics["documents_to_verify"] is None
     count = result.diagnostics["documents_to_verify"]
     assert f"verify {count} random documents" in " ".join(result.findings)
     assert f"erify {count} " in " ".join(rejudge.code(frame_of(chosen), method="union").warnings)

@@ -1,44 +1,31 @@
 """Reading the judgments so far, of any kind, for `plan` and `next`."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
+from rejudge._api.kinds import KINDS, judgment_kind
 from rejudge._data.origin import Origin
-from rejudge._io import load
-from rejudge._io.load import ReadOptions, Source
+from rejudge._io.load import ReadOptions, Source, load_table
 from rejudge._planning.plan.terms import flag
 from rejudge._planning.sources import place_of
 from rejudge._runtime.errors import InputError, check_choice, quoted
 
-
-@dataclass(frozen=True)
-class _Reader:
-    judgments: Callable[..., Any]
-    truth: Callable[..., Any]
-    options: tuple[str, ...]
-
-
-_READERS = {
-    "codings": _Reader(load.load_codings, load.load_code_truth, ("codebook", "single")),
-    "rankings": _Reader(load.load_rankings, load.load_rank_truth, ("unranked",)),
-}
+_READ_WITH = {"codebook": ("codings",), "single": ("codings",), "unranked": ("rankings",)}
 
 
 def pilot_kind(given: Mapping[str, Any], reading: ReadOptions) -> str:
     """From a verb's `source` and `kind`."""
     if given["kind"] is None:
-        return load.judgment_kind(given["source"], **reading)
-    check_choice("kind", given["kind"], _READERS)
+        return judgment_kind(given["source"], **reading)
+    check_choice("kind", given["kind"], KINDS)
     return str(given["kind"])
 
 
 def check_applies(given: Mapping[str, Any], kind: str, own: Mapping[str, tuple[str, ...]]) -> None:
     """Refuse options that are for other kinds: those for reading, and a verb's `own`."""
-    reading = {name: (of,) for of, reader in _READERS.items() for name in reader.options}
-    for name, kinds in (reading | dict(own)).items():
+    for name, kinds in {**_READ_WITH, **own}.items():
         if given[name] is not None and given[name] is not False and kind not in kinds:
             raise InputError(
                 f"{flag(name)} applies to a pilot of {' or '.join(kinds)}, not to {kind}."
@@ -50,12 +37,11 @@ def load_pilot(
     given: Mapping[str, Any], kind: str, reading: ReadOptions
 ) -> tuple[Any, Any, Origin]:
     """The judgments, their truth if one is given, and where they came from."""
-    reader = _READERS[kind]
-    own = {name: given[name] for name in reader.options}
-    judgments = reader.judgments(given["source"], **own, **reading)
+    own = {name: given[name] for name, kinds in _READ_WITH.items() if kind in kinds}
+    judgments = KINDS[kind]["load"](given["source"], **own, **reading)
     if given["truth"] is None:
         return judgments, None, judgments.origin
-    truth = reader.truth(given["truth"], judgments, **reading)
+    truth = KINDS[kind]["load_truth"](given["truth"], judgments, **reading)
     return judgments, truth, judgments.origin + truth.origin
 
 
@@ -65,7 +51,7 @@ def load_prices(
     """The cost of one judgment from each judge, in the order of their names."""
     if source is None:
         return None, Origin()
-    table, origin = load.load_table(
+    table, origin = load_table(
         source, required=("judge", "cost"), numbers=("cost",), like={"judge": judges}, **reading
     )
     prices: dict[str, float] = {}

@@ -6,8 +6,9 @@ import polars as pl
 
 from rejudge._api.results import SearchResult
 from rejudge._api.run import Options, Run, check_count
+from rejudge._codings.read import load_code_truth, load_codings
 from rejudge._data.origin import Origin
-from rejudge._io.load import ReadOptions, Source, load_code_truth, load_codings, load_table
+from rejudge._io.load import ReadOptions, Source, load_table
 from rejudge._planning.search.analysis import analyse
 from rejudge._planning.search.searches import Searches, given_searches
 from rejudge._report.search import page

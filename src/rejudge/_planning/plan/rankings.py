@@ -149,10 +149,12 @@ def _lone_judge(
 
 
 def _log_errors(distances: Distances, fit: Fit) -> Floats:
-    """By judge, against the consensus."""
+    """By judge, against the consensus. None is taken to be nearer random than chance can show."""
     apart, judge = distances.to_truth(RankTruth(-fit.score)), distances.cells.judge
     reversed_, pairs = totals(apart.distance, judge), totals(apart.pairs, judge)
-    return np.log((reversed_ + 0.5) / (pairs + 1))[pairs > 0]
+    reversed_, pairs = reversed_[pairs > 0], pairs[pairs > 0]
+    share = np.minimum((reversed_ + 0.5) / (pairs + 1), 0.5 - 0.5 / np.sqrt(pairs + 1))
+    return np.log(np.tan(np.pi * share))
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,12 +63,14 @@ def verified_rankings(rankings: RankingArrays, truth: RankTruth, priced: Ints) -
     if rankings.adaptive is not None:
         rankings = rankings.take(~rankings.adaptive)
     seat, slots = _seats(priced, len(rankings.judges)), np.int64(len(rankings.slot_item))
-    one, other = _verdict_rows(rankings, ~np.isnan(truth.rank), seat[rankings.judge] >= 0)
-    truly = np.sign(truth.rank[rankings.slot[other]] - truth.rank[rankings.slot[one]])
-    one, other, truly = one[truly != 0], other[truly != 0], truly[truly != 0]
-    agrees = truly * np.sign(rankings.rank[other] - rankings.rank[one])
-    low, high = np.sort([rankings.slot[one], rankings.slot[other]], axis=0)
-    pair, whose = low * slots + high, seat[rankings.judge[owners(rankings.start)[one]]]
+    known = ~np.isnan(truth.rank)
+    if truth.reference is not None:
+        known[truth.reference.slot] = True
+    rankings = rankings.take(seat[rankings.judge] >= 0)
+    known &= np.random.default_rng(0).random(len(known)) < _share_kept(rankings, known)
+    pair, verdict, judge = _verdicts(rankings, known)
+    truly = _true_verdicts(truth, pair, known)
+    pair, agrees, whose = pair[truly != 0], (truly * verdict)[truly != 0], seat[judge[truly != 0]]
     complete, question = _complete(pair, whose, len(priced)), owners(rankings.slot_start)
     questions = np.unique(question[complete // slots])
     check_enough(len(questions), "question")
@@ -83,7 +85,7 @@ def verified_rankings(rankings: RankingArrays, truth: RankTruth, priced: Ints) -
         answers=_sums(*cells, agrees[kept], shape) / _sums(*cells, np.ones(kept.sum()), shape),
         loss=lambda mean: (np.add.reduceat(1 - np.sign(mean), first, axis=1) / 2, pairs),
         documents=len(questions),
-        verified=len(np.unique(question[low])),
+        verified=len(np.unique(question[pair // slots])),
         judgments=given[priced] / len(questions),
         measure="pairs",
         unit="question",
@@ -167,15 +169,29 @@ def _sums(row: Ints, column: Ints, values: Floats, shape: tuple[int, int]) -> Fl
     return totals(values, row * shape[1] + column, shape[0] * shape[1]).reshape(shape)
 
 
-def _verdict_rows(rankings: RankingArrays, slots: Bools, wanted: Bools) -> tuple[Ints, Ints]:
-    """Pairs of rows of one of the `wanted` rankings, between these slots, that it compares."""
-    ranking = owners(rankings.start)
-    usable = slots[rankings.slot] & wanted[ranking]
-    sizes = np.bincount(ranking[usable])
-    share = np.sqrt(_MOST_VERDICTS / max((sizes * (sizes - 1) // 2).sum(), 1))
-    kept = np.random.default_rng(0).random(len(slots)) < share
-    rows = np.flatnonzero(usable & kept[rankings.slot])
+def _share_kept(rankings: RankingArrays, slots: Bools) -> float:
+    sizes = np.bincount(owners(rankings.start)[slots[rankings.slot]])
+    return float(np.sqrt(_MOST_VERDICTS / max((sizes * (sizes - 1) // 2).sum(), 1)))
+
+
+def _verdicts(rankings: RankingArrays, slots: Bools) -> tuple[Ints, Floats, Ints]:
+    """For each comparison of these slots: a key for the pair, 1 if its first won, and the judge."""
+    ranking, rows = owners(rankings.start), np.flatnonzero(slots[rankings.slot])
     start = offsets(np.bincount(ranking[rows]))
     later = offsets(np.diff(start)[owners(start)] - 1 - positions(start))
     one, other = rows[owners(later)], rows[owners(later) + 1 + positions(later)]
-    return one[~rankings.below[one]], other[~rankings.below[one]]
+    one, other = one[~rankings.below[one]], other[~rankings.below[one]]
+    ahead, behind = rankings.slot[one].astype(np.int64), rankings.slot[other]
+    verdict = (rankings.rank[one] < rankings.rank[other]) * np.where(ahead < behind, 1.0, -1.0)
+    key = np.minimum(ahead, behind) * len(slots) + np.maximum(ahead, behind)
+    return key, verdict, rankings.judge[ranking[one]]
+
+
+def _true_verdicts(truth: RankTruth, pair: Ints, slots: Bools) -> Floats:
+    """The vote of the reference judges who compared the pair, or else the true order. 0 is none."""
+    if truth.reference is None:
+        gap = truth.rank[pair % len(slots)] - truth.rank[pair // len(slots)]
+        return np.nan_to_num(np.sign(gap))
+    key, verdict, _ = _verdicts(truth.reference, slots)
+    keys, place = np.unique(np.append(key, pair), return_inverse=True)
+    return np.sign(totals(verdict, place[: len(key)], len(keys)))[place[len(key) :]]

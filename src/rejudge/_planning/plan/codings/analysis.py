@@ -41,7 +41,7 @@ def plan_from_codings(
         terms.refuse(
             ("miss_cost", "false_cost"), "with --queries needs --searches: how many will be run."
         )
-    truths = [truth] if truth is not None else imputed_truths(codings, for_truths)
+    truths = [truth] if truth else imputed_truths(codings, for_truths, opinion=options.opinion)
     trial = Trial(codings, truths[0])
     modes = _modes(trial, terms, one_answer=one_answer)
     minutes = _minutes(codings, modes, terms, np.random.default_rng(for_minutes))
