@@ -1,0 +1,1 @@
+"""Which judgments to buy next, and which documents to verify."""
