@@ -1,7 +1,7 @@
 """Every file's rows together, with their names numbered and their judgments told apart."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -51,6 +51,8 @@ class Entries:
         once: bool = False,
     ) -> None:
         """With `once`, no judgment holds a name twice."""
+        if request.names is None and all(part.exact_names for part in parts):
+            request = replace(request, names="exact")
         self.request, self._once = request, once
         self.notes: list[str] = []
         self.warnings: list[str] = []

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from importlib import import_module
-from typing import Any, Generic, TypeVar, Unpack
+from typing import Any, Generic, TypeVar, Unpack, cast
 
 import polars as pl
 
@@ -292,7 +292,9 @@ def _fitted(table: Table, request: Request) -> Request:
 
 def _study_table(study: StudyAnswers, source: Input, request: Request) -> Table:
     if study.kind != request.kind:
-        raise OtherKindError.holding(source.name, study.kind)
+        raise OtherKindError.holding(source.name, cast(Kind, study.kind))
+    if request.is_truth:
+        study = study.as_truth()
     if study.frame.is_empty():
         raise InputError(
             f"{source.name} holds no answers yet. Try again once a judge has given one."
@@ -303,7 +305,10 @@ def _study_table(study: StudyAnswers, source: Input, request: Request) -> Table:
         layout="long",
         notes=study.notes,
         offered=() if study.codebook is None else tuple(study.codebook),
-        single=False,
+        warnings=study.warnings,
+        about=study.about,
+        single=bool(study.single),
+        exact_names=True,
         unseen=True,
     )
 

@@ -58,6 +58,7 @@ class Table:
     is_field_chosen: `--field` has been applied.
     keep_last: a judge's later answer replaces the earlier.
     single: each answer is one label, or is a set of codes, where the tool says which.
+    exact_names: no two spellings are one name.
     unseen: an item that is missing from a ranking was not shown.
     """
 
@@ -86,6 +87,7 @@ class Table:
     keep_last: bool = False
     single: bool | None = None
     unseen: bool = False
+    exact_names: bool = False
     about: About | None = None
     order_doubt: str | None = None
 

@@ -53,6 +53,7 @@ class Tidy:
     single: bool | None = None
     is_literal: bool = False
     keep_last: bool = False
+    exact_names: bool = False
     used: frozenset[str] = frozenset()
     about: About | None = None
     order_doubt: str | None = None
@@ -104,6 +105,7 @@ def tidy_from(
         single=table.single,
         is_literal=table.layout is not None and table.fields is None,
         keep_last=table.keep_last,
+        exact_names=table.exact_names,
         used=frozenset({*roles.values(), *read}),
         about=table.about,
         order_doubt=table.order_doubt,

@@ -163,7 +163,9 @@ def _with_offered(entries: Entries) -> Named:
     if not any(part.offered for part in entries.parts):
         return codes
     offered = read_names(pl.Series([c for p in entries.parts for c in p.offered], dtype=pl.String))
-    unused = offered.names.filter(pl.Series(match_names(offered.names, codes.names) < 0))
+    unused = offered.names.filter(
+        pl.Series(match_names(offered.names, codes.names, entries.request.names) < 0)
+    )
     if not len(unused):
         return codes
     return codes.renamed(pl.concat([codes.names.alias(""), unused.alias("")]))

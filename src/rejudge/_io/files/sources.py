@@ -39,10 +39,14 @@ class Input:
     @property
     def paths(self) -> tuple[Path, ...]:
         """The file, if it is one."""
+        if isinstance(self.source, StudyAnswers):
+            return (self.source.path,)
         return (self.source,) if isinstance(self.source, Path) and str(self.source) != "-" else ()
 
     def open(self, encoding: str | None) -> Content:
         """What it holds. The format is told from the content, not from the name."""
+        if isinstance(self.source, StudyAnswers):
+            return self.source
         if is_frame(self.source):
             return frame_table(self.source, name=self.name, stem=self.stem)
         if not isinstance(self.source, Path) and not hasattr(self.source, "read"):
@@ -106,6 +110,8 @@ class Input:
 
 def inputs_of(source: Source, what: str) -> list[Input]:
     """Each file or frame in a source. `what` names one that has no file name."""
+    if isinstance(source, StudyAnswers):
+        return [Input(source, _printable(source.path), source.path.stem)]
     is_many = isinstance(source, list | tuple) and all(map(_is_one_table, source))
     if not (is_many or _is_one_table(source) or isinstance(source, list | tuple | Mapping)):
         raise InputError(
