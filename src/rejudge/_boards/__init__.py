@@ -1,0 +1,1 @@
+"""What leaderboards share, whether their scores come from rankings or from ratings."""

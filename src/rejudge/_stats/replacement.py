@@ -1,0 +1,152 @@
+"""Whether a judge could stand in for the reference judges: the alternative annotator test.
+
+Calderon, Reichart and Dror (ACL 2025) leave out each reference judge in turn, and ask who is closer
+to the others: that one, or the candidate.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.special import stdtr
+
+from rejudge._data.arrays import Floats, Ints
+from rejudge._runtime.errors import InputError
+from rejudge._stats.clustered import clustered_variance
+from rejudge._stats.intervals import wilson
+from rejudge._stats.means import effective_trials
+from rejudge._stats.sums import divide, totals
+from rejudge._stats.tables import Columns
+
+EPSILON = 0.15
+FEWEST_INSTANCES = 30
+_FALSE_DISCOVERIES = 0.05
+_TIED = 1e-9
+
+# From two arrays of answers to how far apart each pair is.
+Loss = Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """By answer. An *instance* is what was judged; its *unit* is its prompt or document."""
+
+    names: pl.Series
+    judge: Ints
+    instance: Ints
+    unit: Ints
+    value: NDArray[Any]
+
+    def frame(self) -> pl.DataFrame:
+        columns = {"judge": self.judge, "instance": self.instance, "unit": self.unit}
+        return pl.DataFrame(columns).cast(pl.Int64).with_columns(value=self.value)
+
+
+def squared_error(one: Floats, other: Floats) -> Floats:
+    """The loss for ratings. It orders answers as the root mean square error does."""
+    return (one - other) ** 2
+
+
+def check_epsilon(epsilon: Any) -> float:
+    """The option's value, its default, or a refusal."""
+    if epsilon is None:
+        return EPSILON
+    if isinstance(epsilon, bool) or not isinstance(epsilon, int | float) or not 0 <= epsilon < 1:
+        raise InputError(f"--epsilon is {epsilon!r}. Give a share from 0 to 1, such as {EPSILON}.")
+    return float(epsilon)
+
+
+def replacement_table(
+    candidates: Answers, reference: Answers, loss: Loss, epsilon: float
+) -> Columns:
+    """A row for each candidate. `epsilon` is the lead that a reference judge is allowed.
+
+    A reference judge's first answer counts, and a candidate's repeats share one instance's weight.
+    """
+    contests = _contests(candidates, reference, loss)
+    count = len(candidates.names)
+    people = _people(contests, epsilon)
+    judge = people["judge"].to_numpy()
+    tested = np.bincount(judge, minlength=count)
+    winning_rate = divide(totals(people["beaten"].to_numpy(), judge, count), tested)
+    advantage = divide(totals(people["advantage"].to_numpy(), judge, count), tested)
+    share = (pl.col("wins") - pl.col("advantage") * pl.col("size")) / pl.col("instances")
+    units = (
+        contests.join(people, on=("judge", "person"), maintain_order="left")
+        .group_by("judge", "unit", maintain_order=True)
+        .agg(share=share.sum())
+    )
+    owner = units["judge"].to_numpy()
+    documents = totals(np.ones(len(owner)), owner, count)
+    squares = divide(totals(units["share"].to_numpy() ** 2, owner, count), tested**2)
+    variance = clustered_variance(squares, documents)
+    trials = np.where(variance > _TIED**2, effective_trials(advantage, variance), documents)
+    untested = f"no reference judge shares {FEWEST_INSTANCES} answers with it and with another"
+    return {
+        "judge": candidates.names,
+        "winning_rate": winning_rate,
+        "advantage": wilson(advantage, trials, np.subtract(documents, 1)),
+        "passes": pl.Series(winning_rate, nan_to_null=True) >= 0.5,
+        "reference_judges": tested,
+        "note": pl.Series([None if some else untested for some in tested], dtype=pl.String),
+    }
+
+
+def _contests(candidates: Answers, reference: Answers, loss: Loss) -> pl.DataFrame:
+    """By candidate, reference judge and unit: the instances, and those won. Both win a tie."""
+    people = (
+        reference.frame()
+        .unique(("instance", "judge"), keep="first", maintain_order=True)
+        .filter(pl.len().over("instance") > 1)
+        .select("instance", person="judge", answer="value")
+    )
+
+    def losses(answers: pl.DataFrame) -> pl.DataFrame:
+        """Each answer's total loss against all reference judges but one, for each one."""
+        met = answers.with_row_index().join(people, on="instance", maintain_order="left_right")
+        apart = pl.Series(loss(met["value"].to_numpy(), met["answer"].to_numpy()), dtype=pl.Float64)
+        rest = pl.col("loss").sum().over("index") - pl.col("loss")
+        return met.with_columns(loss=apart).with_columns(loss=rest)
+
+    own = losses(people.select("instance", judge="person", value="answer"))
+    own = own.filter(pl.col("judge") == pl.col("person")).select("instance", "person", rival="loss")
+    lead = pl.col("rival") - pl.col("loss")
+    tied = _TIED * (pl.col("rival") + pl.col("loss"))
+    return (
+        losses(candidates.frame())
+        .join(own, on=("instance", "person"), maintain_order="left")
+        .group_by("judge", "person", "unit", "instance", maintain_order=True)
+        .agg(wins=(lead >= -tied).mean(), losses=(lead <= tied).mean())
+        .group_by("judge", "person", "unit", maintain_order=True)
+        .agg(pl.col("wins", "losses").sum(), size=pl.len())
+    )
+
+
+def _people(contests: pl.DataFrame, epsilon: float) -> pl.DataFrame:
+    """By candidate and reference judge: whether that one's lead is shown to be below `epsilon`."""
+    lead, size = pl.col("losses") - pl.col("wins"), pl.col("size")
+    people = (
+        contests.group_by("judge", "person", maintain_order=True)
+        .agg(
+            instances=size.sum(),
+            units=pl.len().cast(pl.Float64),
+            advantage=pl.col("wins").sum() / size.sum(),
+            lead=lead.sum() / size.sum(),
+            squares=(((lead - size * lead.sum() / size.sum()) / size.sum()) ** 2).sum(),
+        )
+        .filter(pl.col("instances") >= FEWEST_INSTANCES, pl.col("units") > 1)
+    )
+    units = people["units"].to_numpy()
+    error = np.sqrt(clustered_variance(people["squares"].to_numpy(), units))
+    t = (people["lead"].to_numpy() - epsilon) / np.maximum(error, _TIED)
+    # Benjamini and Yekutieli's step-up rule, among each candidate's tests.
+    place = pl.int_range(1, pl.len() + 1)
+    small = pl.col("p") <= _FALSE_DISCOVERIES * place / pl.len() / (1 / place).sum()
+    return (
+        people.with_columns(p=stdtr(units - 1, t))
+        .sort("judge", "p", "person")
+        .with_columns(beaten=(place <= (place * small).max()).over("judge"))
+    )
