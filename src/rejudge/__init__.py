@@ -7,17 +7,28 @@ from rejudge._runtime.errors import InputError
 from rejudge._version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from rejudge._api.ask import ask
     from rejudge._api.code import code
     from rejudge._api.convert import convert
     from rejudge._api.design import design
+    from rejudge._api.next import next
     from rejudge._api.plan import plan
     from rejudge._api.rank import rank
-    from rejudge._api.read import Codings, Rankings, read_codings, read_rankings
+    from rejudge._api.read import (
+        Codings,
+        Rankings,
+        Ratings,
+        read_codings,
+        read_rankings,
+        read_ratings,
+    )
     from rejudge._api.result import Result
     from rejudge._api.results import (
+        AskResult,
         CodeResult,
         ConvertResult,
         DesignResult,
+        NextResult,
         PlanResult,
         RankResult,
         SearchResult,
@@ -28,26 +39,32 @@ if TYPE_CHECKING:
     from rejudge._web.serve import collect
 
 __all__ = [
+    "AskResult",
     "CodeResult",
     "Codings",
     "ConvertResult",
     "DesignResult",
     "InputError",
+    "NextResult",
     "PlanResult",
     "RankResult",
     "Rankings",
+    "Ratings",
     "Result",
     "SearchResult",
     "SimulateResult",
     "__version__",
+    "ask",
     "code",
     "collect",
     "convert",
     "design",
+    "next",
     "plan",
     "rank",
     "read_codings",
     "read_rankings",
+    "read_ratings",
     "search",
     "simulate",
 ]
@@ -56,14 +73,18 @@ __all__ = [
 _HOMES = {
     "Codings": "_api.read",
     "Rankings": "_api.read",
+    "Ratings": "_api.read",
+    "ask": "_api.ask",
     "code": "_api.code",
     "collect": "_web.serve",
     "convert": "_api.convert",
     "design": "_api.design",
+    "next": "_api.next",
     "plan": "_api.plan",
     "rank": "_api.rank",
     "read_codings": "_api.read",
     "read_rankings": "_api.read",
+    "read_ratings": "_api.read",
     "search": "_api.search",
     "simulate": "_api.simulate",
 }

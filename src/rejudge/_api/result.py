@@ -94,6 +94,11 @@ class Result:
         """How the fit went: convergence, iterations and the like."""
         return MappingProxyType(deepcopy(dict(self._analysis.diagnostics)))
 
+    @property
+    def passed(self) -> bool:
+        """False if what `require` asked for was not shown. The command then exits with 3."""
+        return "requirements" not in self.tables or bool(self.tables["requirements"]["met"].all())
+
     def plot(self, name: str | None = None) -> Any:
         """One of the report's charts as an Altair chart: the first, or the one with this name."""
         charts = {chart.name: chart for chart in self._page.all_charts()}

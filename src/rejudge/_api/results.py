@@ -18,6 +18,8 @@ class RankResult(Result, command="rank"):
     camps: pl.DataFrame
     leaderboard: pl.DataFrame
     differences: pl.DataFrame
+    requirements: pl.DataFrame
+    misplaced: pl.DataFrame
     effects: pl.DataFrame
     replacement: pl.DataFrame
     methods: pl.DataFrame
@@ -67,6 +69,8 @@ class RateResult(Result, command="rate"):
     scores: pl.DataFrame
     leaderboard: pl.DataFrame
     differences: pl.DataFrame
+    requirements: pl.DataFrame
+    misplaced: pl.DataFrame
     effects: pl.DataFrame
     replacement: pl.DataFrame
     answers: pl.DataFrame

@@ -13,7 +13,20 @@ from rejudge._version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-for _name in ("rank", "code", "search", "plan", "design", "collect", "convert", "simulate"):
+_COMMANDS = (
+    "rank",
+    "code",
+    "search",
+    "plan",
+    "next",
+    "design",
+    "collect",
+    "ask",
+    "convert",
+    "simulate",
+)
+
+for _name in _COMMANDS:
     app.command(_name)(getattr(import_module(f"rejudge._cli.{_name}"), _name))
 
 

@@ -67,6 +67,8 @@ def _run(
     if not quiet:
         for path in filter(None, (out, report)):
             say(f"Wrote {path}")
+    if not result.passed:
+        raise typer.Exit(3)
 
 
 def analysis_command(
