@@ -1,88 +1,127 @@
-"""From a file's content to a table, by way of the tool that wrote it."""
+"""The formats of other tools, and which of them a file has."""
 
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from rejudge._io.exports import (
+from rejudge._io.exports.evaluations import (
+    alpaca_eval,
     arena,
-    argilla,
-    google_forms,
-    label_studio,
-    limesurvey,
-    microsoft_forms,
-    preflib,
-    prodigy,
-    qualtrics,
-    trec,
+    arena_hard,
+    inspect_ai,
+    mt_bench,
+    promptfoo,
 )
+from rejudge._io.exports.evaluations.verdicts import verdict_tables
+from rejudge._io.exports.labelling import (
+    argilla,
+    doccano,
+    figure_eight,
+    label_studio,
+    mturk,
+    prodigy,
+    rayyan,
+    zooniverse,
+)
+from rejudge._io.exports.labelling.responses import response_tables
+from rejudge._io.exports.records import table_records
+from rejudge._io.exports.research import preflib, trec
+from rejudge._io.exports.surveys import google_forms, limesurvey, microsoft_forms, qualtrics, redcap
+from rejudge._io.exports.surveys.ratings import survey_tables
 from rejudge._io.files.delimited import read_delimited
 from rejudge._io.files.json_records import Records, records_table
 from rejudge._io.files.text import Text
-from rejudge._io.request import OtherKindError, Request
+from rejudge._io.request import Request
 from rejudge._io.table import Table
 
-_TEXTS = ((preflib.is_preflib, preflib.read_preflib), (trec.is_trec, trec.read_trec))
-_RECORDS = (
-    (label_studio.is_label_studio, label_studio.read_label_studio),
-    (argilla.is_argilla, argilla.read_argilla),
-    (prodigy.is_prodigy, prodigy.read_prodigy),
+
+@dataclass(frozen=True)
+class Format:
+    """One tool's export.
+
+    source: what `read` is given. So is `recognises`, except that of `Records` it sees the keys.
+    read: gives a `Table`, or whatever `finish` takes.
+    finish: makes a table of each reading. It sees all the tool's files at once, since what an id
+        or a blank means can show only in another file.
+    """
+
+    name: str
+    source: type[Text] | type[Records] | type[Table]
+    recognises: Callable[[Any], bool]
+    read: Callable[[Any, Request], Any]
+    finish: Callable[[Sequence[Any], Request], Sequence[Table]] = lambda tables, _: tables
+
+
+def _format(name: str, source: Any, module: Any, *finish: Any) -> Format:
+    return Format(name, source, module.recognises, module.read, *finish)
+
+
+# Among those with one source, the first that recognises a file reads it.
+FORMATS = (
+    _format("PrefLib", Text, preflib),
+    _format("TREC", Text, trec, trec.with_runs_apart),
+    _format("Label Studio", Records, label_studio, label_studio.finish),
+    _format("Argilla", Records, argilla, response_tables),
+    _format("Prodigy", Records, prodigy, response_tables),
+    _format("AlpacaEval", Records, alpaca_eval, verdict_tables),
+    _format("MT-Bench", Records, mt_bench, verdict_tables),
+    _format("Arena-Hard", Records, arena_hard, verdict_tables),
+    _format("Inspect", Records, inspect_ai, inspect_ai.finish),
+    _format("promptfoo", Records, promptfoo, promptfoo.finish),
+    _format("Qualtrics", Table, qualtrics, survey_tables),
+    _format("MTurk", Table, mturk, response_tables),
+    _format("Figure Eight", Table, figure_eight, response_tables),
+    _format("Zooniverse", Table, zooniverse, response_tables),
+    _format("doccano", Table, doccano, response_tables),
+    _format("Rayyan", Table, rayyan, response_tables),
+    _format("Microsoft Forms", Table, microsoft_forms, survey_tables),
+    _format("LimeSurvey", Table, limesurvey, survey_tables),
+    _format("REDCap", Table, redcap, survey_tables),
+    _format("Chatbot Arena", Table, arena),
+    _format("Google Forms", Table, google_forms, survey_tables),
 )
-_TABLES = (
-    (qualtrics.is_qualtrics, qualtrics.read_qualtrics),
-    (microsoft_forms.is_microsoft_forms, microsoft_forms.read_microsoft_forms),
-    (limesurvey.is_limesurvey, limesurvey.read_limesurvey),
-    (arena.is_arena, arena.read_arena),
-    (google_forms.is_google_forms, google_forms.read_google_forms),
-)
-
-
-def judgments_table(content: Table | Text | Records, request: Request) -> Table:
-    """An export with its traps dealt with, or any other table as it is."""
-    if isinstance(content, Text):
-        for is_format, read_text in _TEXTS:
-            if is_format(content):
-                if request.kind != "rankings":
-                    raise OtherKindError.holding(content.name, "rankings")
-                return read_text(content)
-        content = read_delimited(content)
-    keys = content.keys() if isinstance(content, Records) else list(content.columns)
-    for is_tool, read_records in _RECORDS:
-        if is_tool([str(key) for key in keys]):
-            return read_records(
-                content if isinstance(content, Records) else _records(content), request
-            )
-    table = records_table(content) if isinstance(content, Records) else content
-    for is_export, read_table in _TABLES:
-        if table.columns and is_export(table):
-            return read_table(table, request)
-    return table
-
-
-def _records(table: Table) -> Records:
-    """A labelling tool's records, after a trip through a frame, Parquet or CSV."""
-    table.check_width()
-    columns = [map(_decoded, table.text(header)) for header in table.columns]
-    objects: list[Mapping[str, Any]] = [
-        dict(zip(table.columns, row, strict=True)) for row in zip(*columns, strict=True)
-    ]
-    return Records(table.name, table.stem, table.format, objects)
-
-
-def _decoded(cell: str | None) -> Any:
-    if cell is None or not cell.startswith(("[", "{")):
-        return cell
-    try:
-        return json.loads(cell)
-    except (ValueError, RecursionError):
-        return cell
 
 
 def judgments_tables(contents: Iterable[Table | Text | Records], request: Request) -> list[Table]:
-    """A table for each of several files."""
-    return [judgments_table(content, request) for content in contents]
+    """For each file, an export with its traps dealt with, or any other table as it is."""
+    found = [_read(content, request) for content in contents]
+    tables = [reading for _, reading in found]
+    for export in FORMATS:
+        if places := [place for place, (one, _) in enumerate(found) if one is export]:
+            finished = export.finish([tables[place] for place in places], request)
+            for place, table in zip(places, finished, strict=True):
+                form = table.format.removeprefix(f"{export.name} ")
+                tables[place] = replace(table, format=f"{export.name} {form}")
+    return tables
+
+
+def judgments_table(content: Table | Text | Records, request: Request) -> Table:
+    """The same for one file."""
+    return judgments_tables([content], request)[0]
 
 
 def archive_records(data: bytes, name: str, stem: str) -> Records | None:
-    """The records in a zip file that is one tool's export, or None for any other."""
-    return None
+    """The records in a zip file that is one export, or None if it is a zip of several files."""
+    return inspect_ai.archive_records(data, name, stem)
+
+
+def _read(content: Table | Text | Records, request: Request) -> tuple[Format | None, Any]:
+    if isinstance(content, Text):
+        if export := _first(Text, content):
+            return export, export.read(content, request)
+        content = read_delimited(content)
+    if isinstance(content, Records):
+        # A log is one object, in which the list that looks like its rows may be anything.
+        whole = [replace(content, objects=[content.whole])] * isinstance(content.whole, dict)
+        for records in (*whole, content):
+            if export := _first(Records, set(map(str, records.keys()))):
+                return export, export.read(records, request)
+        content = records_table(content)
+    elif export := _first(Records, set(content.columns)):
+        return export, export.read(table_records(content), request)
+    export = _first(Table, content) if content.columns else None
+    return export, content if export is None else export.read(content, request)
+
+
+def _first(source: type, seen: object) -> Format | None:
+    return next((one for one in FORMATS if one.source is source and one.recognises(seen)), None)

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 import polars as pl
 
-from rejudge._io.cells.numbers import ordinal
+from rejudge._io.cells.numbers import ordinal, parse_numbers
+from rejudge._io.exports.surveys.cells import all_match, are_counts, are_moments
+from rejudge._io.fields import as_survey
 from rejudge._io.headers import header_key
-from rejudge._io.layouts.answers import as_survey
 from rejudge._io.request import Request
 from rejudge._io.table import Field, Table
 
@@ -25,15 +27,16 @@ _BOOKKEEPING = re.compile(
     r"|questiontime.*"
 )
 _WRITE_IN = re.compile(r".*\[(?:other|.*comment)\]", re.IGNORECASE | re.DOTALL)
+_NUMBERED = re.compile(r"(\D*? )?(\d{1,9})")
 
 
-def is_limesurvey(table: Table) -> bool:
+def recognises(table: Table) -> bool:
     """Every export has a response's id, and when or on which page it ended."""
     found = _columns(table)
     return "id" in found and ("page" in found or "submitdate" in map(header_key, table.columns))
 
 
-def read_limesurvey(table: Table, request: Request) -> Table:
+def read(table: Table, request: Request) -> Table:
     """The judge is the participant's token where there are tokens, and otherwise the id."""
     found = _columns(table)
     used = {
@@ -46,7 +49,7 @@ def read_limesurvey(table: Table, request: Request) -> Table:
     table = as_survey(
         table,
         "LimeSurvey",
-        {*used, *timers, *found.values()},
+        {*used, *timers, *found.values(), *_leading(table)},
         judge=found["token" if has_tokens else "id"],
         time=found.get("changed") or found.get("submitted"),
         seconds=found.get("seconds"),
@@ -54,9 +57,13 @@ def read_limesurvey(table: Table, request: Request) -> Table:
     fields = []
     for field in table.fields or ():
         timer = f"{field.name}Time"
-        fields.append(_as_places(replace(field, seconds=timer if timer in timers else None)))
-        if "submitted" in found and len(field.labels) > 1:
+        field = replace(field, seconds=timer if timer in timers else None)
+        fields.append(replace(field, are_places=_are_places(table, field)))
+        if "submitted" in found and len(field.labels) > 1 and request.kind == "codings":
             table = _with_noes(table, field, table.text(found["submitted"]).is_not_null())
+    if request.kind == "rankings" and not request.fields:
+        # An array's answer codes, or ticks, could pass for the items of an ordering.
+        fields = [field for field in fields if field.are_places or _are_numbers(table, field)]
     is_local = not has_tokens and "judge" not in request.columns
     return replace(table, fields=tuple(fields), local_judges=is_local)
 
@@ -64,7 +71,7 @@ def read_limesurvey(table: Table, request: Request) -> Table:
 def _columns(table: Table) -> dict[str, str]:
     """A heading may hold both the code and the text, as in `id. Response ID`."""
     keys = {header_key(header.split(". ")[0]): header for header in reversed(list(table.columns))}
-    return {
+    return dict(zip(("id", "submitted", "page"), _leading(table), strict=False)) | {
         name: keys[key]
         for name, spellings in _COLUMNS.items()
         for key in reversed(spellings)
@@ -72,12 +79,40 @@ def _columns(table: Table) -> dict[str, str]:
     }
 
 
-def _as_places(field: Field) -> Field:
+def _leading(table: Table) -> list[str]:
+    """In any language: the id, the time, the last page, the language, a seed and further times."""
+    headers = list(table.columns)
+    if len(headers) < 5 or not (
+        are_counts(table, headers[0])
+        and are_moments(table, headers[1], blank=True)
+        and are_counts(table, headers[2], blank=True)
+        and all_match(table, headers[3], r"^[a-z]{2,3}(?:-[A-Za-z-]+)?$")
+        and table.text(headers[1]).is_not_null().any()
+        and table.columns[headers[0]].is_unique().all()
+    ):
+        return []
+    end = 4 + all_match(table, headers[4], r"^\d{4,}$")
+    return [*headers[:end], *takewhile(lambda header: are_moments(table, header), headers[end:])]
+
+
+def _are_numbers(table: Table, field: Field) -> bool:
+    return not parse_numbers(table.stacked(field.labels))[1].any()
+
+
+def _are_places(table: Table, field: Field) -> bool:
     """Here numbered columns are places, even where the items' codes are numbers too."""
-    places = [ordinal(label.split("] ")[0]) for label in field.labels.values()]
-    if places != list(range(1, len(places) + 1)) or len(places) < 2:
-        return field
-    return replace(field, are_places=True)
+    labels = [label.split("] ")[0] for label in field.labels.values()]
+    places = list(range(1, len(labels) + 1))
+    numbered = [int(found[2]) for found in map(_NUMBERED.fullmatch, labels) if found]
+    if len(labels) < 2 or places not in (numbered, list(map(ordinal, labels))):
+        return False
+    # Rows called `Photo 1` and `Photo 2` are an array's. No ranking names an item twice.
+    rows = pl.select(pl.concat_list(table.text(header) for header in field.labels)).to_series()
+    rows = rows.list.drop_nulls()
+    is_called_a_place = list(map(ordinal, labels)) == places
+    return bool((rows.list.n_unique() == rows.list.len()).all()) and (
+        is_called_a_place or not _are_numbers(table, field)
+    )
 
 
 def _with_noes(table: Table, field: Field, submitted: pl.Series) -> Table:

@@ -9,6 +9,7 @@ import polars as pl
 
 from rejudge._io import limits
 from rejudge._io.files.text import Text
+from rejudge._io.request import OtherKindError, Request
 from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError, quoted
 
@@ -19,21 +20,20 @@ _ORDER = re.compile(rf"(\d{{1,30}}):((?:{_GROUP}(?:,{_GROUP})*+)?),?", re.ASCII)
 _NAME = re.compile(r"ALTERNATIVE NAME (\d{1,9})", re.ASCII)
 
 
-def is_preflib(text: Text) -> bool:
+def recognises(text: Text) -> bool:
     """It says so in its header, or in its name."""
-    return _MARK.search(text.opening()) is not None or text.name.lower()[-4:] in (
-        ".soc",
-        ".soi",
-        ".toc",
-        ".toi",
-    )
+    is_named = text.name.lower().endswith((".soc", ".soi", ".toc", ".toi"))
+    return is_named or _MARK.search(text.opening()) is not None
 
 
-def read_preflib(text: Text) -> Table:
+def read(text: Text, request: Request) -> Table:
     """A row for each voter, who is named by their number, since the format has no ids."""
+    if request.kind != "rankings":
+        raise OtherKindError.holding(text.name, "rankings")
     lines = [
         (number, line.strip()) for number, line in enumerate(text.data.decode().split("\n"), 1)
     ]
+    lines = _modernised([line for line in lines if line[1]])
     facts = {
         " ".join(key.upper().split()): value.strip()
         for key, _, value in (line[1:].partition(":") for _, line in lines if line.startswith("#"))
@@ -55,7 +55,7 @@ def read_preflib(text: Text) -> Table:
     table = Table(
         text.name,
         text.stem,
-        f"PrefLib, {text.encoding}",
+        f"text, {text.encoding}",
         {
             "question": pl.repeat(text.stem, len(order_of), eager=True),
             "judge": "v" + pl.int_range(1, len(order_of) + 1, eager=True).cast(pl.String),
@@ -73,6 +73,19 @@ def read_preflib(text: Text) -> Table:
             f" add up to {len(order_of):,}. Check that it is complete."
         )
     return table
+
+
+def _modernised(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """The older format has a count of alternatives, their names, totals, then `count,order`."""
+    if not lines or not re.fullmatch("[0-9]{1,9}", lines[0][1]):
+        return lines
+    end = int(lines[0][1]) + 1
+    names = [(number, *line.partition(",")[::2]) for number, line in lines[1:end]]
+    return [
+        *((number, f"# ALTERNATIVE NAME {key}: {name}") for number, key, name in names),
+        *((n, f"# NUMBER VOTERS: {line.partition(',')[0]}") for n, line in lines[end : end + 1]),
+        *((number, line.replace(",", ":", 1)) for number, line in lines[end + 1 :]),
+    ]
 
 
 def _check_facts(facts: dict[str, str], name: str) -> None:

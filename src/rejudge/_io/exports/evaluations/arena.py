@@ -5,22 +5,27 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from rejudge._io.cells.marks import read_marks
 from rejudge._io.headers import find_header, find_roles
-from rejudge._io.layouts.marks import read_marks
-from rejudge._io.request import Request
+from rejudge._io.request import OtherKindError, Request
 from rejudge._io.table import Table
 
 _ONE_HOT = {"winner_model_a": "model_a", "winner_model_b": "model_b", "winner_tie": "tie"}
+_MT_BENCH = [str(number) for number in range(81, 161)]
 
 
-def is_arena(table: Table) -> bool:
+def recognises(table: Table) -> bool:
     """The verdict is one column, or a 0/1 column for each outcome."""
     headers = table.columns.keys()
     return {"model_a", "model_b"} <= headers and ("winner" in headers or _ONE_HOT.keys() <= headers)
 
 
-def read_arena(table: Table, request: Request) -> Table:
+def read(table: Table, request: Request) -> Table:
     """A vote counts only if the models' names were hidden."""
+    if request.kind != "rankings" and not request.columns:
+        raise OtherKindError.holding(table.name, "rankings")
+    if request.kind != "rankings":
+        return table
     if "winner" not in table.columns:
         won = read_marks(table, _ONE_HOT)[0]
         winner = pl.Series([*_ONE_HOT.values(), None]).gather(
@@ -28,6 +33,7 @@ def read_arena(table: Table, request: Request) -> Table:
         )
         columns = {h: cells for h, cells in table.columns.items() if h not in _ONE_HOT}
         table = replace(table, columns={**columns, "winner": winner})
+    table = table.adding({"winner": table.text("winner").str.replace(r"^tie \(.*\)$", "tie")})
     if (anonymous := find_header(table.columns, "anony")) is not None:
         named = read_marks(table, {anonymous: anonymous})[1][:, 0]
         table = table.without(named, "vote", " for which the models' names were shown")
@@ -39,13 +45,14 @@ def read_arena(table: Table, request: Request) -> Table:
     if "judge" not in roles and not request.several:
         table = table.adding({"judge": "voter " + pl.Series(table.rows).cast(pl.String)})
         table = table.noting("No column names the judge, so each vote is another judge's.")
-    return replace(table, format=f"Chatbot Arena {table.format}", layout="pairs")
+    return replace(table, layout="pairs")
 
 
 def _with_turns_apart(table: Table, header: str) -> Table:
     """A vote on a conversation's second turn does not repeat the vote on its first."""
     question = table.text(header)
     with_turn = question + ", turn " + table.text("turn").fill_null("1")
-    return (
-        table if with_turn.n_unique() == question.n_unique() else table.adding({header: with_turn})
-    )
+    # People's votes on MT-Bench are the truth for its judgments, so both name questions alike.
+    is_mt_bench = question.is_in(_MT_BENCH).all()
+    has_turns = is_mt_bench or with_turn.n_unique() > question.n_unique()
+    return table.adding({header: with_turn}) if has_turns else table

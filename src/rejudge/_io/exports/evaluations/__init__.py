@@ -1,0 +1,1 @@
+"""Tools that evaluate language models: verdicts on pairs, and scores."""

@@ -1,0 +1,1 @@
+"""Labelling tools and crowds: several people's answers to named questions about records."""

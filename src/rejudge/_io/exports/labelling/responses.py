@@ -1,0 +1,340 @@
+"""From the responses in a labelling tool's files to tables of judgments."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from rejudge._io.cells.lists import Groups
+from rejudge._io.exports.records import (
+    LeftOut,
+    Record,
+    blank_table,
+    chosen_fields,
+    each_record,
+    filled,
+    wanted_cells,
+    wanted_only,
+)
+from rejudge._io.files.json_records import Records
+from rejudge._io.headers import find_header, matching
+from rejudge._io.request import Kind, OtherKindError, Request
+from rejudge._io.table import Table
+from rejudge._runtime.errors import InputError, counted, listed, quoted
+
+_NUMBER = re.compile(r"[-+]?\d*\.?\d+")
+_ANSWER_ROLES: dict[Kind, str] = {"rankings": "ranking", "codings": "code", "ratings": "rating"}
+
+
+@dataclass(frozen=True)
+class Value:
+    """One answer. A `list` could be a ranking or a set of codes; `spans` stand for any regions."""
+
+    form: Literal["ranking", "list", "codes", "number", "spans", "text"]
+    groups: Groups = ()
+    shown: list[str] | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """Its items or codes."""
+        return [name for group in self.groups for name in group]
+
+
+@dataclass(frozen=True)
+class Response:
+    """One person's answers about one record.
+
+    extra: the record's other values, for `--column` and `--where`.
+    content: what was shown, by key. It tells whether an id means the same in two files.
+    """
+
+    subject: object
+    judge: object
+    values: Mapping[str, Value]
+    time: object = None
+    seconds: object = None
+    gold: bool = False
+    extra: Record = field(default_factory=dict)
+    content: Record = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Responses:
+    """One file's responses, each with its row's number in `place`.
+
+    id_key: the key in `extra` of the id that is a response's subject.
+    absent: what a question's absence means where others chose several codes. The tool saves
+        nothing for a question that was `unseen`, or in which `none` was ticked, or for `either`.
+    unite: questions named one by one make one set of codes, such as `mood: calm`. A pattern always
+        makes them variables.
+    aliases: other names by which `--field` may call a question.
+    """
+
+    place: Table
+    found: Sequence[tuple[int, Response]]
+    left_out: LeftOut
+    id_key: str = "id"
+    absent: Literal["unseen", "none", "either"] = "unseen"
+    unite: bool = False
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+
+def read_responses(
+    source: Records | Table,
+    records: Iterable[Record],
+    read: Callable[[Record, int, LeftOut], Iterable[Response]],
+    request: Request,
+    **facts: Any,
+) -> Responses:
+    """`read` gives a record's responses, and counts what it leaves out."""
+    place, left_out = blank_table(source), LeftOut()
+    found = each_record(place, records, lambda record, number: read(record, number, left_out))
+    return Responses(*wanted_only(place, found, request), left_out, **facts)
+
+
+def describes_plain_table(table: Table, request: Request) -> bool:
+    """Whether the options lay out a flat export's columns in some way of the user's own."""
+    if request.kind == "rankings" and not (request.fields or request.columns or request.layout):
+        raise InputError(
+            f"{table.name}: it does not say which columns hold rankings. For pairs, give --column"
+            " left=HEADER, right=HEADER and label=HEADER; for ranks, name their columns with"
+            " --field. Labels are for rejudge code, and numbers for rejudge rate. Its last columns"
+            f" are {listed(list(table.columns)[-12:], most=12)}."
+        )
+    usual = {"document", "judge", "code", "rating", "system", "variable", "repeat", "seconds"}
+    has_layout = request.layout not in (None, "variables")
+    return request.kind == "rankings" or has_layout or bool(request.columns.keys() - usual)
+
+
+def response_tables(readings: Sequence[Responses | Table], request: Request) -> list[Table]:
+    """A table for each file. One that is a table already stays as it is."""
+    files = [one for one in readings if isinstance(one, Responses)]
+    values: dict[str, list[Value]] = {}
+    for file in files:
+        for _, response in file.found:
+            for name, value in response.values.items():
+                values.setdefault(name, []).append(value)
+    fields, notes = _fields(files, values, request) if files else ([], [])
+    if request.unit not in request.columns and len(files) > 1:
+        _check_ids(files, request)
+    has_sets = {
+        name: request.sets or any(len(value.names) > 1 for value in values[name]) for name in fields
+    }
+    return [
+        _table(one, has_sets, request).noting(*notes) if isinstance(one, Responses) else one
+        for one in readings
+    ]
+
+
+def codes(*names: object) -> Value:
+    """An answer that chose these."""
+    return Value("codes", [names_in(list(names))])
+
+
+def names_in(values: object) -> list[str]:
+    """A list's entries as text. Anything but a list of plain values is a mistake."""
+    if not isinstance(values, list) or any(isinstance(one, dict | list | None) for one in values):
+        raise TypeError
+    return list(map(str, values))
+
+
+def is_free_text(values: Sequence[Value]) -> bool:
+    """Words that no two people ever wrote alike."""
+    names = [name for value in values for name in value.names]
+    is_unique = len(values) == len(set(names)) == len(names)
+    return is_unique and any(" " in name for name in names)
+
+
+def _fields(
+    files: Sequence[Responses], values: Mapping[str, list[Value]], request: Request
+) -> tuple[list[str], list[str]]:
+    """The questions that were asked for, or else the only one that fits; and notes on them."""
+    where, role = files[0].place.name, _ANSWER_ROLES[request.kind]
+    aliases = {alias: name for file in files for alias, name in file.aliases.items()}
+    wanted = [*request.fields, *filter(None, [request.columns.get(role)])]
+    wanted = [aliases.get(find_header(aliases, name) or "", name) for name in wanted]
+    forms = {name: {value.form for value in found} for name, found in values.items()}
+    spans = [name for name in values if "spans" in forms[name]]
+    readable = [name for name in values if not forms[name] & {"spans", "text"}]
+    asked = [name for pattern in wanted if "*" not in pattern for name in matching(spans, pattern)]
+    if asked or (spans and not readable):
+        raise InputError(
+            f"{where} holds spans or regions under {listed(asked or spans)}. rejudge compares"
+            " answers about whole documents: give it choices, ratings or rankings."
+        )
+    if not readable:
+        reasons = "".join(
+            f" {note}" for note in filled(files[0].place, [], files[0].left_out).notes
+        )
+        raise InputError(
+            f"{where} holds no choices, ratings or rankings. Export it once some are submitted."
+            + reasons
+        )
+    fitting = [
+        name
+        for name in readable
+        if _fits(
+            values[name],
+            request,
+            is_named=any(matching([name], one) for one in wanted if "*" not in one),
+        )
+    ]
+    if not fitting:
+        is_ranking = request.kind != "rankings" and forms[readable[0]] == {"ranking"}
+        raise OtherKindError.holding(where, "rankings" if is_ranking else "codings")
+    if wanted:
+        fields = chosen_fields(where, fitting, wanted, request.kind)
+    else:
+        fields = [name for name in fitting if not _is_comment(values[name])] or fitting
+        are_ratings = request.kind == "ratings" and all(forms[f] == {"number"} for f in fields)
+        if len(fields) > 1 and not are_ratings and request.layout != "variables":
+            raise InputError(
+                f"{where} has several questions: {listed(fields, most=12)}. Choose one with"
+                " --field, or give --field '*' for all."
+            )
+    notes = [f"Read the question{'s' * (len(fields) > 1)} {listed(fields)}."]
+    if others := [name for name in values if name not in fields and not wanted]:
+        notes.append(f"Did not use {listed(others)}.")
+    return fields, notes
+
+
+def _is_comment(values: Sequence[Value]) -> bool:
+    return len(values) > 2 and is_free_text(values)
+
+
+def _fits(values: Sequence[Value], request: Request, *, is_named: bool) -> bool:
+    forms = {value.form for value in values}
+    if request.kind == "rankings":
+        return forms <= {"ranking", "list"}
+    if request.kind == "codings" or "ranking" in forms:
+        return "ranking" not in forms
+    # A stray word among numbers is for the reader of ratings to point out.
+    numbers = sum(all(map(_NUMBER.fullmatch, value.names)) for value in values)
+    return all(len(value.names) < 2 for value in values) and (is_named or 2 * numbers > len(values))
+
+
+def _check_ids(files: Sequence[Responses], request: Request) -> None:
+    """Projects number their records apart, so across files an id must go with one content."""
+    contents = [
+        {
+            str(one.subject): json.dumps(one.content, sort_keys=True, default=str)
+            for _, one in file.found
+            if one.content
+        }
+        for file in files
+    ]
+    by_id: dict[str, str] = {}
+    by_content: dict[str, tuple[str, str]] = {}
+    for file, shown in zip(files, contents, strict=True):
+        problem = None
+        for subject, content in shown.items():
+            if subject in by_id and by_id[subject] != content:
+                problem = f"the id {quoted(subject)} stands for another record in an earlier file"
+            elif subject not in by_id and content in by_content:
+                other, name = by_content[content]
+                problem = f"{quoted(subject)} shows the same as {quoted(other)} in {name}"
+        if problem:
+            seen = [one.content for _, one in file.found if one.content]
+            key = max(seen[0], key=lambda key: len({str(content.get(key)) for content in seen}))
+            raise InputError(
+                f"{file.place.name}: {problem}. Give --column {request.unit}={quoted(key)} to match"
+                f" records by what they show, or --column {request.unit}={file.id_key} to go by"
+                " their ids."
+            )
+        by_id |= shown
+        by_content |= {content: (subject, file.place.name) for subject, content in shown.items()}
+
+
+def _table(file: Responses, has_sets: Mapping[str, bool], request: Request) -> Table:
+    left_out, found = Counter(file.left_out), file.found
+    if file.absent != "unseen" and not any(has_sets.keys() & one.values.keys() for _, one in found):
+        place = file.place.noting("Left out this file, in which nothing was labelled.")
+        return filled(place, [], left_out)
+    if file.absent == "either" and any(has_sets.values()):
+        _check_absence(file, request)
+    answer = request.columns.get(_ANSWER_ROLES[request.kind]) or _ANSWER_ROLES[request.kind]
+    unite = file.unite and not any("*" in pattern for pattern in request.fields)
+    rows, gold = [], []
+    for number, response in found:
+        head = {request.unit: response.subject, "judge": response.judge}
+        head |= {"timestamp": response.time, "seconds": response.seconds}
+        head = {role: cell for role, cell in head.items() if role not in request.columns}
+        head |= wanted_cells(response.extra, request)
+        values = _answered(file, response, has_sets, request, left_out)
+        for row in _rows(values, len(has_sets) > 1, unite, answer, request):
+            if name := row.pop("part", None):
+                unit = request.columns.get("question", "question")
+                row[unit] = f"{head.get(unit)}: {name}"
+            rows.append((number, head | row))
+            gold.append(response.gold)
+    return replace(
+        filled(file.place, rows, left_out),
+        layout="long" if request.kind == "ratings" else "list",
+        gold=np.array(gold, dtype=np.bool_),
+    )
+
+
+def _check_absence(file: Responses, request: Request) -> None:
+    blank = [number for number, response in file.found if not response.values]
+    if blank and not request.sets and not {"", "[]"} & set(request.missing):
+        raise InputError(
+            f"{file.place.name} has no label for {counted(len(blank), 'example')}, first in"
+            f" {file.place.row_noun} {blank[0]}. Give --missing '' if the judge did not get to"
+            " them, or --sets if no code applied."
+        )
+
+
+def _answered(
+    file: Responses,
+    response: Response,
+    has_sets: Mapping[str, bool],
+    request: Request,
+    left_out: LeftOut,
+) -> dict[str, Value]:
+    """Among single labels, a question without an answer is no vote."""
+    values = {}
+    can_be_none = request.kind == "codings" and file.absent != "unseen" and not response.gold
+    for name, is_set in has_sets.items():
+        value = response.values.get(name)
+        if value is None and is_set and can_be_none:
+            value = codes()
+        if value is None or _is_missing(value, request):
+            left_out["unanswered question"] += not response.gold
+        else:
+            values[name] = value
+    return values
+
+
+def _is_missing(value: Value, request: Request) -> bool:
+    names = value.names
+    if not names:
+        return request.kind == "ratings" or not {"", "[]"}.isdisjoint(request.missing)
+    return len(names) == 1 and names[0].casefold() in map(str.casefold, request.missing)
+
+
+def _rows(
+    values: Mapping[str, Value], several: bool, unite: bool, answer: str, request: Request
+) -> Iterator[dict[str, Any]]:
+    if request.layout == "variables":
+        cells = {name: _cell(value, request) for name, value in values.items()}
+        yield from [cells] if cells else []
+        return
+    if request.kind == "codings" and several and unite:
+        united = [f"{name}: {code}" for name, value in values.items() for code in value.names]
+        yield from [{answer: json.dumps(united)}] if values else []
+        return
+    for name, value in values.items():
+        label = name if several else None
+        if request.kind == "rankings":
+            shown = None if value.shown is None else json.dumps(value.shown)
+            yield {"part": label, answer: json.dumps(value.groups), "shown": shown}
+        else:
+            yield {"variable": label, answer: _cell(value, request)}
+
+
+def _cell(value: Value, request: Request) -> str:
+    return value.names[0] if request.kind == "ratings" else json.dumps(value.names)

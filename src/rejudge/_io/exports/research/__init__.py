@@ -1,0 +1,1 @@
+"""The text formats of voting and retrieval research."""

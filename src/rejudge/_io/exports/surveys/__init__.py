@@ -1,0 +1,1 @@
+"""Survey tools: a row for each response, and columns for each question."""

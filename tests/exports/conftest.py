@@ -1,0 +1,1 @@
+from readers.conftest import file  # noqa: F401
