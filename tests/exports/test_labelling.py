@@ -6,34 +6,10 @@ import zipfile
 import pandas as pd
 import polars as pl
 import pytest
-from exports.invented import as_csv, lines, ratings
+from exports.invented import FAULTS, FLAT, NESTED, annotation, as_csv, label_studio, lines, ratings
 from readers.judgments import orders, refusal, said, sets
 
 import rejudge
-
-
-def annotation(who, day=1, **values):
-    flags = {key: values.pop(key) for key in ("was_cancelled", "ground_truth") if key in values}
-    result = [{"from_name": name, "to_name": "old,new", "value": v} for name, v in values.items()]
-    when = f"2026-03-0{day}T09:00:00.123Z"
-    return {"completed_by": who, "result": result, "created_at": when, "lead_time": 3.5, **flags}
-
-
-def label_studio(*annotations, **data):
-    task = {"id": 5, "data": data, "annotations": annotations, "predictions": [{"result": []}]}
-    return json.dumps([task])
-
-
-FAULTS = label_studio(
-    annotation(1, day=2, fault={"choices": ["Valve"]}),
-    annotation(
-        {"id": 1}, fault={"choices": ["Pump", "Valve"]}, part={"taxonomy": [["Hull", "Aft"]]}
-    ),
-    annotation(2),
-    annotation(3, was_cancelled=True, fault={"choices": ["Pump"]}),
-    annotation(4, ground_truth=True, fault={"choices": ["Pump"]}),
-    log="log-a",
-)
 
 
 def test_label_studio_choices(file):
@@ -72,15 +48,6 @@ def test_label_studios_csv(file):
         ("5", "1", 1): {"Pump"},
         ("5", "2", 1): {"Pump", "Valve"},
     }
-
-
-FLAT = {
-    "id": "r",
-    "q.responses": [["b", "a"], ["a", "b"]],
-    "q.responses.users": ["u", "v"],
-    "q.responses.status": ["submitted", "draft"],
-}
-NESTED = {"id": "r", "fields": {}, "responses": {"q": [{"user_id": "u", "value": ["b", "a"]}]}}
 
 
 @pytest.mark.parametrize("source", [[FLAT], [NESTED], pl.DataFrame([FLAT]), pd.DataFrame([FLAT])])

@@ -1,17 +1,9 @@
 """PrefLib and TREC files."""
 
-
+from exports.invented import PREFLIB
 from readers.judgments import orders, refusal, said
 
 import rejudge
-
-PREFLIB = [
-    "# DATA TYPE: toi",
-    "# NUMBER VOTERS: 3",
-    "# ALTERNATIVE NAME 1: Tern: old, slow",
-    "# ALTERNATIVE NAME 2: Skua",
-    "# ALTERNATIVE NAME 3: Gull",
-]
 
 
 def test_preflib(file):

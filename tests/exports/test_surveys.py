@@ -4,32 +4,11 @@ import json
 
 import pandas as pd
 import pytest
-from exports.invented import as_csv, ratings
+from exports.invented import FERRIES, as_csv, qualtrics, ratings
 from readers.judgments import orders, refusal, said, sets
 
 import rejudge
 from rejudge._api.read import read_ratings
-
-
-def qualtrics(columns, *answers):
-    columns = {"Status": "Response Type", "ResponseId": "Response ID", **columns}
-    return as_csv(columns, columns.values(), ['{"ImportId":"x"}'] * len(columns), *answers)
-
-
-FERRIES = qualtrics(
-    {
-        "Duration (in seconds)": "Duration (in seconds)",
-        "Q2_1": "Sort the ferries - fastest first - Tern",
-        "Q2_4": "Sort the ferries - fastest first - Gull - night",
-        "Q2_5": "Sort the ferries - fastest first - Skua",
-        "Q2_DO": "Sort the ferries - fastest first - Display Order",
-        "Q3_1": "Rate them - Tern",
-        "Q3_2": "Rate them - Skua",
-    },
-    ["Survey Preview", "R_0", 5, 1, 2, 3, "1|4|5", 5, 5],
-    ["IP Address", "R_1", 40, 3, 1, 2, "5|1|4", 4, 5],
-    ["IP Address", "R_2", 25, -99, 3, 1, "1|5|4", 3, 3],
-)
 
 
 @pytest.mark.parametrize("field", [None, "Q2"])

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any
 
 from rejudge._io.exports.records import (
     LeftOut,
@@ -25,12 +25,15 @@ FAILED = "failed verdict"
 
 @dataclass(frozen=True)
 class Pair:
-    """A verdict on two systems' answers. With `is_as_shown`, the judge saw the first one first."""
+    """A verdict on two systems' answers. `winner` is 0, 1, or None for a tie.
+
+    With `is_as_shown`, the judge saw them in this order.
+    """
 
     prompt: object
     judge: object
     systems: tuple[str, str]
-    winner: Literal[0, 1] | None
+    winner: int | None
     lengths: tuple[int | None, int | None]
     extra: Record
     is_as_shown: bool = True

@@ -35,7 +35,7 @@ class Value:
     """One answer. A `list` could be a ranking or a set of codes; `spans` stand for any regions."""
 
     form: Literal["ranking", "list", "codes", "number", "spans", "text"]
-    groups: Groups = ()
+    groups: Groups = field(default_factory=list)
     shown: list[str] | None = None
 
     @property
