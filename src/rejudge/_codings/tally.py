@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from rejudge._codings.kernels.tallies import count_votes, fill_buckets
-from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, run_starts
+from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners
 from rejudge._data.codings import CodeTruth, CodingArrays
 
 
@@ -128,9 +127,3 @@ def buckets(key: Ints, size: int) -> tuple[Ints, Ints]:
 def as_int32(values: Ints) -> Ints:
     """The one form of index that the kernels are compiled for."""
     return np.require(values, np.int32, ["C", "W"])
-
-
-def batches(work: Floats | Ints, size: float) -> list[tuple[int, int]]:
-    """Cut a run of steps into ranges that each hold about this much work."""
-    cuts = run_starts(np.cumsum(work, dtype=np.float64) // size).tolist()
-    return list(pairwise(cuts))

@@ -31,6 +31,7 @@ def findings(analysis: Analysis) -> list[str]:
         _repeats(overall, noun(analysis)),
         _modes(analysis),
         _independence(analysis),
+        _followed(analysis),
         " ".join(filter(None, [_judges(analysis), _freest_judge(analysis)])),
         " ".join(filter(None, [_weakest_code(analysis), _confusion(analysis)])),
         _review(analysis),
@@ -177,12 +178,22 @@ def variable_findings(analysis: Analysis) -> list[str]:
 
 def _independence(analysis: Analysis) -> str:
     facts = analysis.diagnostics
-    worth = facts.get("effective_judges")
-    if worth is None or round(worth, 1) >= facts["judges"]:
+    worth, judges = facts.get("effective_judges"), facts.get("judges_per_document")
+    if worth is None or judges is None or round(worth, 1) >= round(judges, 1):
         return ""
     return (
-        f"Judges share some of their mistakes: the {facts['judges']:,} are worth about"
-        f" {worth:,.1f} independent ones."
+        f"Some judges share their mistakes, so a document's {round(judges, 1):g} judges are worth"
+        f" about {round(worth, 1):g} who do not. The column family in judges shows who."
+    )
+
+
+def _followed(analysis: Analysis) -> str:
+    follows = analysis.diagnostics.get("follows")
+    if not follows:
+        return ""
+    return (
+        f"Having learnt from the truth, the answer sides with {quoted(follows['judge'])} in"
+        f" {percent(follows['sided'])} of their {follows['disputes']:,} disputes with the panel."
     )
 
 
