@@ -133,10 +133,10 @@ def test_a_variable_has_its_own_scale_on_the_command_line(tmp_path):
         analysed(tmp_path / "in.csv", scale={"star": "interval"})
 
 
-def test_a_judge_who_beats_the_panel_is_named():
+def test_a_judge_who_beats_three_copies_is_named():
     work = written(*["a|a|a|a", "b|b|b|b", "a|b|b|b", "b|a|a|a"] * 25)
     truth = {document: own["j0"] for document, own in work.items()}
     warnings = analysed(work, truth, method="hierarchical").warnings
     assert any(text.startswith("'j0' alone would do clearly better: 0 errors") for text in warnings)
     findings = analysed(work, truth, method="hierarchical", learn=True).findings
-    assert any("sides with 'j0'" in text for text in findings)
+    assert any("4 judges are worth about 2 " in text for text in findings)

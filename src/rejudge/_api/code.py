@@ -13,6 +13,7 @@ from rejudge._codings.options import judge_attributes, label_scales
 from rejudge._codings.read import load_coded_variables, load_variable_truths
 from rejudge._codings.study import CodedVariable
 from rejudge._io.load import Source, load_table
+from rejudge._io.study_database import apart_from
 from rejudge._report.code.page import page
 from rejudge._runtime.errors import InputError, check_choice
 
@@ -60,6 +61,7 @@ def code(
         check_choice("method", method, METHODS)
         if learn:
             _check_learning(method, has_truth=truth is not None)
+        source = apart_from(source, truth)
         variables = load_coded_variables(source, codebook=codebook, single=single, **run.reading)
         truths = {} if truth is None else load_variable_truths(truth, variables, **run.reading)
         origins = [one.origin for one in variables.values()] + [
