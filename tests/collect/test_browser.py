@@ -362,7 +362,7 @@ def test_the_owner_sees_progress_and_the_report(tmp_path, new_page, http):
             for number in range(1, 6):
                 judge.code("B01", f"D0{number}")
         page.reload()
-        row = page.get_by_role("row").filter(has_text="analyst-2")
+        row = page.get_by_role("row").filter(has=page.get_by_role("rowheader", name="analyst-2"))
         expect(row).to_contain_text("5 of 7")
         expect(row).to_contain_text(server.personal["analyst-2"])
         # The first report on a machine compiles the kernels.
