@@ -2,6 +2,7 @@
 
 import shutil
 
+import polars as pl
 import pytest
 from collect.studies import (
     DOCUMENTS,
@@ -14,6 +15,7 @@ from collect.studies import (
     serve,
 )
 
+import rejudge
 from rejudge import InputError
 from rejudge._io.study_database import read_study_database
 from rejudge._studies.database import open_database
@@ -154,6 +156,26 @@ def test_a_dropped_judge_keeps_their_answers_and_holds_up_no_review(tmp_path, ht
         ("doc-1", "one", None),
         ("doc-2", "two", None),
     ]
+
+
+def test_extended_assignments_replace_someone_who_left_and_add_documents(tmp_path, http):
+    with serve(coding_study(tmp_path)) as server:
+        leaver = Judge(http, server.personal["one"])
+        leaver.code("A1")
+        newcomer = pl.DataFrame({"judge": ["three"]})
+        design = rejudge.design(extend=server.database, drop="one", judges=newcomer, quiet=True)
+        leaver.code("B2")  # after the new file was made
+    with serve(coding_study(tmp_path, assignments=design.assignments.write_csv())) as server:
+        assert not server.at_start.unassigned
+        for name in ("two", "three", "chief"):
+            judge = Judge(http, server.personal[name])
+            while "Thank you" not in judge.page():
+                judge.code("C3")
+    restart(tmp_path)
+    answers = read_study_database(server.database)
+    assert answers.frame.filter(judge="one")["code"].to_list() == ["A1", "B2"]
+    assert set(answers.frame["document"]) == set(DOCUMENTS)
+    assert answers.notes == ()
 
 
 def test_anything_may_change_before_the_first_answer(tmp_path, http):

@@ -16,6 +16,7 @@ from rejudge._api.run import Run
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._report.ask import page
 from rejudge._runtime.errors import InputError, counted, listed, quoted
+from rejudge._studies.adaptive import Chooser
 from rejudge._studies.asking import ledger
 from rejudge._studies.asking.tables import failures_table, forecast_tables, models_table
 from rejudge._studies.database import Database, database_path, open_copy, open_database
@@ -114,17 +115,29 @@ def _endpoints(study: Study) -> list[Any]:
 
 def _ask_all(database: Database, study: Study, endpoints: list[Any], cap: float | None) -> str:
     """Returns why it ended."""
-    from rejudge._studies.asking.runner import ask_open_tasks
+    from rejudge._studies.asking.runner import RunEnd, ask_open_tasks
 
-    end = ask_open_tasks(database, study, endpoints, cap)
-    if end.problem:
+    chooser = Chooser(database, study, for_models=True)
+    while (end := ask_open_tasks(database, study, endpoints, cap)) == RunEnd():
+        if not study.settings.adaptive:
+            return "done"
         with database.transaction() as connection:
-            answered, left = models_table(connection, study).select("answered", "left").sum().row(0)
-        raise InputError(
-            f"{end.problem}\n{database.path} holds {counted(answered, 'answer')}, with {left:,} to "
-            "go. The same command carries on."
-        )
-    return "max cost" if end.is_capped else "done"
+            count, prices = (
+                chooser.next_round(connection),
+                ledger.judgment_prices(connection, study),
+            )
+        if not count:
+            return "budget"
+        if not chooser.add(prices, count):
+            return "enough"
+    if end.is_capped:
+        return "max cost"
+    with database.transaction() as connection:
+        answered, left = models_table(connection, study).select("answered", "left").sum().row(0)
+    raise InputError(
+        f"{end.problem}\n{database.path} holds {counted(answered, 'answer')}, with {left:,} to go. "
+        "The same command carries on."
+    )
 
 
 def _warnings(study: Study, models: pl.DataFrame) -> Iterator[str]:

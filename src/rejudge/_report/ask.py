@@ -14,7 +14,7 @@ from rejudge._runtime.errors import counted, quoted
 _MOST_CAUSES = 3
 _ENDINGS = {
     "done": "Every task has been asked.",
-    "enough": "Stopped, since more judgments would hardly help.",
+    "enough": "Stopped, since more judgments from these models would hardly help.",
     "budget": "Stopped at the study's budget.",
     "max cost": "Stopped, since the next call could have passed --max-cost. Raise it to carry on.",
 }

@@ -75,6 +75,14 @@ def install_for_models(database: Database, study: Study) -> None:
                 add_judge(connection, judge)
             connection.execute("REPLACE INTO models VALUES (?, ?)", (judge, json.dumps(identity)))
         schedules = model_schedules(study, study_secret(connection))
+        opening, budget = sum(map(len, schedules.values())), study.settings.budget
+        if budget is not None and budget < opening:
+            raise key_error(
+                study.path,
+                "budget",
+                f"is less than the {opening:,} judgments that the models give before any can be "
+                "chosen. Raise it.",
+            )
         for judge in {**dict.fromkeys(known), **schedules}:
             _reschedule(connection, study, judge, schedules.get(judge, ()))
         _remove_idle(connection, set(known) - settings.keys())

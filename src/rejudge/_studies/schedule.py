@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import cycle
 
 from rejudge._studies.orders import lot, order_for_repeat
 from rejudge._studies.study import Assignment, Study, Unit
@@ -88,10 +87,10 @@ def model_schedules(study: Study, secret: str) -> dict[str, list[Showing]]:
         units = shuffled((one for name in study.subjects for one in study.units(name)), secret)
         showings = [Showing(unit, repeat) for unit in units for repeat in range(1, repeats + 1)]
         return dict.fromkeys(judges, showings)
-    # The models take turns. A lone model can only be asked again.
+    # Each unit starts with a model drawn at random. A lone model can only be asked again.
     schedules: dict[str, list[Showing]] = {judge: [] for judge in judges}
-    units = opening_order(study, secret)
-    for unit, first in zip(units, cycle(range(len(judges))), strict=False):
+    for unit in opening_order(study, secret):
+        first = int.from_bytes(lot("first", secret, unit.subject, *unit.selection))
         for turn in range(min(OPENING_JUDGMENTS, len(judges) * repeats)):
             judge = judges[(first + turn) % len(judges)]
             schedules[judge].append(Showing(unit, 1 + turn // len(judges)))

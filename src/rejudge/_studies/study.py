@@ -14,6 +14,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import polars as pl
 from pydantic import BaseModel, ConfigDict
 
+from rejudge._io.study_database import StudyAnswers
 from rejudge._studies.settings import StudySettings
 
 
@@ -222,5 +223,17 @@ class Study(ABC):
         """A model's JSON as the fields of an `answer_type`, which are yet to be checked."""
 
     @abstractmethod
-    def unit_named(self, row: Mapping[str, Any]) -> Unit:
-        """The unit in a row of the judgments that `rejudge next` chooses."""
+    def load(self, answers: StudyAnswers) -> Any:
+        """The answers as arrays, from which `rejudge next` chooses."""
+
+    def choosing(self) -> dict[str, Any]:
+        """The options under which it does so."""
+        return {"most_repeats": self.settings.repeats}
+
+    def units_in(self, row: Mapping[str, Any]) -> list[Unit]:
+        """The units that could serve for a row that it has chosen."""
+        return [Unit(row["document"])]
+
+    def rows_of(self, unit: Unit) -> list[dict[str, str]]:
+        """A unit as it would name it."""
+        return [{"document": unit.subject}]

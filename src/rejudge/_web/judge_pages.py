@@ -47,7 +47,9 @@ def current_page(connection: sqlite3.Connection, study: Study, token: str) -> HT
     code = "" if study.assignments else people.return_code(token)
     progress = tasks.part_progress(connection, task)
     consent = people.needs_consent(connection, study, judge)
-    if consent or not progress.started:
+    # Someone who is dealt their first task after joining has just read the instructions.
+    is_briefed = progress.started or (bool(code) and task["part"] == 1)
+    if consent or not is_briefed:
         return holding_page(
             study,
             first=task["part"] == 1,

@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from rejudge._studies import people, tasks
+from rejudge._studies.adaptive import Dealer
 from rejudge._studies.database import Database, new_token
 from rejudge._studies.refusals import OutdatedError
 from rejudge._studies.study import Study
@@ -51,9 +52,18 @@ class _Answering(_Posted, extra="allow"):
 def judge_routes(study: Study, database: Database) -> APIRouter:
     """A judge's personal link."""
     router = APIRouter(prefix="/judge/{token}")
+    with database.transaction() as connection:
+        is_adaptive = people.is_adaptive_for_people(connection, study)
+    dealer = Dealer(database, study) if is_adaptive else None
 
     @router.get("")
     def page(token: str) -> Response:
+        if dealer is not None:
+            with database.transaction() as connection:
+                judge = people.require_judge(connection, token)
+                is_idle = tasks.next_task(connection, judge) is None
+            if is_idle:
+                dealer.deal(judge)
         with database.transaction() as connection:
             return current_page(connection, study, token)
 

@@ -58,6 +58,15 @@ def spent(connection: sqlite3.Connection, study: Study) -> float:
     return float(connection.execute("SELECT total(cost) FROM calls").fetchone()[0])
 
 
+def judgment_prices(connection: sqlite3.Connection, study: Study) -> dict[str, float]:
+    """What a task has cost from each model, retries included. All 1, unless each is known."""
+    query = "SELECT judge, sum(cost) / count(DISTINCT task) FROM calls GROUP BY judge"
+    known = dict(map(tuple, connection.execute(query)))
+    prices = {model.judge: known.get(model.judge) for model in study.settings.models}
+    is_known = None not in prices.values() and any(prices.values())
+    return {judge: (cost or 0.0) if is_known else 1.0 for judge, cost in prices.items()}
+
+
 def open_tasks(connection: sqlite3.Connection, judge: str) -> list[int]:
     """Those that are neither answered nor given up on, in order."""
     query = "SELECT task FROM tasks WHERE judge = ? AND answered_at IS NULL AND failed_at IS NULL"

@@ -9,12 +9,14 @@ from typing import Any, Self
 
 import polars as pl
 
-from rejudge._codings.read import read_true_codes
+from rejudge._codings.read import load_codings, read_true_codes
+from rejudge._data.codings import CodingArrays
 from rejudge._io.request import request_for
+from rejudge._io.study_database import StudyAnswers
 from rejudge._studies.orders import order_for_repeat
 from rejudge._studies.refusals import InvalidAnswerError
 from rejudge._studies.settings import FileName, StudySettings, Switch, reading
-from rejudge._studies.study import Answer, AnswerFormat, Material, Study, Unit
+from rejudge._studies.study import Answer, AnswerFormat, Material, Study
 from rejudge._studies.tables import read_codebook, read_documents
 
 # OpenAI's schemas take a longer list of choices only if its names are short.
@@ -70,8 +72,8 @@ class CodingStudy(Study):
     def meaning(self) -> dict[str, Any]:
         return {"single": self.settings.single or None}
 
-    def unit_named(self, row: Mapping[str, Any]) -> Unit:
-        return Unit(row["document"])
+    def load(self, answers: StudyAnswers) -> CodingArrays:
+        return load_codings(answers)
 
     def checked(self, answer: CodingAnswer, material: Material) -> set[str]:
         codes = set(answer.codes)

@@ -11,8 +11,10 @@ from typing import Annotated, Any, Self
 import polars as pl
 from pydantic import model_validator
 
+from rejudge._data.rankings import RankingArrays
 from rejudge._io.request import request_for
-from rejudge._rankings.read import read_true_order
+from rejudge._io.study_database import StudyAnswers
+from rejudge._rankings.read import load_rankings, read_true_order
 from rejudge._runtime.errors import quoted
 from rejudge._studies.orders import lot
 from rejudge._studies.refusals import InvalidAnswerError
@@ -197,11 +199,25 @@ class RankingStudy(Study):
         """Shuffled for each question, so that no two systems meet more often than others."""
         return sorted(self.questions[subject].items, key=lambda item: lot(subject, item))
 
-    def unit_named(self, row: Mapping[str, Any]) -> Unit:
+    def load(self, answers: StudyAnswers) -> RankingArrays:
+        return load_rankings(answers)
+
+    def choosing(self) -> dict[str, Any]:
+        """Pairs are chosen one by one. Larger groups come in turn, within a chosen question."""
+        if self.settings.group == 2:
+            return super().choosing()
+        groups = max(len(self.units(subject)) for subject in self.subjects)
+        return {"whole": True, "most_repeats": groups * self.settings.repeats}
+
+    def units_in(self, row: Mapping[str, Any]) -> list[Unit]:
         subject = row["question"]
-        if row.get("left") is None or len(self.questions[subject].items) == 2:
-            return Unit(subject)
-        return Unit(subject, tuple(sorted((row["left"], row["right"]))))
+        if "left" not in row or len(self.questions[subject].items) == 2:
+            return self.units(subject)
+        return [Unit(subject, tuple(sorted((row["left"], row["right"]))))]
+
+    def rows_of(self, unit: Unit) -> list[dict[str, str]]:
+        left, right, *_ = self.items(unit)
+        return [{"question": unit.subject, "left": left, "right": right}]
 
     def checked(self, answer: RankingAnswer, material: Material) -> list[int]:
         untouched = list(range(1, len(material.texts) + 1))

@@ -10,8 +10,10 @@ from typing import Annotated, Any, Self
 import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
 
+from rejudge._data.ratings import RatingArrays
 from rejudge._io.request import request_for
-from rejudge._ratings.read import read_true_ratings
+from rejudge._io.study_database import StudyAnswers
+from rejudge._ratings.read import load_ratings, read_true_ratings
 from rejudge._runtime.errors import quoted
 from rejudge._studies.orders import order_for_repeat
 from rejudge._studies.refusals import InvalidAnswerError
@@ -138,8 +140,15 @@ class RatingStudy(Study):
             return [Unit(subject)]
         return [Unit(subject, (system,)) for system in self.questions[subject].items]
 
-    def unit_named(self, row: Mapping[str, Any]) -> Unit:
-        return Unit(row["document"], (row["system"],) if self.questions else ())
+    def load(self, answers: StudyAnswers) -> RatingArrays:
+        return load_ratings(answers)
+
+    def units_in(self, row: Mapping[str, Any]) -> list[Unit]:
+        return [Unit(row["document"], (row["system"],) if self.questions else ())]
+
+    def rows_of(self, unit: Unit) -> list[dict[str, str]]:
+        row = dict(zip(("document", "system"), (unit.subject, *unit.selection), strict=False))
+        return [{**row, "variable": name} for name in self.variables] or [row]
 
     def checked(self, answer: RatingAnswer, material: Material) -> dict[str, int]:
         low, high = self.settings.scale
