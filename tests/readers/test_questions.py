@@ -48,7 +48,7 @@ def test_a_marker_that_could_be_a_code_is_asked_about(marker, codes, file):
     assert sets(path, names="exact")["d", "k", 1] == {marker}
 
 
-@pytest.mark.parametrize("names", [("A", "a"), ("aB3x", "Ab3X"), ("250.0", "250.00")])
+@pytest.mark.parametrize("names", [("A", "a"), ("aB3x", "Ab3X"), ("250.0", "250.00"), ("1 12", "11 2")])
 def test_ids_and_short_codes_are_not_joined_on_a_guess(names, file):
     path = file(HEADER, f"d,j,{names[0]}", f"d,k,{names[1]}")
     assert "--names exact" in refusal(sets, path)
@@ -85,6 +85,7 @@ def test_a_last_row_is_a_total_only_if_it_holds_totals(file):
 def test_a_ragged_row_near_the_top_is_named(file):
     path = file("name,order", "j,a > b,late", "k,b > a", "l,a > b", "m,a > b")
     assert "row 2: it has more cells" in refusal(orders, path)
+    assert "row 2: it has more" in refusal(sets, file("doc,j", "d,a,a", "e,b,b", "f,a,b", "g,a,a"))
 
 
 def test_a_first_row_that_counts_up(file):
@@ -117,6 +118,13 @@ def test_where_keeps_rows_and_the_last_decision_stands(file):
     assert "no column 'sort'" in refusal(sets, path, where="sort=x", sets=True)
     done = run("convert", path, "--where", "kind!=note", "--keep", "last", "--missing", "no")
     assert done.status == 0
+
+
+def test_rejected_work_is_asked_about(file):
+    path = file(f"{HEADER},Status", "d,j,a,approved", "d,k,b,Rejected")
+    assert "--where 'Status!=Rejected'" in refusal(sets, path)
+    assert len(sets(path, where="Status!=Rejected")) == 1
+    assert len(sets(path, where="Status!=none")) == 2
 
 
 def test_a_column_that_the_layout_cannot_use_is_refused(file):

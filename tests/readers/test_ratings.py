@@ -51,6 +51,9 @@ def test_columns_that_could_be_several_things_are_asked_about(file):
     assert "--layout systems" in refusal(rated, path)
     assert load_ratings(path, layout="systems").systems.to_list() == ["new", "old"]
     assert load_ratings(path, layout="variables").variables.to_list() == ["new", "old"]
+    pupils = file("student,j,k", "d,1,2", "e,3,4")
+    assert "--layout judges or --layout documents" in refusal(rated, pupils)
+    assert rated(pupils, layout="judges") == FOUR
     assert "--column judge='model'" in refusal(rated, file("document,model,rating", "d,m,1"))
 
 

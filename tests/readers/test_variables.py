@@ -71,6 +71,13 @@ def test_blocks_are_recognised_by_their_coders_and_otherwise_asked_about(file):
     assert len(load_codings(path, layout="judges").judges) == 4
 
 
+@pytest.mark.parametrize("header", ["a1,a2,b1,b2,c1", "topicA,topicB,toneA,toneB,toneC"])
+def test_blocks_need_no_joint_and_may_lack_a_column(header, file):
+    path = file(f"id,{header}", "1,x,x,x,y,y", "2,y,y,x,x,y")
+    assert "--layout variable-judge" in refusal(coded, path)
+    assert sum(map(len, coded(path, layout="variable-judge").values())) == 10
+
+
 def test_a_sheet_of_coder_pairs_is_not_four_judges(file):
     path = file(*(f"{n % 3},{n % 3},{n % 2 + 3},{n % 2 + 3}" for n in range(10)))
     assert "--layout coder-pairs" in refusal(coded, path, layout="judges")

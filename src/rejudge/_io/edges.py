@@ -34,18 +34,18 @@ def with_header_settled(table: Table, request: Request) -> Table:
         return table.headless() if is_list else table
     cells = as_text(table.top(_SAMPLE).stacked(table.columns))
     below = set(cells)
-    if _counts_up(first):
-        if table.header[0] is None or not below.issuperset(first) or request.layout is None:
-            return table
-        raise InputError(
-            f"{table.name}: its first row counts up from {first[0]}, and could be a header or an"
-            " answer. Give --header or --no-header."
-        )
     own, others = parse_numbers(pl.Series(first))[0], parse_numbers(cells)[0]
     is_like = np.array([cell in below for cell in first]) | looks_missing(pl.Series(first))
     if not np.isnan(others).all():
         is_like |= (own >= np.nanmin(others) - np.nanstd(others)) & (
             own <= np.nanmax(others) + np.nanstd(others)
+        )
+    if _counts_up(first):
+        if table.header[0] is None or 2 * is_like.sum() <= len(first) or request.layout is None:
+            return table
+        raise InputError(
+            f"{table.name}: its first row counts up from {first[0]}, and could be a header or an"
+            " answer. Give --header or --no-header."
         )
     is_answer = 2 * is_like.sum() > len(first) or (
         all(map(str.isdigit, first)) and not table.height

@@ -258,7 +258,7 @@ class Entries:
             self.by_entry(ids) for key, ids in heads.items() if key != role and ids is not None
         ]
         if role == "name":
-            return Context(named.ids, others)
+            return Context(named.ids, others, judge=self.by_entry(self.judge.ids))
         if self._once:
             return Context(self.by_entry(named.ids), [*others, self.name.ids])
         return Context(self.by_entry(named.ids), others, self.name.ids)

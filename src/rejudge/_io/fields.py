@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _SUFFIXED = re.compile(r"(?P<label>.+?)[ _.](?P<name>rank|score)", re.IGNORECASE
 BLOCKS = ("variable-judge", "judge-variable", "coder-pairs")
 ROW_NUMBER = "row number"
 _NUMBERED = re.compile(r"(?P<stem>.*?[^\W\d_])[ _.-]?(?P<number>[0-9]{1,4})")
-_JOINTS = re.compile(r" ?[\[(]|[ _.:/-]+")
+_JOINTS = re.compile(r" ?[\[(]|[ _.:/-]+|(?<=[a-z])(?=[A-Z0-9])")
 
 
 def _fields_of(table: Table, used: Collection[str]) -> list[Field]:
@@ -138,20 +139,23 @@ def blocks_of(
 
 
 def crossed(headers: Sequence[str]) -> list[tuple[str, str]] | None:
-    """The two parts of each header, if each of several first parts goes with each second."""
+    """The two parts of each header, if several first parts each go with nearly every second."""
     joints = [list(_JOINTS.finditer(header)) for header in headers]
     if len(headers) < 4 or not all(joints):
         return None
-    for nth in (0, -1, 1, -2):
-        if all(-len(found) <= nth < len(found) for found in joints):
+    # A joint that is written out goes before one such as that in `coder1`.
+    written = [[joint for joint in found if joint[0]] or found for found in joints]
+    for some, nth in product((written, joints), (0, -1, 1, -2)):
+        if all(-len(found) <= nth < len(found) for found in some):
             parts = [
                 (header[: found[nth].start()], header[found[nth].end() :].rstrip("])"))
-                for header, found in zip(headers, joints, strict=True)
+                for header, found in zip(headers, some, strict=True)
             ]
-            first, second = (set(side) - {""} for side in zip(*parts, strict=True))
-            if min(len(first), len(second)) > 1 and len(first) * len(second) == len(
-                set(parts)
-            ) == len(parts):
+            first, second = (set(side) for side in zip(*parts, strict=True))
+            is_grid = 4 * len(parts) >= 3 * len(first) * len(second) and len(set(parts)) == len(
+                parts
+            )
+            if is_grid and min(len(first), len(second)) > 1 and "" not in first | second:
                 return parts
     return None
 

@@ -25,7 +25,7 @@ from rejudge._io.side_tables import Wanted, read_side_table
 from rejudge._io.study_database import StudyAnswers
 from rejudge._io.table import Table
 from rejudge._io.tidy import Tidy
-from rejudge._io.where import judgments_wanted, rows_wanted
+from rejudge._io.where import check_status, judgments_wanted, rows_wanted
 from rejudge._runtime.errors import InputError, check_choice, counted, listed, quoted
 
 # `--column` also serves the tables that go with the judgments.
@@ -235,6 +235,8 @@ def _tidy(table: Table, reader: Reader, request: Request) -> Tidy:
     if request.is_truth:
         return tidy
     _check_options(tidy, table, request)
+    if table.layout is None and table.fields is None:
+        check_status(table, tidy, request)
     if not (has_gold or tidy.has_gold):
         return tidy
     note = "To score against its gold answers, give the same file as --truth."

@@ -9,11 +9,13 @@ import polars as pl
 from rejudge._data.arrays import Bools
 from rejudge._io.cells.names import as_number, cleaned, folded
 from rejudge._io.cells.text import distinct
-from rejudge._io.headers import find_header, header_of, names_role
+from rejudge._io.headers import find_header, header_key, header_of, names_role
 from rejudge._io.request import Condition, Request
 from rejudge._io.table import Table
 from rejudge._io.tidy import Tidy
 from rejudge._runtime.errors import InputError, counted, listed, quoted
+
+_NOT_ACCEPTED = "(?i)^(?:rejected|returned|discarded|deleted|cancell?ed|skipped|draft)$"
 
 
 def rows_wanted(table: Table, request: Request) -> tuple[Table, list[Condition]]:
@@ -90,3 +92,18 @@ def _nothing_left(name: str, header: str, cells: pl.Series) -> InputError:
         f"{name}: --where leaves no rows. Under {quoted(header)} it has"
         f" {listed(values, len(values), 8)}."
     )
+
+
+def check_status(table: Table, tidy: Tidy, request: Request) -> None:
+    """Work that a platform marks as rejected is no vote, but a status may be the document's."""
+    filtered = {header_key(header) for header in request.wanted_headers}
+    for header in table.columns:
+        key = header_key(header)
+        if key.endswith("status") and header not in tidy.used and key not in filtered:
+            cells = distinct(table.columns[header])[1]
+            for cell in cells.filter(cells.str.contains(_NOT_ACCEPTED)).head(1):
+                raise InputError(
+                    f"{table.name}: some rows have {quoted(cell)} under {quoted(header)}. Give"
+                    f" --where {quoted(f'{header}!={cell}')} to leave them out, or --where"
+                    f" {quoted(f'{header}!=none')} to keep every row."
+                )

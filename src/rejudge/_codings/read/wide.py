@@ -15,7 +15,7 @@ from rejudge._codings.read.fields import (
 )
 from rejudge._io.cells.marks import EMPTY, OTHER, mark_columns, marks_of
 from rejudge._io.cells.missing import blanked
-from rejudge._io.cells.text import distinct
+from rejudge._io.cells.text import distinct, trimmed
 from rejudge._io.edges import row_names
 from rejudge._io.fields import (
     BLOCKS,
@@ -38,6 +38,7 @@ _NAME_THE_COLUMN = "Name the documents' column with --column document=HEADER"
 _SAMPLE = 2000
 _ENOUGH_ROWS = 8
 _CLEARLY_MORE = 0.3
+_TICKS = ({"x"}, {"✓"}, {"1"})
 
 
 def read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
@@ -92,13 +93,18 @@ def _each_listed(
 ) -> tuple[Table, list[Answers]]:
     """Columns that hold different variables, whose empty cells were not coded.
 
-    A column of ticks and blanks is a variable with the answers yes and no.
+    A variable that has only ticks and blanks has the answers 1 and 0.
     """
+    for variable in dict.fromkeys(variables):
+        headers = [f.header for f, name in zip(fields, variables, strict=True) if name == variable]
+        cells = trimmed(distinct(table.stacked(headers))[1])
+        if cells.null_count() and set(cells.drop_nulls().str.to_lowercase()) in _TICKS:
+            ticks = {header: table.text(header).is_not_null().cast(pl.Int8) for header in headers}
+            table = table.adding(ticks).noting(
+                f"{quoted(variable)} has only ticks, so a blank is 0."
+            )
     found = []
     for field, variable in zip(fields, variables, strict=True):
-        cells = table.text(field.header)
-        if {cell.lower() for cell in cells.drop_nulls().unique()} in ({"x"}, {"✓"}):
-            table = table.adding({field.header: cells.is_not_null().cast(pl.Int8)})
         table, (one,) = read_lists(table, [field], request, blank="unseen", are_labels=True)
         found.append(replace(one, variable=variable))
     return table, found

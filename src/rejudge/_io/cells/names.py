@@ -122,11 +122,15 @@ def _numbered(index: Ints, names: pl.Series, *, joined: bool) -> Named:
 
 @dataclass(frozen=True)
 class Context:
-    """By row: the name, the keys of the judgment that it occurs in, and the answer given there."""
+    """By row: the name, the keys of the judgment that it occurs in, and the answer given there.
+
+    judge: where the names are answers, who gave each.
+    """
 
     ids: Ints
     keys: Sequence[Ints]
     answer: Ints | None = None
+    judge: Ints | None = None
 
 
 def respelled(
@@ -151,7 +155,7 @@ def respelled(
         if key.str.contains(_WHOLE).all() and endings.n_unique() == 1:
             bare = key.str.replace(_POINT, "$1")
             group = _groups(key, bare)
-            if group is None or not _meetings(group, context(named), exactly=True).any():
+            if group is None or not _is_deliberate(group, context(named)):
                 named = named.renamed(bare)
         key = folded(named.names).str.replace(_POINT, "$1")
     if (group := _groups(named.names, key)) is not None:
@@ -171,6 +175,13 @@ def has_odd_case(names: pl.Series) -> pl.Series:
     return (
         names.str.contains(r"\p{Lu}") & names.str.contains(r"\p{Ll}") & ~names.str.contains(_WORDS)
     )
+
+
+def _is_deliberate(group: Ints, context: Context) -> bool:
+    """Whether `250` and `250.0` meet, or one judge answers with both."""
+    if context.judge is not None:
+        context = Context(context.ids, [context.judge])
+    return bool(_meetings(group, context, exactly=True).any())
 
 
 def _groups(names: pl.Series, key: pl.Series) -> Ints | None:

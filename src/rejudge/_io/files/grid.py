@@ -71,6 +71,7 @@ def _header_index(rows: Sequence[_Row]) -> int:
     for index, (row, size) in enumerate(zip(rows, sizes, strict=True)):
         is_comment = (row[0] or "").startswith("# ")
         is_full = size + (row[0] is None) >= widest
+        is_full |= size > 1 and is_known(row[0]) and 0 not in sizes[index : index + 2]
         if size and not is_comment and (size > 2 or is_full or _heads_one_column(row, size)):
             return index
     return 0

@@ -183,6 +183,8 @@ def _outcomes(
         [_LEFT, _RIGHT, _TIE],
     )
     outcome = max((by_name, by_side[index]), key=np.count_nonzero)
+    if by_name.all() and by_side[index].all() and (by_name != by_side[index]).any():
+        table = table.noting(f"Took {quoted(label)} to name the winning item, and not its side.")
     has_failed = looks_missing(labels) | labels.str.contains(FAILED).to_numpy()
     has_failed |= labels.str.to_lowercase().is_in(["", "fail", "failed"]).to_numpy()
     is_missing = is_declared(labels, request)[index] | (has_failed[index] & (outcome == _UNKNOWN))

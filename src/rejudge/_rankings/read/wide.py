@@ -220,7 +220,8 @@ def _layout(table: Table, field: Field, request: Request) -> str:
         int(wrong.argmax()),
         f"the numbers under {listed(labels)} are not a ranking from 1 to {len(labels)}. Give"
         " --layout scores if a higher number is better, or --layout ranks if a lower one is. If"
-        " some of these columns are not items, name those that are with --field.",
+        " some of these columns are not items, name those that are with --field; if a number means"
+        " no rank, give it to --missing.",
     )
 
 

@@ -152,12 +152,17 @@ def _read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     """Each column's cells are stacked, with what the column stands for beside them."""
     named = named_headers(table, request)
     lead = None
-    if table.fields is None and not ("document" in roles and "judge" in roles):
+    judge = roles.get("judge", "")
+    is_guess = not (names_role(judge, "judge") or "judge" in request.columns or table.fields)
+    if request.layout == "judges" or (
+        is_guess and "document" not in roles and request.layout is None
+    ):
+        # A `student` or a `name` may as well be who was rated.
+        lead = roles.pop("judge", None)
+    if lead is None and table.fields is None and not {"document", "judge"} <= roles.keys():
         lead = row_names(table, {*roles.values(), *named})
     if "document" in roles and "judge" in roles:
         drop_false_judge(table, roles, "document", request)
-    if request.layout == "judges":
-        roles.pop("judge", None)
     fields = _rated(table, questions(table, [*roles.values(), lead or ""], request), request)
     headers = [header for field in fields for header in field.labels]
     if not headers:
@@ -253,6 +258,8 @@ def _meanings(
             f"{quoted(roles[role])} already names the {layout}. Give another --layout."
         )
     roles.pop(role, None)
+    if role == "variable" and len(labels) == 1 and not request.variables:
+        return layout, {}
     if len(set(labels)) == len(labels):
         return layout, {role: labels}
     # Several grids about the same things are several variables.
