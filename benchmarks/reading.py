@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 import harness
 import inputs
+import numpy as np
 import pandas as pd
 import polars as pl
 
@@ -16,7 +17,14 @@ FRAMES = {
     "1,000,000 single labels": (lambda: inputs.labels(10**6), rejudge.read_codings),
     "100,000 rankings of 10": (lambda: inputs.rankings(10**5), rejudge.read_rankings),
     "1,000,000 pairs": (lambda: inputs.pairs(10**6), rejudge.read_rankings),
+    "1,000,000 ratings": (lambda: ratings(10**6), rejudge.read_ratings),
 }
+
+
+def ratings(rows):
+    row = np.arange(rows)
+    rating = np.random.default_rng(0).integers(1, 6, rows)
+    return {"document": row // 20, "system": row // 4 % 5, "judge": row % 4, "rating": rating}
 
 
 def least_cpu_seconds(call, *arguments):

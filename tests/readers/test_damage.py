@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import polars as pl
 import pytest
-from readers import test_exports as exports
+from exports import invented as exports
 
 import rejudge
 from rejudge._api.kinds import KINDS
@@ -108,6 +108,7 @@ def ways_to_read(draw):
         draw.choice(
             [
                 rejudge.convert,
+                lambda path: rejudge.convert(path, as_="ratings"),
                 lambda path: load_rank_truth(path, RANKINGS),
                 lambda path: load_code_truth(path, CODINGS),
                 lambda path: load_table(path, required=["code"], rest=True),

@@ -48,7 +48,9 @@ def test_a_marker_that_could_be_a_code_is_asked_about(marker, codes, file):
     assert sets(path, names="exact")["d", "k", 1] == {marker}
 
 
-@pytest.mark.parametrize("names", [("A", "a"), ("aB3x", "Ab3X"), ("250.0", "250.00"), ("1 12", "11 2")])
+@pytest.mark.parametrize(
+    "names", [("A", "a"), ("aB3x", "Ab3X"), ("250.0", "250.00"), ("1 12", "11 2")]
+)
 def test_ids_and_short_codes_are_not_joined_on_a_guess(names, file):
     path = file(HEADER, f"d,j,{names[0]}", f"d,k,{names[1]}")
     assert "--names exact" in refusal(sets, path)

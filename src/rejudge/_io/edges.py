@@ -37,9 +37,8 @@ def with_header_settled(table: Table, request: Request) -> Table:
     own, others = parse_numbers(pl.Series(first))[0], parse_numbers(cells)[0]
     is_like = np.array([cell in below for cell in first]) | looks_missing(pl.Series(first))
     if not np.isnan(others).all():
-        is_like |= (own >= np.nanmin(others) - np.nanstd(others)) & (
-            own <= np.nanmax(others) + np.nanstd(others)
-        )
+        low, high = float(np.nanmin(others)), float(np.nanmax(others))
+        is_like |= (own >= low - (high - low) / 3) & (own <= high + (high - low) / 3)
     if _counts_up(first):
         if table.header[0] is None or 2 * is_like.sum() <= len(first) or request.layout is None:
             return table

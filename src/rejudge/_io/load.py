@@ -165,8 +165,9 @@ def _read(inputs: Sequence[Input], reader: Reader, request: Request) -> list[Tid
         tables = [table for table in tables if table.height or not idle]
     parts = [_tidy(table, reader, request) for table in tables]
     if idle:
-        note = f"Left out {listed(table.name for table in idle)}, with no answers."
-        parts[0] = replace(parts[0], notes=(*parts[0].notes, note))
+        note = f"Left out {listed(table.stem for table in idle)}, with no answers."
+        said = (f"{table.stem}: {line}" for table in idle for line in table.notes)
+        parts[0] = replace(parts[0], notes=(*parts[0].notes, note, *said))
     if not any(part.head.height for part in parts):
         raise InputError(f"{parts[0].name} holds no {request.kind}: every answer is empty.")
     return parts

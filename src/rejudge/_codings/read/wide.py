@@ -299,7 +299,11 @@ def _coding_task(table: Table, fields: list[Field], *, has_documents: bool) -> l
     """A loop, or else ticked choices, or else questions with the same answers to choose from."""
     looped = [field for field in fields if field.subject is not None]
     wanted = looped or [field for field in fields if len(field.labels) > 1] or fields
-    if len({field.name for field in wanted}) > 1:
+    lone = [field for field in fields if field not in wanted and table.text(field.header).count()]
+    if not looped and not has_documents and len(sharing_codes(table, lone)) > 1:
+        # The ticked choices may only describe the respondent.
+        wanted = []
+    elif len({field.name for field in wanted}) > 1:
         wanted = [] if has_documents or looped else sharing_codes(table, wanted)
     elif len(wanted) == 1 and not has_documents and not looped:
         raise table.refusal(

@@ -220,7 +220,7 @@ def _rated(table: Table, fields: list[Field], request: Request) -> list[Field]:
         )
 
     rated = [field for field in fields if holds_ratings(field)]
-    grids = [field for field in rated if len(field.labels) > 1 or field.subject]
+    grids = [field for field in rated if len(field.labels) > 1]
     return grids or rated
 
 
@@ -231,21 +231,6 @@ def _meanings(
     headers = [header for field in fields for header in field.labels]
     labels = [label for field in fields for label in field.labels.values()]
     groups = [field.name for field in fields for _ in field.labels]
-    subjects = [field.subject for field in fields for _ in field.labels]
-    if all(subjects):
-        roles.pop("document", None)
-        names = [
-            label if len(set(groups)) == 1 or label == group else f"{group}: {label}"
-            for group, label in zip(groups, labels, strict=True)
-        ]
-        about = {"document": [str(subject) for subject in subjects]}
-        is_one = len(set(subjects)) == len(subjects)
-        return "documents", about if is_one else about | {
-            "variable": [
-                g if len(set(groups)) * len(set(subjects)) == len(groups) else n
-                for g, n in zip(groups, names, strict=True)
-            ]
-        }
     if "judge" not in roles and (blocks := blocks_of(table, headers, request)) is not None:
         return "judges", {
             "variable": [one[0] for one in blocks],

@@ -1,1 +1,0 @@
-"""From a table, however it is laid out, to tidy judgments."""
