@@ -38,6 +38,12 @@ def test_a_failed_score_is_no_loss(file):
     assert list(orders(path, missing="").values()) == ["a > b", "b > a"]
 
 
+def test_a_column_that_may_name_the_judges_is_asked_about(file):
+    path = file("judge_model,winner,loser", "j,a,b", "k,b,a")
+    assert "--column judge='judge_model'" in refusal(orders, path)
+    assert len(load_rankings(path, column={"judge": ""}).judges) == 1
+
+
 def test_one_item_cannot_be_ranked(file):
     assert "rejudge rate" in refusal(load_rankings, file("question,judge,item,score", "1,j,m,7"))
 

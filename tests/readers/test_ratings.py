@@ -23,7 +23,7 @@ FOUR = [("d", "j", 1), ("d", "k", 2), ("e", "j", 3), ("e", "k", 4)]
         ["document,judge,rating", "e,k,4", "d,j,1", "d,k,2", "e,j,3", "e,l,", "e,m,NA"],
         ["Wine;Judge;Scores", "d;j;1,0", "d;k;2,0", "e;j;3,0", "e;k;4,0"],
         ["item,rater,score", "d,j,1/5", "d,k,2/5", "e,j,3/5", "e,k,4/5", "e,l,error"],
-        ["essay,j,k,comments", "d,1,2,fine", "e,3,4,", "Average,2,3,"],
+        ["essay,j,k,Mean,comments", "d,1,2,1.5,fine", "e,3,4,3.5,", "Average,2,3,2.5,"],
         ["respondent,d,e", "j,1,3", "k,2,4"],
         ["judge,age,How good? [d],How good? [e]", "j,30,1 - Poor,3", "k,41,2,4 (Good)"],
         ["judge,d,e", "j,Strongly disagree,Neutral", "k,Disagree,Agree"],

@@ -161,7 +161,7 @@ def test_a_list_may_have_a_title_above_its_header(file):
     queries = file("Searches for May", "", "Query", "a AND b", "c")
     table, origin = load_table(queries, required=("query",))
     assert table.rows() == [("a AND b", 4), ("c", 5)]
-    assert "row 3: 'Query' was read as the header" in origin.warnings[0]
+    assert said(origin.notes, "header is 'Query', in row 3")
 
 
 def test_a_row_of_averages_is_no_mode(file):

@@ -15,11 +15,14 @@ from rejudge._io.cells.text import as_text, trimmed
 from rejudge._io.headers import find_header, header_key, is_known
 from rejudge._io.request import Request
 from rejudge._io.table import Table, is_unnamed, named_columns
-from rejudge._runtime.errors import InputError
+from rejudge._runtime.errors import InputError, listed
 
 _IDS = ("id", "responseid", "no", "nr", "index")
 _SUMMARIES = ("total", "totals", "sum", "mean", "average", "median", "grand total")
 _SAMPLE = 2000
+_SUMMARY_COLUMN = re.compile(
+    "total|sum|mean|average|avg|median|sd|majority|consensus|final|agree|agreement"
+)
 
 
 def with_header_settled(table: Table, request: Request) -> Table:
@@ -149,3 +152,18 @@ def _counts_up(cells: list[str]) -> bool:
 def _share_among(cells: pl.Series, table: Table, headers: list[str]) -> float:
     others = as_text(table.stacked(headers)).unique()
     return float(cells.is_in(others.implode()).sum()) / max(len(cells), 1)
+
+
+def without_summary_columns(table: Table, request: Request) -> Table:
+    """A column such as `Mean` or `Majority`, after those of the judges, is no judge."""
+    headers = list(table.columns)
+    kept = headers[:3] + [h for h in headers[3:] if not _SUMMARY_COLUMN.fullmatch(header_key(h))]
+    if request.fields or request.is_truth or table.fields is not None or kept == headers:
+        return table
+    dropped = [h for h in headers if h not in kept and h not in request.wanted_headers]
+    table = table.only(header for header in headers if header not in dropped)
+    return (
+        table.noting(f"Did not use {listed(dropped)}; --field names the columns to read.")
+        if dropped
+        else table
+    )

@@ -166,9 +166,8 @@ def _below_title(table: Table, wanted: Wanted) -> Table | None:
     role, cells = wanted.required[0], table.text(next(iter(table.columns))).head(_TITLE_ROWS)
     for place, cell in enumerate(cells):
         if header_key(cell or "") in (role, f"{role}s", wanted.title):
-            return table.take(np.arange(table.height) > place).warning(
-                f"{table.name}, row {table.rows[place]}: {quoted(cell)} was read as the header,"
-                " and what is above it as a title. If they are entries, add a header."
+            return table.take(np.arange(table.height) > place).noting(
+                f"Its header is {quoted(cell)}, in row {table.rows[place]}, below a title."
             )
     return None
 

@@ -16,7 +16,7 @@ from rejudge._codings.read.fields import (
 from rejudge._io.cells.marks import EMPTY, OTHER, mark_columns, marks_of
 from rejudge._io.cells.missing import blanked
 from rejudge._io.cells.text import distinct, trimmed
-from rejudge._io.edges import row_names
+from rejudge._io.edges import row_names, without_summary_columns
 from rejudge._io.fields import (
     BLOCKS,
     ROW_NUMBER,
@@ -45,6 +45,8 @@ def read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     """Without a document column, each row is a document."""
     if request.layout == "judges":
         roles.pop("judge", None)
+    if "judge" not in roles and not request.several and request.layout != "indicators":
+        table = without_summary_columns(table, request)
     if "document" not in roles:
         first = row_names(table, {*roles.values(), *named_headers(table, request)})
         roles |= {"document": first} if first and not names_a_judge(first) else {}

@@ -15,7 +15,7 @@ from rejudge._io.cells.numbers import holds_numbers, parse_numbers
 from rejudge._io.cells.text import as_text, distinct, trimmed
 from rejudge._io.fields import questions
 from rejudge._io.head import COVARIATE, covariate_cells, one_judge, read_head
-from rejudge._io.headers import find_roles, header_key
+from rejudge._io.headers import find_roles, header_key, is_prose, names_role
 from rejudge._io.request import Request
 from rejudge._io.table import Table
 from rejudge._io.tidy import Tidy, tidy_from
@@ -60,8 +60,7 @@ def read_pairs(table: Table, roles: dict[str, str], request: Request) -> Tidy:
         sides, label = (roles["left"], roles["right"]), roles.get("winner") or roles["label"]
         table, outcome = _outcomes(table, sides, label, request)
     table, head = read_head(table, roles, request)
-    if "judge" not in {*roles, *request.columns} and not request.several and not request.is_truth:
-        table = one_judge(table)
+    table = _with_judges_settled(table, roles, request)
     body = {
         "owner": np.tile(np.arange(table.height, dtype=np.int32), 2),
         "name": table.stacked(sides),
@@ -88,8 +87,7 @@ def read_best_worst(table: Table, roles: dict[str, str], request: Request) -> Ti
     table = blanked(table, ends, request)
     is_blank = np.all([table.text(header).is_null().to_numpy() for header in ends], axis=0)
     table, head = read_head(table.without(is_blank, "row", " with no choice"), roles, request)
-    if "judge" not in {*roles, *request.columns} and not request.several and not request.is_truth:
-        table = one_judge(table)
+    table = _with_judges_settled(table, roles, request)
     items = read_names(table.stacked(headers))
     ids = items.ids.reshape(len(headers), -1)
     index, written = distinct(trimmed(as_text(table.stacked(ends))))
@@ -211,3 +209,21 @@ def _winner(label: str) -> str:
         return {">": found[1], "<": found[3]}.get(found[2][0], "=")
     found = _BETTER.fullmatch(label)
     return found[1] if found else label
+
+
+def _with_judges_settled(table: Table, roles: Mapping[str, str], request: Request) -> Table:
+    """Comparisons often come with no judge, but a header such as `judge_model` may be one."""
+    if "judge" in {*roles, *request.columns} or request.several or request.is_truth:
+        return table
+    for header in table.columns:
+        words = re.split(r"[\W_]+", header)
+        if (
+            header not in roles.values()
+            and any(names_role(word, "judge") for word in words)
+            and not is_prose(words[-1])
+        ):
+            raise table.refusal(
+                f"it has no judge column. Name it, as in --column judge={quoted(header)}; if one"
+                " judge gave all of this, give --column judge= with no header."
+            )
+    return one_judge(table)

@@ -10,7 +10,12 @@ from rejudge._data.arrays import Floats, Ints
 from rejudge._io.cells.missing import FAILED, blanked, check_scale, is_declared, looks_missing
 from rejudge._io.cells.numbers import holds_numbers, parse_numbers
 from rejudge._io.cells.text import distinct
-from rejudge._io.edges import row_names, with_blocks_named, with_header_settled
+from rejudge._io.edges import (
+    row_names,
+    with_blocks_named,
+    with_header_settled,
+    without_summary_columns,
+)
 from rejudge._io.fields import ROW_NUMBER, blocks_of, named_headers, questions, unstacked
 from rejudge._io.head import (
     CONTEXT,
@@ -76,7 +81,7 @@ def tidy_ratings(table: Table, request: Request) -> Tidy:
         table = with_header_settled(with_blocks_named(table), request)
     roles = _roles(table, layout, request)
     if "rating" not in roles and layout != "long":
-        return _read_wide(table, roles, request)
+        return _read_wide(without_summary_columns(table, request), roles, request)
     for role in ("document", "rating"):
         if role not in roles:
             raise table.refusal(f"it has no {role} column. Name it with --column {role}=HEADER.")

@@ -1,0 +1,3 @@
+"""Moved to `exports.invented`."""
+
+from exports.invented import FAULTS, FERRIES, FLAT, NESTED, PREFLIB  # noqa: F401
