@@ -180,3 +180,9 @@ def test_promptfoo_in_json_and_json_lines(file):
     assert "JSON" in refusal(
         ratings, file("x,Status,Score,Named Scores,Grader Reason", "a,PASS,1,,")
     )
+
+
+def test_models_that_grade_themselves_are_one_judge(file):
+    text = (SAMPLES / "inspect-bee.json").read_text().replace("mockllm/grader", "mockllm/bee")
+    found = ratings(file(text, name="a.json"), "judge", field="model_graded_qa")
+    assert found == [("the model itself", 0), ("the model itself", 1)]

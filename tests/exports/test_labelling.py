@@ -265,16 +265,17 @@ def test_several_questions_are_variables_on_request(file):
         assert sorted(found.rows()) == [("Answer.cause", "Rust"), ("Answer.part", "Pump")]
 
 
-def test_figure_eight(file):
+@pytest.mark.parametrize("cell", ["Pump", "Pump\nValve"])
+def test_figure_eight(cell, file):
     path = file(
         as_csv(
             ["_unit_id", "_golden", "_tainted", "_worker_id", "q", "q_gold", "text", "label"],
-            [1, "true", "false", 7, "Pump\nValve", "Pump", "Leak", "old"],
+            [1, "true", "false", 7, cell, "Pump", "Leak", "old"],
             [1, "true", "true", 8, "Valve", "Pump", "Leak", "old"],
             [2, "false", "false", 7, "Valve", "", "Rust", "new"],
         )
     )
-    assert sets(path) == {("1", "7", 1): {"Pump", "Valve"}, ("2", "7", 1): {"Valve"}}
+    assert sets(path) == {("1", "7", 1): set(cell.split()), ("2", "7", 1): {"Valve"}}
     read = rejudge.read_codings(path)
     assert read.truth.rows() == [("1", "Pump")]
     assert said(read.notes, "1 tainted judgment")
@@ -353,3 +354,17 @@ def test_in_rayyans_log_the_last_decision_stands(file):
     notes = 'x | RAYYAN-INCLUSION: {"u"=>"Included", "v"=>"Maybe"} | RAYYAN-LABELS: y'
     path = file(as_csv(["key", "notes"], ["r-1", notes], ["r-2", ""]))
     assert sets(path) == {("r-1", "u", 1): {"Included"}, ("r-1", "v", 1): {"Maybe"}}
+
+
+@pytest.mark.parametrize("options", [{}, {"field": "Answer.q"}, {"column": {"code": "Answer.q"}}])
+def test_a_batch_of_single_labels(options, file):
+    cells = {"a": "Pump, old", "b": "", "c": "Valve"}
+    path = batch(file, ["Answer.q"], *(["h", who, "Approved", x] for who, x in cells.items()))
+    assert sets(path, **options) == {("h", "a", 1): {"Pump, old"}, ("h", "c", 1): {"Valve"}}
+    assert said(rejudge.read_codings(path, **options).notes, "1 unanswered question")
+
+
+def test_a_sheet_with_comments_is_not_doccanos(file):
+    rows = ["id,text,label,Comments", "1,t,Pump;Valve,", "2,u,Pump,odd", "3,v,Valve,"]
+    paths = [file(*rows, name=name) for name in ("a.csv", "b.csv")]
+    assert sets(paths)["1", "a", 1] == {"Pump", "Valve"}

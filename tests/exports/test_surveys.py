@@ -304,3 +304,8 @@ def test_redcap_asks_for_its_fields(file):
     assert "--field 'Case*'" in refusal(sets, path)
     assert sets(path, field="Case*")["Case 2: a fall", "1", 1] == {"Wait"}
     assert sets(path, field="Ward")["Ward", "2", 1] == {"South"}
+
+
+def test_a_long_table_of_ratings_may_start_with_a_timestamp(file):
+    path = file("Timestamp,judge,document,rating,length", "2026/03/09 10:00:00,j,d,4,120")
+    assert ratings(path, "document", "length") == [("d", 120, 4)]

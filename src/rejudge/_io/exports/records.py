@@ -82,8 +82,14 @@ def filled(place: Table, rows: Sequence[tuple[int, Record]], left_out: LeftOut) 
 
 def wanted_cells(values: Record, request: Request) -> dict[str, Any]:
     """Those of a record's values that `--column` or `--where` names."""
+    if not request.columns and not request.where:
+        return {}
     found = {header: find_header(values, header) for header in request.wanted_headers}
-    return {header: values[key] for header, key in found.items() if key is not None}
+    cells = {header: values[key] for header, key in found.items() if key is not None}
+    return {
+        header: json.dumps(cell, default=str) if isinstance(cell, list | dict) else cell
+        for header, cell in cells.items()
+    }
 
 
 def wanted_only(
@@ -110,4 +116,4 @@ def chosen_fields(where: str, names: Sequence[str], wanted: Sequence[str], kind:
 
 def is_true(cell: object) -> bool:
     """A flag, which a trip through a table turns into text."""
-    return str(cell).lower() in ("true", "1", "t")
+    return bool(cell) and str(cell).lower() in ("true", "1", "t")

@@ -31,6 +31,7 @@ _VALUES = {"C": 1, "P": 0.5, "I": 0, "N": 0}
 _WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 # Older releases score this as incorrect.
 _NO_GRADE = "Grade not found in model output"
+_SELF = "the model itself"
 _SETUP = ("task_args", "model_generate_config", "solver", "solver_args")
 
 
@@ -144,8 +145,11 @@ def _scores(sample: Record, left_out: LeftOut, *, task: Record, setup: str) -> I
                 left_out[FAILED] += 1
                 continue
             number = _VALUES.get(str(one), _WORDS.get(str(one).lower(), one))
-            judge = _grader(score) or scorer
-            yield Score(sample["id"], judge, model, number, length, extra, name, sample.get("uuid"))
+            # A judge for each system could not be told from that system's merit.
+            grader = _grader(score)
+            judge = _SELF if grader and model.endswith(grader) else grader or scorer
+            key = str(sample.get("uuid") or "") or None
+            yield Score(str(sample["id"]), str(judge), model, number, length, extra, name, key)
 
 
 def _variables(task: Record) -> dict[str, str]:

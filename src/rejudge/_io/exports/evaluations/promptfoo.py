@@ -27,7 +27,7 @@ _GRADER_ERRORS = (
     "Could not extract JSON",
     "llm-rubric produced malformed",
     "API error",
-    "API call",
+    "API call error",
 )
 
 
@@ -117,7 +117,8 @@ def _scores(result: Record, left_out: LeftOut, *, every: bool) -> Iterator[Score
 
 def _has_failed(part: Record) -> bool:
     is_marked = is_true((part.get("metadata") or {}).get("graderError"))
-    return is_marked or str(part.get("reason")).startswith(_GRADER_ERRORS)
+    is_worded = str(part.get("reason")).startswith(_GRADER_ERRORS) and not is_true(part.get("pass"))
+    return is_marked or is_worded
 
 
 def _name(provider: Any) -> str | None:

@@ -152,10 +152,11 @@ def _scores(files: Sequence[Verdicts], request: Request) -> list[Table]:
         for number, one in file.found:
             if one.variable not in variables:
                 continue
-            if one.key is not None and (one.key, one.variable, one.judge) in seen:
+            identity = (str(one.key), one.variable, str(one.judge))
+            if one.key is not None and identity in seen:
                 left_out["repeated score"] += 1
                 continue
-            seen.add((one.key, one.variable, one.judge))
+            seen.add(identity)
             row = dict(zip(headers, (one.prompt, one.system, one.score), strict=True))
             row |= {"judge": one.judge, "variable": one.variable if len(variables) > 1 else None}
             row = _with_wanted(row, one.extra, request)

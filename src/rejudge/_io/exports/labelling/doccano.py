@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
+from rejudge._io.exports.labelling.flat import describes_plain_table
 from rejudge._io.exports.labelling.responses import (
     Response,
     Responses,
     Value,
     codes,
-    describes_plain_table,
     read_responses,
 )
 from rejudge._io.exports.records import LeftOut, Record, table_records
@@ -28,10 +28,14 @@ def recognises(table: Table) -> bool:
         return False
     if any(names_role(header, "judge") for header in headers):
         return False
+    labels = table.text(answers[0]).fill_null("")
+    are_lists = bool(labels.str.starts_with("[").all())
     if "Comments" in headers:
-        return True
+        # People's own sheets have comments too, and join labels by other signs.
+        is_typed = labels.str.contains("[;|,]").any() and not labels.str.contains("#").any()
+        return are_lists or not is_typed
     is_bare = headers <= {"id", *_SHOWN, *_ANSWERS, "relations"}
-    return is_bare and bool(table.text(answers[0]).fill_null("").str.starts_with("[").all())
+    return is_bare and are_lists
 
 
 def read(table: Table, request: Request) -> Responses | Table:

@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from rejudge._io.exports.labelling.flat import describes_plain_table, long_table, sole_column
 from rejudge._io.exports.labelling.responses import (
     Response,
     Responses,
     Value,
     codes,
-    describes_plain_table,
     read_responses,
 )
-from rejudge._io.exports.records import LeftOut, Record, is_true, table_records
+from rejudge._io.exports.records import LeftOut, Record, table_records
 from rejudge._io.headers import find_header, matching
 from rejudge._io.request import Request
 from rejudge._io.table import Table
@@ -40,11 +40,14 @@ def read(table: Table, request: Request) -> Responses | Table:
             " Download the full report."
         )
     if "_tainted" in table.columns and not any(one.header == "_tainted" for one in request.where):
-        tainted = np.array(list(map(is_true, table.text("_tainted"))), dtype=np.bool_)
-        table = table.without(tainted, "tainted judgment")
+        tainted = table.text("_tainted").str.contains("(?i)^(?:true|t|1)$").fill_null(False)
+        table = table.without(tainted.to_numpy(), "tainted judgment")
     if describes_plain_table(table, request):
         return replace(table, roles={request.unit: "_unit_id", "judge": "_worker_id"})
     questions = _questions(table, request)
+    if sole := sole_column(table, questions, request, r"\n"):
+        roles = {"document": "_unit_id", "judge": "_worker_id"}
+        return long_table(_with_gold_rows(table, sole), sole, roles, request)
     golds = [name + _GOLD for name in questions if name + _GOLD in table.columns]
     wanted = filter(None, map(partial(find_header, table.columns), request.wanted_headers))
     headers = ["_unit_id", "_worker_id", *questions, *golds, *wanted]
@@ -66,6 +69,18 @@ def _questions(table: Table, request: Request) -> list[str]:
     ]
     named = [h for one in wanted if one and "*" not in one for h in matching(own, one)]
     return list(dict.fromkeys([*answers, *named])) or own
+
+
+def _with_gold_rows(table: Table, question: str) -> Table:
+    """With a further row for each test question, which holds its gold answer."""
+    if question + _GOLD not in table.columns:
+        return table
+    gold = table.text(question + _GOLD)
+    is_gold = ~gold.str.contains("\n").fill_null(True) & table.text("_unit_id").is_first_distinct()
+    rows = np.concatenate([np.arange(table.height), is_gold.arg_true().to_numpy()])
+    answers = pl.concat([table.text(question), gold.filter(is_gold)])
+    longer = table.gather(rows).adding({question: answers})
+    return replace(longer, gold=np.arange(len(rows)) >= table.height)
 
 
 def _responses(

@@ -37,14 +37,18 @@ def read(records: Records, request: Request) -> Responses:
     is_flat = set(records.keys()) >= _FLAT_KEYS
     responses = _Flat(records, request).responses if is_flat else _responses
     found = read_responses(records, records.objects, responses, request, absent="none", unite=True)
+    if "file" not in request.columns.values():
+        return found
     named = [(n, replace(one, extra={"file": records.stem, **one.extra})) for n, one in found.found]
     return replace(found, found=named)
 
 
 def finish(files: Sequence[Responses], request: Request) -> list[Table]:
     """A ranker that was never touched is saved in the order shown, which may be no opinion."""
+    if len(files) > 1:
+        files = _with_people_apart(_without_copies(files), request)
     tables = []
-    for table in response_tables(_with_people_apart(_without_copies(files), request), request):
+    for table in response_tables(files, request):
         untouched = 0
         if {"ranking", "shown"} <= table.columns.keys():
             pairs = zip(table.columns["ranking"], table.columns["shown"], strict=True)
@@ -90,9 +94,9 @@ def _with_people_apart(files: Sequence[Responses], request: Request) -> Sequence
     if "judge" in request.columns or not any(map(str.isdigit, shared)):
         return files
     ids = Counter(
-        key for file in files for key in {one.extra["annotation_id"] for _, one in file.found}
+        key for file in files for key in {str(one.extra["annotation_id"]) for _, one in file.found}
     )
-    if any(count > 1 for key, count in ids.items() if key is not None):
+    if any(count > 1 for key, count in ids.items() if key != "None"):
         return [_named_by_file(file, len(ones)) for file, ones in zip(files, people, strict=True)]
     shown = Counter(
         content for file in files for content in {str(one.content) for _, one in file.found}
@@ -208,7 +212,7 @@ class _Flat:
         # A task that nobody annotated has only its data, and only answers differ within a task.
         undone = [row for row in records.objects if row.get("annotation_id") is None]
         data = {key for row in undone for key in keys if row.get(key) not in (None, "")}
-        tasks = [str(row["id"]) for row in done]
+        tasks = [str(row.get("id")) for row in done]
         varying = [
             key
             for key in keys

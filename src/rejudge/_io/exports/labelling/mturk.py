@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from rejudge._io.exports.labelling.flat import describes_plain_table, long_table, sole_column
 from rejudge._io.exports.labelling.responses import (
     Response,
     Responses,
     Value,
     codes,
-    describes_plain_table,
     read_responses,
 )
 from rejudge._io.exports.records import LeftOut, Record, decoded, is_true, table_records
@@ -40,6 +40,9 @@ def read(table: Table, request: Request) -> Responses | Table:
         return _plain(table, roles, request)
     inputs = [header for header in table.columns if header.startswith(_INPUT)]
     answers = [header for header in table.columns if header.startswith(_ANSWER)]
+    sole = None if _items(answers, inputs, request) else sole_column(table, answers, request, "|")
+    if sole and not table.text(sole).str.contains("(?i)^(?:true|false)$").any():
+        return long_table(table, sole, {**roles, "document": "HITId"}, request)
     wanted = filter(None, map(partial(find_header, table.columns), request.wanted_headers))
     records = table_records(table, ["HITId", *roles.values(), *inputs, *answers, *wanted])
     rows = [_unpacked(record) for record in records.objects]

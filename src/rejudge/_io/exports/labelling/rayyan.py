@@ -31,8 +31,8 @@ def read(table: Table, request: Request) -> Responses:
     if not table.columns.keys() >= _LOG:
         return read_responses(table, rows, _noted, request, id_key="key")
     last = {
-        (row["user_id"], row["article_id"]): row
-        for row in sorted(rows, key=lambda row: row["created_at"] or "")
+        _pair(row): row
+        for row in sorted(rows, key=lambda row: str(row["created_at"] or ""))
         if row["key"] == "included"
     }
     responses = partial(_logged, last=None if request.keep == "all" else last)
@@ -40,12 +40,16 @@ def read(table: Table, request: Request) -> Responses:
     return replace(found, place=found.place.noting("1 is included, -1 excluded and 0 maybe."))
 
 
+def _pair(row: Record) -> tuple[str, str]:
+    return str(row["user_id"]), str(row["article_id"])
+
+
 def _logged(
     row: Record, _: int, left_out: LeftOut, *, last: dict[tuple[str, str], Record] | None
 ) -> Iterator[Response]:
     if row["key"] != "included":
         left_out["other change"] += 1
-    elif last is not None and last[row["user_id"], row["article_id"]] is not row:
+    elif last is not None and last[_pair(row)] is not row:
         left_out["superseded decision"] += 1
     elif row["value"] not in _DECISIONS:
         left_out["withdrawn decision"] += 1

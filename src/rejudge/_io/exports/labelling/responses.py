@@ -27,10 +27,11 @@ from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 
 _NUMBER = re.compile(r"[-+]?\d*\.?\d+")
+_NOT_NAMES = {dict, list, type(None)}
 _ANSWER_ROLES: dict[Kind, str] = {"rankings": "ranking", "codings": "code", "ratings": "rating"}
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Value:
     """One answer. A `list` could be a ranking or a set of codes; `spans` stand for any regions."""
 
@@ -41,10 +42,12 @@ class Value:
     @property
     def names(self) -> list[str]:
         """Its items or codes."""
+        if len(self.groups) == 1:
+            return self.groups[0]
         return [name for group in self.groups for name in group]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Response:
     """One person's answers about one record.
 
@@ -96,20 +99,6 @@ def read_responses(
     return Responses(*wanted_only(place, found, request), left_out, **facts)
 
 
-def describes_plain_table(table: Table, request: Request) -> bool:
-    """Whether the options lay out a flat export's columns in some way of the user's own."""
-    if request.kind == "rankings" and not (request.fields or request.columns or request.layout):
-        raise InputError(
-            f"{table.name}: it does not say which columns hold rankings. For pairs, give --column"
-            " left=HEADER, right=HEADER and label=HEADER; for ranks, name their columns with"
-            " --field. Labels are for rejudge code, and numbers for rejudge rate. Its last columns"
-            f" are {listed(list(table.columns)[-12:], most=12)}."
-        )
-    usual = {"document", "judge", "code", "rating", "system", "variable", "repeat", "seconds"}
-    has_layout = request.layout not in (None, "variables")
-    return request.kind == "rankings" or has_layout or bool(request.columns.keys() - usual)
-
-
 def response_tables(readings: Sequence[Responses | Table], request: Request) -> list[Table]:
     """A table for each file. One that is a table already stays as it is."""
     files = [one for one in readings if isinstance(one, Responses)]
@@ -137,7 +126,7 @@ def codes(*names: object) -> Value:
 
 def names_in(values: object) -> list[str]:
     """A list's entries as text. Anything but a list of plain values is a mistake."""
-    if not isinstance(values, list) or any(isinstance(one, dict | list | None) for one in values):
+    if not isinstance(values, list) or not _NOT_NAMES.isdisjoint(map(type, values)):
         raise TypeError
     return list(map(str, values))
 
@@ -262,7 +251,8 @@ def _table(file: Responses, has_sets: Mapping[str, bool], request: Request) -> T
     for number, response in found:
         head = {request.unit: response.subject, "judge": response.judge}
         head |= {"timestamp": response.time, "seconds": response.seconds}
-        head = {role: cell for role, cell in head.items() if role not in request.columns}
+        for role in request.columns:
+            head.pop(role, None)
         head |= wanted_cells(response.extra, request)
         values = _answered(file, response, has_sets, request, left_out)
         for row in _rows(values, len(has_sets) > 1, unite, answer, request):
@@ -311,6 +301,8 @@ def _answered(
 
 def _is_missing(value: Value, request: Request) -> bool:
     names = value.names
+    if names and not request.missing:
+        return False
     if not names:
         return request.kind == "ratings" or not {"", "[]"}.isdisjoint(request.missing)
     return len(names) == 1 and names[0].casefold() in map(str.casefold, request.missing)

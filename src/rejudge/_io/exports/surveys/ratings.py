@@ -9,7 +9,7 @@ import polars as pl
 from rejudge._io.cells.missing import is_declared
 from rejudge._io.cells.numbers import parse_numbers
 from rejudge._io.fields import named_headers, questions
-from rejudge._io.headers import find_header, find_roles
+from rejudge._io.headers import find_header, find_roles, names_role
 from rejudge._io.request import Request
 from rejudge._io.table import Field, Table
 from rejudge._runtime.errors import InputError, counted, listed, quoted
@@ -23,11 +23,21 @@ def survey_tables(tables: Sequence[Table], request: Request) -> list[Table]:
     """Rankings and codings are read from the survey's questions as they stand."""
     if request.kind != "ratings":
         return list(tables)
-    is_plain = request.layout is not None or "rating" in request.columns
     return [
-        replace(table, fields=None) if is_plain or table.fields is None else _long(table, request)
+        replace(table, fields=None) if _is_plain(table, request) else _long(table, request)
         for table in tables
     ]
+
+
+def _is_plain(table: Table, request: Request) -> bool:
+    """A form that is filled in once for each rating is a long table already."""
+    if table.fields is None or request.layout is not None or "rating" in request.columns:
+        return True
+    names = [field.name for field in table.fields if len(field.labels) == 1]
+    has_roles = all(
+        any(names_role(name, role) for name in names) for role in ("document", "rating")
+    )
+    return has_roles and not request.fields
 
 
 def _long(table: Table, request: Request) -> Table:

@@ -132,6 +132,11 @@ def _joined(
     table: Table, groups: Sequence[Question], *, as_codes: bool
 ) -> tuple[Table, dict[str, str]]:
     """A column for each item, which holds its group, or its rank among all."""
+    if len({tuple(one.field.labels.values()) for one in groups}) > 1:
+        raise InputError(
+            f"{table.name}: the groups {listed(map(_group_name, groups))} list different items."
+            " Export the question again, with all of its columns."
+        )
     ranks = np.array([parse_numbers(table.stacked(one.field.labels))[0] for one in groups])
     ranks = np.where(ranks > 0, ranks, np.nan).reshape(len(groups), -1, table.height)
     is_in = ~np.isnan(ranks)
@@ -196,14 +201,15 @@ def _cells(
 
 
 def _has_lists(table: Table, field: Field) -> bool:
-    return len(field.labels) == 1 and any(map(_JOINT.search, table.text(field.header).drop_nulls()))
+    cells = table.text(field.header).drop_nulls() if len(field.labels) == 1 else pl.Series([""])
+    return any(map(_JOINT.search, cells.filter(cells.str.contains(r",\S")).unique()))
 
 
 def _choices(cells: pl.Series, request: Request, *, has_lists: bool) -> pl.Series:
     """Only a question whose answers list several choices can be answered with none."""
-    lists = {cell: _JOINT.split(cell) for cell in cells.drop_nulls().unique()}
     none = {_SEEN: "[]" if has_lists or request.sets else None}
     if not has_lists or request.separator or request.codebook is not None:
         return cells.replace(none)
-    written = {cell: json.dumps(lists[cell]) for cell in lists if cell not in request.missing}
+    answers = set(cells.drop_nulls().unique()) - set(request.missing)
+    written = {cell: json.dumps(_JOINT.split(cell)) for cell in answers}
     return cells.replace(written | none)

@@ -66,6 +66,7 @@ class Columns:
         self._cells = {} if at is None else _row(table, at)
         self._ids = {h: found[1] for h, c in self._cells.items() if (found := _IMPORT_ID.match(c))}
         self._headers = list(table.columns)
+        self._timers = [header for header in self._headers if header.endswith("_Page Submit")]
         self._is_oldest = self._headers[0] == "V1"
         is_legacy = self._is_oldest or "responseset" in map(header_key, self._headers)
         self._dash = "-" if is_legacy else " - "
@@ -123,11 +124,7 @@ class Columns:
             labels = [_plain(self._dash.join(text[len(stems[loop]) :])) for text in texts[loop]]
             if len(set(labels) - {""}) < len(headers):
                 labels = headers
-            timers = (
-                [h for h in self._headers if re.fullmatch(f"{loop}_.*_Page Submit", h)]
-                if loop
-                else []
-            )
+            timers = [h for h in self._timers if loop and h.startswith(f"{loop}_")]
             field = Field(
                 name,
                 dict(zip(headers, labels, strict=True)),
