@@ -58,3 +58,43 @@ def test_one_judge_and_a_truth_give_probabilities():
     result = code(world.judged(0.8), truth=first(world.truth, 300), learn=True)
     doubtful = result.merged.filter(pl.col("probability") < 1)["probability"]
     assert doubtful.mean() == pytest.approx(0.8, abs=3 * np.sqrt(0.16 / 300))
+
+
+def one_expert(single, documents=600):
+    """Six judges share a wrong view of a third of the documents. The last does not."""
+    world, lure = (World.of(documents, single=single, codes=3, seed=seed) for seed in (0, 1))
+    lure.true = np.where(world.random.random((documents, 1)) < 0.4, lure.true, world.true)
+    return world, world.panel([*(lure.look(0.9) for _ in range(6)), world.look(0.95, 0.02)])
+
+
+@kinds
+def test_the_answer_follows_one_judge_who_beats_the_panel(single):
+    world, codings = one_expert(single)
+    told = replace(truth_of(world, codings), known=np.arange(600) < 100)
+    plain, taught = fit(codings), fit(codings, learn=told)
+    assert score(plain, world) < 0.8
+    assert score(taught, world) > 0.93
+    assert taught.diagnostics["follows"]["judge"] == "j006"
+    measured = taught.diagnostics["shared_error"]
+    assert measured["errors"] > 2 * measured["expected_errors"]
+
+
+@kinds
+def test_advice_names_what_would_clearly_do_better_and_nothing_else(single):
+    def advised(world, codings):
+        truth = truth_of(world, codings)
+        return advice(METHODS["hierarchical"].fit, arrays(codings), FitOptions(), truth, fit(codings))
+
+    found = advised(*one_expert(single, 150))
+    assert found["judge"]["judge"] == "j006"
+    assert found["learn"]["errors"] < found["learn"]["merged_errors"]
+    world = World.of(150, single=single)
+    assert advised(world, world.judged(0.8, 0.8, 0.8, 0.8, 0.8)) == {"learn": None, "judge": None}
+
+
+def test_a_true_label_that_no_judge_uses_lowers_every_probability():
+    world = World.of(400, single=True, codes=3)
+    seen = World(np.where(world.true[:, 2:], [True, False], world.true[:, :2]), True, world.random)
+    result = code(seen.judged(0.95, 0.95, 0.95), truth=first(world.truth, 200), learn=True)
+    doubtful = result.merged.filter(pl.col("probability") < 1)["probability"]
+    assert doubtful.mean() == pytest.approx(2 / 3, abs=3 * np.sqrt(2 / 9 / 200))

@@ -40,6 +40,13 @@ class Posterior:
         probability[place] += self.probability * ~truth.known[self.document]
         return Posterior(document, code, probability, self.rest * ~truth.known)
 
+    def mixed(self, other: "Posterior", weight: Floats | float) -> "Posterior":
+        """With another on the same candidates, whose `weight` may be by document."""
+        weight = np.broadcast_to(weight, self.rest.shape)
+        more = weight[self.document] * (other.probability - self.probability)
+        rest = self.rest + weight * (other.rest - self.rest)
+        return replace(self, probability=self.probability + more, rest=rest)
+
     def leading(self) -> Floats:
         """By document: its highest probability."""
         most = np.zeros(len(self.rest))

@@ -12,7 +12,7 @@ from rejudge._codings.models.hierarchical.learning import Learnt
 from rejudge._codings.models.hierarchical.shared_error import SharedError
 from rejudge._codings.models.hierarchical.weights import Weights
 from rejudge._codings.tally import buckets, is_true
-from rejudge._data.arrays import Floats
+from rejudge._data.arrays import Bools, Floats
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._stats.sums import totals
 
@@ -25,7 +25,7 @@ _FOLLOWING = 2 / 3
 
 def diagnostics(
     codings: CodingArrays,
-    families: Families,
+    explanations: list[tuple[Families, float]],
     weights: Weights,
     truth: CodeTruth | None,
     learnt: Learnt | None,
@@ -37,7 +37,11 @@ def diagnostics(
     found = {
         "judges_per_document": float(weights.share.sum() / ballots.documents),
         "effective_judges": float(ballots.voters.mean()),
-        "families": list(_families(codings, families)),
+        "families": list(_families(codings, explanations[0][0])),
+        "rival_families": [
+            {"chance": chance, "families": list(_families(codings, families))}
+            for families, chance in explanations[1:]
+        ],
         "judges_identified": bool(tests >= min(_ENOUGH, max(compared.sum() / 2, 0.5))),
         "untested_splits": int((_split(weights) & (weights.identified_on(ballots) < 0.5)).sum()),
     }
@@ -93,6 +97,12 @@ def warnings(found: Mapping[str, Any], assumed: Floats | None) -> Iterator[str]:
             "Two judges cannot show which of them is right, so their disagreements are left for"
             " review. A third judge, repeats, or a truth with --learn would show it."
         )
+    if found["rival_families"]:
+        yield (
+            "The judges form two groups that each agree mostly among themselves, and the votes"
+            " cannot show which is right. The probabilities allow for either. A truth with --learn"
+            " would settle it."
+        )
     if not found["converged"]:
         yield unsettled(found["steps"])
     if assumed is not None and assumed.max() > 0.5 and "shared_error" not in found:
@@ -103,7 +113,7 @@ def warnings(found: Mapping[str, Any], assumed: Floats | None) -> Iterator[str]:
         )
 
 
-def _split(weights: Weights) -> Any:
+def _split(weights: Weights) -> Bools:
     ballots = weights.voting
     disputed = (ballots.shares > 0) & (ballots.shares < 1 - 1e-9)
     return (ballots.by_document(disputed) > 0) & weights.compared & ~ballots.reviewed

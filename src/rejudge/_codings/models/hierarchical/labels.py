@@ -81,7 +81,7 @@ class LabelModel:
 
     def _fit_matrices(self, blocks: list[Block]) -> None:
         ballots, shape = self.weights.fitting, (-1, self.labels, self.labels)
-        by_one_coin = np.concatenate([found[0] for found in self._one_coin(blocks, self.accuracy)])
+        by_one_coin = _posterior(ballots, self._one_coin(blocks, self.accuracy)).probability
         first, agreeing = (
             _dense(expected_confusions(ballots, self._looks, truth)).reshape(shape)
             for truth in (by_one_coin, self.weights.voting.shares)
@@ -135,14 +135,13 @@ class LabelModel:
     def posteriors(self, ballots: Ballots) -> list[Posterior]:
         """The panel's posterior, and then that of any simpler model within it."""
         blocks = self._blocks(ballots, ballots.weight, None)
-        simple = np.concatenate([found[0] for found in self._one_coin(blocks, self.accuracy)])
+        simple = _posterior(ballots, self._one_coin(blocks, self.accuracy))
         if self.rates is None:
-            return [_posterior(ballots, simple)]
-        full = np.concatenate([found[0] for found in self._confusions(blocks, np.log(self.rates))])
+            return [simple]
+        full = _posterior(ballots, self._confusions(blocks, np.log(self.rates)))
         # Matrices alone can overturn a unanimous vote, so there the two models weigh the same.
         unanimous = (ballots.by_document(ballots.votes > 0) == 1) & (ballots.voters > 1.5)
-        trust = (self.weights.identified_on(ballots) / (1 + unanimous))[ballots.cell_document]
-        return [_posterior(ballots, simple + trust * (full - simple)), _posterior(ballots, simple)]
+        return [simple.mixed(full, self.weights.identified_on(ballots) / (1 + unanimous)), simple]
 
     def predict(self, posterior: Posterior, judge: Ints, cell: Ints) -> Floats:
         """The chance that each judge gives the cell's label. The judge -1 is a typical one."""
@@ -215,7 +214,8 @@ def _majority_shares(ballots: Ballots) -> Floats:
     return (totals(won, ballots.cell_code, ballots.codes) + 1) / (ballots.documents + ballots.codes)
 
 
-def _posterior(ballots: Ballots, probability: Floats) -> Posterior:
+def _posterior(ballots: Ballots, passed: list[tuple[Floats, Floats]]) -> Posterior:
+    probability = np.concatenate([found[0] for found in passed])
     unlisted = np.diff(ballots.cell_start) < ballots.codes
     rest = np.maximum(1 - ballots.by_document(probability), 1e-15) * unlisted
     return Posterior(ballots.cell_document, ballots.cell_code, probability, rest)

@@ -57,10 +57,10 @@ def fit_hierarchical(
         merge = by_votes(codings, cast_ballots(codings), truth, reason)
         alone = {**merge.judges(), "family": np.arange(1, ballots.judges + 1)}
         return replace(merge, judges=alone.copy, diagnostics={"judges_identified": False})
-    families = find_families(first_codings(unchosen(own)).codings)
-    weights = weigh(ballots, families)
+    explanations = find_families(first_codings(unchosen(own)).codings)
+    weights = weigh(ballots, explanations[0][0])
     reviews = Reviews(own, weights, every_code=own.single and few) if len(own.reviewed) else None
-    parts = np.flatnonzero(used).astype(np.int32), families, weights, reviews
+    parts = np.flatnonzero(used).astype(np.int32), explanations, weights, reviews
     return _Fit(codings, replace(options, learn=truth), priors, *parts).merge()
 
 
@@ -90,13 +90,18 @@ class _Fit:
     options: FitOptions[CodeTruth]
     priors: Priors
     used: Ints
-    families: Families
+    explanations: list[tuple[Families, float]]
     weights: Weights
     reviews: Reviews | None
 
     def __post_init__(self) -> None:
         options, weights = self.options, self.weights
         self.model, posteriors = _panel(weights, self.reviews, self.priors, options.warm_start)
+        self.views = [posteriors[0]]
+        for families, chance in self.explanations[1:]:
+            other = weigh(replace(weights.voting, weight=np.ones(len(weights.share))), families)
+            self.views.append(_panel(other, self.reviews, self.priors, None)[1][0])
+            posteriors[0] = posteriors[0].mixed(self.views[1], chance)
         self.panel, self.shared = posteriors[0], SharedError(weights.voting, self.priors)
         self.truth = None if options.learn is None else _renumbered(options.learn, self.used)
         self.learnt: Learnt | None = None
@@ -120,7 +125,7 @@ class _Fit:
             panel = self._public(self.panel).told(options.learn).probability
         assumed = None if self.reviews is None else self.reviews.assumed(self.weights)
         found = facts.diagnostics(
-            self.codings, self.families, self.weights, self.truth, self.learnt, self.panel
+            self.codings, self.explanations, self.weights, self.truth, self.learnt, self.panel
         )
         found |= {"steps": self.model.steps, "converged": self.model.converged}
         found |= facts.shared_error(self.shared, self.panel, self.truth, opinion=options.opinion)
@@ -178,7 +183,7 @@ class _Fit:
 
     @cached_property
     def _rates(self) -> JudgeRates:
-        weights, views = self.weights, [self.panel]
+        weights, views = self.weights, list(self.views)
         if self.truth is not None:
             views = [facts.as_known(self.answer, self.truth)]
         else:
@@ -193,7 +198,7 @@ class _Fit:
         return JudgeRates(weights, views, known, assumed, len(self.codings.codes), self.priors)
 
     def _judges(self) -> Columns:
-        return {**self._rates.columns(), "family": self.families.family + 1}
+        return {**self._rates.columns(), "family": self.explanations[0][0].family + 1}
 
     def _confusion(self) -> Columns:
         return self._rates.confusion(self.codings.judges, self.codings.codes.gather(self.used))

@@ -58,10 +58,8 @@ class SetModel:
         found = [fit.posterior(_as(kind, ballots)) for kind, fit in self._fits.items()]
         if len(found) == 1:
             return found
-        (own, alike), trust = found, self.weights.identified_on(ballots)
-        more = trust[ballots.cell_document] * (own.probability - alike.probability)
-        rest = alike.rest + trust * (own.rest - alike.rest)
-        return [replace(alike, probability=alike.probability + more, rest=rest), alike]
+        own, alike = found
+        return [alike.mixed(own, self.weights.identified_on(ballots)), alike]
 
     def predict(self, posterior: Posterior, judge: Ints, cell: Ints) -> Floats:
         """The chance that each judge chooses the cell's code. The judge -1 is a typical one."""

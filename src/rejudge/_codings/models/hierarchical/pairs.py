@@ -1,0 +1,89 @@
+"""The correlations between judges, at a cost that is linear in their number."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from rejudge._codings.models.hierarchical.kernels.pairs import OWN_MEANS, correlate_pairs
+from rejudge._codings.tally import as_int32, buckets
+from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, take_groups
+from rejudge._data.codings import CodingArrays
+from rejudge._stats.sums import totals
+
+# The comparisons of codings in all, and the least and most for one coding.
+_COMPARISONS, _PARTNERS = 30_000_000, (8, 128)
+_FEWEST_DOCUMENTS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Two judges, the correlation of their answers, and the effective documents behind it."""
+
+    judges: int
+    one: Ints
+    other: Ints
+    correlation: Floats
+    documents: Floats
+
+    def by_judge(self, for_one: Floats, for_other: Floats) -> Floats:
+        """Sums over each judge's pairs."""
+        sums = totals(for_one, self.one, self.judges)
+        return sums + totals(for_other, self.other, self.judges)
+
+    def components(self, linked: Bools) -> Ints:
+        """By judge: the group that the links join them to."""
+        links = np.ones(linked.sum()), (self.one[linked], self.other[linked])
+        graph = coo_array(links, shape=(self.judges, self.judges))
+        return np.asarray(connected_components(graph, directed=False)[1])
+
+
+def correlations(first: CodingArrays) -> Pairs:
+    """A coding is compared with a bounded number of others, so the cost is linear in the judges."""
+    judges, count = len(first.judges), len(first.judge)
+    sizes = np.bincount(first.document, minlength=len(first.documents))
+    partners = int(np.clip(_COMPARISONS // max(count, 1), *_PARTNERS))
+    if sizes.max() > 2 * partners:
+        first = _likes_together(first)
+    frequency = np.bincount(first.code, minlength=len(first.codes)) / max(count, 1)
+    bar = np.sort(frequency)[-OWN_MEANS - 1] if len(frequency) > OWN_MEANS else 0.0
+    commonest = np.flatnonzero(frequency > bar)
+    common = np.full(len(frequency), -1)
+    common[commonest] = np.arange(len(commonest))
+    bounds = offsets(sizes).astype(np.int32)
+    comparisons = int(sizes @ np.minimum(sizes, 2 * partners)) // 2
+    out = np.empty((min(comparisons // _FEWEST_DOCUMENTS, judges**2), 4))
+    rows = correlate_pairs(
+        *buckets(first.judge, judges),
+        np.column_stack([bounds[:-1], bounds[1:]]).repeat(sizes, axis=0),
+        as_int32(first.judge),
+        np.require(first.start, np.int64, ["C", "W"]),
+        as_int32(first.code),
+        common,
+        totals(frequency[first.code], owners(first.start), count),
+        frequency[commonest],
+        float(frequency @ frequency),
+        partners,
+        _FEWEST_DOCUMENTS,
+        out,
+    )
+    one, other, correlation, documents = out[:rows].T.copy()
+    return Pairs(
+        judges, one.astype(np.int64), other.astype(np.int64), correlation.clip(-1, 1), documents
+    )
+
+
+def _likes_together(first: CodingArrays) -> CodingArrays:
+    """Each document's codings in the order of their judges' min-hashes, so that copies meet."""
+    coding, random = owners(first.start), np.random.default_rng(0)
+    keys = []
+    for _ in range(4):
+        mark = random.random(len(first.documents))[first.document[coding]]
+        mark = (mark + random.random(len(first.codes))[first.code]) % 1
+        keys.append(np.ones(len(first.judges)))
+        np.minimum.at(keys[-1], first.judge[coding], mark)
+    place = np.argsort(np.lexsort(keys))
+    order = np.argsort(first.document * np.int64(len(place)) + place[first.judge])
+    start, rows = take_groups(first.start, order)
+    return replace(first, judge=first.judge[order], start=start, code=first.code[rows])

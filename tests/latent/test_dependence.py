@@ -1,0 +1,162 @@
+"""Agreement is not accuracy: copies, blocs, shared error, and two judges."""
+
+import numpy as np
+import polars as pl
+import pytest
+from latent.panels import World, code, f1, fit, score
+from shared_data import shared
+
+kinds = pytest.mark.parametrize("single", [True, False])
+
+
+def with_bloc(world, honest, size, noise, *, hit=0.75):
+    """The bloc copies one guesser, each member but for a share of fresh guesses."""
+    source = world.guess()
+    bloc = [np.where(world.random.random((len(source), 1)) < noise, world.guess(), source) for _ in range(size)]
+    return [world.look(hit) for _ in range(honest)] + bloc
+
+
+@kinds
+@pytest.mark.parametrize(
+    ("honest", "size", "noise"),
+    [(4, 2, 0), (4, 3, 0.1), (4, 7, 0), (4, 6, 0.05), (2, 2, 0), (35, 15, 0.1), (10, 40, 0.03)],
+)
+def test_a_bloc_is_one_family_and_counts_as_about_one_judge(single, honest, size, noise):
+    world = World.of(120, single=single, codes=3)
+    answers = with_bloc(world, honest, size, noise)
+    merge, once = (fit(world.panel(some)) for some in (answers, answers[: honest + 1]))
+    family = merge.judges()["family"]
+    assert len(set(family[honest:])) == 1
+    assert len(set(family)) == honest + 1
+    assert merge.diagnostics["effective_judges"] == pytest.approx(honest + 1, abs=0.1 + 3 * noise)
+    assert score(merge, world) > score(once, world) - 0.03
+
+
+def test_two_copies_are_found_among_hundreds_of_judges():
+    world = World.of(60, single=True, codes=3)
+    merge = fit(world.panel(with_bloc(world, 400, 2, 0, hit=0.6)))
+    assert [family["judges"] for family in merge.diagnostics["families"]] == [["j400", "j401"]]
+
+
+def test_a_bloc_is_found_in_a_crowd_whose_pairs_seldom_meet():
+    world = World.of(1000, single=True, codes=3)
+    seen = world.random.random((1000, 100)).argsort() < 6
+    merge = fit(world.panel(with_bloc(world, 70, 30, 0.02), seen))
+    family = merge.judges()["family"]
+    in_bloc = family == np.bincount(family).argmax()
+    assert in_bloc[70:].mean() > 0.9
+    assert in_bloc[:70].mean() < 0.1
+    assert score(merge, world) > score(fit(world.panel(with_bloc(world, 70, 30, 0.02), seen), "majority"), world)
+
+
+@kinds
+@pytest.mark.parametrize("hits", [[0.8] * 8, [0.9, 0.9, 0.9, 0.3, 0.3], [0.95, 0.9, 0.6, 0.6, 0.6]])
+def test_independent_judges_form_no_family(single, hits):
+    for seed in range(4):
+        merge = fit(World.of(400, single=single, seed=seed).judged(*hits))
+        assert merge.diagnostics["families"] == []
+
+
+def test_two_groups_that_could_each_be_right_leave_the_answer_in_doubt():
+    world = World.of(300, single=True, codes=3)
+    other = World.of(300, single=True, codes=3, seed=1)
+    merge = fit(world.panel([one.look(0.85) for one in (world, other) for _ in range(4)]))
+    differ = (world.true != other.true).any(axis=1)[merge.document]
+    assert merge.probability[differ & merge.selected].mean() < 0.6
+    assert any("two groups" in warning for warning in merge.warnings)
+
+
+def test_a_copied_guesser_does_not_take_over():
+    folder = shared("cases/models/code-copied-judge")
+    codings = pl.read_csv(folder / "in.csv")
+    copied, plain = (
+        code(some, truth=folder / "truth.csv") for some in (codings, codings.filter(pl.col("judge") != "b1"))
+    )
+    assert f1(copied) == pytest.approx(f1(plain))
+
+
+@kinds
+def test_opinion_removes_the_shared_error(single):
+    codings = World.of(200, single=single).judged(0.8, 0.8, 0.8, 0.8)
+    truth, opinion = (code(codings, opinion=own).votes.filter(pl.col("votes") > 0) for own in (False, True))
+    assert opinion["probability"].equals(truth["panel_probability"], check_names=False)
+    unanimous = truth.filter(votes=4)
+    assert (unanimous["probability"] < unanimous["panel_probability"]).all()
+    assert unanimous["probability"].min() > 0.9
+
+
+@kinds
+def test_many_judges_who_share_a_misconception_are_not_certain(single):
+    world = World.of(300, single=single, codes=3)
+    appeal = 2.0 * world.true + world.random.normal(size=world.true.shape)
+    seen = appeal + world.random.normal(0, 0.8, (30, *appeal.shape))
+    merge = fit(world.panel(seen == seen.max(axis=2, keepdims=True) if single else seen > 1.2))
+    right = world.true[merge.document, merge.code]
+    assert right[merge.probability > 0.9].mean() > 0.9
+    assert right[merge.panel_probability > 0.9].mean() < 0.9
+
+
+@pytest.mark.parametrize("careful", [0.9, 0.96, 0.99])
+def test_of_two_coders_neither_is_called_better_and_their_splits_are_open(careful):
+    world = World.of(400, single=True, codes=3)
+    world.true[:150] = [True, False, False]
+    hasty = np.where(world.random.random((400, 1)) < 0.5, [True, False, False], world.look(0.97))
+    answers = [world.look(careful), hasty]
+    result = code(world.panel(answers))
+    splits = int((answers[0] != answers[1]).any(axis=1).sum())
+    assert result.merged.filter("tied").height == 2 * splits
+    assert set(result.review["document"][:splits]) == set(result.merged.filter("tied")["document"])
+    assert not result.diagnostics["judges_identified"]
+    true = np.array([(one & world.true).sum() / 400 for one in answers])
+    assert (result.judges["hit_rate_low"].to_numpy() < true).all()
+    assert (result.judges["hit_rate_high"].to_numpy() > true).all()
+
+
+def test_two_coders_with_a_third_on_a_few_documents_are_still_in_doubt():
+    world = World.of(400, single=True, codes=3)
+    seen = np.ones((400, 3), dtype=bool)
+    seen[4:, 2] = False
+    merge = fit(world.panel([world.look(hit) for hit in (0.95, 0.7, 0.9)], seen))
+    split = np.bincount(merge.document, merge.probability > 0.2)[merge.document] == 2
+    assert split.sum() > 100
+    assert merge.probability[split & (merge.document >= 4)].max() < 0.7
+
+
+@kinds
+def test_pairs_that_rotate_do_show_who_is_better(single):
+    world = World.of(2000, single=single)
+    seen = world.random.random((2000, 4)).argsort() < 2
+    merge = fit(world.panel([world.look(hit) for hit in (0.95, 0.55, 0.8, 0.8)], seen))
+    low, high = merge.judges()["hit_rate"].interval(0.95)
+    assert merge.diagnostics["judges_identified"]
+    assert high[1] < low[0]
+
+
+def test_two_judges_who_choose_too_much_are_merged_no_worse_than_one():
+    gains = []
+    for seed in range(5):
+        world = World.of(200, single=False, codes=10, seed=seed)
+        world.true &= world.random.random(world.true.shape) < 0.22
+        answers = [world.look(0.65, 0.1) for _ in range(2)]
+        one = np.mean([2 * (a & world.true).sum() / (a.sum() + world.true.sum()) for a in answers])
+        gains.append(score(fit(world.panel(answers)), world) - one)
+    assert np.mean(gains) > 0
+
+
+def test_coin_flippers_give_no_confidence():
+    world = World.of(300, single=True, codes=2)
+    merge = fit(world.panel([world.guess() for _ in range(5)]))
+    assert merge.probability[merge.selected].mean() < 0.62
+    assert merge.probability.max() < 0.8
+
+
+def test_a_unanimous_vote_for_a_rare_label_stands():
+    world = World.of(3000, single=True, codes=2)
+    world.true[:2400] = [True, False]
+    seen = world.random.random((3000, 20)).argsort() < 3
+    answers = [world.look(hit) for hit in np.linspace(0.6, 0.95, 20)]
+    codings = world.panel(answers, seen)
+    merge, votes = fit(codings), fit(codings, "intersection")
+    answer = np.zeros(3000, dtype=int)
+    answer[merge.document[merge.selected]] = merge.code[merge.selected]
+    assert np.array_equal(answer[votes.document[votes.selected]], votes.code[votes.selected])
