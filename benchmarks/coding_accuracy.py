@@ -1,197 +1,286 @@
-"""How good the merged codes are, with one set of defaults.
+"""How good the merged codes and their probabilities are.
 
     python benchmarks/coding_accuracy.py [PART...]
 
-The parts are real, thinned, learn, calibration, review, simulated and peer.
+The parts are real, learn, unseen, thinned, blocs, simulated and peer. In the first two, each data
+set is scored with the constants that the other sets choose.
 """
 
 import sys
 import warnings
+from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 import polars as pl
-from coding_worlds import worlds
-from forecasts import some_judges
+from coding_worlds import BLOCS, with_bloc, worlds
 from harness import SHARED
 
-import rejudge
+from rejudge._codings.accuracy import errors_made
+from rejudge._codings.models.hierarchical.model import fit_hierarchical
+from rejudge._codings.models.hierarchical.priors import PRIORS
+from rejudge._codings.models.registry import METHODS
+from rejudge._codings.read import load_code_truth, load_codings
+from rejudge._codings.tally import is_true
+from rejudge._data.arrays import positions, run_starts
+from rejudge._stats.fitted import FitOptions
 
-# The best score of union, majority and crowd-kit 1.4.2's Dawid-Skene; and EBCC's accuracy.
-SETS = {"sonyc": 0.602, "chexpert": 0.814, "ecg": 0.908, "affect": 0.587}
-LABELS = {
-    **{"bird": 0.861, "cf": 0.883, "dog": 0.840, "ms": 0.787, "product": 0.935},
-    **{"rte": 0.931, "sp": 0.915, "web": 0.769, "zc_in": 0.781},
-}
-METHODS = ("hierarchical", "dawid-skene", "majority")
+CROWDS = [
+    *("bird", "cf", "cf_amt", "dog", "face", "ms"),
+    *("product", "rte", "sp", "web", "zc_in", "zc_us"),
+]
+MODELS = ["css_stance", "framing", "triviaqa"]
+LABELS = CROWDS + MODELS
+SETS = ["affect", "chexpert", "chexpert_models", "ecg", "sonyc"]
+PAIRS = ["arena", "llmbar", "pandalm", "vicuna80"]
+OTHERS = ("dawid-skene", "majority")
 LEARNT, SPLITS = 100, 10
+# The most that the default may lose to the majority on a set that chooses its constants.
+MOST_LOSS = 0.015
+
+
+def grid(**values):
+    return [tuple(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
+
+
+WEIGHING = grid(anchor=(0.0, 0.2, 0.4, 0.6), row_weight=(4.0, 8.0, 16.0))
+SHARING = grid(correlation=(0.1, 0.2, 0.25, 0.3, 0.4), slip=(0.01, 0.02, 0.04))
+DEGREES = grid(degree=(0.0, 0.2, 1 / 3, 0.5))
+LEARNING = grid(vote_sd=(0.15, 0.3, 0.5), vote_tail=(1.0, 2.0, 4.0))
+
+
+def loaded(codings, truth):
+    codings = load_codings(codings)
+    return codings, load_code_truth(truth, codings)
+
+
+def pair_labels(path):
+    """Which of two answers won, as a label. A pair in the other order is a repeat."""
+    table = pl.read_csv(path, infer_schema=False).drop_nulls("label")
+    low, high = pl.min_horizontal("left", "right"), pl.max_horizontal("left", "right")
+    won = pl.when(pl.col("label") == low).then(pl.lit("one"))
+    won = won.when(pl.col("label") == high).then(pl.lit("other")).otherwise(pl.lit("tie"))
+    table = table.select(
+        "judge", document=pl.concat_str("question", low, high, separator=":"), code=won
+    )
+    return table.with_columns(repeat=pl.int_range(pl.len()).over("document", "judge") + 1)
 
 
 @cache
 def data(name):
-    folder = SHARED / "data" / ("codings" if name in SETS else "single") / name
-    return [
-        pl.read_csv(folder / f"{part}.csv", infer_schema=False) for part in ("codings", "truth")
-    ]
+    if name in PAIRS:
+        folder = SHARED / "data/llm_pairs" / name
+        codings = pair_labels(folder / "comparisons.csv")
+        votes = pair_labels(folder / "human.csv").group_by("document", "code").len()
+        votes = votes.filter(pl.col("len") == pl.col("len").max().over("document"))
+        votes = votes.filter(pl.len().over("document") == 1).join(codings, "document", how="semi")
+        return loaded(codings, votes.drop("len"))
+    folder = "codings" if name in SETS else "llm_labels" if name in MODELS else "single"
+    return loaded(
+        *(SHARED / "data" / folder / name / f"{part}.csv" for part in ("codings", "truth"))
+    )
+
+
+def measures(merge, codings, truth):
+    """On the known documents. `score` is the accuracy with ties shared, or for sets micro-F1."""
+    known, true = truth.known[merge.document], is_true(truth, merge.document, merge.code)
+    errors = errors_made(merge, truth, single=codings.single)[truth.known]
+    selected, chance, true = merge.selected[known], merge.probability[known], true[known]
+    hits, sure = (selected & true).sum(), chance > 0.9
+    band = np.minimum(chance * 10, 9).astype(int)
+    if codings.single:
+        found = np.bincount(merge.document[known], chance * true, len(truth.known))
+        likelihood = np.where(found > 0, found, 0 if merge.unlisted is None else merge.unlisted)
+        likelihood = likelihood[truth.known]
+    else:
+        likelihood = np.where(true, chance, 1 - chance)
+    expected = merge.expected_errors()[truth.known].round(9)
+    # Documents that tie for a place in the top tenth share it.
+    _, tie = np.unique(-expected, return_inverse=True)
+    ordered = (np.bincount(tie, errors) / np.bincount(tie))[np.sort(tie)]
+    return {
+        "score": 1 - errors.mean() if codings.single else 2 * hits / (2 * hits + errors.sum()),
+        "loss": -np.log(likelihood + 1e-6).mean(),
+        "sure": sure.sum() / selected.sum(),
+        "right": true[sure].mean() if sure.any() else np.nan,
+        "gap": np.abs(np.bincount(band, chance - true)).sum() / len(chance),
+        "lift": ordered[: len(ordered) // 10].mean() / max(errors.mean(), 1e-9),
+    }
 
 
 @cache
-def fitted(name, method="hierarchical"):
-    codings, truth = data(name)
-    return rejudge.code(codings, truth=truth, method=method, quiet=True)
+def default(name, constants=()):
+    merge = fit_hierarchical(data(name)[0], FitOptions(), replace(PRIORS, **dict(constants)))
+    return measures(merge, *data(name))
 
 
-def marked(merged, truth):
-    """By document with a truth: its right, wrong and missing codes."""
-    chosen, true = (frame.select("document", "code").drop_nulls() for frame in (merged, truth))
-    both = ["document", "code"]
-    parts = {
-        "right": chosen.join(true, both, how="semi"),
-        "wrong": chosen.join(true, both, how="anti"),
-        "missing": true.join(chosen, both, how="anti"),
-    }
-    table = truth.select("document").unique()
-    for name, rows in parts.items():
-        table = table.join(rows.group_by("document").len(name), "document", how="left")
-    return table.fill_null(0)
+def by_method(method, codings, truth):
+    return measures(METHODS[method].fit(codings, FitOptions()), codings, truth)["score"]
 
 
-def f1(merged, truth):
-    right, wrong, missing = marked(merged, truth).drop("document").sum().row(0)
-    return 2 * right / (2 * right + wrong + missing)
+@cache
+def other(name, method):
+    return by_method(method, *data(name))
+
+
+def chosen(names):
+    """The constants that these sets choose.
+
+    For the weighing: the best accuracy that loses little to the majority on any set. For shared
+    error: the least log loss that gives half the answers on each easy set over 90%.
+    """
+    if set(names) <= set(SETS):
+        return min(DEGREES, key=lambda one: np.mean([default(n, one)["loss"] for n in names]))
+
+    def merit(one):
+        gains = [default(n, one)["score"] - other(n, "majority") for n in names]
+        return min(min(gains), -MOST_LOSS), np.mean(gains)
+
+    def loss(one):
+        found = [default(n, one) for n in names]
+        timid = [max(0.5 - own["sure"], 0) for own in found if own["score"] > 0.9]
+        return sum(timid), np.mean([own["loss"] for own in found])
+
+    weighing = max(WEIGHING, key=merit)
+    return min((weighing + one for one in SHARING), key=loss)
+
+
+def without(name, names):
+    return [one for one in names if one != name]
 
 
 def show(header, rows, *, mean=False):
     rows = list(rows)
     if mean:
-        rows.append(["mean", *np.mean([row[1:] for row in rows], axis=0)])
+        rows.append(["*Mean*", *np.nanmean([row[1:] for row in rows], axis=0)])
     for row in (header, ["---"] * len(header), *rows):
         print("|", " | ".join(c if isinstance(c, str) else f"{c:.3f}" for c in row), "|")
     print(flush=True)
 
 
 def real():
-    for peers, title, peer in ((SETS, "Micro-F1", "Best peer rule"), (LABELS, "Accuracy", "EBCC")):
-        rows = (
-            [name, *(fitted(name, method).scores["f1"][0] for method in METHODS), score]
-            for name, score in peers.items()
-        )
-        show([title, *METHODS, peer], rows, mean=True)
+    def row(name, names):
+        left_out = default(name, chosen(without(name, names)))
+        scores = left_out["score"], default(name)["score"], *(other(name, m) for m in OTHERS)
+        return [name, *scores, *(left_out[key] for key in ("sure", "right", "gap", "lift"))]
+
+    header = ["Left out", "As shipped", *OTHERS, "Given over 90%", "Of those, right", "Gap", "Lift"]
+    for title, names in (("Accuracy", LABELS), ("Micro-F1", SETS)):
+        show([title, *header], (row(name, names) for name in names), mean=True)
+        print("All of them choose", dict(chosen(names)), end="\n\n")
 
 
-def thinned():
-    """The real sets cut down to three judges a document, as most teams would have."""
-
-    def scores(name, seed):
-        codings, truth = data(name)
-        few = some_judges(codings, "document", 3, seed)
-        return [
-            rejudge.code(few, truth=truth, method=m, quiet=True).scores["f1"][0] for m in METHODS
-        ]
-
-    rows = ([name, *np.mean([scores(name, s) for s in range(SPLITS)], axis=0)] for name in LABELS)
-    show(["Accuracy with three judges", *METHODS], rows, mean=True)
-
-
-def learning_gain(name):
-    """F1 on the other documents, over several choices of those to learn from."""
-    (codings, truth), scores = data(name), []
-    documents = truth["document"].unique().sort()
+@cache
+def taught(name, constants=()):
+    """The means on the other documents, over several choices of those to learn from."""
+    (codings, truth), found = data(name), []
     for seed in range(SPLITS):
-        told = documents.sample(min(LEARNT, len(documents) // 2), seed=seed)
-        given = pl.col("document").is_in(told.implode())
-        taught = rejudge.code(codings, truth=truth.filter(given), learn=True, quiet=True)
-        scores.append([f1(got.merged, truth.filter(~given)) for got in (fitted(name), taught)])
-    return [name, *np.mean(scores, axis=0)]
+        known = np.random.default_rng(seed).permutation(np.flatnonzero(truth.known))
+        told = np.isin(np.arange(len(truth.known)), known[: min(LEARNT, len(known) // 2)])
+        options = FitOptions(learn=replace(truth, known=told))
+        merge = fit_hierarchical(codings, options, replace(PRIORS, **dict(constants)))
+        found.append(measures(merge, codings, replace(truth, known=truth.known & ~told)))
+    return {key: np.mean([one[key] for one in found]) for key in ("score", "gap", "loss")}
+
+
+def best_judge(name):
+    codings, truth = data(name)
+    known, right = truth.known[codings.document], is_true(truth, codings.document, codings.code)
+    return (np.bincount(codings.judge, right & known) / np.bincount(codings.judge, known)).max()
 
 
 def learn():
-    for names in (SETS, LABELS):
-        show(["F1 on the rest", "Without", "With --learn"], map(learning_gain, names), mean=True)
-
-
-def calibration():
-    def summary(result):
-        table = result.calibration
-        gap = np.average((table["probability"] - table["true_share"]).abs(), weights=table["codes"])
-        top = table.row(-1, named=True)
-        return gap, top["probability"], top["true_share"]
+    def best(names):
+        return min(LEARNING, key=lambda one: np.mean([taught(n, one)["loss"] for n in names]))
 
     def row(name):
+        left_out = taught(name, best(without(name, LABELS)))
+        judge = [best_judge(name)] if name in MODELS else []
+        return [name, default(name)["score"], left_out["score"], left_out["gap"], *judge]
+
+    for names, more in ((CROWDS, []), (MODELS, ["Best judge"]), (SETS, [])):
+        show(["Score", "Without", "With --learn", "Gap", *more], map(row, names), mean=True)
+    print("All the sets of labels choose", dict(best(LABELS)), end="\n\n")
+
+
+def unseen():
+    """Language models' verdicts on pairs, as labels. They chose no constant."""
+
+    def row(name):
+        scores = default(name)["score"], *(other(name, method) for method in OTHERS)
+        sure = default(name)["sure"], default(name)["right"]
+        return [name, *scores, *sure, taught(name)["score"], best_judge(name)]
+
+    header = ["hierarchical", *OTHERS, "Given over 90%", "Of those, right", "--learn", "Best judge"]
+    show(["Accuracy", *header], map(row, PAIRS))
+
+
+def thinned():
+    """The real sets cut down to three codings a document, as most teams would have."""
+
+    def scores(name, seed):
         codings, truth = data(name)
-        taught = rejudge.code(codings, truth=truth, learn=True, quiet=True)
-        return [name, *summary(fitted(name)), *summary(taught)]
+        order = np.lexsort(
+            (np.random.default_rng(seed).random(len(codings.judge)), codings.document)
+        )
+        first = codings.take((positions(run_starts(codings.document)) < 3)[np.argsort(order)])
+        return [by_method(method, first, truth) for method in ("hierarchical", *OTHERS)]
 
-    header = [
-        "Calibration",
-        "Mean gap",
-        "Top band: stated",
-        "true",
-        "With --learn: gap",
-        "stated",
-        "true",
-    ]
-    show(header, map(row, SETS | LABELS), mean=True)
+    names = [name for name in LABELS if not data(name)[0].repeat.any()]
+    rows = ([name, *np.mean([scores(name, s) for s in range(SPLITS)], axis=0)] for name in names)
+    show(["Accuracy with three judges", "hierarchical", *OTHERS], rows, mean=True)
 
 
-def review():
-    def lift(name):
-        table = fitted(name).review.join(marked(fitted(name).merged, data(name)[1]), "document")
-        table = table.select("expected_errors", errors=pl.col("wrong") + pl.col("missing"))
-        # Documents that tie for a place in the top tenth share it.
-        shared = pl.col("errors").mean().over(pl.col("expected_errors").round(9))
-        errors = table.sort("expected_errors", descending=True).select(shared)["errors"]
-        return [name, errors[: len(errors) // 10].mean() / errors.mean()]
+def simulation(world):
+    arrays = loaded(world.codings, world.truth)
+    return [by_method(method, *arrays) for method in ("hierarchical", *OTHERS)]
 
-    show(["Errors in the top tenth", "Over a random tenth"], map(lift, SETS | LABELS))
+
+def blocs():
+    rows = (
+        [kind, *np.mean([simulation(with_bloc(kind, seed)) for seed in range(SPLITS)], axis=0)]
+        for kind in BLOCS
+    )
+    show(["Accuracy with a bloc that copies a guesser", "hierarchical", *OTHERS], rows)
 
 
 def simulated():
-    def scores(world):
-        options = {"truth": world.truth, "quiet": True}
-        return [rejudge.code(world.codings, method=m, **options).scores["f1"][0] for m in METHODS]
-
     rows = (
-        [title, *np.mean([scores(make(seed)) for seed in range(10)], axis=0)]
+        [title, *np.mean([simulation(make(seed)) for seed in range(SPLITS)], axis=0)]
         for title, make in worlds()
     )
-    show(["F1 in simulation", *METHODS], rows, mean=True)
+    show(["Score in simulation", "hierarchical", *OTHERS], rows, mean=True)
 
 
-def crowd_kit(frame, steps):
-    """Its own stopping rule can end a fit early, so it is given a number of steps."""
+def crowd_kit(codings, label, steps):
+    """By document and label. Its own rule can end a fit early, so it is given a number of steps."""
     from crowdkit.aggregation import DawidSkene
 
-    frame = frame.select(task="document", worker="judge", label="code").to_pandas()
-    found = DawidSkene(n_iter=steps, tol=-np.inf).fit_predict_proba(frame)
-    long = found.stack().reset_index().set_axis(["document", "code", "theirs"], axis=1)
-    return pl.from_pandas(long)
-
-
-def crowd_kit_by_code(frame, steps):
-    for code in frame["code"].drop_nulls().unique():
-        chose = (pl.col("code") == code).any().cast(pl.String)
-        found = crowd_kit(frame.group_by("document", "judge").agg(code=chose), steps)
-        yield found.filter(code="true").with_columns(code=pl.lit(code))
+    frame = pl.DataFrame({"task": codings.document, "worker": codings.judge, "label": label})
+    found = DawidSkene(n_iter=steps, tol=-np.inf).fit_predict_proba(frame.to_pandas())
+    return found.sort_index().sort_index(axis=1).to_numpy()
 
 
 def peer():
     def row(name):
-        ours, frame = fitted(name, "dawid-skene"), data(name)[0]
+        codings = data(name)[0]
+        ours = METHODS["dawid-skene"].fit(codings, FitOptions())
         steps = ours.diagnostics["steps"] + 1
-        theirs = (
-            pl.concat(crowd_kit_by_code(frame, steps)) if name in SETS else crowd_kit(frame, steps)
-        )
-        both = ours.votes.join(theirs, ["document", "code"])
-        return [name, f"{(both['probability'] - both['theirs']).abs().max():.0e}"]
+        if codings.single:
+            theirs = crowd_kit(codings, codings.code, steps)
+        else:
+            chose = np.zeros((len(codings.codes), len(codings.judge)), dtype=int)
+            chose[codings.code, np.repeat(np.arange(chose.shape[1]), np.diff(codings.start))] = 1
+            theirs = np.column_stack([crowd_kit(codings, one, steps)[:, 1] for one in chose])
+        return [name, f"{np.abs(ours.probability - theirs[ours.document, ours.code]).max():.0e}"]
 
     warnings.simplefilter("ignore")
-    names = ["chexpert", "ecg", "affect", *LABELS]
+    names = ["chexpert", "ecg", "affect", "bird", "cf", "dog", "ms", "rte", "web"]
     show(["dawid-skene", "Largest difference from crowd-kit's probability"], map(row, names))
 
 
 if __name__ == "__main__":
-    every = (real, thinned, learn, calibration, review, simulated, peer)
-    parts = {part.__name__: part for part in every}
+    parts = {part.__name__: part for part in (real, learn, unseen, thinned, blocs, simulated, peer)}
     for name in sys.argv[1:] or parts:
         parts[name]()

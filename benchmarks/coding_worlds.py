@@ -37,6 +37,16 @@ LABELS = {
     "leanings": (1000, 30, 3, 3),
     "leanings in a crowd": (150, 50, 5, 2),
 }
+# Documents, independent judges, members of the bloc, their share of own guesses, judges a document.
+BLOCS = {
+    "2 copies beside 4 judges": (100, 4, 2, 0.0, 6),
+    "3 near copies beside 4": (100, 4, 3, 0.1, 7),
+    "6 near copies beside 4": (200, 4, 6, 0.1, 10),
+    "6 loose copies beside 4": (200, 4, 6, 0.25, 10),
+    "15 near copies beside 35": (100, 35, 15, 0.1, 50),
+    "40 near copies beside 10": (100, 10, 40, 0.05, 50),
+    "30 copies in a crowd of 100, 5 a document": (1000, 70, 30, 0.0, 5),
+}
 
 
 @dataclass(frozen=True)
@@ -151,6 +161,25 @@ def single_labels(kind, seed):
         _rows(true, document=np.arange(documents)),
         _by_judge(judge, hit_rate=(chance[true[document]], np.ones(len(judge)))),
         confusions=tables,
+    )
+
+
+def with_bloc(kind, seed):
+    """Three labels. The independent judges are right about three times in four."""
+    random = np.random.default_rng(seed)
+    documents, honest, members, noise, each = BLOCS[kind]
+    document, judge = _assigned(documents, honest + members, each, random)
+    truth, guess = random.integers(3, size=(2, documents))
+    follows = np.append(random.uniform(0.5, 0.75, honest), np.full(members, 1 - noise))
+    source = np.where(judge < honest, truth[document], guess[document])
+    label = np.where(
+        random.random(len(judge)) < follows[judge], source, random.integers(3, size=len(judge))
+    )
+    right = np.where(judge < honest, 1 - (1 - follows[judge]) * 2 / 3, 1 / 3)
+    return World(
+        pl.DataFrame({"document": document, "judge": judge, "code": label}).cast(pl.String),
+        _rows(np.arange(3) == truth[:, None], document=np.arange(documents)),
+        _by_judge(judge, hit_rate=(right, np.ones(len(judge)))),
     )
 
 

@@ -6,6 +6,9 @@ import numpy as np
 import polars as pl
 
 import rejudge
+from rejudge._codings.models.registry import METHODS
+from rejudge._codings.read import load_code_truth, load_codings
+from rejudge._stats.fitted import FitOptions
 
 SCHEMA = {"document": str, "judge": str, "repeat": int, "code": str, "reviews": str}
 MODELS = ("hierarchical", "dawid-skene")
@@ -31,8 +34,34 @@ def written(*documents):
     )
 
 
+def reading(source):
+    """An empty coding here is always a judge who looked and chose nothing."""
+    return {"sets": isinstance(source, pl.DataFrame) and source["code"].has_nulls()}
+
+
 def code(source, **options):
-    return rejudge.code(source, quiet=True, **options)
+    return rejudge.code(source, quiet=True, **reading(source), **options)
+
+
+def arrays(source):
+    return load_codings(source, **reading(source))
+
+
+def fit(source, method="hierarchical", **options):
+    return METHODS[method].fit(arrays(source), FitOptions(**options))
+
+
+def truth_of(world, panel):
+    return load_code_truth(world.panel([world.true]).drop("judge"), arrays(panel), **reading(panel))
+
+
+def score(merge, world):
+    """Accuracy with ties shared, or micro-F1, for the merge of a `panel`."""
+    document = merge.document[merge.selected]
+    right = world.true[document, merge.code[merge.selected]]
+    if world.single:
+        return (right / np.bincount(document)[document]).sum() / len(world.true)
+    return 2 * right.sum() / (len(right) + world.true.sum())
 
 
 def merged(result):
@@ -70,6 +99,22 @@ class World:
         other = self.true.argmax(axis=1) + self.random.integers(1, codes, count)
         wrong = other[:, None] % codes == np.arange(codes)
         return np.where(self.random.random((count, 1)) < hit, self.true, wrong)
+
+    def guess(self):
+        """Answers that ignore the documents."""
+        return self.random.permutation(self.true)
+
+    def panel(self, answers, seen=None):
+        """Judges' answers, named so that they sort as they are numbered."""
+        answers = np.stack(list(answers), axis=1)
+        chosen = np.concatenate([answers, ~answers.any(axis=2, keepdims=True)], axis=2)
+        place = np.nonzero(chosen if seen is None else chosen & seen[..., None])
+        table = pl.DataFrame(dict(zip(("document", "judge", "code"), place, strict=True)))
+        table = table.with_columns(pl.col("code").replace(answers.shape[2], None))
+        return table.select(
+            (name[0] + pl.col(name).cast(str).str.zfill(width)).alias(name)
+            for name, width in (("document", 5), ("judge", 3), ("code", 2))
+        )
 
     def review(self, work, *, catches):
         caught = self.random.random((len(work), 1) if self.single else work.shape) < catches

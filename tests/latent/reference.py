@@ -61,7 +61,9 @@ def sets(chosen, judge_sds, priors):
 
     def joint(point):
         """Every term is standardised, so that its prior is the standard normal."""
-        for z, (prior, shift, sd), sign in zip(point[:-codes].reshape(2, -1), kinds, (1, -1), strict=True):
+        for z, (prior, shift, sd), sign in zip(
+            point[:-codes].reshape(2, -1), kinds, (1, -1), strict=True
+        ):
             judge, code, pair = np.split(z[2:], [judges, judges + codes])
             odds = prior.mean + shift + prior.mean_sd * z[0] + sd * judge[:, None]
             odds = odds + (prior.trend + prior.trend_sd * z[1]) * frequency + prior.code_sd * code
@@ -71,7 +73,11 @@ def sets(chosen, judge_sds, priors):
 
     def loss(point, usual):
         prevalence = usual * log_expit(point[-codes:]) + (1 - usual) * log_expit(-point[-codes:])
-        return point[:-codes] @ point[:-codes] / 2 - np.logaddexp(*joint(point)).sum() - prevalence.sum()
+        return (
+            point[:-codes] @ point[:-codes] / 2
+            - np.logaddexp(*joint(point)).sum()
+            - prevalence.sum()
+        )
 
     point, posterior = np.append(np.zeros(2 * size), np.full(codes, -1.0)), chosen.mean(axis=1)
     for _ in range(2):

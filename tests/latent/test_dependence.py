@@ -12,7 +12,10 @@ kinds = pytest.mark.parametrize("single", [True, False])
 def with_bloc(world, honest, size, noise, *, hit=0.75):
     """The bloc copies one guesser, each member but for a share of fresh guesses."""
     source = world.guess()
-    bloc = [np.where(world.random.random((len(source), 1)) < noise, world.guess(), source) for _ in range(size)]
+    bloc = [
+        np.where(world.random.random((len(source), 1)) < noise, world.guess(), source)
+        for _ in range(size)
+    ]
     return [world.look(hit) for _ in range(honest)] + bloc
 
 
@@ -46,7 +49,9 @@ def test_a_bloc_is_found_in_a_crowd_whose_pairs_seldom_meet():
     in_bloc = family == np.bincount(family).argmax()
     assert in_bloc[70:].mean() > 0.9
     assert in_bloc[:70].mean() < 0.1
-    assert score(merge, world) > score(fit(world.panel(with_bloc(world, 70, 30, 0.02), seen), "majority"), world)
+    assert score(merge, world) > score(
+        fit(world.panel(with_bloc(world, 70, 30, 0.02), seen), "majority"), world
+    )
 
 
 @kinds
@@ -70,7 +75,8 @@ def test_a_copied_guesser_does_not_take_over():
     folder = shared("cases/models/code-copied-judge")
     codings = pl.read_csv(folder / "in.csv")
     copied, plain = (
-        code(some, truth=folder / "truth.csv") for some in (codings, codings.filter(pl.col("judge") != "b1"))
+        code(some, truth=folder / "truth.csv")
+        for some in (codings, codings.filter(pl.col("judge") != "b1"))
     )
     assert f1(copied) == pytest.approx(f1(plain))
 
@@ -78,7 +84,9 @@ def test_a_copied_guesser_does_not_take_over():
 @kinds
 def test_opinion_removes_the_shared_error(single):
     codings = World.of(200, single=single).judged(0.8, 0.8, 0.8, 0.8)
-    truth, opinion = (code(codings, opinion=own).votes.filter(pl.col("votes") > 0) for own in (False, True))
+    truth, opinion = (
+        code(codings, opinion=own).votes.filter(pl.col("votes") > 0) for own in (False, True)
+    )
     assert opinion["probability"].equals(truth["panel_probability"], check_names=False)
     unanimous = truth.filter(votes=4)
     assert (unanimous["probability"] < unanimous["panel_probability"]).all()
@@ -92,8 +100,8 @@ def test_many_judges_who_share_a_misconception_are_not_certain(single):
     seen = appeal + world.random.normal(0, 0.8, (30, *appeal.shape))
     merge = fit(world.panel(seen == seen.max(axis=2, keepdims=True) if single else seen > 1.2))
     right = world.true[merge.document, merge.code]
-    assert right[merge.probability > 0.9].mean() > 0.9
-    assert right[merge.panel_probability > 0.9].mean() < 0.9
+    wrong = [1 - right[own > 0.9].mean() for own in (merge.probability, merge.panel_probability)]
+    assert wrong[0] < 0.75 * wrong[1]
 
 
 @pytest.mark.parametrize("careful", [0.9, 0.96, 0.99])

@@ -1,9 +1,15 @@
 """Fitting to a partial truth, and scoring that fit fairly."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
-from latent.panels import MODELS, World, code, f1, merged, written
+from latent.panels import MODELS, World, arrays, code, f1, fit, merged, score, truth_of, written
+
+from rejudge._codings.models.registry import METHODS
+from rejudge._codings.models.validation import advice
+from rejudge._stats.fitted import FitOptions
 
 kinds = pytest.mark.parametrize("single", [True, False])
 
@@ -83,13 +89,15 @@ def test_the_answer_follows_one_judge_who_beats_the_panel(single):
 def test_advice_names_what_would_clearly_do_better_and_nothing_else(single):
     def advised(world, codings):
         truth = truth_of(world, codings)
-        return advice(METHODS["hierarchical"].fit, arrays(codings), FitOptions(), truth, fit(codings))
+        return advice(
+            METHODS["hierarchical"].fit, arrays(codings), FitOptions(), truth, fit(codings)
+        )
 
     found = advised(*one_expert(single, 150))
     assert found["judge"]["judge"] == "j006"
     assert found["learn"]["errors"] < found["learn"]["merged_errors"]
     world = World.of(150, single=single)
-    assert advised(world, world.judged(0.8, 0.8, 0.8, 0.8, 0.8)) == {"learn": None, "judge": None}
+    assert advised(world, world.panel(map(world.look, [0.8] * 5))) == {"learn": None, "judge": None}
 
 
 def test_a_true_label_that_no_judge_uses_lowers_every_probability():

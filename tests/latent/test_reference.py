@@ -25,7 +25,9 @@ def test_single_labels_follow_the_equations(copies):
     place = merge.document, merge.code
     # The fit stops when no log-rate moves by 0.002.
     assert merge.panel_probability == pytest.approx(panel[place], abs=0.004)
-    assert merge.probability == pytest.approx(reference.about_truth(panel, 4, PRIORS)[place], abs=0.004)
+    assert merge.probability == pytest.approx(
+        reference.about_truth(panel, 4, PRIORS)[place], abs=0.004
+    )
 
 
 def test_sets_are_at_the_mode_of_the_written_posterior():
@@ -34,7 +36,10 @@ def test_sets_are_at_the_mode_of_the_written_posterior():
     merge, chosen = fit(world.panel(answers)), np.stack(answers, axis=1)
     judge_sds = np.exp(merge.warm_start["own"][1][:-3].reshape(2, -1)[:, 2])
     panel = reference.sets(chosen, judge_sds, PRIORS)
-    place, truth = (merge.document, merge.code), reference.about_truth(panel, 4, PRIORS, chosen.mean(axis=1))
+    place, truth = (
+        (merge.document, merge.code),
+        reference.about_truth(panel, 4, PRIORS, chosen.mean(axis=1)),
+    )
     assert merge.panel_probability == pytest.approx(panel[place], abs=0.004)
     assert merge.probability == pytest.approx(truth[place], abs=0.004)
 
@@ -66,7 +71,7 @@ def test_draws_and_estimates_agree_with_the_probabilities(single, method):
 def test_a_judges_next_answer_is_predicted(single):
     world = World.of(1500, single=single, codes=3)
     hits = (0.6, 0.75, 0.8, 0.9)
-    merge = fit(world.judged(*hits))
+    merge = fit(world.panel(map(world.look, hits)))
     chosen = np.flatnonzero(merge.selected)
     chances = [merge.predict(np.full(len(chosen), judge), chosen).mean() for judge in (0, -1, 3)]
     again = [world.look(hits[judge])[merge.document, merge.code][chosen].mean() for judge in (0, 3)]
@@ -82,7 +87,9 @@ def test_a_warm_start_reaches_the_same_answer_in_fewer_steps(single):
     assert warm.probability == pytest.approx(cold.probability, abs=0.01)
     assert warm.diagnostics["steps"] < cold.diagnostics["steps"]
     fewer = codings.filter(pl.col("judge") != "j0")
-    assert np.array_equal(fit(fewer, warm_start=cold.warm_start).probability, fit(fewer).probability)
+    assert np.array_equal(
+        fit(fewer, warm_start=cold.warm_start).probability, fit(fewer).probability
+    )
 
 
 @kinds

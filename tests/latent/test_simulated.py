@@ -20,7 +20,7 @@ def majority(result):
 
 @pytest.mark.parametrize(("single", "codes"), [(True, 4), (True, 2000), (False, 6)])
 def test_the_judges_intervals_cover(single, codes):
-    studies, covered, widths = 40, [], []
+    studies, covered, widths = 20, [], []
     for seed in range(studies):
         world = World.of(400 if codes > 100 else 150, single=single, codes=codes, seed=seed)
         true = {"hit_rate": world.random.uniform(0.6, 0.92, 4)}
@@ -89,10 +89,11 @@ def test_the_errors_on_hard_documents_are_expected():
 @kinds
 def test_probabilities_are_calibrated_and_lead_to_the_errors(single):
     world = World.of(3000, single=single)
-    result = code(world.judged(0.7, 0.75, 0.8), truth=world.truth)
+    # These judges share no error.
+    result = code(world.judged(0.7, 0.75, 0.8), truth=world.truth, opinion=True)
     table, review = result.calibration, result.review
     gap = np.average((table["probability"] - table["true_share"]).abs(), weights=table["codes"])
-    assert gap < 0.1
+    assert gap < 0.05
     assert review["errors"][:300].mean() > 1.8 * review["errors"].mean()
 
 

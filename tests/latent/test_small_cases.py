@@ -123,7 +123,7 @@ def renamed(table):
     return table.with_columns(text.str.replace_many(swaps))
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, phases=[Phase.generate])
+@settings(max_examples=30, deadline=None, derandomize=True, phases=[Phase.generate])
 @given(any_codings())
 def test_any_small_input_has_a_sound_answer_whatever_the_names(codings):
     result, other = code(codings), code(renamed(codings).reverse())

@@ -30,7 +30,7 @@ class Priors:
     # The documents that the typical judge is worth, beside one judge's own.
     judge_weight: float = 8.0
     # (*) The same for a row of a confusion matrix.
-    row_weight: float = 8.0
+    row_weight: float = 4.0
     # The most documents that one judge counts for in a row of the typical matrix.
     judge_cap: float = 20.0
 
@@ -42,7 +42,7 @@ class Priors:
     correlation: float = 0.25
     correlation_sd: float = 1.0
     # (*) The chance that a document's truth is unrelated to what any judge sees in it.
-    slip: float = 0.02
+    slip: float = 0.01
 
     # (*) In sets: the chance that a code is a matter of degree, and true as often as it is chosen.
     degree: float = 1 / 3
