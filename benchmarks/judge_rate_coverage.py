@@ -4,12 +4,16 @@ python benchmarks/judge_rate_coverage.py [STUDIES] [METHOD]
 """
 
 import sys
+from functools import partial
 
 import numpy as np
 import polars as pl
-from coding_worlds import worlds
+from coding_worlds import BLOCS, with_bloc, worlds
 
-import rejudge
+from rejudge._codings.models.registry import METHODS
+from rejudge._codings.read import load_codings
+from rejudge._stats.fitted import FitOptions
+from rejudge._stats.tables import table as at_level
 
 
 def marks(table, name, true):
@@ -20,12 +24,14 @@ def marks(table, name, true):
 
 
 def one_study(world, method):
-    result = rejudge.code(world.codings, codebook=world.codebook, method=method, quiet=True)
-    judges = result.judges.join(world.rates, "judge", suffix="_true")
+    codings = load_codings(world.codings, codebook=world.codebook)
+    merge = METHODS[method].fit(codings, FitOptions())
+    judges = at_level({"judge": codings.judges, **merge.judges()}, 0.95)
+    judges = judges.join(world.rates, "judge", suffix="_true")
     for name in world.rates.columns[1:]:
         yield name, marks(judges, name, judges[f"{name}_true"].to_numpy())
     if world.confusions is not None and world.confusions.shape[1] <= 5:
-        table = result.tables["confusion"]
+        table = at_level(merge.tables["confusion"](), 0.95)
         place = table.select("judge", "true_code", "code").cast(pl.Int64).to_numpy()
         yield "confusion", marks(table, "probability", world.confusions[tuple(place.T)])
 
@@ -33,7 +39,8 @@ def one_study(world, method):
 def main(studies=200, method="hierarchical"):
     print("| Simulation | Hit rate: coverage, bias, width | False rate | Confusions |")
     print("| --- | --- | --- | --- |")
-    for title, make in worlds():
+    blocs = [(f"Bloc: {kind}", partial(with_bloc, kind)) for kind in BLOCS]
+    for title, make in [*worlds(), *blocs]:
         found = {"hit_rate": [], "false_rate": [], "confusion": []}
         # A study with many judges gives many intervals, so fewer studies do.
         for seed in range(int(studies) if make(0).rates.height <= 10 else int(studies) // 4):

@@ -7,7 +7,7 @@ from latent.panels import MODELS, World, code, f1
 from polars.testing import assert_frame_equal
 
 from rejudge._codings.models.hierarchical.model import fit_hierarchical
-from rejudge._io.load import load_codings
+from rejudge._codings.read import load_codings
 from rejudge._stats.fitted import FitOptions
 from rejudge._stats.tables import table
 

@@ -55,7 +55,8 @@ def advice(
     made, known = errors_made(merge, truth, single=codings.single), np.flatnonzero(truth.known)
     if len(known) < _FEWEST_DOCUMENTS:
         return {"learn": None, "judge": None}
-    learnt = cross_validated(fit, codings, replace(options, learn=truth))
+    learning = replace(options, learn=truth, warm_start=merge.warm_start)
+    learnt = cross_validated(fit, codings, learning)
     errors = errors_made(learnt, truth, single=codings.single)
     found = {"learn": _clearly_better(made[known], errors[known], 0 * known, 1, len(known))[1]}
     marking = against_truth(first_codings(unchosen(codings)), truth)

@@ -19,7 +19,9 @@ from rejudge._stats.sums import totals
 _CLEAR = 1.5
 # Pooled pairs were chosen for agreeing, so only a strong correlation of errors is believed.
 _LEAST_CORRELATION = 0.5
-_FEWEST_JUDGES, _FEWEST_DOCUMENTS, _FEWEST_PAIRS, _MOST_PAIRS = 20, 10, 100, 1_000_000
+_FEWEST_JUDGES, _FEWEST_DOCUMENTS, _FEWEST_PAIRS = 20, 10, 100
+# A large study is sampled down to about this many pairs of codings a judge, within these limits.
+_PAIRS_EACH, _MOST_PAIRS = 200, (200_000, 2_000_000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +35,16 @@ class Bloc:
 def find_blocs(first: CodingArrays) -> list[Bloc]:
     """Either none, or two groups of which one must be a family."""
     sizes = np.bincount(first.document, minlength=len(first.documents))
-    busy = np.bincount(first.judge, minlength=len(first.judges)) >= _FEWEST_DOCUMENTS
-    keep = busy[first.judge] & (np.cumsum(sizes**2) <= 2 * _MOST_PAIRS)[first.document]
-    if busy.sum() < _FEWEST_JUDGES or not keep.any():
+    budget = 2 * np.clip(_PAIRS_EACH * len(first.judges), *_MOST_PAIRS)
+    keep = np.ones(len(first.judge), dtype=np.bool_)
+    if sizes @ sizes > budget:
+        keep = (np.random.default_rng(0).random(len(sizes)) * (sizes @ sizes) < budget)[
+            first.document
+        ]
+        keep &= (sizes**2 <= budget)[first.document]
+    busy = np.bincount(first.judge[keep], minlength=len(first.judges)) >= _FEWEST_DOCUMENTS
+    keep &= busy[first.judge]
+    if busy.sum() < _FEWEST_JUDGES:
         return []
     products, pairs = _products(first if keep.all() else first.take(keep))
     groups = _split(products, pairs)

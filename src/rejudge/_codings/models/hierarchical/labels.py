@@ -89,15 +89,27 @@ class LabelModel:
         prior = self.priors.row_weight * self._expected_matrices(first)
 
         def maximise(counts: Floats) -> Floats:
+            """The log-rates, and then the log-prevalences. An anchor holds those fixed."""
+            prevalence = self.prevalence
+            if not self.priors.anchor:
+                cases = self._kinship @ counts.sum(axis=1) + 1
+                prevalence = cases / cases.sum()
             counts = self._anchored(counts, agreeing) + prior
-            return np.asarray(np.log(counts / counts.sum(axis=1, keepdims=True))).ravel()
+            return np.asarray(
+                np.log(np.append(counts / counts.sum(axis=1, keepdims=True), prevalence))
+            )
 
-        def step(log_rates: Floats) -> Floats:
-            passed = self._confusions(blocks, log_rates.reshape(shape))
+        def step(point: Floats) -> Floats:
+            passed = self._confusions(
+                blocks, point[: prior.size].reshape(shape), point[prior.size :]
+            )
             return maximise(sum((found[1] for found in passed), np.zeros(prior.shape)))
 
-        start = maximise(first) if self.rates is None else np.log(self.rates).ravel()
-        self.rates = np.exp(self._settled(step, start)).reshape(shape)
+        start = maximise(first)
+        if self.rates is not None:
+            start[: prior.size] = np.log(self.rates).ravel()
+        point = np.exp(self._settled(step, start))
+        self.rates, self.prevalence = point[: prior.size].reshape(shape), point[prior.size :]
 
     def _settled(self, step: Callable[[Floats], Floats], start: Floats) -> Floats:
         point, steps, converged = fixed_point(
@@ -138,7 +150,8 @@ class LabelModel:
         simple = _posterior(ballots, self._one_coin(blocks, self.accuracy))
         if self.rates is None:
             return [simple]
-        full = _posterior(ballots, self._confusions(blocks, np.log(self.rates)))
+        passed = self._confusions(blocks, np.log(self.rates), np.log(self.prevalence))
+        full = _posterior(ballots, passed)
         # Matrices alone can overturn a unanimous vote, so there the two models weigh the same.
         unanimous = (ballots.by_document(ballots.votes > 0) == 1) & (ballots.voters > 1.5)
         return [simple.mixed(full, self.weights.identified_on(ballots) / (1 + unanimous)), simple]
@@ -162,9 +175,10 @@ class LabelModel:
         log_ratio = np.maximum(logit(accuracy) + np.log(self.labels - 1), _LEAST_LOG_RATIO)
         return on_threads(partial(_expect, expect_one_coin, log_ratio, self.labels), blocks)
 
-    def _confusions(self, blocks: list[Block], log_rates: Floats) -> list[tuple[Floats, Floats]]:
-        task = partial(_expect, expect_confusions, log_rates, np.log(self.prevalence))
-        return on_threads(task, blocks)
+    def _confusions(
+        self, blocks: list[Block], log_rates: Floats, log_prevalence: Floats
+    ) -> list[tuple[Floats, Floats]]:
+        return on_threads(partial(_expect, expect_confusions, log_rates, log_prevalence), blocks)
 
     def _blocks(self, ballots: Ballots, looks: Floats, evidence: Evidence | None) -> list[Block]:
         """They depend on the data alone, so the sums do not depend on the number of threads."""

@@ -132,11 +132,17 @@ def _fit(known: _Choices, true: Bools, models: int, judges: int, priors: Priors)
         gradient = residual @ known.features - by_document @ known.looked
         # Huber's penalty, on the upper side only.
         slope = np.minimum((coefficients - centre) / sd**2, steepest)
-        return value + slope @ (coefficients - centre - slope * sd**2 / 2), gradient + slope
+        penalty = slope * (coefficients - centre - slope * sd**2 / 2)
+        # The panel's exponent has a gamma prior, so that a few surprises cannot silence it.
+        exponent = coefficients[0]
+        penalty[0], slope[0] = (
+            np.array([exponent - np.log(exponent), 1 - 1 / exponent]) / sd[0] ** 2
+        )
+        return value + penalty.sum(), gradient + slope
 
     if not len(true):
         return centre
-    bounds = [(0, None)] * models + [(None, None)] * (shifts + judges)
+    bounds = [(1e-3, None)] + [(0, None)] * (models - 1) + [(None, None)] * (shifts + judges)
     return np.asarray(
         minimize(loss, centre, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-9).x
     )

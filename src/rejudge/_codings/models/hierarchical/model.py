@@ -97,11 +97,12 @@ class _Fit:
     def __post_init__(self) -> None:
         options, weights = self.options, self.weights
         self.model, posteriors = _panel(weights, self.reviews, self.priors, options.warm_start)
-        self.views = [posteriors[0]]
+        self.fits = [(self.model, posteriors[0])]
         for families, chance in self.explanations[1:]:
             other = weigh(replace(weights.voting, weight=np.ones(len(weights.share))), families)
-            self.views.append(_panel(other, self.reviews, self.priors, None)[1][0])
-            posteriors[0] = posteriors[0].mixed(self.views[1], chance)
+            model, (rival, *_) = _panel(other, self.reviews, self.priors, None)
+            self.fits.append((model, rival))
+            posteriors[0] = posteriors[0].mixed(rival, chance)
         self.panel, self.shared = posteriors[0], SharedError(weights.voting, self.priors)
         self.truth = None if options.learn is None else _renumbered(options.learn, self.used)
         self.learnt: Learnt | None = None
@@ -167,7 +168,8 @@ class _Fit:
         """Another judge shares the panel's error, so this rests on the panel's posterior."""
         cell = self._cells[candidate]
         judge, cell = np.broadcast_arrays(judge, cell)
-        chance = self.model.predict(self.panel, judge.ravel(), cell.ravel()).reshape(cell.shape)
+        model, panel = self._free[0]
+        chance = model.predict(panel, judge.ravel(), cell.ravel()).reshape(cell.shape)
         return np.where(cell >= 0, chance, 0.0)
 
     @cached_property
@@ -182,17 +184,27 @@ class _Fit:
         return cells
 
     @cached_property
-    def _rates(self) -> JudgeRates:
-        weights, views = self.weights, list(self.views)
+    def _free(self) -> list[tuple[LabelModel | SetModel, Posterior]]:
+        """The anchor draws the judges' rates together, so those come from fits without it."""
+        if not self.codings.single:
+            return self.fits
+        free = replace(self.priors, anchor=0.0)
+        fits = (_panel(one.weights, self.reviews, free, one.warm_start()) for one, _ in self.fits)
+        return [(model, posteriors[0]) for model, posteriors in fits]
+
+    def _views(self) -> Iterator[Posterior]:
+        """What the truth may be, for the judges' rates. The first is the estimate."""
         if self.truth is not None:
-            views = [facts.as_known(self.answer, self.truth)]
-        else:
-            if self.codings.single:
-                # The anchor draws the judges' rates together, so they are estimated without it.
-                free = replace(self.priors, anchor=0.0)
-                views.insert(0, _panel(weights, self.reviews, free, self.model.warm_start())[1][0])
-            if not self.options.opinion:
-                views += self.shared.given(self.panel, self.shared.correlation(np.array([0.9])))
+            yield facts.as_known(self.answer, self.truth)
+            return
+        yield from (posterior for _, posterior in self._free)
+        yield self.panel
+        if not self.options.opinion:
+            yield from self.shared.extremes(self.panel)
+
+    @cached_property
+    def _rates(self) -> JudgeRates:
+        weights, views = self.weights, list(self._views())
         known = None if self.truth is None else self.truth.known
         assumed = 0.0 if self.reviews is None else self.reviews.assumed(weights)
         return JudgeRates(weights, views, known, assumed, len(self.codings.codes), self.priors)

@@ -6,15 +6,17 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from rejudge._codings.models.blocks import on_threads
 from rejudge._codings.models.hierarchical.kernels.pairs import OWN_MEANS, correlate_pairs
 from rejudge._codings.tally import as_int32, buckets
 from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, take_groups
 from rejudge._data.codings import CodingArrays
+from rejudge._runtime.batches import batches
 from rejudge._stats.sums import totals
 
 # The comparisons of codings in all, and the least and most for one coding.
 _COMPARISONS, _PARTNERS = 30_000_000, (8, 128)
-_FEWEST_DOCUMENTS = 8
+_FEWEST_DOCUMENTS, _BATCH = 8, 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +54,8 @@ def correlations(first: CodingArrays) -> Pairs:
     common = np.full(len(frequency), -1)
     common[commonest] = np.arange(len(commonest))
     bounds = offsets(sizes).astype(np.int32)
-    comparisons = int(sizes @ np.minimum(sizes, 2 * partners)) // 2
-    out = np.empty((min(comparisons // _FEWEST_DOCUMENTS, judges**2), 4))
-    rows = correlate_pairs(
+    work = np.bincount(first.judge, np.minimum(sizes, 2 * partners)[first.document], judges)
+    shared = (
         *buckets(first.judge, judges),
         np.column_stack([bounds[:-1], bounds[1:]]).repeat(sizes, axis=0),
         as_int32(first.judge),
@@ -66,12 +67,16 @@ def correlations(first: CodingArrays) -> Pairs:
         float(frequency @ frequency),
         partners,
         _FEWEST_DOCUMENTS,
-        out,
     )
-    one, other, correlation, documents = out[:rows].T.copy()
-    return Pairs(
-        judges, one.astype(np.int64), other.astype(np.int64), correlation.clip(-1, 1), documents
-    )
+
+    def of_judges(own: slice) -> Floats:
+        most = min(work[own].sum() // _FEWEST_DOCUMENTS, (own.stop - own.start) * judges)
+        out = np.empty((int(most), 4))
+        return out[: correlate_pairs(own.start, own.stop, *shared, out)].copy()
+
+    rows = np.concatenate(on_threads(of_judges, batches(work, max(_BATCH, 50 * judges))))
+    one, other = rows[:, :2].T.astype(np.int64, order="C")
+    return Pairs(judges, one, other, rows[:, 2].clip(-1, 1), rows[:, 3].copy())
 
 
 def _likes_together(first: CodingArrays) -> CodingArrays:

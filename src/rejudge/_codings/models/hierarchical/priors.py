@@ -46,6 +46,8 @@ class Priors:
 
     # (*) In sets: the chance that a code is a matter of degree, and true as often as it is chosen.
     degree: float = 1 / 3
+    # In the rates of sets: how far, in log-odds, the truth's line may lie from the judges'.
+    threshold: float = 1.0
 
     # In learning from a truth: the sd of each model's exponent and of each code's shift.
     model_sd: float = 0.5

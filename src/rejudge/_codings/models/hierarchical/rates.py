@@ -158,7 +158,7 @@ class JudgeRates:
 
     def _shrunk(self, chosen: Floats, trials: Floats) -> Floats:
         typical = (chosen.sum() + 0.5) / (trials.sum() + 1)
-        prior = self.priors.judge_weight * (trials.sum() + 1) / (self._documents.sum() + 1)
+        prior = self.priors.accuracy_weight * (trials.sum() + 1) / (self._documents.sum() + 1)
         return np.asarray((chosen + prior * typical) / (trials + prior)).clip(1e-12, 1 - 1e-12)
 
     def _by_judge(self, by_document: Floats | Bools) -> Floats:

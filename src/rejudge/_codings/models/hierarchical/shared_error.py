@@ -38,6 +38,15 @@ class SharedError:
             rest += one.rest / NODES
         return replace(panel, probability=probability, rest=rest)
 
+    def extremes(self, panel: Posterior) -> Iterator[Posterior]:
+        """Much shared error; and for sets, a stricter truth, a more lenient one, and the vote."""
+        yield from self.given(panel, self.correlation(np.array([1 - 0.5 / NODES])))
+        if not self.ballots.single:
+            for odds in np.exp([-self.priors.threshold, self.priors.threshold]):
+                moved = odds * panel.probability / (1 + (odds - 1) * panel.probability)
+                yield replace(panel, probability=moved, rest=odds * panel.rest)
+            yield replace(panel, probability=self.ballots.shares, rest=0 * panel.rest)
+
     def given(self, panel: Posterior, correlations: Floats) -> Iterator[Posterior]:
         """For each correlation: log-odds divided by the design effect, and then the slip."""
         ballots, slip = self.ballots, self.priors.slip

@@ -12,6 +12,8 @@ _SUMS = 5
 
 @kernel
 def correlate_pairs(
+    lowest: int,
+    past: int,
     judge_start: Ints,
     by_judge: Ints,
     seat: Ints,
@@ -28,6 +30,7 @@ def correlate_pairs(
 ) -> int:
     """Fill rows of `out` with two judges, their correlation and its effective documents.
 
+    The first of the two is from `lowest` up to `past`.
     Codings are in order of document. `by_judge` lists them by judge, and `seat` has for each the
     first and the end of its document's. `common` is by code: its place among the commonest, whose
     frequencies are `mean`, or -1. `usual` is by coding: the sum of its codes' frequencies, and
@@ -35,7 +38,7 @@ def correlate_pairs(
     """
     judges, rows = len(judge_start) - 1, 0
     sums, met = np.zeros((judges, _SUMS + 2 * OWN_MEANS)), np.empty(judges, dtype=np.int64)
-    for first in range(judges):
+    for first in range(lowest, past):
         count = 0
         for at in range(judge_start[first], judge_start[first + 1]):
             one = by_judge[at]
