@@ -298,14 +298,21 @@ def test_a_semicolon_in_a_write_in_joins_nothing(file):
 def test_redcap_asks_for_its_fields(file):
     path = file(
         "Record ID,Ward (choice=North),Ward (choice=South),Case 1: flu,Case 2: a fall,Complete?",
-        "1,Checked,Unchecked,Admit,Wait,Complete",
+        '1,Checked,Unchecked,Admit,"Wait, then see",Complete',
         "2,Unchecked,Checked,Admit,Admit,Complete",
     )
     assert "--field 'Case*'" in refusal(sets, path)
-    assert sets(path, field="Case*")["Case 2: a fall", "1", 1] == {"Wait"}
+    assert sets(path, field="Case*")["Case 2: a fall", "1", 1] == {"Wait, then see"}
     assert sets(path, field="Ward")["Ward", "2", 1] == {"South"}
 
 
 def test_a_long_table_of_ratings_may_start_with_a_timestamp(file):
     path = file("Timestamp,judge,document,rating,length", "2026/03/09 10:00:00,j,d,4,120")
     assert ratings(path, "document", "length") == [("d", 120, 4)]
+
+
+def test_a_comma_in_a_qualtrics_choice_joins_nothing(file):
+    columns = [("Q1", "Pick", "QID1"), ("Q2", "Tick", "QID2")]
+    path = file(with_ids(columns, ["Yes, often", "Cup,Mug"], ["No", "Cup"]))
+    assert sets(path, field="Q1")["Q1", "R_1", 1] == {"Yes, often"}
+    assert sets(path, field="Q2")["Q2", "R_1", 1] == {"Cup", "Mug"}

@@ -53,4 +53,6 @@ def read(table: Table, request: Request) -> Table:
     if has_answers:
         return table
     fields = tuple(Field(name, labels) for name, labels in boxes.items())
-    return replace(table, fields=fields, roles=roles)
+    # Each box has a column of its own, so a comma in a cell joins nothing.
+    separator = "\n" if request.kind == "codings" else None
+    return replace(table, fields=fields, roles=roles, separator=separator)

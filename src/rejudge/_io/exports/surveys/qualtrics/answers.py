@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from rejudge._io.cells.numbers import ordinal, parse_numbers
-from rejudge._io.exports.surveys.qualtrics.columns import Columns, Question
-from rejudge._io.headers import find_header, header_key
+from rejudge._io.exports.surveys.qualtrics.columns import Columns, QualtricsQuestion
+from rejudge._io.headers import find_header, header_key, matching
 from rejudge._io.request import Request
 from rejudge._io.table import Field, Table
 from rejudge._runtime.errors import InputError, counted, listed
@@ -57,7 +57,17 @@ def read(table: Table, request: Request) -> Table:
     listing = {one.field.name for one in questions if _has_lists(table, one.field)}
     for one in questions:
         cells |= _cells(table, one, request, has_lists=one.field.name in listing)
-    return replace(table.adding(cells), fields=tuple(fields))
+    table = replace(table.adding(cells), fields=tuple(fields))
+    asked = [
+        f
+        for f in fields
+        if not request.fields or any(matching([f.name], x) for x in request.fields)
+    ]
+    is_chosen = bool(asked) and all(columns.is_choice(field.header) for field in asked)
+    if request.kind == "codings" and is_chosen and request.codebook is None:
+        # The lists have been split, so any comma that is left belongs to a choice.
+        return replace(table, separator="\n")
+    return table
 
 
 def _without_previews(table: Table, status: str | None, channel: str | None) -> Table:
@@ -69,7 +79,7 @@ def _without_previews(table: Table, status: str | None, channel: str | None) -> 
     return table.without(unreal, "response", " marked as a preview, a test or spam")
 
 
-def _by_wording(question: Question, wanted: Sequence[str]) -> Question:
+def _by_wording(question: QualtricsQuestion, wanted: Sequence[str]) -> QualtricsQuestion:
     """`--field` may give a question's wording instead of its number."""
     segments = set(map(header_key, question.wording))
     name = next((name for name in wanted if header_key(name) in segments), None)
@@ -78,7 +88,7 @@ def _by_wording(question: Question, wanted: Sequence[str]) -> Question:
     return replace(question, field=replace(question.field, name=name))
 
 
-def _ranked(table: Table, questions: Sequence[Question]) -> list[Question]:
+def _ranked(table: Table, questions: Sequence[QualtricsQuestion]) -> list[QualtricsQuestion]:
     """A ranking has a column for each item. Names that share a cell are ticked choices."""
     ranked = [
         one
@@ -97,10 +107,10 @@ def _ranked(table: Table, questions: Sequence[Question]) -> list[Question]:
 
 
 def _with_groups_joined(
-    table: Table, questions: Sequence[Question], request: Request
-) -> tuple[Table, list[Question]]:
+    table: Table, questions: Sequence[QualtricsQuestion], request: Request
+) -> tuple[Table, list[QualtricsQuestion]]:
     """In pick, group and rank, one group is a ranking. Several need not have any order."""
-    groups: dict[tuple[str, str | None], list[Question]] = {}
+    groups: dict[tuple[str, str | None], list[QualtricsQuestion]] = {}
     for one in questions:
         if one.form == "group":
             key = (re.sub(r"_\d+$", "", one.field.name), one.field.subject)
@@ -111,7 +121,7 @@ def _with_groups_joined(
         is_named = any(find_header([name], wanted) for wanted in request.fields)
         if request.kind == "codings" or len(parts) == 1 or (is_named and request.layout):
             table, labels = _joined(table, parts, as_codes=request.kind == "codings")
-            found.append(Question(Field(name, labels, subject), ()))
+            found.append(QualtricsQuestion(Field(name, labels, subject), ()))
         elif request.kind == "rankings" and (is_named or not (request.fields or has_others)):
             raise InputError(
                 f"{table.name}: {name} ranks its items within the groups"
@@ -124,12 +134,12 @@ def _with_groups_joined(
     return table, found
 
 
-def _group_name(group: Question) -> str:
+def _group_name(group: QualtricsQuestion) -> str:
     return group.wording[-1] if len(group.wording) > 1 else group.field.name
 
 
 def _joined(
-    table: Table, groups: Sequence[Question], *, as_codes: bool
+    table: Table, groups: Sequence[QualtricsQuestion], *, as_codes: bool
 ) -> tuple[Table, dict[str, str]]:
     """A column for each item, which holds its group, or its rank among all."""
     if len({tuple(one.field.labels.values()) for one in groups}) > 1:
@@ -185,7 +195,7 @@ def _are_ticks(table: Table, field: Field) -> bool:
 
 
 def _cells(
-    table: Table, question: Question, request: Request, *, has_lists: bool
+    table: Table, question: QualtricsQuestion, request: Request, *, has_lists: bool
 ) -> dict[str, pl.Series]:
     """-99 was seen and not answered: no rank or rating, and among boxes, none ticked."""
     field = question.field

@@ -36,7 +36,7 @@ _IDS = {"responseid": "recordid", "durationinseconds": "duration"}
 
 
 @dataclass(frozen=True)
-class Question:
+class QualtricsQuestion:
     """`ticks` are a choice's boxes; `group` is one group of a pick, group and rank question."""
 
     field: Field
@@ -71,6 +71,11 @@ class Columns:
         is_legacy = self._is_oldest or "responseset" in map(header_key, self._headers)
         self._dash = "-" if is_legacy else " - "
 
+    def is_choice(self, header: str) -> bool:
+        """Whether its import id shows that a column's answers were chosen, and not typed."""
+        parts = _QUESTION_ID.fullmatch(self._ids.get(header, ""))
+        return parts is not None and "TEXT" not in parts["rest"]
+
     def own(self, name: str) -> str | None:
         """The header of one of Qualtrics's own columns, whatever the language."""
         keys = {name, _IDS.get(name, name)}
@@ -81,7 +86,7 @@ class Columns:
         old = _OLD_NAMES.get(name) if self._is_oldest else None
         return worded or (old if old in self._headers else None)
 
-    def questions(self) -> list[Question]:
+    def questions(self) -> list[QualtricsQuestion]:
         """`2_Q1_5` is choice 5 of question Q1, in the loop's second pass."""
         grouped: dict[str, dict[str | None, list[str]]] = {}
         has_ids = any(map(_QUESTION_ID.fullmatch, self._ids.values()))
@@ -89,7 +94,7 @@ class Columns:
             place = self._place_by_id(header) if has_ids else self._place_by_name(header)
             if place is not None:
                 grouped.setdefault(place[0], {}).setdefault(place[1], []).append(header)
-        found: list[Question] = []
+        found: list[QualtricsQuestion] = []
         taken: set[str] = set()
         for key, passes in grouped.items():
             name = _name(key, *next(iter(passes.items()))) if has_ids else key
@@ -116,7 +121,9 @@ class Columns:
         parts = _HEADER.fullmatch(_in_group(header.removesuffix(copy)))
         return parts and (parts["name"] + copy, parts["loop"] or parts["old"])
 
-    def _passes(self, name: str, passes: Mapping[str | None, list[str]]) -> Iterable[Question]:
+    def _passes(
+        self, name: str, passes: Mapping[str | None, list[str]]
+    ) -> Iterable[QualtricsQuestion]:
         texts = {loop: list(map(self._segments, headers)) for loop, headers in passes.items()}
         stems = {loop: _stem(segments) for loop, segments in texts.items()}
         subjects = _subjects(stems, self._dash)
@@ -131,7 +138,7 @@ class Columns:
                 subjects[loop],
                 seconds=timers[0] if len(timers) == 1 else None,
             )
-            yield Question(field, tuple(stems[loop]), self._form(headers[0]))
+            yield QualtricsQuestion(field, tuple(stems[loop]), self._form(headers[0]))
 
     def _segments(self, header: str) -> list[str]:
         segments = self._wording.get(header, header).split(self._dash)
