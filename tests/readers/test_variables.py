@@ -4,7 +4,12 @@ import pytest
 from readers.judgments import refusal
 
 import rejudge
-from rejudge._codings.read import load_coded_variables, load_codings, load_variable_truths
+from rejudge._codings.read import (
+    load_code_truth,
+    load_coded_variables,
+    load_codings,
+    load_variable_truths,
+)
 
 TONE = [("1", "ann", "warm"), ("1", "bob", "warm"), ("2", "ann", "cold"), ("2", "bob", "warm")]
 TOPIC = [("1", "ann", "tax"), ("1", "bob", "war"), ("2", "ann", "war")]
@@ -89,6 +94,9 @@ def test_a_job_for_one_variable_says_how_to_choose(file):
     path = file("post_id,coder,tone,topic", *BY_ROW)
     assert "--where variable='tone'" in refusal(load_codings, path)
     assert load_codings(path, where="variable=topic").codes.to_list() == ["tax", "war"]
+    tone = load_codings(path, where="variable=tone")
+    truth = load_code_truth(file("id,topic,tone", "1,tax,warm"), tone, where="variable=tone")
+    assert truth.codes.gather(truth.code).to_list() == ["warm"]
 
 
 def test_each_variable_has_its_own_codebook_and_truth(file):

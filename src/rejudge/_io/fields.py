@@ -69,19 +69,21 @@ def questions(table: Table, used: Collection[str], request: Request) -> list[Fie
     fields = _fields_of(table, set(used))
     if not request.fields:
         return [field for field in fields if not is_prose(field.name)]
-    chosen = []
-    names = dict.fromkeys(field.name for field in fields)
+    chosen: list[Field] = []
+    names: dict[str, list[Field]] = {}
+    for field in fields:
+        names.setdefault(field.name, []).append(field)
     for wanted in request.fields:
         if found := _matching(names, wanted, request):
-            chosen += [field for field in fields if field.name in found and field not in chosen]
+            chosen += [field for name in found for field in names[name]]
         elif found := _matching(table.columns, wanted, request):
-            chosen += [field for field in map(lone_field, found) if field not in chosen]
+            chosen += map(lone_field, found)
         else:
             raise InputError(
                 f"{table.name} has no question or column {quoted(wanted)}. Give --field one of"
                 f" {listed(names, most=12)}."
             )
-    return chosen
+    return list({tuple(field.labels): field for field in chosen}.values())
 
 
 def _group_and_label(header: str) -> tuple[str, str] | None:

@@ -68,7 +68,11 @@ def load_variable_truths(
     """The true codes of some or all documents, for the variables that the truth covers."""
     codes = pl.concat([codings.codes for codings in variables.values()]).unique()
     names = tuple(name for name in variables if name is not None)
-    request = replace(request_for("codings", reading), codebook=codes, variables=names)
+    request = request_for("codings", reading)
+    chosen = (
+        one.value for one in request.where if one.is_equal and names_role(one.header, "variable")
+    )
+    request = replace(request, codebook=codes, variables=names or tuple(chosen))
     truths = read_true_codes(source, request)
     name = next(iter(truths.values()))[1][0].name
     judged, true = (pl.Series(list(keys), dtype=pl.String) for keys in (variables, truths))

@@ -1,7 +1,6 @@
 """Codings with a column for each code, judge, variable or survey question."""
 
 import re
-from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -39,6 +38,7 @@ _SAMPLE = 2000
 _ENOUGH_ROWS = 8
 _CLEARLY_MORE = 0.3
 _TICKS = ({"x"}, {"✓"}, {"1"})
+_FEW_COLUMNS = 200
 
 
 def read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
@@ -58,7 +58,7 @@ def read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     slots = [header for header in labels if _SLOT.fullmatch(header_key(header))]
     if request.layout is None and _are_slots(table, slots, roles, request):
         return _read_slots(table, slots, roles, request)
-    if "document" in roles and len(mark_columns(table, labels)) < 2:
+    if {"document", "judge"} <= roles.keys() and len(mark_columns(table, labels)) < 2:
         drop_false_judge(table, roles, "document", request)
     blocks = None if "judge" in roles else _blocks(table, list(labels), request)
     layout = "judges" if blocks else request.layout or _layout(table, list(labels), roles, request)
@@ -77,17 +77,14 @@ def read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
 
 
 def _blocks(table: Table, headers: list[str], request: Request) -> dict[str, tuple[str, str]]:
-    """Each column's variable and judge. A column of text may stand beside the blocks."""
-    for some in (
-        headers,
-        variable_columns(table, headers, {}),
-        [h for h in headers if re.search(r"[\W_]", h)],
-    ):
-        with suppress(InputError) if request.layout in BLOCKS else nullcontext():
-            if found := blocks_of(table, some, request):
-                return dict(zip(some, found, strict=True))
-    blocks_of(table, headers, request)
-    return {}
+    """Each column's variable and judge. Other columns, such as a text, may stand beside them."""
+    if request.layout != "coder-pairs" and not crossed(headers):
+        joined = [header for header in headers if re.search(r"[\W_\d]", header)]
+        if crossed(joined):
+            headers = joined
+        elif len(headers) <= _FEW_COLUMNS and crossed(some := variable_columns(table, headers, {})):
+            headers = some
+    return dict(zip(headers, blocks_of(table, headers, request) or (), strict=False))
 
 
 def _each_listed(
@@ -176,16 +173,15 @@ def _read_judges(
 
 def _without_other_columns(table: Table, fields: list[Field]) -> list[Field]:
     """A column that shares no codes with the others is no judge, unless it could be one."""
-    sharing = sharing_codes(table, fields) or fields
-    judges = [field for field in fields if field in sharing or names_a_judge(field.name)]
-    codes = max((table.text(field.header).n_unique() for field in sharing), default=0)
+    sharing = {field.name for field in sharing_codes(table, fields) or fields}
+    judges = [field for field in fields if field.name in sharing or names_a_judge(field.name)]
+    if len(judges) == len(fields) or all(names_a_judge(field.name) for field in judges):
+        return judges
+    codes = {field.name: table.text(field.header).n_unique() for field in fields}
+    most = max(codes[name] for name in sharing)
     for field in fields:
-        could_be = field not in judges and 1 < table.text(field.header).n_unique() <= codes
-        if (
-            could_be
-            and variable_columns(table, [field.header], {})
-            and not all(names_a_judge(one.name) for one in judges)
-        ):
+        is_out = field.name not in sharing and not names_a_judge(field.name)
+        if is_out and 1 < codes[field.name] <= most and variable_columns(table, [field.header], {}):
             options = " ".join(f"--field {quoted(one.name)}" for one in judges[:4])
             raise InputError(
                 f"{table.name}: {quoted(field.name)} shares no codes with the other columns, and"
@@ -217,10 +213,13 @@ def _layout(table: Table, headers: list[str], roles: dict[str, str], request: Re
             " judges if each row is a document, or --layout documents if each column is; or"
             " --layout coder-pairs if each variable has two coders' columns."
         )
-    marks, variables = mark_columns(table, headers), variable_columns(table, headers, roles)
+    marks = mark_columns(table, headers)
     if request.is_truth and any(find_header(request.variables, header) for header in headers):
         return "variables"
     if "judge" in roles or request.several:
+        variables = (
+            variable_columns(table, headers, roles) if 2 * len(marks) <= len(headers) else []
+        )
         is_named = request.fields and len(marks) < len(headers)
         if is_named or (
             len(variables) > 1 and 2 * len(set(marks) & set(variables)) <= len(variables)

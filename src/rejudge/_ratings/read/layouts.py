@@ -68,7 +68,6 @@ _SCALES: tuple[tuple[int, *tuple[str, ...]], ...] = (
     ),
 )
 _OUT_OF = r"^(-?[0-9.,]+) ?(?:/|out of) ?([0-9]+)$"
-_MOST_LEVELS = 1000
 # Squares of larger numbers, and their sums, would lose all precision or overflow.
 _LARGEST = 1e15
 
@@ -218,11 +217,10 @@ def _rated(table: Table, fields: list[Field], request: Request) -> list[Field]:
         return fields
 
     def holds_ratings(field: Field) -> bool:
-        cells = distinct(table.top(_MOST_LEVELS).stacked(field.labels))[1].drop_nulls()
-        is_number = any(holds_numbers(table, header) for header in field.labels)
-        return (
-            is_number or _worded(cells.filter(pl.Series(~is_declared(cells, request)))) is not None
-        )
+        if any(holds_numbers(table, header) for header in field.labels):
+            return True
+        cells = distinct(table.stacked(field.labels))[1].drop_nulls()
+        return _worded(cells.filter(pl.Series(~is_declared(cells, request)))) is not None
 
     rated = [field for field in fields if holds_ratings(field)]
     grids = [field for field in rated if len(field.labels) > 1]
