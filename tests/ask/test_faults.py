@@ -13,8 +13,7 @@ import pytest
 from ask.stand_in import completion, error, right_answer, stand_in, study_file
 from collect.studies import query
 
-from rejudge import InputError
-from rejudge._api.ask import ask
+from rejudge import InputError, ask
 from rejudge._studies.asking.endpoint import _retry_after
 
 KEY = "sk-test/Secret123"

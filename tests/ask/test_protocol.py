@@ -11,8 +11,7 @@ from collect.studies import Judge, client, edit, query, serve
 from command_line import run
 
 import rejudge
-from rejudge import InputError
-from rejudge._api.ask import ask
+from rejudge import InputError, ask
 from rejudge._io.study_database import read_study_database
 from rejudge._studies.kinds.rankings import covering_groups
 from rejudge._studies.orders import new_orders
@@ -210,3 +209,28 @@ def test_people_verify_a_sample_while_models_answer_and_are_their_truth(tmp_path
     result = rejudge.code(database, truth=database, method="majority", quiet=True)
     assert result.judges["judge"].to_list() == ["m1"]
     assert any("verified 2 of a sample of 6" in note for note in result.notes)
+
+
+def test_a_sample_grows_with_its_study(tmp_path, server):
+    path, database = study_file(tmp_path, server.url, "codings", size=4), tmp_path / "study.sqlite"
+    with serve(path, verify=2) as web, client() as http:
+        Judge.join(http, web.shared).code("A1")
+    ask(study_file(tmp_path, server.url, "codings", size=8))
+    assert "has grown by 4" in answers(tmp_path).as_truth().warnings[0]
+    with serve(path):
+        truth = answers(tmp_path).as_truth()
+    assert (truth.frame.height, truth.warnings) == (1, ())
+    assert query(database, "SELECT total(1 / sampled) FROM sample")[0][0] == pytest.approx(8)
+
+
+def test_people_verify_the_sample_that_next_draws(tmp_path, server):
+    path, database = study_file(tmp_path, server.url, size=6), tmp_path / "study.sqlite"
+    ask(path)
+    drawn = rejudge.next(database, verify=3, quiet=True).verify
+    drawn.write_csv(tmp_path / "verify.csv")
+    with serve(path, verify=tmp_path / "verify.csv") as web, client() as http:
+        person = Judge.join(http, web.shared)
+        while "Thank you" not in (page := person.page()):
+            person.send(page, order=[2, 3, 1]).raise_for_status()
+    truth = answers(tmp_path).as_truth().frame.select("question", "sampled").unique()
+    assert dict(truth.rows()) == pytest.approx(dict(drawn.select(pl.first(), "sampled").rows()))

@@ -15,7 +15,7 @@ def judges(http, server):
 
 
 def outline(page):
-    return re.sub(r'"[\w-]{22}"|Document \d|value="\d"', "", page)
+    return re.sub(r'"[\w-]{22}"|Document \d|value="\d"|<bdi>\w+', "", page)
 
 
 def test_analysts_see_neither_each_others_work_nor_their_own(tmp_path, http):
@@ -33,6 +33,7 @@ def test_analysts_see_neither_each_others_work_nor_their_own(tmp_path, http):
         colleague
     )
     assert "doc-1" not in first
+    assert "answering as <b><bdi>two<" in colleague
 
 
 def test_a_reviewer_gets_a_document_once_its_codings_are_in(tmp_path, http):

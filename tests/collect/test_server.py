@@ -139,9 +139,9 @@ def test_the_owner_sees_roles_waits_and_gaps_and_downloads_the_answers(tmp_path,
         Judge(http, server.personal["one"]).code("=1+1")
         page = " ".join(re.sub("<[^>]*>", "", http.get(server.owner).text).split())
         download = http.get(f"{server.owner}/answers.csv")
-    assert "Nobody has been given 1 document doc-3." in page
+    assert "1 document was given to nobody doc-3." in page
     assert "one analyst 1 of 3" in page
-    assert re.search(r"chief reviewer 0 of 2 Waits for (one|two) \(1\), (one|two) \(1\)", page)
+    assert re.search(r"chief reviewer 0 of 2 Waits for 1 from (one|two), 1 from (one|two)", page)
     assert "attachment" in download.headers["Content-Disposition"]
     assert download.text.splitlines()[1].startswith("doc-1,one,1,'=1+1,")
 

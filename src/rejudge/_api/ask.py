@@ -150,11 +150,7 @@ def _warnings(study: Study, models: pl.DataFrame) -> Iterator[str]:
                 f"More than one model answered as {quoted(model.judge)}: {listed(names.split(','))}"
                 ". The analysis takes them for one judge."
             )
-    if study.is_one_experiment and study.settings.repeats == 1:
-        yield (
-            "With repeats = 1, each model sees each set of options in one order only. Two repeats "
-            "show whether it favours a place."
-        )
+    yield from study.cautions_for_models()
 
 
 def _is_local(host: str | None) -> bool:

@@ -30,7 +30,7 @@ _FORMAT_1_VIEWS = {
     "tasks": "SELECT *, '[]' AS selection, 0 AS adaptive, NULL AS failed_at FROM main.tasks",
     "sightings": FORMAT_1_SIGHTINGS,
     "variables": "SELECT NULL AS variable, NULL AS description WHERE 0",
-    "sample": "SELECT NULL AS subject, NULL AS sampled WHERE 0",
+    "sample": "SELECT NULL AS subject, NULL AS sampled, NULL AS drawn WHERE 0",
     "models": "SELECT NULL AS judge WHERE 0",
 }
 
@@ -41,6 +41,9 @@ _TYPES = {
     **dict.fromkeys(("adaptive", "answered", "opened"), pl.Int8),
 }
 _REVIEWS = "(SELECT group_concat(judge, ';') FROM task_reviews WHERE task = tasks.task) AS reviews"
+_SUBJECTS = (
+    "SELECT document FROM documents UNION SELECT question FROM questions WHERE NOT distractor"
+)
 _SORTED_REVIEWS = pl.col("reviews").str.split(";").list.sort().list.join(";")
 _NOT_IN_A_TRUTH = ("shown", "seconds", "date", "reviews", "length", "adaptive")
 
@@ -67,6 +70,7 @@ class StudyAnswers:
     models: tuple[str, ...] = ()
     people: pl.DataFrame | None = None
     sample: pl.DataFrame | None = None
+    truth_warnings: tuple[str, ...] = ()
     path: Path = Path()
 
     def without_truth(self) -> "StudyAnswers":
@@ -101,7 +105,7 @@ class StudyAnswers:
                 "No person has verified anything in this study yet, so it holds no truth. Have "
                 "people check a sample with `rejudge collect STUDY.toml --verify 50`."
             )
-        return replace(self, frame=frame, notes=tuple(notes), warnings=())
+        return replace(self, frame=frame, notes=tuple(notes), warnings=self.truth_warnings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,10 +204,9 @@ def read_study_assignments(path: Path) -> StudyAssignments:
         )
         if tasks.is_empty():
             raise InputError(f"{path} holds a study without assignments, so it has none to extend.")
-        subjects = "SELECT document FROM documents UNION SELECT question FROM questions"
         return StudyAssignments(
             tasks.with_columns(_SORTED_REVIEWS),
-            _frame(connection, f"{subjects} WHERE NOT distractor ORDER BY 1").to_series(),
+            _frame(connection, f"{_SUBJECTS} ORDER BY 1").to_series(),
             _frame(connection, "SELECT document, judge FROM sightings"),
             _names(connection, "SELECT judge FROM judges WHERE dropped_at NOTNULL"),
         )
@@ -342,7 +345,18 @@ def _with_models(connection: sqlite3.Connection, answers: StudyAnswers) -> Study
         models=models,
         people=people,
         sample=sample if sample.height else None,
+        truth_warnings=_outgrown_sample(connection),
     )
+
+
+def _outgrown_sample(connection: sqlite3.Connection) -> tuple[str, ...]:
+    drawn_from = _count(connection, "SELECT round(total(1 / sampled)) FROM sample WHERE drawn")
+    added = _count(connection, f"SELECT count(*) FROM ({_SUBJECTS})") - drawn_from
+    warning = (
+        f"The study has grown by {added:,} since its sample was drawn, so the sample cannot speak "
+        "for all of it. Start `rejudge collect` again, which extends the sample."
+    )
+    return (warning,) if drawn_from and added > 0 else ()
 
 
 def _by(judges: tuple[str, ...]) -> pl.Expr:

@@ -95,7 +95,9 @@ def assignment_changes(connection: sqlite3.Connection, study: Study) -> Iterator
         f"answered_at IS NOT NULL AND ticket IS NULL AND NOT adaptive AND NOT {BY_MODEL} "
         "GROUP BY subject, judge, repeat"
     )
+    done = set()
     for number, document, judge, repeat in answered:
+        done.add((document, judge))
         new, what = wanted.get((document, judge, repeat)), f"{quoted(judge)} on {quoted(document)}"
         if new is not None:
             # A review went ahead without any analyst who had been dropped.
@@ -110,7 +112,8 @@ def assignment_changes(connection: sqlite3.Connection, study: Study) -> Iterator
             )
     seen = {(name, plain(judge)) for name, judge in connection.execute("SELECT * FROM sightings")}
     for task in study.assignments if seen else ():
-        if not task.reviews and task.repeat == 1 and (task.document, plain(task.judge)) in seen:
+        is_new = not task.reviews and task.repeat == 1 and (task.document, task.judge) not in done
+        if is_new and (task.document, plain(task.judge)) in seen:
             yield (
                 f"`assignments` makes an analyst of {quoted(task.judge)} on "
                 f"{quoted(task.document)}, who has seen others' codings."

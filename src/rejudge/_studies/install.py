@@ -208,6 +208,10 @@ def _check_names(connection: sqlite3.Connection, study: Study) -> None:
 def _install_sample(connection: sqlite3.Connection, study: Study) -> None:
     """Without `verify` the stored sample stays, since the option may have drawn it."""
     verify, sample = study.settings.verify, study.sample
+    if verify is None:  # drawn again, so that any new subjects have their chance too
+        verify = connection.execute(
+            "SELECT nullif(count(*), 0) FROM sample WHERE drawn"
+        ).fetchone()[0]
     if isinstance(verify, int):
         secret = study_secret(connection)
         lots = sorted(study.subjects, key=lambda subject: lot("sample", secret, subject))

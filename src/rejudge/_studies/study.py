@@ -211,6 +211,10 @@ class Study(ABC):
     def default_wording(self) -> str:
         """What a model is told to do."""
 
+    def cautions_for_models(self) -> list[str]:
+        """Settings that would leave the models' answers hard to trust, as sentences."""
+        return []
+
     @abstractmethod
     def sections(self, material: Material, seed: str, repeat: int) -> list[tuple[str, str]]:
         """What a model is shown, as names and texts. `seed` is the same for a task's repeats."""

@@ -67,4 +67,5 @@ async def _explain(request: Request, error: Exception) -> Response:
     if request.method != "GET":
         return JSONResponse({"message": message}, status)
     root = "../" * (request.url.path.count("/") - 1) or "./"
-    return render("problem.html", status=status, title="rejudge", message=message, root=root)
+    values = {"message": message, "is_closed": isinstance(error, refusals.ClosedError)}
+    return render("problem.html", status=status, root=root, title="rejudge", **values)

@@ -45,6 +45,7 @@ def current_page(connection: sqlite3.Connection, study: Study, token: str) -> HT
         waiting = tasks.count_unanswered(connection, judge)
         return render("waiting.html" if waiting else "done.html", **_about(study), count=waiting)
     code = "" if study.assignments else people.return_code(token)
+    whose = {"return_code": code, "judge_name": judge}
     progress = tasks.part_progress(connection, task)
     consent = people.needs_consent(connection, study, judge)
     # Someone who is dealt their first task after joining has just read the instructions.
@@ -54,7 +55,7 @@ def current_page(connection: sqlite3.Connection, study: Study, token: str) -> HT
             study,
             first=task["part"] == 1,
             consent=consent,
-            return_code=code,
+            **whose,
             action=f"{token}/begin",
             fields={"task": task["token"]},
         )
@@ -66,7 +67,7 @@ def current_page(connection: sqlite3.Connection, study: Study, token: str) -> HT
         **_about(study),
         token=token,
         task=task["token"],
-        return_code=code,
+        **whose,
         progress=progress,
         is_open_ended=people.is_adaptive_for_people(connection, study),
         material=tasks.material_of(connection, study, task),

@@ -105,6 +105,7 @@ class Endpoint:
 
     def __init__(self, model: ModelSettings) -> None:
         self.model = model
+        self._address = f"{model.base_url.rstrip('/')}/chat/completions"
         self._key = read_key(model)
         self._certificates = ssl.create_default_context()
         # Ollama knows only this name. A server that wants the newer one says so, while one that
@@ -129,15 +130,13 @@ class Endpoint:
 
     async def _set_headers(self, request: Any) -> None:
         """The client fills headers from OPENAI_* variables, which are not for this server."""
-        length = request.headers["Content-Length"]
-        request.headers.clear()
-        request.headers.update(
+        request.headers = type(request.headers)(
             {
                 "Host": request.url.netloc.decode(),
                 "User-Agent": f"rejudge/{VERSION}",
                 "Accept": "application/json",
                 "Content-Type": "application/json",
-                "Content-Length": length,
+                "Content-Length": str(len(request.content)),
                 **({"Authorization": f"Bearer {self._key}"} if self._key else {}),
             }
         )
@@ -148,7 +147,7 @@ class Endpoint:
         try:
             async with asyncio.timeout(self.model.timeout):
                 # `chat.completions.create` would spend most of a call's CPU time on typing it.
-                raw = await client.post("/chat/completions", body=body, cast_to=str)
+                raw = await client.post(self._address, body=body, cast_to=str)
         except (TimeoutError, openai.APITimeoutError):
             return Reply(Verdict.FAULT, f"No reply came within {self.model.timeout:g} seconds.")
         except openai.APIConnectionError as error:
@@ -185,8 +184,10 @@ class Endpoint:
 
     def _hidden(self, text: str) -> str:
         """Some servers quote the key back, as it is or escaped for JSON."""
+        if len(self._key) < 4:  # no secret, and found in many a word
+            return text
         escaped = json.dumps(self._key)[1:-1]
-        for form in filter(None, {self._key, escaped, escaped.replace("/", "\\/")}):
+        for form in (self._key, escaped, escaped.replace("/", "\\/")):
             text = text.replace(form, "[key]")
         return text
 

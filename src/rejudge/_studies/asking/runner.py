@@ -2,9 +2,8 @@
 
 import asyncio
 import random
-import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent import futures
 from contextlib import suppress
 from contextvars import copy_context
@@ -21,6 +20,7 @@ from rejudge._studies.asking import ledger
 from rejudge._studies.asking.endpoint import Endpoint, Reply, Verdict
 from rejudge._studies.asking.ledger import CallRecord, ModelTask
 from rejudge._studies.asking.prompt import read_answer
+from rejudge._studies.asking.writer import GroupWriter
 from rejudge._studies.database import Database
 from rejudge._studies.refusals import InvalidAnswerError
 from rejudge._studies.study import Study
@@ -59,35 +59,6 @@ class _ModelQueue:
     quiet_until: float = 0.0  # a fault is announced only now and then
 
 
-class _Writer:
-    """Commits together the writes that arise in one turn of the event loop."""
-
-    def __init__(self, database: Database, on_failure: Callable[[], None]) -> None:
-        self._database, self._on_failure = database, on_failure
-        self._batch: list[tuple[Callable[[sqlite3.Connection], Any], asyncio.Future[Any]]] = []
-        self.failure: Exception | None = None
-
-    def submit(self, write: Callable[[sqlite3.Connection], Any]) -> "asyncio.Future[Any]":
-        """The future has the write's result once that is on the disk, or None if it failed."""
-        loop = asyncio.get_running_loop()
-        if not self._batch:
-            loop.call_soon(self.flush)
-        self._batch.append((write, loop.create_future()))
-        return self._batch[-1][1]
-
-    def flush(self) -> None:
-        batch, self._batch = self._batch, []
-        try:
-            with self._database.transaction() as connection:
-                results = [write(connection) for write, _ in batch]
-        except Exception as error:
-            results, self.failure = [None] * len(batch), error
-            self._on_failure()
-        for (_, future), result in zip(batch, results, strict=True):
-            if not future.done():
-                future.set_result(result)
-
-
 class _Round:
     """One pass over the tasks that are open."""
 
@@ -104,7 +75,8 @@ class _Round:
                 self._queues.append(_ModelQueue(endpoint, tasks, len(numbers)))
         self._in_flight = 0
         self._settled, self._stopping, self._hurried = (asyncio.Event() for _ in range(3))
-        self._writer = _Writer(database, self._stopping.set)
+        self._turnstile = asyncio.Lock()
+        self._writer = GroupWriter(database, self._stopping.set)
         self._end = RunEnd()
 
     def interrupt(self) -> None:
@@ -121,8 +93,8 @@ class _Round:
             deadline = asyncio.create_task(self._abandon(workers))
             outcomes = await asyncio.gather(*workers, return_exceptions=True)
             deadline.cancel()
-        self._writer.flush()
-        for error in (self._writer.failure, *outcomes):
+        await self._writer.close()
+        for error in outcomes:
             if isinstance(error, Exception):
                 raise error
         return self._end
@@ -207,6 +179,9 @@ class _Round:
             call = await self._writer.submit(partial(ledger.begin_call, model=model, task=task))
             if call is None:
                 return None
+            # Calls that start together advance in step, and each then waits for the work of all.
+            async with self._turnstile:
+                await asyncio.sleep(0)
             started = time.monotonic()
             reply = await queue.endpoint.call(client, task.prompt)
             cost = ledger.price(model, *reply.tokens) if reply.tokens else most

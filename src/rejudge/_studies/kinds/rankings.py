@@ -244,6 +244,13 @@ class RankingStudy(Study):
             "random and mean nothing."
         )
 
+    def cautions_for_models(self) -> list[str]:
+        caution = (
+            "With repeats = 1, each model sees each set of options in one order only. Two repeats "
+            "show whether it favours a place."
+        )
+        return [caution] if self.settings.repeats == 1 else []
+
     def sections(self, material: Material, seed: str, repeat: int) -> list[tuple[str, str]]:
         ends = [("top-of-the-order", material.top), ("bottom-of-the-order", material.bottom)]
         options = [(f"option-{letter(n)}", text) for n, text in enumerate(material.texts)]
