@@ -7,6 +7,7 @@ import choix
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from ranking.panels import answers, column, rank
 from scipy.special import expit
 
@@ -61,7 +62,7 @@ def test_more_judges_of_the_same_questions_do_not_shrink_the_intervals():
     frame = questions(*["abc", "bac", "acb"] * 5)
     crowd = pl.concat(frame.with_columns(judge=pl.lit(name)) for name in "pqrs")
     one, four = (rank(f, leaderboard=True).leaderboard for f in (frame, crowd))
-    assert four.equals(one)
+    assert_frame_equal(four, one)
 
 
 @pytest.mark.parametrize("method", ["borda", "hierarchical"])

@@ -4,14 +4,17 @@ from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import Any, Unpack
 
+from rejudge._api.board import BoardKeywords, board_options, run_options
 from rejudge._api.results import RankResult
-from rejudge._api.run import Options, Run, check_count
+from rejudge._api.run import Run, check_count
 from rejudge._data.origin import Origin
-from rejudge._io.load import Source, load_rank_truth, load_rankings
+from rejudge._io.load import Source
+from rejudge._io.study_database import apart_from
 from rejudge._rankings.analysis import analyse
 from rejudge._rankings.board.options import BoardOptions
 from rejudge._rankings.models.registry import METHODS, TUNING, methods_taking
 from rejudge._rankings.options import RankOptions
+from rejudge._rankings.read import load_rank_truth, load_rankings
 from rejudge._report.rank import page
 from rejudge._runtime.errors import InputError, check_choice
 
@@ -36,14 +39,15 @@ def rank(
     save_draws: bool = False,
     seed: int = 0,
     level: float = 0.95,
-    **options: Unpack[Options],
+    **options: Unpack[BoardKeywords],
 ) -> RankResult:
     """Merge judges' rankings into one order for each question, and say whom to trust.
 
     Args:
         source: Rankings or pairs: a path, several paths, or a pandas or polars frame.
-        truth: The true ranks of some or all questions. They score the methods and the judges,
-            and reach the consensus only with `learn`.
+        truth: The true ranks of some or all questions, or several people's verdicts. They score
+            the methods and the judges, correct a leaderboard, and reach the consensus only with
+            `learn`.
         learn: Fit the model to the truth as well. Its scores are then cross-validated.
         opinion: There is no truth beyond the judges, as in a vote or a survey of taste, so allow
             for no error that they all share.
@@ -60,14 +64,18 @@ def rank(
         save_draws: Add the table `draws`.
         seed: The same seed gives the same result.
         level: The level of every interval.
+        **options: Those of every verb; `baseline`, `require`, `margin` and `control`, which ask
+            for a leaderboard too; and `epsilon`, for `replacement`.
 
     Returns:
         The tables `consensus`, `judges` and `questions`; `precedence` from a model; `noise` and
-        `convergence` from a sampler; `kemeny` from that method; `leaderboard` and `draws` on
-        request; and with a truth `methods` and `accuracy`, and where judges repeated themselves
-        `answers`, `repeats`, `repeat_tests` and `consistency`.
+        `convergence` from a sampler; `kemeny` from that method; `draws` on request; and with a
+        truth `methods` and `accuracy`, and where judges repeated themselves `answers`, `repeats`,
+        `repeat_tests` and `consistency`. A leaderboard adds `leaderboard` and `differences`; with
+        covariates `effects`; with `require`, `requirements`; and once corrected, `misplaced`.
+        Several reference judges add `replacement`.
     """
-    with Run(RankResult, options, seed=seed, level=level) as run:
+    with Run(RankResult, run_options(options), seed=seed, level=level) as run:
         check_choice("method", method, tuple(METHODS))
         compared = _compared(compare, has_truth=truth is not None)
         given: dict[str, Any] = {
@@ -79,14 +87,22 @@ def rank(
             "learn": learn or None,
         }
         given = {name: value for name, value in given.items() if value is not None}
-        _check_used(given, method, compared or (), leaderboard=leaderboard)
+        board = board_options(
+            options,
+            wanted=leaderboard,
+            has_truth=truth is not None,
+            opinion=bool(opinion),
+            top=int(given.get("top", _TOP)),
+            level=float(level),
+            seed=int(seed),
+        )
+        _check_used(given, method, compared or (), leaderboard=board.wanted)
         if learn:
             _check_learning(has_truth=truth is not None, opinion=opinion)
-        board = BoardOptions(top=int(given.get("top", _TOP)), level=float(level), seed=int(seed))
         chosen = RankOptions(
             method=method,
             compare=compared,
-            board=board if leaderboard else None,
+            board=BoardOptions(**vars(board)) if board.wanted else None,
             opinion=bool(opinion),
             learn=bool(learn),
             tuning={name: value for name, value in given.items() if name in TUNING},
@@ -94,7 +110,7 @@ def rank(
             level=board.level,
             seed=board.seed,
         )
-        rankings = load_rankings(source, unranked=unranked, **run.reading)
+        rankings = load_rankings(apart_from(source, truth), unranked=unranked, **run.reading)
         known = None if truth is None else load_rank_truth(truth, rankings, **run.reading)
         analysis = analyse(rankings, known, chosen)
         return run.finish(analysis, page, rankings.origin, known.origin if known else Origin())

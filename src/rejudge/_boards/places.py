@@ -12,6 +12,8 @@ _DRAWS = 4_000
 _SPREADS = np.geomspace(1e-5, 3, 400)
 # Student's t has no variance with fewer degrees of freedom.
 _FEWEST_DF = 2.5
+# In standard errors: a gap that hardly any draw would reverse.
+_FAR = 3.7
 
 
 def places(standings: Standings, options: BoardOptions) -> dict[str, Ints | Floats]:
@@ -33,6 +35,7 @@ def places(standings: Standings, options: BoardOptions) -> dict[str, Ints | Floa
         covariance = standings.covariance[np.ix_(items, items)]
         widened = covariance * np.outer(widening[items], widening[items])
         draws = _plausible_scores(standings.score.value[items], widened, random)
+        _keep_sure_leads(draws, standings, items)
         cells = np.argsort(-draws, axis=1) * len(items) + np.arange(len(items))
         within = np.bincount(cells.ravel(), minlength=len(items) ** 2)
         within = within.reshape(len(items), -1).cumsum(axis=1)
@@ -46,6 +49,22 @@ def places(standings: Standings, options: BoardOptions) -> dict[str, Ints | Floa
         "probability_first": first,
         "probability_top": top,
     }
+
+
+def _keep_sure_leads(draws: Floats, standings: Standings, items: Ints) -> None:
+    """Hold an item below those that it could not pass in so many draws.
+
+    An item that never wins has a very unsure score, since it may beat all of its like or none. A
+    normal error of that size would now and then lift it above the item that always beats it.
+    """
+    order = np.argsort(standings.rank[items], kind="stable")
+    one, other = (order[place] for place in np.triu_indices(len(items), 1))
+    gap = standings.difference(items[one], items[other])
+    near = gap.value < _FAR * gap.standard_error
+    one, other = one[near], other[near]
+    sure = standings.p_value(items[one], items[other]) < 1 / _DRAWS
+    for above, below in zip(one[sure], other[sure], strict=True):
+        draws[:, below] = np.minimum(draws[:, below], draws[:, above] - 1e-9)
 
 
 def _plausible_scores(value: Floats, covariance: Floats, random: np.random.Generator) -> Floats:

@@ -1,7 +1,7 @@
 """What a kind of judgment must estimate for a leaderboard."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ import polars as pl
 
 from rejudge._data.arrays import Floats, Ints
 from rejudge._stats.estimate import Estimate
+from rejudge._stats.sums import divide
 
 # Scores this close, for their size, differ by the order in which sums were added up.
 _TIED = 1e-9
@@ -23,7 +24,8 @@ class Standings:
     questions: the prompts on which the item was judged.
     group: from 1; items of different groups cannot be compared.
     win_rate: for one item's number, every item's chance of beating it on a prompt.
-    chance: for two arrays of items, the chance that each beats the other, where a model gives it.
+    chance: for two arrays of items, the chance that each beats the other, if the score is a mean
+        of such chances.
     judged: the judges' own scores, if there is a truth. Its influence has only the prompts' rows.
     verified: the verified prompts that held the item, if `score` is corrected by them.
     """
@@ -33,7 +35,7 @@ class Standings:
     questions: Ints
     group: Ints
     win_rate: Callable[[int], Estimate]
-    chance: Callable[[Ints, Ints], Floats] | None = None
+    chance: Callable[[Ints, Ints], Estimate] | None = None
     judged: Estimate | None = None
     verified: Ints | None = None
 
@@ -58,12 +60,43 @@ class Standings:
         return np.argsort(self.rank, kind="stable")
 
     def difference(self, one: Ints, other: Ints) -> Estimate:
-        """The gap between scores, paired by prompt, with the fewer of their degrees of freedom."""
-        value, covariance = self.score.value, self.covariance
-        variance = covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]
+        """The gap between scores, paired by prompt, with the fewer of their degrees of freedom.
+
+        Where the scores are mean chances of winning, the two items' own contest decides the sign,
+        and sets a least size: the winner does no worse than the loser against anyone else.
+        """
+        value = self.score.value
         linked = np.where(self.group[one] == self.group[other], 1.0, np.nan)
+        variance = gap_variance(self.covariance, one, other) * linked
         df = np.minimum(self.df[one], self.df[other])
-        return Estimate((value[one] - value[other]) * linked, variance.clip(0) * linked, df)
+        gap = Estimate((value[one] - value[other]) * linked, variance, df)
+        if self.chance is None:
+            return gap
+        rivals = np.bincount(self.group)[self.group[one]] - 1
+        own = self.chance(one, other).linear(divide(2, rivals), -divide(1, rivals))
+
+        def ends(level: float) -> tuple[Floats, Floats]:
+            (low, high), (least, most) = gap.interval(level), own.interval(level)
+            low = np.where(least > 0, np.maximum(low, least), np.minimum(low, least))
+            high = np.where(most < 0, np.minimum(high, most), np.maximum(high, most))
+            low, high = np.where(rivals == 1, (least, most), (low, high)).clip(-1, 1)
+            return low, high
+
+        return replace(gap, ends=ends)
+
+    def p_value(self, one: Ints, other: Ints) -> Floats:
+        """Two-sided, for no difference. It agrees with the difference's interval."""
+        if self.chance is None:
+            return self.difference(one, other).test()[1]
+        chance = self.chance(one, other)
+        # Wilson's test takes the variance that an even chance would have.
+        even = divide(chance.variance, 4 * chance.value * (1 - chance.value))
+        return replace(chance, variance=even).test(0.5)[1]
+
+
+def gap_variance(covariance: Floats, one: Ints, other: Ints) -> Floats:
+    """The variance of each difference."""
+    return (covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]).clip(0)
 
 
 def ranks(score: Floats) -> Ints:

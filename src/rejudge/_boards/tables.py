@@ -11,8 +11,6 @@ from rejudge._boards.places import places
 from rejudge._boards.standings import Standings, ranks
 from rejudge._data.arrays import Floats, Ints
 from rejudge._stats.estimate import Estimate
-from rejudge._stats.intervals import clipped
-from rejudge._stats.sums import divide
 from rejudge._stats.tables import table
 
 # Differences are given for all pairs of a board up to this long, and else for near neighbours.
@@ -58,26 +56,16 @@ def _leaderboard(standings: Standings, options: BoardOptions) -> pl.DataFrame:
         .when(pl.int_range(pl.len()) == pl.len() - 1)
         .then(pl.lit("no item follows"))
     )
-    board = table(columns, options.level)[order]
-    return pl.concat([board, _leads(standings, options)], how="horizontal").with_columns(note=note)
+    board, leads = table(columns, options.level)[order], _leads(standings, options)
+    return board.hstack(leads.vstack(leads.clear(1))).with_columns(note=note)
 
 
 def _leads(standings: Standings, options: BoardOptions) -> pl.DataFrame:
-    """Each item against the next. The chance is a multiple of the gap, so that the two agree."""
+    """Each item against the next."""
     one, other = standings.order[:-1], standings.order[1:]
-    lead = standings.difference(one, other)
-    clear = pl.Series("clear_lead", lead.interval(options.level)[0], nan_to_null=True) > 0
-    if standings.chance is None:
-        return clear.to_frame()
-    chance = standings.chance(one, other)
-    # Between equals, the slope is the limit: that of the score against its own log-odds.
-    rivals = standings.group[one, None] == standings.group
-    against = standings.chance(one[:, None], np.arange(len(standings.items)))
-    steepness = np.where(rivals, against * (1 - against), 0).sum(axis=1)
-    limit = (rivals.sum(axis=1) - 1) / (4 * steepness)
-    slope = np.where(lead.value > 1e-6, divide(chance - 0.5, lead.value), limit)
-    beats = clipped(lead.linear(slope, 0.5), 0.0, 1.0)
-    return table({"beats_next": beats}, options.level).with_columns(clear)
+    low = standings.difference(one, other).interval(options.level)[0]
+    beats = {} if standings.chance is None else {"beats_next": standings.chance(one, other)}
+    return table({**beats, "clear_lead": pl.Series(low, nan_to_null=True) > 0}, options.level)
 
 
 def _differences(standings: Standings, options: BoardOptions) -> pl.DataFrame:
@@ -101,12 +89,11 @@ def _requirements(standings: Standings, options: BoardOptions) -> pl.DataFrame:
 
 
 def _pairs(standings: Standings, one: Ints, other: Ints, options: BoardOptions) -> pl.DataFrame:
-    difference = standings.difference(one, other)
     columns = {
         "item": standings.items.gather(one),
         "other": standings.items.gather(other),
-        "difference": difference,
-        "p_value": difference.test()[1],
+        "difference": standings.difference(one, other),
+        "p_value": standings.p_value(one, other),
     }
     return table(columns, options.level)
 

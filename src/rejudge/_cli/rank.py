@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import rejudge
+from rejudge._cli.board import with_board_options
 from rejudge._cli.shared import Files, TruthFile, analysis_command
 from rejudge._rankings.models.registry import METHODS, TUNING, methods_taking
 
@@ -24,6 +25,7 @@ def _users(option: str) -> str:
 
 
 @analysis_command
+@with_board_options
 def rank(
     files: Files,
     truth: TruthFile = None,

@@ -1,0 +1,179 @@
+"""One order over many questions, from the comparisons that were made. No method changes it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rejudge._boards.covariates import effects_table
+from rejudge._boards.options import BoardOptions
+from rejudge._boards.standings import Standings
+from rejudge._boards.tables import board_tables
+from rejudge._data.arrays import group_means
+from rejudge._data.rankings import RankingArrays, RankTruth
+from rejudge._rankings.board.comparisons import Comparisons
+from rejudge._rankings.board.effects import effects
+from rejudge._rankings.board.panel import Panel, has_circle
+from rejudge._rankings.board.scores import Scores
+from rejudge._rankings.board.verification import Verification
+from rejudge._rankings.groups import named_groups
+from rejudge._runtime.errors import InputError, counted, listed, quoted
+from rejudge._stats.replacement import Answers, replacement_table
+from rejudge._stats.tables import Columns
+from rejudge._stats.verified import VerifiedSample, influence_rows
+
+_MOST_FAMILIES_NAMED = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Board:
+    """What a leaderboard adds to an analysis. Its tables are built when first asked for."""
+
+    tables: Mapping[str, Callable[[], Columns | pl.DataFrame]] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    diagnostics: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+def analyse_board(rankings: RankingArrays, truth: RankTruth | None, options: BoardOptions) -> Board:
+    """The board, if it is wanted; and with reference judges, `replacement` either way."""
+    board = _board(rankings, truth, options) if options.wanted else Board()
+    if truth is None or truth.reference is None or len(truth.reference.judges) < 2:
+        return board
+    test = partial(_replacement, rankings, truth.reference, options.epsilon)
+    return replace(
+        board,
+        tables={**board.tables, "replacement": test},
+        settings={**board.settings, "epsilon": options.epsilon},
+    )
+
+
+def rank_standings(
+    rankings: RankingArrays, truth: RankTruth | None, options: BoardOptions
+) -> tuple[Standings, VerifiedSample | None, tuple[str, ...]]:
+    """The estimates, the sample that corrected them if one did, and the warnings."""
+    panel = _panel(rankings, options)
+    return _standings(panel, None if truth is None else Verification(panel, truth))
+
+
+def _board(rankings: RankingArrays, truth: RankTruth | None, options: BoardOptions) -> Board:
+    panel = _panel(rankings, options)
+    verification = None if truth is None else Verification(panel, truth)
+    standings, sample, warnings = _standings(panel, verification)
+    tables: dict[str, Callable[[], Columns | pl.DataFrame]] = {**board_tables(standings, options)}
+    if rankings.covariates:
+        true = None if verification is None else verification.made
+        tables["effects"] = lambda: effects_table(effects(panel, true))
+    diagnostics = {
+        "position_bias_removed": bool(panel.removes_position),
+        "verified_prompts": 0 if sample is None else sample.count,
+    }
+    return Board(
+        tables=tables, warnings=warnings, diagnostics=diagnostics, settings=options.settings()
+    )
+
+
+def _panel(rankings: RankingArrays, options: BoardOptions) -> Panel:
+    if np.bincount(rankings.slot_item).max() == 1:
+        raise InputError(
+            "A leaderboard needs the same items on several questions, and here no item is in"
+            " more than one. Name the column of prompts or battles with --column question=NAME,"
+            " or leave --leaderboard out: with one question, the consensus is the overall order."
+        )
+    options.check(rankings.items, rankings.covariates)
+    return Panel(rankings, options)
+
+
+def _standings(
+    panel: Panel, verification: Verification | None
+) -> tuple[Standings, VerifiedSample | None, tuple[str, ...]]:
+    questions = len(panel.rankings.questions)
+    row = (
+        influence_rows(questions, panel.items) if verification is None else verification.sample.row
+    )
+    scores = Scores(panel.strengths.value, panel.prior.linked)
+    score = panel.score(panel.strengths, panel.made, row)
+    warnings = [*_warnings(panel), *_means_warning(panel.rankings, score.value, panel.item_group)]
+    judged = verified = sample = None
+    if verification is not None:
+        assert score.influence is not None
+        judged = replace(score, influence=score.influence[: row.max() + 1])
+        if objection := verification.objection():
+            warnings.append(objection)
+        else:
+            scores, score = verification.corrected()
+            sample, verified = verification.sample, panel.questions(verification.made).astype(int)
+    contest, everyone = scores.contests(score), np.arange(panel.items)
+    standings = Standings(
+        items=panel.rankings.items,
+        score=score,
+        questions=panel.questions(panel.made).astype(int),
+        group=panel.item_group,
+        win_rate=lambda baseline: contest(everyone, np.full(panel.items, baseline)),
+        chance=contest,
+        judged=judged,
+        verified=verified,
+    )
+    return standings, sample, tuple(warnings)
+
+
+def _warnings(panel: Panel) -> Iterator[str]:
+    rankings, made = panel.rankings, panel.made
+    if panel.item_group.max() > 1:
+        groups = named_groups(rankings.items, panel.item_group)
+        yield f"The leaderboard's items fall into {groups}. The order between them is unknown."
+    for first in np.flatnonzero(np.bincount(panel.family) > 1)[:_MOST_FAMILIES_NAMED]:
+        yield (
+            f"The judges {listed(rankings.judges.filter(panel.family == first))} give nearly the"
+            " same verdicts, upsets included, so the leaderboard counts them as one. With"
+            " --opinion each has a vote."
+        )
+    if made.side.any() and not panel.removes_position and has_circle(made, panel.items):
+        yield (
+            "Too few comparisons were shown in another order to tell position from merit, so the"
+            " leaderboard keeps any position bias. Ask again with the order shuffled or reversed."
+        )
+    for name in panel.control:
+        values = rankings.covariates[name]
+        if lacking := int(np.isnan(values[made.one_row] + values[made.other_row]).sum()):
+            yield (
+                f"{quoted(name)} is missing in {counted(lacking, 'comparison')} of"
+                f" {len(made.won):,}, from which its effect is not removed."
+            )
+
+
+def _means_warning(rankings: RankingArrays, score: np.ndarray, group: np.ndarray) -> Iterator[str]:
+    """Where ranks were read from scores: the highest pair that the mean scores would reverse."""
+    if rankings.given_score is None:
+        return
+    known = ~np.isnan(rankings.given_score)
+    slots = len(rankings.slot_item)
+    by_slot = group_means(rankings.slot[known], rankings.given_score[known], slots)
+    scored = ~np.isnan(by_slot)
+    mean = group_means(rankings.slot_item[scored], by_slot[scored], len(score))
+    order = np.argsort(-score, kind="stable")
+    score, mean, group = score[order], mean[order], group[order]
+    ahead = (score[:, None] > score + 1e-9) & (group[:, None] == group)
+    for one, other in np.argwhere(ahead & (mean[:, None] < mean - 1e-9))[:1]:
+        names = [quoted(rankings.items[int(order[place])]) for place in (one, other)]
+        yield (
+            f"The mean scores give another order: {names[1]} averages {mean[other]:.3g} and"
+            f" {names[0]} {mean[one]:.3g}, although {names[0]} wins more often. This leaderboard"
+            " counts wins, whatever their size; `rejudge rate` orders by the mean score."
+        )
+
+
+def _replacement(rankings: RankingArrays, reference: RankingArrays, epsilon: float) -> Columns:
+    """An instance is a cell, and two verdicts on it either agree or do not."""
+
+    def answers(verdicts: RankingArrays) -> Answers:
+        made = Comparisons.of(verdicts)
+        return Answers(verdicts.judges, made.judge, made.key(), made.question, made.won)
+
+    verified = np.isin(rankings.question, reference.question)
+    return replacement_table(
+        answers(rankings.take(verified)), answers(reference), np.not_equal, epsilon
+    )

@@ -1,0 +1,220 @@
+"""Bradley-Terry strengths, with terms for what sways the judges.
+
+    logit P(one wins) = strength[one] - strength[other] + offset + terms @ coefficients[group]
+
+Errors come from each question's influence, so they hold whether or not the model does.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+from scipy.special import expit
+
+from rejudge._data.arrays import Floats, Ints
+from rejudge._stats.optimise import newton
+from rejudge._stats.sums import divide, totals
+
+_LONGEST_STEP = 2.0
+# The prior's standard deviation for a coefficient, in log-odds. It only keeps the fit finite.
+_COEFFICIENT_SPREAD = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Games:
+    """By game. `terms` is shaped (terms, games), and each `group` has its own coefficients.
+
+    share: the part of its cell's weight that a game has. The prior on a group's coefficients is
+        weakened to match, so that it does not grow stronger as other judges join.
+    """
+
+    one: Ints
+    other: Ints
+    won: Floats
+    weight: Floats
+    terms: Floats
+    group: Ints
+    groups: int = 1
+    offset: Floats | float = 0.0
+    share: Floats | float = 1.0
+
+    def by_pair(self, values: Floats, items: int) -> Floats:
+        """The sums for each two items, both ways round."""
+        sums = totals(values, self.one * items + self.other, items**2).reshape(items, items)
+        return sums + sums.T
+
+    def gradient(self, values: Floats, items: int, row: Ints | int = 0, rows: int = 1) -> Floats:
+        """Shaped (rows, parameters): the sums of each game's value times its design."""
+        width = items + self.groups * len(self.terms)
+        base, size = row * width, rows * width
+        sums = totals(values, base + self.one, size)
+        sums -= totals(values, base + self.other, size)
+        for number, term in enumerate(self.terms):
+            sums += totals(values * term, base + items + number * self.groups + self.group, size)
+        return sums.reshape(rows, width)
+
+    def information(self, values: Floats, items: int) -> Floats:
+        """The sum of each game's value times the outer product of its design."""
+        width = items + self.groups * len(self.terms)
+        matrix = np.empty((width, width))
+        matrix[:items, :items] = laplacian(self.by_pair(values, items))
+        for number, term in enumerate(self.terms):
+            own = slice(items + number * self.groups, items + (number + 1) * self.groups)
+            matrix[own] = self.gradient(values * term, items, self.group, self.groups)
+        matrix[:items, items:] = matrix[items:, :items].T
+        return matrix
+
+    def pooled(self, items: int) -> "Games":
+        """Games of one design as one, where there are few designs. It changes only the speed."""
+        shape = (items, items, self.groups, 3)
+        side = self.terms[0] if len(self.terms) == 1 else np.zeros(1)
+        few = (
+            len(self.terms) < 2 and np.isscalar(self.offset) and np.prod(shape) < 4 * len(self.won)
+        )
+        if not few or not (np.abs(side) == (side != 0)).all():
+            return self
+        key = ((self.one * items + self.other) * self.groups + self.group) * 3 + 1
+        key += side.astype(np.int32)
+        weight = np.bincount(key, self.weight)
+        used = np.flatnonzero(weight)
+        one, other, group, place = np.unravel_index(used, shape)
+        won = np.bincount(key, self.weight * self.won)[used] / weight[used]
+        terms = (place - 1.0)[None][: len(self.terms)]
+        return Games(one, other, won, weight[used], terms, group, self.groups)
+
+    def log_odds(self, parameters: Floats, items: int) -> Floats:
+        gap: Floats = parameters[self.one] - parameters[self.other] + self.offset
+        return gap + self.sway(parameters[items:])
+
+    def sway(self, coefficients: Floats) -> Floats | float:
+        """What the terms add to each game's log-odds."""
+        by_term = coefficients.reshape(-1, self.groups)
+        return sum(
+            (term * own[self.group] for term, own in zip(self.terms, by_term, strict=True)), 0.0
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """About one more game for each item, shared among the rivals that it met.
+
+    Without it an unbeaten item would have no finite strength, and an interval of no width.
+
+    games, chance: for each two items: the games, and the share of them that the first wins.
+    linked: 1 for two items that some chain of comparisons joins, and otherwise 0.
+    """
+
+    games: Floats
+    linked: Floats
+    chance: Floats | float = 0.5
+
+    @classmethod
+    def even(cls, played: Floats, group: Ints) -> Self:
+        share = np.nan_to_num(divide(played, played.sum(axis=1)[:, None]))
+        return cls((share + share.T) / 2, np.asarray(1.0 * (group[:, None] == group)))
+
+    def around(self, strength: Floats) -> Self:
+        """The same games, won as these strengths expect."""
+        return replace(self, chance=chances(strength))
+
+
+@dataclass(frozen=True, eq=False)
+class Strengths:
+    """`parameters` are the strengths, and then the coefficients by term and group.
+
+    inverse: of the information, the prior's included.
+    prior_root: rows whose products are the variance that the prior adds to the gradient.
+    """
+
+    games: Games
+    items: int
+    parameters: Floats
+    inverse: Floats
+    prior_root: Floats
+
+    @property
+    def value(self) -> Floats:
+        return self.parameters[: self.items]
+
+    @property
+    def coefficients(self) -> Floats:
+        return self.parameters[self.items :]
+
+    def influence(self, question: Ints, spare: Ints, row: Ints, rows: int, slope: Floats) -> Floats:
+        """The influence on `slope @ parameters`: each row's, and then the prior's.
+
+        `question` is by game. By question, `spare` is its number of items less one, and `row` its
+        row. A question pulls the fit towards itself and so hides part of its residual, which is
+        enlarged to make up for that.
+        """
+        games, items = self.games, self.items
+        chance = expit(games.log_odds(self.parameters, items))
+        own = self.inverse[:items, :items]
+        gap_variance = (own.diagonal()[:, None] + own.diagonal() - 2 * own)[games.one, games.other]
+        pull = totals(games.weight * chance * (1 - chance) * gap_variance, question, len(spare))
+        enlarged = 1 / np.sqrt(1 - np.minimum(pull / np.maximum(spare, 1), 0.9))
+        residual = games.weight * (games.won - chance) * enlarged[question]
+        gradients = games.gradient(residual, items, row[question], rows + len(self.prior_root))
+        gradients[rows:] = self.prior_root
+        return gradients @ (self.inverse @ slope.T)
+
+
+def fit_strengths(games: Games, prior: Prior) -> Strengths:
+    """The most probable parameters."""
+    items = len(prior.games)
+    pooled = games.pooled(items)
+    precision = np.zeros(0)
+    if len(games.terms):
+        share = totals(np.broadcast_to(games.share, len(games.won)), games.group, games.groups)
+        share /= np.maximum(np.bincount(games.group, minlength=games.groups), 1)
+        precision = (
+            np.tile(np.where(share > 0, share, 1), len(games.terms)) / _COEFFICIENT_SPREAD**2
+        )
+
+    def of_prior(by_pair: Floats) -> Floats:
+        matrix = np.diag(np.append(np.zeros(items), precision))
+        # Each group's mean is free; adding `linked` pins it at zero and changes nothing else.
+        matrix[:items, :items] = laplacian(prior.games * by_pair) + prior.linked
+        return matrix
+
+    def gradient_and_information(point: Floats) -> tuple[Floats, Floats]:
+        chance, between = expit(pooled.log_odds(point, items)), chances(point[:items])
+        gradient = pooled.gradient(pooled.weight * (pooled.won - chance), items)[0]
+        gradient[:items] += (prior.games * (prior.chance - between)).sum(axis=1)
+        gradient[items:] -= precision * point[items:]
+        information = pooled.information(pooled.weight * chance * (1 - chance), items)
+        return gradient, information + of_prior(between * between.T)
+
+    def derivatives(point: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
+        gradient, information = gradient_and_information(point)
+        return gradient, partial(np.linalg.solve, information)
+
+    start = np.zeros(items + len(precision))
+    point, _ = newton(derivatives, start, tolerance=1e-6, longest_step=_LONGEST_STEP)
+    inverse = np.asarray(np.linalg.inv(gradient_and_information(point)[1]), dtype=np.float64)
+    between = chances(point[:items])
+    root = np.linalg.cholesky(of_prior((between**2 + between.T**2) / 2)).T
+    return Strengths(games, items, point, inverse, np.asarray(root, dtype=np.float64))
+
+
+def unexplained(games: Games, prior: Prior) -> Floats:
+    """By term: its weighted sum of squares that no strengths could mimic, over all groups."""
+    items = len(prior.games)
+    whole = replace(games, group=np.zeros_like(games.group), groups=1)
+    matrix = whole.information(games.weight, items)
+    across = matrix[:items, items:]
+    own = matrix[:items, :items] + prior.linked + 1e-9 * laplacian(prior.games)
+    left: Floats = matrix.diagonal()[items:] - (across * np.linalg.solve(own, across)).sum(axis=0)
+    return left
+
+
+def chances(strength: Floats) -> Floats:
+    """The chance that each item beats each other."""
+    return expit(strength[:, None] - strength)
+
+
+def laplacian(weight: Floats) -> Floats:
+    """The matrix whose quadratic form sums each pair's weight times its squared difference."""
+    return np.asarray(np.diag(weight.sum(axis=1)) - weight)

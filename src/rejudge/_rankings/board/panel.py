@@ -1,0 +1,142 @@
+"""The judges' comparisons as games: who counts how much, and what may sway them."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from rejudge._boards.covariates import Step
+from rejudge._boards.options import BoardOptions
+from rejudge._data.arrays import Floats, Ints, group_means
+from rejudge._data.rankings import RankingArrays
+from rejudge._rankings.board.bradley_terry import (
+    Games,
+    Prior,
+    Strengths,
+    fit_strengths,
+    unexplained,
+)
+from rejudge._rankings.board.comparisons import Comparisons
+from rejudge._rankings.board.copies import families
+from rejudge._rankings.board.scores import Scores, as_chance
+from rejudge._rankings.groups import Groups
+from rejudge._runtime.errors import InputError, quoted
+from rejudge._stats.clustered import effective_count
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.sums import totals
+
+# A judge has coefficients of their own from this many comparisons, and this share of them all.
+# The rest, who could not move the board one by one, share theirs.
+_FEWEST_OWN, _LEAST_OWN_SHARE = 20, 0.005
+# A comparison shown against the usual order adds about 4 to the squares that identify the bias.
+# This is three of them, or ten that are shuffled.
+_LEAST_POSITION_SQUARES = 10.0
+_ROUNDING = 1e-6
+
+
+class Panel:
+    """`own` lists the judges with coefficients of their own; the others form the last group."""
+
+    def __init__(self, rankings: RankingArrays, options: BoardOptions) -> None:
+        self.rankings = rankings
+        self.control = options.control
+        self.items, judges = len(rankings.items), len(rankings.judges)
+        made = Comparisons.of(rankings)
+        self.family = np.arange(judges) if options.opinion else families(made, judges, self.items)
+        copied = (self.family != np.arange(judges)).any()
+        self.made = made.shared(self.family[made.judge]) if copied else made
+        count = np.bincount(made.judge, minlength=judges)
+        self.own = np.flatnonzero(count >= max(_FEWEST_OWN, _LEAST_OWN_SHARE * count.sum()))
+        self.judge_group = np.full(judges, len(self.own), dtype=np.int32)
+        self.judge_group[self.own] = np.arange(len(self.own))
+        self.item_group = Groups.across_questions(rankings).number
+        played = games(self.made).by_pair(self.made.weight, self.items)
+        self.prior = Prior.even(played, self.item_group)
+
+    @cached_property
+    def removes_position(self) -> bool:
+        return self.shows_position(self.made)
+
+    @cached_property
+    def strengths(self) -> Strengths:
+        made = self.made
+        terms = [self.steps(name, made) for name in self.control]
+        for name, term in zip(self.control, terms, strict=True):
+            if not self.shows(term, made):
+                raise InputError(
+                    f"--control {quoted(name)} cannot be told from the items' merit: it does not"
+                    " vary between an item's answers. Leave it out."
+                )
+        terms += [made.side] if self.removes_position else []
+        group = self.judge_group[made.judge]
+        grouped = replace(games(made, *terms), group=group, groups=int(group.max()) + 1)
+        return fit_strengths(replace(grouped, share=made.weight / made.size), self.prior)
+
+    def shows_position(self, made: Comparisons) -> bool:
+        """Whether these comparisons tell position from merit: no one order explains them."""
+        if not made.side.any():
+            return False
+        left = unexplained(games(made, made.side).pooled(self.items), self.prior)[0]
+        # In a list, neighbours are less than a whole side apart.
+        typical = made.weight @ made.side**2 / (made.weight @ (made.side != 0))
+        return left / typical >= _LEAST_POSITION_SQUARES and has_circle(made, self.items)
+
+    def shows(self, term: Floats, made: Comparisons) -> bool:
+        """Whether this term varies in a way that the items' strengths cannot mimic."""
+        left = unexplained(games(made, term), self.prior)[0]
+        return bool(left > _ROUNDING * (made.weight @ term**2))
+
+    def step(self, covariate: str) -> Step:
+        return Step.of(self.rankings.covariates[covariate])
+
+    def steps(self, covariate: str, made: Comparisons, *, by_slot: bool = False) -> Floats:
+        """By comparison: the covariate's gap. `by_slot` serves others' verdicts on the answers."""
+        values, between = self.rankings.covariates[covariate], self.step(covariate).between
+        if not by_slot:
+            return between(values[made.one_row], values[made.other_row])
+        known = ~np.isnan(values)
+        values = group_means(self.rankings.slot[known], values[known], len(self.rankings.slot_item))
+        return between(values[made.one_slot], values[made.other_slot])
+
+    def influence(self, fit: Strengths, made: Comparisons, row: Ints, slope: Floats) -> Floats:
+        """On `slope @ parameters`, for a fit to these comparisons. `row` is by question."""
+        start = self.rankings.slot_start
+        spare = np.add.reduceat(made.slots(start[-1]), start[:-1], dtype=np.int64) - 1
+        return fit.influence(made.question, spare, row, int(row.max()) + 1, slope)
+
+    def score(
+        self, fit: Strengths, made: Comparisons, row: Ints, weight: Floats | None = None
+    ) -> Estimate:
+        """The scores of a fit to these comparisons. `row` and `weight` are by question."""
+        scores = Scores(fit.value, self.prior.linked)
+        slope = np.pad(scores.slope(), ((0, 0), (0, len(fit.coefficients))))
+        questions = self.questions(made, weight)
+        if weight is not None:
+            questions = np.nan_to_num(effective_count(questions, self.questions(made, weight**2)))
+        df = np.maximum(questions - 1, 1)
+        return as_chance(scores.value(), self.influence(fit, made, row, slope), df)
+
+    def questions(self, made: Comparisons, weight: Floats | None = None) -> Floats:
+        """By item: the questions on which it was compared, or the sum of their weights."""
+        start = self.rankings.slot_start
+        compared = made.slots(start[-1])
+        counted = compared if weight is None else compared * np.repeat(weight, np.diff(start))
+        return totals(counted, self.rankings.slot_item, self.items)
+
+
+def games(made: Comparisons, *terms: Floats) -> Games:
+    """With one set of coefficients for all judges."""
+    stacked = np.array(terms).reshape(len(terms), len(made.won))
+    return Games(made.one, made.other, made.won, made.weight, stacked, np.zeros_like(made.one))
+
+
+def has_circle(made: Comparisons, items: int) -> bool:
+    """Whether no one order of the items agrees with every order shown."""
+    before = np.zeros((items, items), dtype=np.bool_)
+    first = np.where(made.side > 0, made.one * items + made.other, made.other * items + made.one)
+    before.ravel()[first[made.side != 0]] = True
+    earlier, left = before.sum(axis=0), np.ones(items, dtype=np.bool_)
+    while (leading := left & (earlier == 0)).any():
+        earlier -= before[leading].sum(axis=0)
+        left &= ~leading
+    return bool(left.any())

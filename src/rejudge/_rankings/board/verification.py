@@ -1,0 +1,126 @@
+"""The scores that the truth would give on every question, from its verdicts on some."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from rejudge._data.arrays import Floats, Ints, group_means
+from rejudge._data.rankings import RankTruth
+from rejudge._rankings.board.bradley_terry import Strengths, fit_strengths
+from rejudge._rankings.board.comparisons import Comparisons, true_verdicts
+from rejudge._rankings.board.panel import Panel, games
+from rejudge._rankings.board.scores import Scores, as_chance
+from rejudge._runtime.errors import quoted
+from rejudge._stats.correction import Prediction, correct
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.sums import divide, totals
+from rejudge._stats.verified import VerifiedSample
+
+_MOST_PREDICTORS = 8
+_MOST_ITEMS_CHECKED = 20
+
+
+class Verification:
+    """`made` are the truth's comparisons, weighted inversely to their chance of being drawn."""
+
+    def __init__(self, panel: Panel, truth: RankTruth) -> None:
+        self._panel, self._truth = panel, truth
+        made = Comparisons.of(true_verdicts(panel.rankings, truth))
+        made = made.take(panel.item_group[made.one] == panel.item_group[made.other])
+        known = np.bincount(made.question, minlength=len(panel.rankings.questions)) > 0
+        self.sample = VerifiedSample(known, truth.sampled, panel.items)
+        self.made = self._weighted(made)
+
+    def objection(self) -> str | None:
+        """Why the truth cannot correct the board, or None."""
+        item, rank = self._panel.rankings.slot_item, self._truth.rank
+        known = ~np.isnan(rank)
+        usual = group_means(item[known], rank[known], self._panel.items)
+        general = self._truth.reference is None and self.sample.known.all()
+        if general and (rank[known] == usual[item[known]]).all():
+            return (
+                "The truth gives every question the same order, and so is no sample of verdicts."
+                " The leaderboard is not corrected by it."
+            )
+        return self.sample.objection(self._features(), "prompt")
+
+    def corrected(self) -> tuple[Scores, Estimate]:
+        """The strengths, and their scores."""
+        panel, made, sample = self._panel, self.made, self.sample
+        terms = [panel.steps(name, made, by_slot=True) for name in panel.control]
+        fit = fit_strengths(games(made, *terms), panel.prior.around(panel.strengths.value))
+        alone = panel.score(fit, made, self._verified_row, sample.weight)
+        found = correct(alone, list(self._predictions()), sample).estimate
+        assert found.influence is not None
+        scores = Scores(fit.value, panel.prior.linked).towards(found.value)
+        return scores, as_chance(scores.value(), found.influence, found.df)
+
+    @cached_property
+    def _verified_row(self) -> Ints:
+        return np.where(self.sample.known, self.sample.row, 0)
+
+    def _weighted(self, made: Comparisons) -> Comparisons:
+        return replace(made, weight=made.weight * self.sample.weight[made.question])
+
+    def _predictions(self) -> Iterator[Prediction]:
+        """The panel's, and then the busiest judges' own."""
+        panel = self._panel
+        yield self._prediction(np.arange(len(panel.made.won)), panel.made.weight)
+        voice = panel.family[panel.made.judge]
+        count = np.bincount(voice)
+        apart = np.unique(panel.family[panel.own])
+        if np.count_nonzero(count) > 1:
+            for family in apart[np.argsort(-count[apart], kind="stable")][:_MOST_PREDICTORS]:
+                own = np.flatnonzero(voice == family)
+                yield self._prediction(own, panel.made.take(own).shared(voice[own]).weight)
+
+    def _prediction(self, index: Ints, weight: Floats) -> Prediction:
+        """From some of the judges' comparisons. What sways them stays at the panel's estimate."""
+        panel = self._panel
+        made, offset = replace(panel.made.take(index), weight=weight), self._sway[index]
+        checked = self._checked[index]
+        part = self._weighted(made.take(checked))
+        return Prediction(
+            panel.score(self._fit(made, offset), made, self.sample.row),
+            panel.score(self._fit(part, offset[checked]), part, self._verified_row),
+        )
+
+    def _fit(self, made: Comparisons, offset: Floats) -> Strengths:
+        prior = self._panel.prior.around(self._panel.strengths.value)
+        return fit_strengths(replace(games(made), offset=offset), prior)
+
+    @cached_property
+    def _sway(self) -> Floats:
+        fit = self._panel.strengths
+        return np.broadcast_to(fit.games.sway(fit.coefficients), len(fit.games.won))
+
+    @cached_property
+    def _checked(self) -> np.ndarray:
+        """By comparison of the judges: whether the truth has a verdict on its cell."""
+        return np.isin(self._panel.made.key(), self.made.key())
+
+    def _features(self) -> Iterator[tuple[str, Floats]]:
+        panel, made, count = self._panel, self._panel.made, len(self.sample.known)
+        whole = totals(made.weight, made.question, count)
+
+        def mean(values: np.ndarray) -> Floats:
+            return divide(totals(made.weight * values, made.question, count), whole)
+
+        cell, fit = made.cell(), panel.strengths
+        usual = group_means(cell, made.won, cell[-1] + 1)[cell]
+        yield "how much the judges disagree", mean((made.won - usual) ** 2)
+        yield "how often the judges call a tie", mean(made.won == 0.5)
+        expected = expit(fit.value[made.one] - fit.value[made.other])
+        yield "how often the judges prefer the weaker item", mean((made.won - expected) ** 2)
+        yield "which side the judges prefer", mean((made.won - 0.5) * made.side)
+        for name in panel.rankings.covariates:
+            yield f"the gap in {quoted(name)}", mean(np.minimum(abs(panel.steps(name, made)), 3))
+        busiest = np.argsort(-panel.questions(made), kind="stable")[:_MOST_ITEMS_CHECKED]
+        for item in busiest.tolist():
+            name = quoted(panel.rankings.items[item])
+            sign = 1.0 * (made.one == item) - (made.other == item)
+            yield f"how often {name} is compared", mean(sign != 0)
+            yield f"how often the judges prefer {name}", mean(sign * (made.won - 0.5))

@@ -1,0 +1,57 @@
+"""Whether a judge could stand in for the reference judges."""
+
+import polars as pl
+
+from rejudge._data.analysis import Analysis
+from rejudge._report.page import Section, Table
+from rejudge._report.words import estimate
+from rejudge._runtime.errors import listed, quoted
+
+_HEADING = "Who could replace the reference judges"
+_MOST_VARIABLES = 6
+
+
+def replacement_sections(analysis: Analysis) -> list[Section]:
+    """One section, if anyone could be tested."""
+    if "replacement" not in analysis.tables:
+        return []
+    tested = _best_first(analysis).drop_nulls("passes")
+    if not tested.height:
+        return []
+    parts = tested.partition_by("variable") if "variable" in tested.columns else [tested]
+    found = [_finding(part, analysis.settings["epsilon"]) for part in parts[:_MOST_VARIABLES]]
+    table = Table("Replacement test", tested.drop("note"), name="replacement")
+    return [Section(_HEADING, found, table=table)]
+
+
+def replacement_details(analysis: Analysis) -> list[Table]:
+    """The whole table, for the report."""
+    if "replacement" not in analysis.tables:
+        return []
+    caption = (
+        "Each reference judge is left out in turn. Advantage is how often the judge is at least as"
+        " close to the others as that one is. The winning rate is the share of them whose lead is"
+        f" shown to be under {analysis.settings['epsilon']:g}, and a half passes."
+    )
+    return [Table("Replacement test", _best_first(analysis), caption, "replacement")]
+
+
+def _best_first(analysis: Analysis) -> pl.DataFrame:
+    frame = analysis.tables["replacement"]
+    order = [name for name in ("variable", "advantage") if name in frame.columns]
+    descending = [name == "advantage" for name in order]
+    return frame.sort(order, descending=descending, nulls_last=True, maintain_order=True)
+
+
+def _finding(tested: pl.DataFrame, epsilon: float) -> str:
+    passing, best = tested.filter("passes")["judge"], tested.row(0, named=True)
+    on = f" on {quoted(best['variable'])}" if "variable" in best else ""
+    who = f"{listed(passing, len(passing))} could" if len(passing) else "No judge is shown fit to"
+    share = estimate(
+        best["advantage"], best["advantage_low"], best["advantage_high"], as_percent=True
+    )
+    return (
+        f"{who} replace a reference judge{on}, allowing those a lead of {epsilon:g}."
+        f" {quoted(best['judge'])} is at least as close to the others as one of them is, {share} of"
+        " the time."
+    )

@@ -1,0 +1,238 @@
+"""One leaderboard in sentences, a chart and a short table."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from rejudge._boards.covariates import DOUBLING, TRUTH
+from rejudge._report import charts
+from rejudge._report.page import ANSWER, Chart, Section, Table
+from rejudge._report.words import estimate, number, percent
+from rejudge._runtime.errors import counted, listed, quoted
+
+_MOST_NAMED, _MOST_LEADS, _MOST_DRAWN = 10, 4, 40
+_MOST_COVARIATES, _MOST_MISPLACED = 3, 3
+_BRIEF = "^(item|rank.*|score.*|judged_score|win_rate.*|clear_lead|group)$"
+
+
+@dataclass(frozen=True)
+class Words:
+    """How one kind of judgment speaks of its score."""
+
+    score: str
+    axis: str
+    effect: str
+    is_chance: bool
+
+
+@dataclass(frozen=True)
+class View:
+    """One leaderboard: the only one, or one variable's."""
+
+    tables: Mapping[str, pl.DataFrame]
+    settings: Mapping[str, Any]
+    words: Words
+    variable: str | None
+
+    def board(self) -> Section:
+        board = self.tables["leaderboard"]
+        found = [self._order(), *self._leader(), *self._leads(), *self._baseline()]
+        found += [self._basis(), *self._misplaced()]
+        suffix = "" if self.variable is None else f": {self.variable}"
+        caption = (
+            "Intervals take the prompts as the sample. Neighbours can differ although their"
+            " intervals overlap; the table tests each pair."
+        )
+        if board.height > _MOST_DRAWN:
+            caption += f" The first {_MOST_DRAWN} of {board.height:,} items are shown."
+        chart = Chart(f"leaderboard{suffix}", f"The leaderboard{suffix}", caption, self._chart)
+        brief = without_one_group(board.select(_BRIEF))
+        return Section(
+            ANSWER + suffix, found, chart, Table("Leaderboard", brief, name="leaderboard")
+        )
+
+    def requirements(self) -> Iterator[str]:
+        for row in self.tables.get("requirements", pl.DataFrame()).iter_rows(named=True):
+            by = f" by more than {row['margin']:g}" if row["margin"] > 0 else ""
+            claim = f"is ahead of {quoted(row['other'])}{by}"
+            if row["margin"] < 0:
+                claim = f"is less than {-row['margin']:g} behind {quoted(row['other'])}"
+            gap = f"The difference in score is {_said(row, 'difference')}."
+            yield (
+                f"{'Shown' if row['met'] else 'Not shown'}{self._on}: {quoted(row['item'])}"
+                f" {claim}. {'They cannot be compared.' if row['difference'] is None else gap}"
+            )
+
+    def effects(self) -> Iterator[str]:
+        if "effects" not in self.tables:
+            return
+        effects = self.tables["effects"].drop_nulls("effect")
+        for rows in effects.partition_by("covariate")[:_MOST_COVARIATES]:
+            name, per = rows["covariate"][0], rows["per"][0]
+            judges = rows.filter(pl.col("judge") != TRUTH).sort("effect", maintain_order=True)
+            ends = judges[[0, -1]] if judges.height > 1 else judges
+            said = ", up to ".join(
+                f"{self._change(row, 'effect')} with {quoted(row['judge'])}"
+                for row in ends.iter_rows(named=True)
+            )
+            for row in rows.filter(judge=TRUTH).iter_rows(named=True):
+                said += f"{', and ' if said else ''}{self._change(row, 'effect')} with the truth"
+            step = f"Twice the {quoted(name)}" if per == DOUBLING else f"A {per} of {quoted(name)}"
+            action = f"That may be merit; --control {name} removes it."
+            if name in self.settings.get("control", ()):
+                action = "The leaderboard has that removed."
+            yield (f"{step} changes {self.words.effect}{self._on} by {said}. {action}")
+
+    @property
+    def _on(self) -> str:
+        return "" if self.variable is None else f" on {quoted(self.variable)}"
+
+    @property
+    def _corrected(self) -> bool:
+        return "misplaced" in self.tables and self.tables["misplaced"].height > 0
+
+    def _order(self) -> str:
+        board = self.tables["leaderboard"]
+        opening = "Corrected by the truth" if self._corrected else "As these judges see it"
+        if board["group"].n_unique() > 1:
+            opening += (
+                ", there is no single order. In the largest group of items that were compared"
+            )
+            board = board.filter(group=1)
+        if board.height == 1:
+            row = board.row(0, named=True)
+            return f"{opening}, {quoted(row['item'])} has a score of {self._score(row)}."
+        if board["rank"].n_unique() == 1:
+            return f"{opening}, there is a tie between {listed(board['item'], board.height)}."
+        shown = board.head(_MOST_NAMED).group_by("rank", maintain_order=True).agg("item")
+        order = " > ".join(" = ".join(quoted(item, 40) for item in tied) for tied in shown["item"])
+        rest = f", then {board.height - _MOST_NAMED:,} more" if board.height > _MOST_NAMED else ""
+        return f"{opening}, the order is {order}{rest}."
+
+    def _leader(self) -> Iterator[str]:
+        board = self.tables["leaderboard"]
+        top = board.row(0, named=True)
+        if board.height > 1 and top["probability_first"] is not None and board["rank"][1] > 1:
+            chance = top["probability_first"]
+            # Probabilities come from draws, which cannot show that anything is certain.
+            sure = "over 99.9%" if chance > 0.999 else percent(chance)
+            score = self.words.score
+            if board.height == 2:
+                score = score.replace("a rival picked at random", "its rival")
+            yield (
+                f"{quoted(top['item'])} is {'the best' if self._corrected else 'their favourite'}"
+                f" with a probability of {sure}. Its {score} is {self._score(top)}."
+            )
+
+    def _leads(self) -> Iterator[str]:
+        board = self.tables["leaderboard"]
+        pairs = board.with_columns(next=pl.col("item").shift(-1)).drop_nulls("clear_lead")
+        clear = pairs.filter("clear_lead")
+        if not pairs.height:
+            return
+        if not clear.height:
+            yield "No item is clearly ahead of the next: other prompts could reverse them."
+        elif clear.height == pairs.height:
+            yield "Every item is clearly ahead of the next."
+        else:
+            leads = [
+                f"{quoted(item, 40)} over {quoted(other, 40)}"
+                for item, other in clear.head(_MOST_LEADS).select("item", "next").rows()
+            ]
+            leads += [f"and {clear.height - _MOST_LEADS:,} more"] * (clear.height > _MOST_LEADS)
+            yield (
+                f"Of {counted(pairs.height, 'pair')} of neighbours, {clear.height:,} really"
+                f" {'differs' if clear.height == 1 else 'differ'}: {', '.join(leads)}. Other"
+                " prompts could reverse the rest."
+            )
+
+    def _baseline(self) -> Iterator[str]:
+        board = self.tables["leaderboard"]
+        if "win_rate" not in board.columns:
+            return
+        name = quoted(self.settings["baseline"])
+        ahead = [
+            f"{quoted(row['item'], 40)} in {_said(row, 'win_rate', as_percent=True)}"
+            for row in board.filter(pl.col("win_rate_low") > 0.5).iter_rows(named=True)
+        ]
+        if not ahead:
+            yield f"No item clearly beats the baseline {name} on most prompts."
+        else:
+            rest = f", and by {len(ahead) - _MOST_LEADS:,} more" if ahead[_MOST_LEADS:] else ""
+            named = " and by ".join(ahead[:_MOST_LEADS])
+            yield f"The baseline {name} is clearly beaten by {named} of prompts{rest}."
+
+    def _basis(self) -> str:
+        board, control = self.tables["leaderboard"], self.settings.get("control")
+        removed = f" The effect of {listed(control)} is removed." if control else ""
+        if self._corrected:
+            fewest, most = board["verified"].sort()[[0, -1]]
+            count = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+            return (
+                f"These are estimates of the truth on all prompts, from the judges and from {count}"
+                f" verified prompts an item.{removed}"
+            )
+        if self.settings.get("opinion"):
+            return f"This is what these judges prefer.{removed}"
+        return (
+            f"This is what these judges prefer, which may not be the truth.{removed} To correct it,"
+            " have people verify a random sample of 20 or more prompts, and give that as --truth."
+        )
+
+    def _misplaced(self) -> Iterator[str]:
+        if not self._corrected or self.tables["misplaced"].height < 2:
+            return
+        misplaced = self.tables["misplaced"].drop_nulls("overrated")
+        clear = misplaced.filter("clear")
+        named = [
+            f"{quoted(row['item'], 40)}, {'over' if row['overrated'] > 0 else 'under'}rated by"
+            f" {self._size(row['overrated'])} (rank {row['judged_rank']} for them, {row['rank']}"
+            " once corrected)"
+            for row in (clear if clear.height else misplaced[:1])
+            .head(_MOST_MISPLACED)
+            .iter_rows(named=True)
+        ]
+        if clear.height:
+            yield f"The judges misplace these most: {'; '.join(named)}."
+        elif named:
+            yield f"The judges misplace no item beyond doubt. The furthest off is {named[0]}."
+
+    def _chart(self) -> Any:
+        board = self.tables["leaderboard"].head(_MOST_DRAWN)
+        draw = partial(
+            charts.intervals,
+            label="item",
+            value="score",
+            title=self.words.axis,
+            number_format="~%" if self.words.is_chance else None,
+        )
+        if not self._corrected:
+            return draw(board.select("item", "^score.*$"))
+        corrected = board.select("item", "^score.*$", basis=pl.lit("Corrected by the truth"))
+        judged = board.select("item", score="judged_score", basis=pl.lit("The judges' own"))
+        return draw(pl.concat([corrected, judged], how="diagonal"), colour="basis")
+
+    def _score(self, row: Mapping[str, Any]) -> str:
+        return _said(row, "score", as_percent=self.words.is_chance)
+
+    def _size(self, change: float) -> str:
+        return f"{100 * abs(change):.1f} points" if self.words.is_chance else number(abs(change))
+
+    def _change(self, row: Mapping[str, Any], name: str) -> str:
+        value, low, high = (row[name + end] for end in ("", "_low", "_high"))
+        if not self.words.is_chance or low is None:
+            return estimate(value, low, high)
+        return f"{100 * value:+.0f} points ({100 * low:+.0f} to {100 * high:+.0f})"
+
+
+def _said(row: Mapping[str, Any], name: str, *, as_percent: bool = False) -> str:
+    return estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], as_percent=as_percent)
+
+
+def without_one_group(frame: pl.DataFrame) -> pl.DataFrame:
+    if "group" in frame.columns and (frame["group"] == 1).all():
+        return frame.drop("group", "note", strict=False)
+    return frame
