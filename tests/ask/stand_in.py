@@ -107,7 +107,9 @@ class StandIn(ThreadingHTTPServer):
         self.calls, self.lock, self.now, self.most_at_once = [], threading.Lock(), 0, 0
 
     def process_request_thread(self, request, address):
-        with suppress(ConnectionError):  # a client that was killed, or timed out
+        with suppress(
+            ConnectionError, json.JSONDecodeError
+        ):  # a client that was killed, or timed out
             self.finish_request(request, address)
         self.shutdown_request(request)
 

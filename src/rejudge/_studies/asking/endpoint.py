@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
+from functools import cache
 from typing import Annotated, Any
 
 import openai
@@ -100,6 +101,12 @@ def read_key(model: ModelSettings) -> str:
     return key
 
 
+@cache
+def _certificates() -> ssl.SSLContext:
+    """The system's, or those in SSL_CERT_FILE. Loading them for each client would be slow."""
+    return ssl.create_default_context()
+
+
 class Endpoint:
     """A model on its server."""
 
@@ -107,7 +114,6 @@ class Endpoint:
         self.model = model
         self._address = f"{model.base_url.rstrip('/')}/chat/completions"
         self._key = read_key(model)
-        self._certificates = ssl.create_default_context()
         # Ollama knows only this name. A server that wants the newer one says so, while one that
         # does not know a name ignores it, and would leave the cost without a bound.
         self._limit_name = "max_tokens"
@@ -120,7 +126,7 @@ class Endpoint:
         http = openai.DefaultAsyncHttpxClient(
             trust_env=False,
             follow_redirects=False,
-            verify=self._certificates,
+            verify=_certificates(),
             event_hooks={"request": [self._set_headers]},
         )
         return openai.AsyncOpenAI(
