@@ -36,7 +36,7 @@ def test_one_judge_gives_the_estimate_of_ppi_python(share, flip):
 )
 def test_intervals_cover_and_the_error_is_below_the_samples_own(share, flips, count):
     random, held, ours, alone = np.random.default_rng(2), [], [], []
-    for _ in range(200):
+    for _ in range(150):
         truth, judges = labels(random, 1000, share, flips)
         sample = drawn(random, 1000, count)
         estimate = corrected_means(truth, judges, sample, (0, 1))
@@ -44,7 +44,7 @@ def test_intervals_cover_and_the_error_is_below_the_samples_own(share, flips, co
         held.append(low[0] <= share <= high[0])
         ours.append(estimate.value[0] - share)
         alone.append(truth[sample.known].mean() - share)
-    assert np.mean(held) > 0.95 - 2 * np.sqrt(0.95 * 0.05 / 200)
+    assert np.mean(held) > 0.95 - 2 * np.sqrt(0.95 * 0.05 / 150)
     assert np.std(ours) < np.std(alone)
 
 

@@ -18,8 +18,8 @@ _INFORMATIVE = 0.1
 def families(comparisons: Comparisons, judges: int, items: int) -> Ints:
     """By judge: the number of the first judge of their family.
 
-    Judges who are right agree too. So those who are only close are joined if, measured against the
-    other judges, the mistakes that they share outweigh their own.
+    Judges who are right agree too. So those who are only close are joined if the other judges show
+    that they share their mistakes.
     """
     family = np.arange(judges)
     count = np.bincount(comparisons.judge, minlength=judges)
@@ -37,10 +37,20 @@ def families(comparisons: Comparisons, judges: int, items: int) -> Ints:
         within = _mean(correlation[np.ix_(inside, inside)])
         among = _mean(correlation[np.ix_(outside, outside)])
         across = _mean(correlation[np.ix_(inside, outside)])
-        if among > _INFORMATIVE and within - max(across, 0) ** 2 / among > 1 - within:
+        if among > _INFORMATIVE and _share_mistakes(within, across, among):
             same[inside] = first
     family[busy] = busy[same]
     return family
+
+
+def _share_mistakes(within: float, across: float, among: float) -> bool:
+    """From the mean correlations within a group, with the other judges, and among those.
+
+    A group that agrees by being right is closer to the others than they are to each other.
+    """
+    if_right, if_copies = np.sqrt(max(within, 0) * among), among
+    shared = within - max(across, 0) ** 2 / among
+    return bool(shared > 1 - within and across < (if_right + if_copies) / 2)
 
 
 def _likeness(
