@@ -6,18 +6,26 @@ from typing import Any
 
 import polars as pl
 
+from rejudge._data.analysis import Analysis
+
 
 @dataclass(frozen=True)
 class Table:
     """A frame to show. Renderers cut it to a few rows, and fold `x_low` and `x_high` into `x`.
 
-    name: the result's table that holds every row, for the line that says so.
+    name: the result's table that holds every row. In a section, the report can save it.
+    percent: the columns that hold shares, to be shown as percentages.
+    printed: the most rows that the terminal and a notebook show.
+    total: the number of rows, where `frame` holds only the first of them.
     """
 
     title: str
     frame: pl.DataFrame
     caption: str = ""
     name: str = ""
+    percent: Sequence[str] = ()
+    printed: int = 12
+    total: int | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,7 @@ class Chart:
 
 
 ANSWER, TRUST, NEXT = "The answer", "Whom to trust", "What to do next"
+STATISTICS = "The statistics"
 
 
 @dataclass(frozen=True)
@@ -38,7 +47,7 @@ class Section:
     """One of the reader's questions: a sentence or two in plain words, and one picture.
 
     heading: usually ANSWER, TRUST or NEXT.
-    table: a small one. The terminal shows it in the chart's place, and the report under the chart.
+    table: a small one. The terminal shows it in the chart's place, and the report beside it.
     """
 
     heading: str
@@ -56,6 +65,7 @@ class Page:
     findings: further sentences, for those who want the statistics.
     highlights: further small tables that the terminal shows.
     details: the further charts and tables of the report, which can be costly to gather.
+    source: what the page describes. The result fills it in, for the study's words and for saving.
     """
 
     title: str
@@ -64,6 +74,7 @@ class Page:
     highlights: Sequence[Table]
     details: Callable[[], tuple[Sequence[Chart], Sequence[Table]]]
     sections: Sequence[Section] = ()
+    source: Analysis | None = None
 
     def all_findings(self) -> list[str]:
         """The sections' sentences, and then the further ones."""
