@@ -3,6 +3,8 @@
 import zipfile
 from itertools import combinations
 
+import numpy as np
+import polars as pl
 import pytest
 from command_line import run
 from readers.judgments import orders, refusal, said, sets
@@ -105,6 +107,16 @@ def test_top_lists_are_asked_about_and_subsets_are_not(file):
     assert rejudge.rank(tops, method="borda", unranked="last").consensus["item"][0] == "a"
     rows = [f"j{n},{' > '.join(some)}" for n, some in enumerate(combinations("abcde", 3))]
     assert not load_rankings(file("judge,ranking", *rows)).origin.warnings
+
+
+def test_top_lists_show_in_many_questions_with_few_judges():
+    random = np.random.default_rng(0)
+    seen = np.argsort(random.normal(size=(40, 1, 8)) + random.normal(size=(40, 4, 8)))
+    question, judge, rank = np.indices((40, 4, 4)).reshape(3, -1)
+    keys = pl.DataFrame({"question": question, "judge": judge, "rank": rank + 1})
+    assert "--unranked" in refusal(load_rankings, keys.with_columns(item=seen[..., :4].ravel()))
+    subsets = np.take_along_axis(seen, np.sort(random.random(seen.shape).argsort()[..., :4]), 2)
+    assert not load_rankings(keys.with_columns(item=subsets.ravel())).origin.warnings
 
 
 def test_a_few_long_lists_show_the_separator(file):

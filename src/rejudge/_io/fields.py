@@ -97,11 +97,10 @@ def _group_and_label(header: str) -> tuple[str, str] | None:
     return (found["name"], found["label"]) if found else None
 
 
-def as_survey(table: Table, tool: str, used: Collection[str], **roles: str | None) -> Table:
+def as_survey(table: Table, used: Collection[str], **roles: str | None) -> Table:
     """A survey tool's export, whose columns other than `used` are its questions."""
     return replace(
         table,
-        format=f"{tool} {table.format}",
         fields=tuple(_fields_of(table, used)),
         roles={role: header for role, header in roles.items() if header is not None},
     )

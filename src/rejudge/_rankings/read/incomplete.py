@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rejudge._data.arrays import Ints, group_means, owners
+from rejudge._data.arrays import Floats, Ints, group_means, owners
 from rejudge._data.origin import Origin
 from rejudge._data.rankings import RankingArrays
 from rejudge._runtime.errors import counted, quoted
@@ -14,6 +14,8 @@ from rejudge._runtime.errors import counted, quoted
 _SIGNIFICANCE = 1e-3
 # With this many appearances an item, lists of favourites would show in how often each is named.
 _ENOUGH_APPEARANCES = 10
+# Or with this many rankings, since the test pools the questions.
+_ENOUGH_RANKINGS = 100
 
 
 def as_unseen(rankings: RankingArrays, name: str) -> Origin:
@@ -34,9 +36,12 @@ def as_unseen(rankings: RankingArrays, name: str) -> Origin:
         f"In {int((chance < 1).sum()):,} of {counted(len(sizes), 'ranking')}, some of the"
         " question's items are missing"
     )
-    is_small = expected[is_short].mean() < _ENOUGH_APPEARANCES
+    is_small = (
+        expected[is_short].mean() < _ENOUGH_APPEARANCES and (chance < 1).sum() < _ENOUGH_RANKINGS
+    )
     is_balanced = (np.abs(named - expected[question]) < 1).all() and (chance < 1).all()
     is_uneven = _is_uneven(named, expected, variance, rankings.slot_start)
+    is_uneven = is_uneven or _favours_the_named(rankings, named - expected[question])
     if is_balanced or not (is_small or is_uneven):
         return Origin(notes=(f"{said}. Each is named about as often, so they were not shown.",))
     remedy = (
@@ -65,6 +70,19 @@ def _is_uneven(
     squares = np.bincount(question, (named - expected[question]) ** 2)
     statistic = (squares * (items - 1) / items)[is_short] / variance[is_short]
     return bool(chdtrc((items - 1)[is_short].sum(), statistic.sum()) < _SIGNIFICANCE)
+
+
+def _favours_the_named(rankings: RankingArrays, surplus: Floats) -> bool:
+    """Whether the items that are named more often also rank higher when they are named.
+
+    This has power where Q has little: in many questions with a few judges each.
+    """
+    from scipy.special import ndtr
+
+    ranking = owners(rankings.start)
+    gain = group_means(ranking, rankings.rank, len(rankings.judge))[ranking] - rankings.rank
+    terms = surplus * np.bincount(rankings.slot, gain)
+    return bool(terms.any() and ndtr(-terms.sum() / np.linalg.norm(terms)) < _SIGNIFICANCE)
 
 
 def _swapped(rankings: RankingArrays, named: Ints, *, anywhere: bool) -> tuple[int, int] | None:

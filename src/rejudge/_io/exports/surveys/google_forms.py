@@ -41,7 +41,6 @@ def read(table: Table, request: Request) -> Table:
         table = replace(table, separator=_separator(table, time, others))
     return as_survey(
         table,
-        "Google Forms",
         used,
         time=time,
         judge=address,

@@ -48,7 +48,6 @@ def read(table: Table, request: Request) -> Table:
     has_tokens = "token" in found and not table.text(found["token"]).null_count()
     table = as_survey(
         table,
-        "LimeSurvey",
         {*used, *timers, *found.values(), *_leading(table)},
         judge=found["token" if has_tokens else "id"],
         time=found.get("changed") or found.get("submitted"),

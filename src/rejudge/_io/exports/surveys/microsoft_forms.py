@@ -47,9 +47,7 @@ def read(table: Table, request: Request) -> Table:
         {_SECONDS: pl.Series(np.where(ended >= began, (ended - began).round(), np.nan))}
     )
     used |= {number, start, end, _SECONDS}
-    table = as_survey(
-        table, "Microsoft Forms", used, judge=address or number, time=end, seconds=_SECONDS
-    )
+    table = as_survey(table, used, judge=address or number, time=end, seconds=_SECONDS)
     return replace(
         table, separator=";", local_judges=address is None and "judge" not in request.columns
     )
