@@ -10,6 +10,7 @@ from scipy.special import expit, log_expit, logit
 
 from rejudge import InputError
 from rejudge._rankings.board import comparisons
+from rejudge._rankings.options import RankOptions
 
 WEAK = [("base", f"weak{number}", "base", 100) for number in range(5)]
 STAR = pairs(("base", "new", "new", 70), ("base", "new", "base", 30), *WEAK)
@@ -124,3 +125,11 @@ def test_it_says_when_mean_scores_give_another_order():
     result = rank(lists(np.array([[8, 9]] * 14 + [[8, 1]] * 6)))
     assert result.leaderboard["item"][0] == "s1"
     assert any("'s0' averages 8 and 's1' 6.6" in warning for warning in result.warnings)
+
+
+def test_the_board_fits_no_question_until_one_is_asked_for(monkeypatch):
+    monkeypatch.setattr(RankOptions, "fit", lambda *_: 1 / 0)
+    result = rank(STAR, "hierarchical")
+    assert result.leaderboard["item"][0] == "new"
+    with pytest.raises(ZeroDivisionError):
+        result.consensus  # noqa: B018

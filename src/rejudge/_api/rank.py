@@ -1,6 +1,8 @@
 """`rejudge.rank`."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any, Unpack
 
@@ -11,6 +13,8 @@ from rejudge._data.origin import Origin
 from rejudge._io.load import Source
 from rejudge._io.study_database import apart_from
 from rejudge._rankings.analysis import analyse
+from rejudge._rankings.board.analysis import analyse_board
+from rejudge._rankings.board.deferred import followed_by
 from rejudge._rankings.board.options import BoardOptions
 from rejudge._rankings.models.registry import METHODS, TUNING, methods_taking
 from rejudge._rankings.options import RankOptions
@@ -112,7 +116,10 @@ def rank(
         )
         rankings = load_rankings(apart_from(source, truth), unranked=unranked, **run.reading)
         known = None if truth is None else load_rank_truth(truth, rankings, **run.reading)
-        analysis = analyse(rankings, known, chosen)
+        overall = analyse_board(rankings, known, board)
+        overall = replace(overall, settings={**chosen.settings(), **overall.settings})
+        by_question = partial(analyse, rankings, known, chosen)
+        analysis = followed_by(overall, by_question, defer=board.wanted)
         return run.finish(analysis, page, rankings.origin, known.origin if known else Origin())
 
 

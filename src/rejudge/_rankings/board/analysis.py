@@ -1,7 +1,7 @@
 """One order over many questions, from the comparisons that were made. No method changes it."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,8 @@ from rejudge._boards.covariates import effects_table
 from rejudge._boards.options import BoardOptions
 from rejudge._boards.standings import Standings
 from rejudge._boards.tables import board_tables
-from rejudge._data.arrays import group_means
+from rejudge._data.analysis import Analysis, Tables
+from rejudge._data.arrays import Floats, Ints, group_means
 from rejudge._data.rankings import RankingArrays, RankTruth
 from rejudge._rankings.board.comparisons import Comparisons
 from rejudge._rankings.board.effects import effects
@@ -22,32 +23,39 @@ from rejudge._rankings.board.verification import Verification
 from rejudge._rankings.groups import named_groups
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 from rejudge._stats.replacement import Answers, replacement_table
-from rejudge._stats.tables import Columns
+from rejudge._stats.tables import Columns, at_level
 from rejudge._stats.verified import VerifiedSample, influence_rows
 
 _MOST_FAMILIES_NAMED = 3
+_MOST_UNASKED = 100
 
 
-@dataclass(frozen=True, kw_only=True)
-class Board:
-    """What a leaderboard adds to an analysis. Its tables are built when first asked for."""
-
-    tables: Mapping[str, Callable[[], Columns | pl.DataFrame]] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
-    diagnostics: Mapping[str, Any] = field(default_factory=dict)
-    settings: Mapping[str, Any] = field(default_factory=dict)
-
-
-def analyse_board(rankings: RankingArrays, truth: RankTruth | None, options: BoardOptions) -> Board:
+def analyse_board(
+    rankings: RankingArrays, truth: RankTruth | None, options: BoardOptions
+) -> Analysis:
     """The board, if it is wanted; and with reference judges, `replacement` either way."""
-    board = _board(rankings, truth, options) if options.wanted else Board()
-    if truth is None or truth.reference is None or len(truth.reference.judges) < 2:
-        return board
-    test = partial(_replacement, rankings, truth.reference, options.epsilon)
-    return replace(
-        board,
-        tables={**board.tables, "replacement": test},
-        settings={**board.settings, "epsilon": options.epsilon},
+    tables: dict[str, Callable[[], Columns | pl.DataFrame]] = {}
+    settings, diagnostics = options.settings(), dict[str, Any]()
+    warnings: tuple[str, ...] = ()
+    if options.wanted:
+        panel = _panel(rankings, options)
+        verification = None if truth is None else Verification(panel, truth)
+        standings, sample, warnings = _standings(panel, verification)
+        tables |= board_tables(standings, options)
+        if rankings.covariates:
+            true = None if verification is None else verification.made
+            tables["effects"] = lambda: effects_table(effects(panel, true))
+        diagnostics["position_bias_removed"] = bool(panel.removes_position)
+        diagnostics["verified_prompts"] = 0 if sample is None else sample.count
+    if truth is not None and truth.reference is not None and len(truth.reference.judges) > 1:
+        tables["replacement"] = partial(_replacement, rankings, truth.reference, options.epsilon)
+        settings["epsilon"] = options.epsilon
+    return Analysis(
+        Tables({name: at_level(build, options.level) for name, build in tables.items()}),
+        settings,
+        warnings,
+        diagnostics,
+        tuple if options.wanted else partial(_unasked_warnings, rankings, options),
     )
 
 
@@ -59,21 +67,14 @@ def rank_standings(
     return _standings(panel, None if truth is None else Verification(panel, truth))
 
 
-def _board(rankings: RankingArrays, truth: RankTruth | None, options: BoardOptions) -> Board:
-    panel = _panel(rankings, options)
-    verification = None if truth is None else Verification(panel, truth)
-    standings, sample, warnings = _standings(panel, verification)
-    tables: dict[str, Callable[[], Columns | pl.DataFrame]] = {**board_tables(standings, options)}
-    if rankings.covariates:
-        true = None if verification is None else verification.made
-        tables["effects"] = lambda: effects_table(effects(panel, true))
-    diagnostics = {
-        "position_bias_removed": bool(panel.removes_position),
-        "verified_prompts": 0 if sample is None else sample.count,
-    }
-    return Board(
-        tables=tables, warnings=warnings, diagnostics=diagnostics, settings=options.settings()
-    )
+def _unasked_warnings(rankings: RankingArrays, options: BoardOptions) -> tuple[str, ...]:
+    """Without a board, scores for a few recurring items still invite a count of their wins."""
+    few = len(rankings.items) <= min(_MOST_UNASKED, len(rankings.slot_item) / 2)
+    if rankings.given_score is None or not few:
+        return ()
+    panel = Panel(rankings, options)
+    score = Scores(panel.strengths.value, panel.prior.linked).value()
+    return tuple(_means_warning(rankings, score, panel.item_group))
 
 
 def _panel(rankings: RankingArrays, options: BoardOptions) -> Panel:
@@ -145,7 +146,7 @@ def _warnings(panel: Panel) -> Iterator[str]:
             )
 
 
-def _means_warning(rankings: RankingArrays, score: np.ndarray, group: np.ndarray) -> Iterator[str]:
+def _means_warning(rankings: RankingArrays, score: Floats, group: Ints) -> Iterator[str]:
     """Where ranks were read from scores: the highest pair that the mean scores would reverse."""
     if rankings.given_score is None:
         return
@@ -161,7 +162,7 @@ def _means_warning(rankings: RankingArrays, score: np.ndarray, group: np.ndarray
         names = [quoted(rankings.items[int(order[place])]) for place in (one, other)]
         yield (
             f"The mean scores give another order: {names[1]} averages {mean[other]:.3g} and"
-            f" {names[0]} {mean[one]:.3g}, although {names[0]} wins more often. This leaderboard"
+            f" {names[0]} {mean[one]:.3g}, although {names[0]} wins more often. Ranking"
             " counts wins, whatever their size; `rejudge rate` orders by the mean score."
         )
 

@@ -77,11 +77,11 @@ class Games:
             return self
         key = ((self.one * items + self.other) * self.groups + self.group) * 3 + 1
         key += side.astype(np.int32)
-        weight = np.bincount(key, self.weight)
+        weight = totals(self.weight, key)
         used = np.flatnonzero(weight)
         one, other, group, place = np.unravel_index(used, shape)
-        won = np.bincount(key, self.weight * self.won)[used] / weight[used]
-        terms = (place - 1.0)[None][: len(self.terms)]
+        won = totals(self.weight * self.won, key)[used] / weight[used]
+        terms = (place.astype(np.float64) - 1)[None][: len(self.terms)]
         return Games(one, other, won, weight[used], terms, group, self.groups)
 
     def log_odds(self, parameters: Floats, items: int) -> Floats:
@@ -212,7 +212,7 @@ def unexplained(games: Games, prior: Prior) -> Floats:
 
 def chances(strength: Floats) -> Floats:
     """The chance that each item beats each other."""
-    return expit(strength[:, None] - strength)
+    return np.asarray(expit(strength[:, None] - strength))
 
 
 def laplacian(weight: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rejudge._data.arrays import Floats, Ints, owners, run_starts
+from rejudge._data.arrays import Bools, Floats, Ints, owners, run_starts
 from rejudge._rankings.board.comparisons import Comparisons
 from rejudge._stats.sums import divide, totals
 
@@ -88,7 +88,7 @@ def _likeness(
     return apart, products(upset, upset)
 
 
-def _joined(linked: np.ndarray) -> Ints:
+def _joined(linked: Bools) -> Ints:
     """By judge: the first of those that a chain of links reaches."""
     reach = linked | np.eye(len(linked), dtype=np.bool_)
     first = np.arange(len(linked))

@@ -1,11 +1,14 @@
-"""TRANSITIONAL: goes once `_rankings/analysis.py` calls `analyse_board`."""
+"""TRANSITIONAL: goes once `_rankings/analysis.py` no longer imports it."""
 
 from typing import Any
 
-from rejudge._rankings.board.analysis import Board, analyse_board
 
-__all__ = ["Board", "leaderboard"]
+class Board:
+    tables: Any = {}  # noqa: RUF012
+    diagnostics: Any = {}  # noqa: RUF012
+    settings: Any = {}  # noqa: RUF012
+    warnings = ()
 
 
-def leaderboard(rankings: Any, truth: Any, fit: Any, options: Any) -> Board:
-    return analyse_board(rankings, truth, options)
+def leaderboard(*_: Any) -> Board:
+    return Board()

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from rejudge._data.arrays import Floats, Ints, group_means
+from rejudge._data.arrays import Bools, Floats, Ints, group_means
 from rejudge._data.rankings import RankTruth
 from rejudge._rankings.board.bradley_terry import Strengths, fit_strengths
 from rejudge._rankings.board.comparisons import Comparisons, true_verdicts
@@ -98,7 +98,7 @@ class Verification:
         return np.broadcast_to(fit.games.sway(fit.coefficients), len(fit.games.won))
 
     @cached_property
-    def _checked(self) -> np.ndarray:
+    def _checked(self) -> Bools:
         """By comparison of the judges: whether the truth has a verdict on its cell."""
         return np.isin(self._panel.made.key(), self.made.key())
 
@@ -106,7 +106,7 @@ class Verification:
         panel, made, count = self._panel, self._panel.made, len(self.sample.known)
         whole = totals(made.weight, made.question, count)
 
-        def mean(values: np.ndarray) -> Floats:
+        def mean(values: Floats | Bools) -> Floats:
             return divide(totals(made.weight * values, made.question, count), whole)
 
         cell, fit = made.cell(), panel.strengths
