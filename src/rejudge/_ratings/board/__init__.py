@@ -1,0 +1,1 @@
+"""Systems on prompts."""

@@ -1,0 +1,108 @@
+"""Units as a table of prompts by systems, and the adjustments that make its columns comparable.
+
+An adjustment gives a table of pseudo-values: its column means are the adjusted scores, and the
+scatter of its rows is their sampling error. So a leaderboard needs only means of columns.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from rejudge._boards.covariates import Step
+from rejudge._data.arrays import Floats
+from rejudge._data.ratings import RatingArrays
+from rejudge._ratings.two_way import residuals
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.sums import divide, means, totals
+
+# Two systems are compared prompt by prompt if they share this many.
+_FEWEST_SHARED = 5
+
+
+class Layout:
+    """`documents` and `systems` are the numbers of those that have units."""
+
+    def __init__(self, ratings: RatingArrays) -> None:
+        self._ratings = ratings
+        self.documents, self.prompt = np.unique(ratings.unit_document, return_inverse=True)
+        self.systems, self.system = np.unique(ratings.unit_system, return_inverse=True)
+        self.shape = len(self.documents), len(self.systems)
+
+    def table(self, by_unit: Floats) -> Floats:
+        """NaN where there is no unit."""
+        table = np.full(self.shape, np.nan)
+        table[self.prompt, self.system] = by_unit
+        return table
+
+    @cached_property
+    def paired(self) -> bool:
+        """Whether shared prompts link all the systems."""
+        from scipy.sparse.csgraph import connected_components
+
+        known = np.nan_to_num(self.table(np.ones(len(self.prompt))))
+        linked = known.T @ known >= min(_FEWEST_SHARED, self.shape[0])
+        return self.shape[1] > 1 and connected_components(linked, directed=False)[0] == 1
+
+    def on_all_prompts(self, table: Floats) -> Floats:
+        """What each system would average on every prompt, if prompts and systems add up."""
+        known = np.isfinite(table)
+        if known.all() or not self.paired:
+            return table
+        weight = known / known.sum(axis=1, keepdims=True)
+        inverse = np.linalg.pinv(np.diag(known.sum(axis=0)) - weight.T @ known, 1e-10, True)
+        values = np.nan_to_num(table)
+        effect = inverse @ ((values - (weight * values).sum(axis=1)[:, None]) * known).sum(axis=0)
+        fitted = (weight * (values - effect)).sum(axis=1)[:, None] + effect
+        # The fit absorbs one of each system's prompts, which matters for a system with few.
+        count = known.sum(axis=0)
+        restored = np.sqrt(count / np.maximum(count - 1, 1) * (1 - 1 / len(table)))
+        return np.asarray(fitted + len(table) * ((values - fitted) * known * restored) @ inverse)
+
+    def steps(self, covariate: str) -> tuple[Step, Floats]:
+        """By unit: how far it lies above the others of its prompt, or else above all others."""
+        ratings = self._ratings
+        value = means(ratings.covariates[covariate], ratings.unit, len(self.prompt))
+        if not np.isfinite(value).any():
+            return Step("unit"), np.zeros(len(value))
+        group = self.prompt if self.paired else np.zeros_like(self.prompt)
+        step = Step.of(value)
+        return step, step.between(value, means(value, group, self.shape[0])[group])
+
+    def slopes(self, by_unit: Floats, steps: Floats) -> Estimate:
+        """Of ratings on `steps`, shaped (units, covariates), within systems and within prompts.
+
+        A covariate that does not vary there has none. Influence is by prompt.
+        """
+        known = np.isfinite(by_unit)
+        prompt, system = self.prompt[known], self.system[known]
+        row = prompt if self.paired else np.zeros_like(prompt)
+        columns = [by_unit[known], *steps[known].T]
+        if not known.any():
+            return Estimate(*[np.full(steps.shape[1], np.nan)] * 2)
+        rating, *rest = (
+            residuals(row, system, one) if self.paired else one - means(one, system, self.shape[1])[system]
+            for one in columns
+        )
+        design = np.column_stack(rest)
+        varies = (design**2).sum(axis=0) > 1e-9
+        design = design * varies
+        inverse = np.linalg.pinv(design.T @ design, 1e-10, True)
+        slope = inverse @ design.T @ rating
+        pull = design @ inverse * (rating - design @ slope)[:, None]
+        count = len(np.unique(prompt))
+        influence = np.column_stack([totals(one, prompt, self.shape[0]) for one in pull.T])
+        influence *= np.sqrt(divide(float(count), count - 1.0 - len(slope)))
+        found = Estimate(slope, (influence**2).sum(axis=0), count - 1.0, influence)
+        return found.where(varies)
+
+    def controlled(self, by_unit: Floats, steps: Floats) -> tuple[Floats, Floats]:
+        """By unit: the ratings without what `steps` explain, and what makes them pseudo-values."""
+        slope = self.slopes(by_unit, steps)
+        if slope.influence is None:
+            return by_unit, np.zeros(len(by_unit))
+        known = np.isfinite(by_unit)
+        mean = np.column_stack([means(np.where(known, one, np.nan), self.system, self.shape[1]) for one in steps.T])
+        moved = (np.nan_to_num(slope.influence)[self.prompt] * mean[self.system]).sum(axis=1)
+        moved *= totals(known, self.system, self.shape[1])[self.system]
+        moved -= means(np.where(known, moved, np.nan), self.system, self.shape[1])[self.system]
+        return by_unit - steps @ np.nan_to_num(slope.value), -np.nan_to_num(moved)

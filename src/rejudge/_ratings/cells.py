@@ -1,0 +1,101 @@
+"""A *cell* is one judge's ratings of one unit. Repeats are averaged before judges are."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, run_starts
+from rejudge._data.ratings import RatingArrays
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Sorted by unit and judge.
+
+    first: the cell's first rating.
+    count, mean, squares: of its ratings; the squares are about their mean.
+    """
+
+    units: int
+    judges: int
+    unit: Ints
+    judge: Ints
+    first: Ints
+    count: Ints
+    mean: Floats
+    squares: Floats
+
+    @classmethod
+    def of(cls, ratings: RatingArrays, values: Floats | None = None) -> Self:
+        """`values` stand in for the ratings themselves."""
+        unit, judge, values = ratings.unit, ratings.judge, ratings.rating if values is None else values
+        units, judges = len(ratings.unit_document), len(ratings.judges)
+        start = run_starts(unit, judge) if len(unit) else np.zeros(1, dtype=np.int64)
+        first, count = start[:-1], np.diff(start)
+        if len(first) == len(values):
+            return cls(units, judges, unit, judge, first, count, values, np.zeros(len(values)))
+        cell = owners(start)
+        # Measured from the first, equal repeats have exactly their own mean.
+        apart = values - values[first][cell]
+        shift = np.bincount(cell, apart) / count
+        squares = np.bincount(cell, (apart - shift[cell]) ** 2).astype(np.float64)
+        mean = values[first] + shift
+        return cls(units, judges, unit[first], judge[first], first, count, mean, squares)
+
+    @cached_property
+    def size(self) -> Ints:
+        """By unit: its judges."""
+        return np.bincount(self.unit, minlength=self.units)
+
+    @cached_property
+    def start(self) -> Ints:
+        return offsets(self.size)
+
+    @cached_property
+    def compared(self) -> Bools:
+        """By cell: whether another judge rated its unit."""
+        return self.size[self.unit] > 1
+
+    @cached_property
+    def load(self) -> Ints:
+        """By judge: their units."""
+        return np.bincount(self.judge, minlength=self.judges)
+
+    @cached_property
+    def median(self) -> Floats:
+        """By unit."""
+        return quantiles(self.mean, self.unit, self.units)
+
+    @cached_property
+    def panel(self) -> Ints:
+        """By judge: a number shared by those whom a chain of common units links."""
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        same = self.unit[1:] == self.unit[:-1]
+        links = np.ones(same.sum(), dtype=np.bool_), (self.judge[1:][same], self.judge[:-1][same])
+        graph = coo_array(links, shape=(self.judges, self.judges))
+        return np.asarray(connected_components(graph, directed=False)[1])
+
+    def take(self, keep: Bools) -> Self:
+        """Only these cells, under the same numbers."""
+        names = ("unit", "judge", "first", "count", "mean", "squares")
+        return replace(self, **{name: getattr(self, name)[keep] for name in names})
+
+
+def quantiles(
+    values: Floats,
+    group: Ints,
+    groups: int,
+    share: float = 0.5,
+    between: Literal["linear", "lower"] = "linear",
+) -> Floats:
+    """By group; NaN where it has no values. By default, the median."""
+    frame = pl.DataFrame({"group": group, "value": values})
+    found = frame.group_by("group").agg(pl.col("value").quantile(share, between))
+    result = np.full(groups, np.nan)
+    result[found["group"].to_numpy()] = found["value"].to_numpy()
+    return result

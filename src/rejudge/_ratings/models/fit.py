@@ -1,0 +1,79 @@
+"""What every method of ratings is given, and gives back. Its values are by unit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._data.ratings import RatingArrays
+from rejudge._ratings.cells import Cells
+from rejudge._ratings.scale import Scale
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.fitted import Fitted
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One variable's cells, as they were given and as `working` values."""
+
+    ratings: RatingArrays
+    given: Cells
+    scale: Scale
+    working: Cells
+
+    @classmethod
+    def of(cls, ratings: RatingArrays) -> Self:
+        given = Cells.of(ratings)
+        scale = Scale.of(ratings, given)
+        if scale.knee is None:
+            squares = given.squares / scale.spread[given.unit] ** 2
+            working = replace(given, mean=scale.working(given.mean, given.unit), squares=squares)
+        else:
+            working = Cells.of(ratings, scale.working(ratings.rating, ratings.unit))
+        return cls(ratings, given, scale, working)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Consensus:
+    """What a method makes of the judges alone, in working values.
+
+    panel: by unit: where endless judges like these would put it.
+    spread: the standard deviation of the units.
+    error: that of a typical judge's rating, leniency included; one, or by unit.
+    comparable: by cell: its mean, on the footing of a typical judge.
+    vote: by cell: its weight in a mean rating.
+    wild: by cell: it was all but ignored.
+    expected: from judges (-1 for a new one) and working values to what they would answer.
+    """
+
+    panel: Estimate
+    spread: float
+    error: Floats | float
+    comparable: Floats
+    vote: Floats
+    wild: Bools
+    expected: Callable[[Ints, Floats], Floats] = lambda _, value: value
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RatingFit(Fitted):
+    """`estimates` are about the truth, and `panel` about endless judges like these.
+
+    mean_rating: by unit: what a leaderboard averages. It is never drawn towards other units.
+    bounds: the ends of the scale; infinite where they are not known.
+    wild: by unit: its judges whose answers were all but ignored.
+    size: by unit, where they are in different units: a judge's usual error there.
+    held_out: after learning, the estimates with each verified document predicted from the others.
+    stable: the share of a typical judge's error variance that asking again does not remove.
+    """
+
+    estimates: Callable[[], Estimate]
+    panel: Estimate
+    mean_rating: Callable[[], Floats]
+    bounds: tuple[float, float]
+    wild: Ints
+    size: Floats | None = None
+    held_out: Callable[[], Estimate] | None = None
+    stable: float = np.nan

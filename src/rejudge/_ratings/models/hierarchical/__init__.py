@@ -1,0 +1,1 @@
+"""The default model of ratings. See docs/methods/ratings.md."""

@@ -1,0 +1,120 @@
+"""One round of expectation propagation between a block's units and the judges."""
+
+import numpy as np
+
+from rejudge._data.arrays import Floats, Ints
+from rejudge._runtime.compile import inner_part, kernel
+
+# The columns of a judge's parameters: their line, its covariance, and their two variances.
+LENIENCY, SLOPE, VAR_LENIENCY, COVARIANCE, VAR_SLOPE, BIAS, NOISE = range(7)
+# Of a judge's sums: the regression of their ratings y on the others' x, and their variance's score.
+P, PX, PXX, PY, PXY, SCORE, INFORMATION, SCATTER, COUNT = range(9)
+# Of what a cell keeps between rounds: its last term in that regression, and its weight.
+REGRESSOR, PRECISION, USUAL = range(3)
+# Of a unit's results: its posterior, the prior's share in it, and its standardised residuals.
+MEAN, VARIANCE, POOLED, SQUARES, DF = range(5)
+# Of a system's sums: its units' mean, and the score of their variance.
+WEIGHT, TOTAL, SPREAD_SCORE, SPREAD_INFORMATION = range(4)
+_TINY = 1e-12
+
+
+@inner_part
+def usual(square: float, wild: float) -> float:
+    """The weight of a squared standard score, if it is normal or else wild, with Cauchy's tails."""
+    if square < wild * wild / 4:
+        return 1.0
+    normal = 1 / (1 + np.exp(min((square - wild * wild) / 2, 50.0)))
+    return float(normal + (1 - normal) * 2 / (wild * wild + square))
+
+
+@kernel
+def sweep(
+    start: Ints,
+    system: Ints,
+    judge: Ints,
+    rating: Floats,
+    share: Floats,
+    vote: Floats,
+    family: Ints,
+    judges: Floats,
+    prior_mean: Floats,
+    prior_variance: float,
+    wild: float,
+    cells: Floats,
+    units: Floats,
+    judge_sums: Floats,
+    system_sums: Floats,
+    family_sums: Floats,
+    scratch: Floats,
+) -> float:
+    """Update `cells` and `units`, add to the sums, and return the units' squared movement.
+
+    A unit whose system is negative has a flat prior. `share` is one over a cell's repeats. A cell
+    meets its judge's line as the other cells give it, and its unit as the other families give it.
+    """
+    moved = 0.0
+    for unit in range(len(system)):
+        first, last = start[unit], start[unit + 1]
+        precision, total = _TINY, _TINY * units[unit, MEAN]
+        for cell in range(first, last):
+            family_sums[family[judge[cell]], 0] = family_sums[family[judge[cell]], 1] = 0.0
+        for cell in range(first, last):
+            own, y, x = judge[cell], rating[cell], cells[cell, REGRESSOR]
+            pull = judges[own, VAR_LENIENCY] + x * judges[own, COVARIANCE]
+            tilt = judges[own, COVARIANCE] + x * judges[own, VAR_SLOPE]
+            left = max(1 - cells[cell, PRECISION] * (pull + x * tilt), 0.1)
+            residual = y - judges[own, LENIENCY] - judges[own, SLOPE] * x
+            echo = cells[cell, PRECISION] * residual / left
+            leniency, slope = judges[own, LENIENCY] - pull * echo, judges[own, SLOPE] - tilt * echo
+            error = judges[own, BIAS] + judges[own, NOISE] * share[cell]
+            variance = error + (pull + x * tilt) / left
+            weight = cells[cell, USUAL] * vote[cell] * slope / variance
+            precision += weight * slope
+            total += weight * (y - leniency)
+            family_sums[family[own], 0] += weight * slope
+            family_sums[family[own], 1] += weight * (y - leniency)
+            row = cell - first
+            scratch[row, 0], scratch[row, 1] = leniency, slope
+            scratch[row, 2], scratch[row, 3] = error, variance
+        judged, prior, group = precision, 0.0, system[unit]
+        if group >= 0:
+            spread, gap = prior_variance + 1 / precision, total / precision - prior_mean[group]
+            weight = usual(gap * gap / spread, wild)
+            system_sums[group, WEIGHT] += weight / spread
+            system_sums[group, TOTAL] += weight / spread * total / precision
+            system_sums[group, SPREAD_SCORE] += weight * (gap * gap / spread - 1) / spread
+            system_sums[group, SPREAD_INFORMATION] += weight / spread**2
+            prior = weight / prior_variance
+            precision, total = precision + prior, total + prior * prior_mean[group]
+        mean, squares, df = total / precision, 0.0, 0.0
+        for cell in range(first, last):
+            own, y, row = judge[cell], rating[cell], cell - first
+            leniency, slope = scratch[row, 0], scratch[row, 1]
+            error, variance = scratch[row, 2], scratch[row, 3]
+            square = (y - leniency - slope * mean) ** 2
+            weight, rest = cells[cell, USUAL], precision - family_sums[family[own], 0]
+            fresh = usual(square / max(variance, 1.0), wild)
+            cells[cell, USUAL] = fresh if fresh < 1e-3 else (weight + fresh) / 2
+            squares += vote[cell] * min(square / variance, wild * wild)
+            df += vote[cell] * rest / precision
+            if judged - family_sums[family[own], 0] < 1e-9 * judged + 2 * _TINY:
+                cells[cell, PRECISION] = 0.0
+                continue
+            x = (total - family_sums[family[own], 1]) / rest
+            p = weight / (error + slope * slope / rest)
+            cells[cell, REGRESSOR], cells[cell, PRECISION] = x, p
+            judge_sums[own, P] += p
+            judge_sums[own, PX] += p * x
+            judge_sums[own, PXX] += p * x * x
+            judge_sums[own, PY] += p * y
+            judge_sums[own, PXY] += p * x * y
+            p = 1 / (variance + slope * slope / rest)
+            excess = weight * ((y - leniency - slope * x) ** 2 * p - 1)
+            judge_sums[own, SCORE] += p * excess
+            judge_sums[own, SCATTER] += excess * excess / 2
+            judge_sums[own, COUNT] += 1
+            judge_sums[own, INFORMATION] += weight * p * p
+        moved += min((mean - units[unit, MEAN]) ** 2 * precision, 1.0)
+        units[unit, MEAN], units[unit, VARIANCE] = mean, 1 / precision
+        units[unit, POOLED], units[unit, SQUARES], units[unit, DF] = prior / precision, squares, df
+    return moved

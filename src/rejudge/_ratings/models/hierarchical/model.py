@@ -1,0 +1,100 @@
+"""The default model: a line and an error for each judge, wild answers, and families."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.ratings import RatingArrays, RatingTruth
+from rejudge._ratings.models.fit import Consensus, RatingFit, Sample
+from rejudge._ratings.models.hierarchical import priors
+from rejudge._ratings.models.hierarchical.families import find_families
+from rejudge._ratings.models.hierarchical.posterior import Posterior
+from rejudge._ratings.models.hierarchical.solver import Parameters, Solution, Solver, start
+from rejudge._ratings.models.rules import mean_of
+from rejudge._ratings.models.shared_error import about_the_truth
+from rejudge._runtime.errors import counted, listed
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.fitted import FitOptions
+
+_MOST_FAMILIES_NAMED = 3
+
+
+def fit_hierarchical(ratings: RatingArrays, options: FitOptions[RatingTruth]) -> RatingFit:
+    """It draws no random numbers. Where no unit has two judges, it is the mean."""
+    sample = Sample.of(ratings)
+    cells, scale = sample.working, sample.scale
+    if not cells.compared.any():
+        return mean_of(sample, options)
+    pooled = ~scale.apart & (np.count_nonzero(~scale.apart) >= priors.FEWEST_DOCUMENTS)
+    system = np.where(pooled, ratings.unit_system, -1)
+    parameters, usual = start(cells, system, scale.step)
+    warm = options.warm_start
+    if isinstance(warm, Parameters) and _shapes(warm) == _shapes(parameters):
+        parameters = warm
+    plain = cells if usual.min() > 0.5 else cells.take(usual > 0.5)
+    found = find_families(plain, different_units=scale.knee is not None)
+    solutions = [Solver(cells, system, one, scale.step).solve(parameters, usual) for one, _ in found]
+    posteriors = [Posterior(sample, system, solution) for solution in solutions]
+    consensus, best = posteriors[0].consensus(), solutions[0]
+    if len(found) > 1:
+        consensus = _mixed(consensus, posteriors[1].consensus(), found[1][1])
+    return about_the_truth(
+        sample,
+        consensus,
+        options,
+        model="hierarchical",
+        warm_start=best.parameters,
+        judges=posteriors[0].judges,
+        stable=posteriors[0].stable_share(),
+        warnings=_warnings(sample, best, rival=len(found) > 1),
+        diagnostics={
+            "converged": best.settled,
+            "rounds": best.rounds,
+            "judges_identified": bool(best.identified.any()),
+            "wild": int(consensus.wild.sum()),
+        },
+    )
+
+
+def _shapes(parameters: Parameters) -> tuple[int, int]:
+    return len(parameters.judges), len(parameters.system_mean)
+
+
+def _mixed(best: Consensus, rival: Consensus, chance: float) -> Consensus:
+    """Where either of two groups could be the family, the answer lies between their fits."""
+    one, other = best.panel, rival.panel
+    gap = other.value - one.value
+    variance = (1 - chance) * (one.variance + chance * gap**2) + chance * other.variance
+    return replace(
+        best,
+        panel=Estimate(one.value + chance * gap, variance, one.df),
+        vote=(1 - chance) * best.vote + chance * rival.vote,
+    )
+
+
+def _warnings(sample: Sample, solution: Solution, *, rival: bool) -> tuple[str, ...]:
+    cells, names, found = sample.working, sample.ratings.judges, []
+    family = solution.families.family
+    for number in np.flatnonzero(np.bincount(family) > 1)[:_MOST_FAMILIES_NAMED]:
+        members = names.filter(pl.Series(family == number))
+        found.append(
+            f"{listed(members, len(members))} share their errors, so together they count as fewer"
+            " judges."
+        )
+    if rival:
+        found.append(
+            "Two groups of judges each agree among themselves, and the ratings cannot tell which is"
+            " right. The estimates lie between them; a verified sample would settle it."
+        )
+    if (panels := int(cells.panel.max()) + 1) > 1 and sample.scale.knee is None:
+        found.append(
+            f"The judges fall into {counted(panels, 'group')} that rated nothing in common, so a"
+            " lenient group cannot be told from one that got better documents. Have some documents"
+            " rated across the groups."
+        )
+    if not solution.settled:
+        found.append(
+            f"The fit had not settled after {solution.rounds} rounds. Compare it with --method mean."
+        )
+    return tuple(found)

@@ -1,0 +1,85 @@
+"""The mean and the median, with each judge's repeats averaged first."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from rejudge._data.arrays import Floats
+from rejudge._data.ratings import RatingArrays, RatingTruth
+from rejudge._ratings.cells import Cells
+from rejudge._ratings.models.fit import Consensus, RatingFit, Sample
+from rejudge._ratings.models.shared_error import about_the_truth
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.fitted import FitOptions
+from rejudge._stats.sums import means, totals
+
+# A unit's own variance is pooled with the common one, which counts as this many more judges.
+_POOLED_DF = 4.0
+_NO_OVERLAP = (
+    "No document has two judges, so nothing shows how far judges differ. The ratings are taken as"
+    " they are, and the intervals assume an error as large as their whole spread."
+)
+
+
+def fit_mean(ratings: RatingArrays, options: FitOptions[RatingTruth]) -> RatingFit:
+    """Every judge of a unit counts the same."""
+    return mean_of(Sample.of(ratings), options)
+
+
+def mean_of(sample: Sample, options: FitOptions[RatingTruth]) -> RatingFit:
+    """The same, for a method that has nothing to weigh judges by."""
+    return _fit(sample, options, "mean", unit_means, 1.0)
+
+
+def fit_median(ratings: RatingArrays, options: FitOptions[RatingTruth]) -> RatingFit:
+    """Its variance is that for normal errors."""
+    return _fit(Sample.of(ratings), options, "median", lambda cells: cells.median, np.pi / 2)
+
+
+def unit_means(cells: Cells) -> Floats:
+    """By unit."""
+    return means(cells.mean, cells.unit, cells.units)
+
+
+def _fit(
+    sample: Sample,
+    options: FitOptions[RatingTruth],
+    name: str,
+    rule: Callable[[Cells], Floats],
+    inefficiency: float,
+) -> RatingFit:
+    cells, scale, value = sample.working, sample.scale, rule(sample.given)
+    centre, df = unit_means(cells), cells.size - 1.0
+    squares = totals((cells.mean - centre[cells.unit]) ** 2, cells.unit, cells.units)
+    spread = float(centre.std())
+    # One more disagreement by a step keeps a few unanimous judges from looking certain.
+    pooled = (squares.sum() + scale.step**2 / 2) / (df.sum() + 1)
+    if not df.any():
+        pooled = max(spread, scale.step) ** 2
+    variance = (squares + _POOLED_DF * pooled) / (df + _POOLED_DF) / cells.size
+    variance *= np.where(cells.size > 2, inefficiency, 1.0)
+    df = np.minimum(df + _POOLED_DF, max(df.sum(), cells.units - 1) + 1)
+    consensus = Consensus(
+        panel=Estimate(scale.working(value), variance, df),
+        spread=spread,
+        error=float(np.sqrt(pooled)),
+        comparable=cells.mean,
+        vote=np.ones(len(cells.mean)),
+        wild=np.zeros(len(cells.mean), dtype=np.bool_),
+    )
+    warnings = () if cells.compared.any() else (_NO_OVERLAP,)
+    fit = about_the_truth(
+        sample, consensus, options, mean_rating=lambda: value, model=name, warnings=warnings
+    )
+    # The way to the working scale and back would cost the last digits of a figure checked by hand.
+    fit, estimates = replace(fit, panel=_at(value, fit.panel)), fit.estimates
+    return fit if fit.held_out else replace(fit, estimates=lambda: _at(value, estimates()))
+
+
+def _at(value: Floats, estimate: Estimate) -> Estimate:
+    def ends(level: float) -> tuple[Floats, Floats]:
+        low, high = estimate.interval(level)
+        return np.minimum(low, value), np.maximum(high, value)
+
+    return replace(estimate, value=value, ends=ends)

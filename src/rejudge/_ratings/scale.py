@@ -1,0 +1,126 @@
+"""The working scale: ratings in units of the judges' usual spread, whatever their own units."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._data.ratings import RatingArrays
+from rejudge._ratings.cells import Cells, quantiles
+from rejudge._stats.estimate import Estimate
+
+# Documents are in different units if the logarithms of their sizes and spreads covary by more.
+DIFFERENT_UNITS = 1.0
+# A document is on a scale of its own if half of its judges lie this many usual spreads out.
+APART = 5.0
+_NORMAL_MAD = 1.4826
+# About the variance of the logarithm of a median absolute deviation, times its degrees of freedom.
+_LOG_MAD_VARIANCE = 1.36
+_USUAL_TOPS = (1, 5, 7, 10, 100)
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """A working value is `(rating - centre) / spread`, by unit.
+
+    knee: by unit, where documents are in different units. A rating is then first replaced by
+        `asinh(rating / knee)`, which is its logarithm, up to a shift, well above the knee.
+    apart: by unit: it shares no scale with the others.
+    step: the smallest gap between two ratings, as a working value.
+    seen: the lowest and the highest rating.
+    bounds: the ends of the scale; infinite where they are not known.
+    """
+
+    centre: Floats
+    spread: Floats
+    knee: Floats | None
+    apart: Bools
+    step: float
+    seen: tuple[float, float]
+    bounds: tuple[float, float]
+
+    @classmethod
+    def of(cls, ratings: RatingArrays, cells: Cells) -> Self:
+        """`cells` hold the ratings as they are."""
+        points = np.unique(ratings.rating)
+        seen = float(points[0]), float(points[-1])
+        declared = ratings.origin.about and ratings.origin.about.scale
+        distance = np.abs(cells.mean - cells.median[cells.unit])
+        knee = None if declared else _own_spreads(cells, distance, points)
+        if knee is not None:
+            centre, spread = np.arcsinh(cells.median / knee), knee / np.hypot(knee, cells.median)
+            apart = np.ones(cells.units, dtype=np.bool_)
+            return cls(centre, spread, knee, apart, 0.0, seen, (-np.inf, np.inf))
+        step = float(np.diff(points).min()) if len(points) > 1 else 1.0
+        middle = float(np.median(cells.median))
+        # Judges who agree at an end of the scale had no room to differ.
+        free = cells.compared & ~((distance == 0) & np.isin(cells.mean, seen))
+        among = distance[free] if cells.compared.any() else np.abs(cells.mean - middle)
+        typical = float(np.quantile(among, 0.75)) if len(among) > 0.1 * cells.compared.sum() else 0.0
+        usual = max(typical, step, 1e-6 * float(np.median(np.abs(points))))
+        far = distance > APART * usual
+        apart = 2 * np.bincount(cells.unit[far], minlength=cells.units) > cells.size
+        own = apart[cells.unit]
+        spread = _NORMAL_MAD * quantiles(distance[own], cells.unit[own], cells.units)
+        return cls(
+            np.where(apart, cells.median, middle),
+            np.where(apart, spread, usual),
+            None,
+            apart,
+            step / usual,
+            seen,
+            declared or _bounds(*seen, whole=bool(np.mean(ratings.rating % 0.5 == 0) > 0.9)),
+        )
+
+    @property
+    def usual_spread(self) -> float:
+        """The ratings that a working value of 1 stands for; 1 if there are no common units."""
+        return 1.0 if self.apart.all() else float(self.spread[self.apart.argmin()])
+
+    def working(self, values: Floats, unit: Ints | slice = slice(None)) -> Floats:
+        """From ratings, which are by unit unless their units are given."""
+        bent = values if self.knee is None else np.arcsinh(values / self.knee[unit])
+        return (bent - self.centre[unit]) / self.spread[unit]
+
+    def ratings(self, working: Floats, unit: Ints | slice = slice(None)) -> Floats:
+        """The inverse."""
+        bent = self.centre[unit] + self.spread[unit] * working
+        return bent if self.knee is None else self.knee[unit] * np.sinh(bent.clip(-300, 300))
+
+    def estimate(self, working: Estimate) -> Estimate:
+        """From working values by unit, kept on the scale."""
+        slope = self.spread
+        if self.knee is not None:
+            slope = slope * np.hypot(self.knee, self.ratings(working.value))
+        return working.transformed(lambda value: np.clip(self.ratings(value), *self.bounds), slope)
+
+
+def _own_spreads(cells: Cells, distance: Floats, points: Floats) -> Floats | None:
+    """By unit, if spreads follow sizes across orders of magnitude: each pooled with that trend."""
+    sizes = np.abs(points[points != 0])
+    if not len(sizes) or sizes.max() < 10 * sizes.min():
+        return None
+    size, spread = (
+        np.log(quantiles(values[values > 0], cells.unit[values > 0], cells.units, 0.5, "lower"))
+        for values in (np.abs(cells.mean), distance)
+    )
+    known = np.isfinite(spread)
+    if known.sum() < 2:
+        return None
+    covariance = np.cov(size[known], spread[known])
+    if covariance[0, 1] < DIFFERENT_UNITS:
+        return None
+    offset = spread[known] - size[known]
+    trend = np.nan_to_num(size, nan=size[known].min()) + offset.mean()
+    sampling = _LOG_MAD_VARIANCE / np.maximum(cells.size - 1, 1)
+    between = max(offset.var(ddof=1) - sampling[known].mean(), 0.0)
+    own = between / (between + sampling) * np.nan_to_num(spread - trend)
+    return np.asarray(_NORMAL_MAD * np.exp(trend + own))
+
+
+def _bounds(lowest: float, highest: float, *, whole: bool) -> tuple[float, float]:
+    """Marks that reach the top of a usual scale are taken to be on it."""
+    if not whole or highest not in _USUAL_TOPS or lowest < 0:
+        return -np.inf, np.inf
+    return (1.0 if lowest >= 1 and highest in (5, 7) else 0.0), highest

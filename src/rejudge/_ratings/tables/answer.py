@@ -1,0 +1,104 @@
+"""The tables `estimates`, `review` and `scores`."""
+
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._data.ratings import RatingTruth
+from rejudge._ratings.models.fit import RatingFit
+from rejudge._ratings.models.registry import METHODS
+from rejudge._ratings.study import Rated
+from rejudge._stats.correlations import crossed_correlation
+from rejudge._stats.estimate import Estimate
+from rejudge._stats.ratios import amount, proportion, ratio
+from rejudge._stats.sums import totals
+from rejudge._stats.tables import Columns, table
+
+
+def estimates_table(study: Rated) -> Columns:
+    """A row for each unit."""
+    fit = study.fit
+    low, high = fit.panel.interval(study.options.board.level)
+    columns = {**study.names, "rating": fit.estimates(), "panel_low": low, "panel_high": high}
+    if fit.held_out is not None:
+        columns["judged_rating"] = fit.panel.value
+    return {**columns, "judges": study.cells.size}
+
+
+def review_table(study: Rated) -> pl.DataFrame:
+    """The units, those that more judges could move furthest first. Learnt ones are settled."""
+    fit, cells = study.fit, study.cells
+    doubt = fit.panel.standard_error
+    if fit.size is not None:
+        doubt = doubt / np.hypot(fit.size, fit.panel.value)
+    lowest, highest = (end.reduceat(cells.mean, cells.start[:-1]) for end in (np.minimum, np.maximum))
+    columns = {
+        **study.names,
+        "rating": fit.estimates().value,
+        "doubt": doubt,
+        "judges": cells.size,
+        "lowest": lowest,
+        "highest": highest,
+        "wild": fit.wild,
+    }
+    frame = pl.DataFrame(columns)
+    if fit.held_out is not None and study.truth is not None:
+        frame = frame.filter(np.isnan(study.truth.rating))
+    keys = pl.col("doubt").round_sig_figs(9), pl.col("highest") - pl.col("lowest")
+    return frame.sort(keys, descending=True, maintain_order=True)
+
+
+def scores_table(study: Rated, truth: RatingTruth) -> pl.DataFrame:
+    """Each method against the truth, the chosen one first. Documents are the sample."""
+    chosen, rows = study.options.method, []
+    fits = [(chosen, study.fit)] if study.fit.held_out else []
+    fits += [(name, study.fitted(name)) for name in dict.fromkeys([chosen, *METHODS])]
+    known = np.isfinite(truth.rating)
+    document = np.unique(study.ratings.unit_document[known], return_inverse=True)[1]
+    level = study.options.board.level
+    for name, fit in fits:
+        estimate = (fit.held_out or fit.estimates)()[known]
+        true, (low, high) = truth.rating[known], estimate.interval(level)
+        error = estimate.value - true
+        columns = {
+            "method": [name],
+            "learnt": [fit.held_out is not None],
+            "rmse": root_mean_square(error, document),
+            "mae": amount(ratio(totals(np.abs(error), document), np.bincount(document))),
+            "mean_error": _mean(error, document),
+            **_on_the_log_scale(fit, estimate.value, true, known, document),
+            "correlation": crossed_correlation(estimate.value, true, [document]),
+            "coverage": proportion(
+                ratio(totals((low <= true) & (true <= high), document), np.bincount(document))
+            ),
+            "verified": [len(true)],
+        }
+        rows.append(table(columns, level))
+    return pl.concat(rows)
+
+
+def root_mean_square(
+    error: Floats, document: Ints, group: Ints | None = None, groups: int = 1
+) -> Estimate:
+    """By group, which is by document."""
+    mean = amount(ratio(totals(error**2, document), np.bincount(document), group, groups))
+    return mean.transformed(np.sqrt, 0.5 / np.sqrt(np.where(mean.value > 0, mean.value, np.inf)))
+
+
+def log_error(value: Floats, true: Floats, size: Floats) -> Floats:
+    """The logarithm of their ratio, but linear within a tenth of a judge's usual error of 0."""
+    return np.arcsinh(10 * value / size) - np.arcsinh(10 * true / size)
+
+
+def _mean(values: Floats, document: Ints) -> Estimate:
+    found = ratio(totals(values, document), np.bincount(document))
+    return Estimate(found.value, found.variance(), found.df)
+
+
+def _on_the_log_scale(
+    fit: RatingFit, value: Floats, true: Floats, known: Bools, document: Ints
+) -> Columns:
+    if fit.size is None:
+        return {}
+    return {"log_rmse": root_mean_square(log_error(value, true, fit.size[known]), document)}

@@ -1,0 +1,184 @@
+"""Families: judges whose answers are more alike than their skill explains.
+
+If judges err independently, the correlation of two of them is the product of their loadings on the
+truth (one common factor). Judges who are linked by a clear excess over that form a family.
+"""
+
+from dataclasses import dataclass
+from operator import attrgetter
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.special import ndtri
+
+from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._runtime.tasks import checkpoint
+from rejudge._stats.sums import totals
+
+# The prior sd of a pair's departure from one factor, in arcsines, if they are unrelated.
+MISFIT = 0.05
+# The chance of a false link anywhere in a study.
+FALSE_LINK = 0.01
+# An independent judge's error variance is at least this share of their distance from the others.
+LEAST_ERROR = 0.1
+# The prior log-odds against taking one independent voice for an echo.
+VOICE_COST = 4.0
+
+# The search starts once from each of these: pairs with a higher correlation are taken as linked.
+_STARTS = (np.inf, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
+_ROUNDS, _SWEEPS = 5, 40
+_LEAST_CHANCE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Two judges, the correlation of their answers, and the effective documents behind it."""
+
+    judges: int
+    one: Ints
+    other: Ints
+    correlation: Floats
+    documents: Floats
+
+    def by_judge(self, for_one: Floats, for_other: Floats) -> Floats:
+        """Sums over each judge's pairs."""
+        sums = totals(for_one, self.one, self.judges)
+        return sums + totals(for_other, self.other, self.judges)
+
+    def components(self, linked: Bools) -> Ints:
+        """By judge: the group that the links join them to."""
+        links = np.ones(linked.sum()), (self.one[linked], self.other[linked])
+        graph = coo_array(links, shape=(self.judges, self.judges))
+        return np.asarray(connected_components(graph, directed=False)[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Families:
+    """By judge: their family, from 0, and their errors' mean correlation with the rest of it."""
+
+    family: Ints
+    correlation: Floats
+
+    def weights(self, document: Ints, judge: Ints, share: Floats) -> Floats:
+        """By coding: one over the design effect. `share` is the coding's part of its judge."""
+        weight = np.ones(len(judge))
+        related = np.flatnonzero(self.correlation[judge] > 0)
+        key = document[related] * np.int64(len(self.family)) + self.family[judge[related]]
+        group = np.unique(key, return_inverse=True)[1]
+        others = np.maximum(np.bincount(group, share[related])[group] - 1, 0)
+        weight[related] = 1 / (1 + others * self.correlation[judge[related]])
+        return weight
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """Families that would account for the judges' agreement, and what they leave unexplained.
+
+    `misfit` is half the sum, over pairs across families, of chi-squared beyond its mean.
+    """
+
+    families: Families
+    misfit: float = 0.0
+
+    @property
+    def dismissed(self) -> float:
+        """The independent voices that it takes for echoes. An exact copy has none."""
+        family, correlation = self.families.family, self.families.correlation
+        return float((1 - 1 / np.bincount(family)[family]) @ (1 - correlation))
+
+    @property
+    def penalty(self) -> float:
+        """Minus its log-posterior."""
+        return self.misfit + VOICE_COST * self.dismissed
+
+
+def with_chances(found: list[Explanation]) -> list[tuple[Families, float]]:
+    """The likeliest families, and any rival, with their chances.
+
+    Of two groups that each agree only among themselves, either could be the family, and the votes
+    cannot tell. The odds are the inverse square of their penalties, less the misfit that both have.
+    """
+    if len(found) == 2:
+        common = min(one.misfit for one in found)
+        best, rival = ((one.penalty - common) ** 2 for one in found)
+        chance = best / (best + rival + 1e-300)
+        if chance >= _LEAST_CHANCE:
+            return [(found[0].families, 1 - chance), (found[1].families, chance)]
+    return [(found[0].families, 1.0)]
+
+
+def explanations(pairs: Pairs) -> list[Explanation]:
+    """The explanation with the least penalty, and any that takes the others for the family."""
+    critical = -ndtri(FALSE_LINK / max(len(pairs.one), 1))
+    related = _excess(pairs, 0.0, 0.0) > critical
+    if len(pairs.one) < 2 or not related.any():
+        return [Explanation(Families(np.arange(pairs.judges), np.zeros(pairs.judges)))]
+    ends: dict[bytes, Explanation] = {}
+
+    def settled(family: Ints, rounds: int = _ROUNDS) -> Explanation:
+        """Fit the factor to the pairs across families, and link those that exceed it, in turn."""
+        if (key := family.tobytes()) not in ends:
+            inside = family[pairs.one] == family[pairs.other]
+            expected, variance = _one_factor(pairs, ~inside)
+            excess = _excess(pairs, expected, variance)
+            linked = pairs.components(related & (excess > critical))
+            if rounds > 1 and not np.array_equal(linked, family):
+                ends[key] = settled(linked, rounds - 1)
+            else:
+                families = Families(family, _error_correlation(pairs, expected, inside))
+                ends[key] = Explanation(families, (excess[~inside] ** 2 - 1).clip(0).sum() / 2)
+        return ends[key]
+
+    starts = (pairs.components(related & (pairs.correlation >= bar)) for bar in _STARTS)
+    best = min(map(settled, starts), key=attrgetter("penalty"))
+    alone = best.families.correlation == 0
+    if alone.all():
+        return [best]
+    rival = settled(pairs.components(related & alone[pairs.one] & alone[pairs.other]))
+    if not rival.families.correlation[alone].any():
+        return [best]
+    return sorted([best, rival], key=attrgetter("penalty"))
+
+
+def _one_factor(pairs: Pairs, used: Bools) -> tuple[Floats, Floats]:
+    """By pair: the product of the loadings that the `used` pairs give, and its variance.
+
+    Weighted least squares. One more document at the judge's highest correlation keeps a loading
+    high where the pairs say nothing, so that no family is found for want of evidence.
+    """
+    one, other, r = pairs.one, pairs.other, pairs.correlation
+    weight = used / (1 / pairs.documents + MISFIT**2)
+    highest = np.zeros(pairs.judges)
+    np.maximum.at(highest, np.append(one, other), np.tile(r, 2))
+    distance = weight * (1 - r)
+    distance = pairs.by_judge(distance, distance) / (pairs.by_judge(weight, weight) + 1e-12)
+    most, prior = np.sqrt(1 - LEAST_ERROR * distance), np.sqrt(highest)
+    loading, weighted = prior, weight * r
+    for _ in range(_SWEEPS):
+        checkpoint()
+        mine, theirs = loading[one], loading[other]
+        precision = pairs.by_judge(weight * theirs**2, weight * mine**2) + 1
+        fitted = (pairs.by_judge(weighted * theirs, weighted * mine) + prior) / precision
+        before, loading = loading, (loading + np.clip(fitted, -most, most)) / 2
+        if np.abs(loading - before).max() < 1e-4:
+            break
+    # A loading at its bound cannot be higher, however little is known of it.
+    variance = np.minimum(1 / precision, (most - np.abs(loading)) ** 2)
+    mine, theirs = loading[one], loading[other]
+    return mine * theirs, variance[one] * theirs**2 + variance[other] * mine**2
+
+
+def _excess(pairs: Pairs, expected: Floats | float, variance: Floats | float) -> Floats:
+    """In standard errors. The arcsine steadies a correlation's variance (with Anscombe's 3/4)."""
+    shrunk = pairs.documents / (pairs.documents + 0.75)
+    apart = np.arcsin(shrunk * pairs.correlation) - np.arcsin(shrunk * expected)
+    variance = variance / (1 - (shrunk * expected) ** 2)
+    excess: Floats = apart / np.sqrt(1 / pairs.documents + MISFIT**2 + variance)
+    return excess
+
+
+def _error_correlation(pairs: Pairs, expected: Floats, inside: Bools) -> Floats:
+    weight = inside * pairs.documents
+    part, whole = weight * (pairs.correlation - expected), weight * (1 - expected)
+    return np.clip(pairs.by_judge(part, part) / (pairs.by_judge(whole, whole) + 1e-12), 0, 1)
