@@ -70,5 +70,7 @@ def rate(
             seed=int(seed),
         )
         known = None if truth is None else load_rating_truth(truth, ratings, **run.reading)
-        analysis = analyse(ratings, known, RateOptions(board=board, method=method, learn=bool(learn)))
+        analysis = analyse(
+            ratings, known, RateOptions(board=board, method=method, learn=bool(learn))
+        )
         return run.finish(analysis, page, ratings.origin, known.origin if known else Origin())

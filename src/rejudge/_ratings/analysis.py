@@ -132,6 +132,8 @@ def _own_facts(study: Rated) -> dict[str, Any]:
     design, cells = own.intraclass, own.cells
     return {
         "model": fit.model,
+        "different_units": False,
+        "judges_identified": cells.judges > 2,
         **own.fit.diagnostics,
         "total": isinstance(study, Total),
         "learnt": fit.held_out is not None,

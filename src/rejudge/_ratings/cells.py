@@ -31,7 +31,11 @@ class Cells:
     @classmethod
     def of(cls, ratings: RatingArrays, values: Floats | None = None) -> Self:
         """`values` stand in for the ratings themselves."""
-        unit, judge, values = ratings.unit, ratings.judge, ratings.rating if values is None else values
+        unit, judge, values = (
+            ratings.unit,
+            ratings.judge,
+            ratings.rating if values is None else values,
+        )
         units, judges = len(ratings.unit_document), len(ratings.judges)
         start = run_starts(unit, judge) if len(unit) else np.zeros(1, dtype=np.int64)
         first, count = start[:-1], np.diff(start)

@@ -93,12 +93,18 @@ class Intraclass:
         if not self.complete or self._averaged_out.value > 0:
             return from_draws(self._pivots, value)
         one = self.judges * value[0] * judges.value
-        other = (self.units * (1 + (self.judges - 1) * value[0]) - self.judges * value[0]) * error.value
+        other = (
+            self.units * (1 + (self.judges - 1) * value[0]) - self.judges * value[0]
+        ) * error.value
         df = divide((one + other) ** 2, one**2 / judges.df + other**2 / error.df)
         return _from_f(correlation, documents, float(np.nan_to_num(df, nan=error.df)))
 
     def _agreement(
-        self, documents: Floats, judges: Floats | float, error: Floats | float, noise: Floats | float
+        self,
+        documents: Floats,
+        judges: Floats | float,
+        error: Floats | float,
+        noise: Floats | float,
     ) -> Floats:
         own = (documents - error) / self._two_way[0].times
         return divide(own, own + (judges - error) / self._two_way[1].times + error + noise)

@@ -57,7 +57,9 @@ class Scale:
         # Judges who agree at an end of the scale had no room to differ.
         free = cells.compared & ~((distance == 0) & np.isin(cells.mean, seen))
         among = distance[free] if cells.compared.any() else np.abs(cells.mean - middle)
-        typical = float(np.quantile(among, 0.75)) if len(among) > 0.1 * cells.compared.sum() else 0.0
+        typical = (
+            float(np.quantile(among, 0.75)) if len(among) > 0.1 * cells.compared.sum() else 0.0
+        )
         usual = max(typical, step, 1e-6 * float(np.median(np.abs(points))))
         far = distance > APART * usual
         apart = 2 * np.bincount(cells.unit[far], minlength=cells.units) > cells.size

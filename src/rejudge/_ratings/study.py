@@ -32,7 +32,9 @@ class RateOptions:
 class Rated:
     """One variable."""
 
-    def __init__(self, ratings: RatingArrays, truth: RatingTruth | None, options: RateOptions) -> None:
+    def __init__(
+        self, ratings: RatingArrays, truth: RatingTruth | None, options: RateOptions
+    ) -> None:
         self.ratings, self.truth, self.options = ratings, truth, options
         self._fits: dict[tuple[str, bool], RatingFit] = {}
 
@@ -88,7 +90,9 @@ class Rated:
 class Total(Rated):
     """Its estimates are the sums of the variables'. Its ratings are the judges' complete totals."""
 
-    def __init__(self, ratings: RatingArrays, truth: RatingTruth | None, parts: Sequence[Rated], units: Ints) -> None:
+    def __init__(
+        self, ratings: RatingArrays, truth: RatingTruth | None, parts: Sequence[Rated], units: Ints
+    ) -> None:
         super().__init__(ratings, truth, parts[0].options)
         self._parts, self._units = parts, units
 

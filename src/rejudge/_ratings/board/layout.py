@@ -80,7 +80,9 @@ class Layout:
         if not known.any():
             return Estimate(*[np.full(steps.shape[1], np.nan)] * 2)
         rating, *rest = (
-            residuals(row, system, one) if self.paired else one - means(one, system, self.shape[1])[system]
+            residuals(row, system, one)
+            if self.paired
+            else one - means(one, system, self.shape[1])[system]
             for one in columns
         )
         design = np.column_stack(rest)
@@ -101,7 +103,9 @@ class Layout:
         if slope.influence is None:
             return by_unit, np.zeros(len(by_unit))
         known = np.isfinite(by_unit)
-        mean = np.column_stack([means(np.where(known, one, np.nan), self.system, self.shape[1]) for one in steps.T])
+        mean = np.column_stack(
+            [means(np.where(known, one, np.nan), self.system, self.shape[1]) for one in steps.T]
+        )
         moved = (np.nan_to_num(slope.influence)[self.prompt] * mean[self.system]).sum(axis=1)
         moved *= totals(known, self.system, self.shape[1])[self.system]
         moved -= means(np.where(known, moved, np.nan), self.system, self.shape[1])[self.system]

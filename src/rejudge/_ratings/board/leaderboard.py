@@ -46,7 +46,7 @@ def check_board(ratings: RatingArrays, options: BoardOptions) -> None:
 def rate_standings(
     ratings: RatingArrays, truth: RatingTruth | None, options: BoardOptions
 ) -> dict[str | None, tuple[Standings, VerifiedSample | None, tuple[str, ...]]]:
-    """By variable, under the default method: the board, the sample that corrects it, and warnings."""
+    """By variable: the default method's board, the sample that corrects it, and warnings."""
     check_board(ratings, options)
     found = studies(ratings, truth, RateOptions(board=options))
     boards = {name: Board(study) for name, study in found.items()}
@@ -76,7 +76,9 @@ class Board:
             assert study.truth is not None
             true, true_pseudo = self._adjusted(study.truth.rating)
             predictors = [pseudo, *(self._adjusted(one)[1] for one in self._predictors())]
-            score = self._on_the_scale(corrected_means(true_pseudo, predictors, sample, self._range))
+            score = self._on_the_scale(
+                corrected_means(true_pseudo, predictors, sample, self._range)
+            )
             verified = np.isfinite(true).sum(axis=0)
 
         def win_rate(baseline: int) -> Estimate:
@@ -100,7 +102,9 @@ class Board:
         """Each covariate by itself, for the busiest judges, for the rest, and for the truth."""
         study, cells, found = self._study, self._study.cells, []
         busiest = np.sort(np.argsort(-cells.load, kind="stable")[:_MOST_EFFECTS])
-        answers = {study.ratings.judges[int(judge)]: self._of(cells.judge == judge) for judge in busiest}
+        answers = {
+            study.ratings.judges[int(judge)]: self._of(cells.judge == judge) for judge in busiest
+        }
         if cells.judges > len(busiest):
             answers[OTHERS] = self._of(~np.isin(cells.judge, busiest))
         if study.truth is not None:
@@ -122,7 +126,11 @@ class Board:
             )
         if self._options.control:
             slopes = layout.slopes(self._study.fit.mean_rating(), self._steps).value
-            fixed = [name for name, slope in zip(self._options.control, slopes, strict=True) if np.isnan(slope)]
+            fixed = [
+                name
+                for name, slope in zip(self._options.control, slopes, strict=True)
+                if np.isnan(slope)
+            ]
             found += [
                 f"{quoted(name)} does not vary within systems, so its effect cannot be told from"
                 " their merit, and is not removed."
@@ -143,7 +151,7 @@ class Board:
         return clipped(replace(found, df=df, ends=None), *self._study.fit.bounds)
 
     def _on_the_scale(self, mean: Estimate) -> Estimate:
-        """Where the ends of the scale are unknown, the ratings' own range must not cut an interval."""
+        """Where the scale's ends are unknown, the ratings' range must not cut an interval."""
         return mean if np.isfinite(self._study.fit.bounds).all() else replace(mean, ends=None)
 
     @cached_property
@@ -151,7 +159,10 @@ class Board:
         study = self._study
         values = [study.fit.mean_rating(), *([] if study.truth is None else [study.truth.rating])]
         ends = [end for end in study.fit.bounds if np.isfinite(end)]
-        low, high = np.nanmin(np.concatenate([*values, ends])), np.nanmax(np.concatenate([*values, ends]))
+        low, high = (
+            np.nanmin(np.concatenate([*values, ends])),
+            np.nanmax(np.concatenate([*values, ends])),
+        )
         return (float(low), float(high)) if high > low else (float(low) - 1, float(high) + 1)
 
     @cached_property

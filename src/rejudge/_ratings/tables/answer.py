@@ -1,6 +1,5 @@
 """The tables `estimates`, `review` and `scores`."""
 
-
 import numpy as np
 import polars as pl
 
@@ -32,7 +31,9 @@ def review_table(study: Rated) -> pl.DataFrame:
     doubt = fit.panel.standard_error
     if fit.size is not None:
         doubt = doubt / np.hypot(fit.size, fit.panel.value)
-    lowest, highest = (end.reduceat(cells.mean, cells.start[:-1]) for end in (np.minimum, np.maximum))
+    lowest, highest = (
+        end.reduceat(cells.mean, cells.start[:-1]) for end in (np.minimum, np.maximum)
+    )
     columns = {
         **study.names,
         "rating": fit.estimates().value,

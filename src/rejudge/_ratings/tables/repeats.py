@@ -97,7 +97,9 @@ class RepeatTables:
         apart = np.sqrt(self._by_judge(self._squares["self_distance"]))
         errors = [np.sqrt(self._by_judge(self._squares[name])) for name in _ANSWERS]
         group = np.repeat(np.arange(len(errors)), len(apart))
-        found = correlations(np.tile(apart, len(errors)), np.concatenate(errors), group, len(errors))
+        found = correlations(
+            np.tile(apart, len(errors)), np.concatenate(errors), group, len(errors)
+        )
         found = clipped(found, -1.0, 1.0).where(len(apart) > 3)
         why = "needs four judges who differ in both self-disagreement and error"
         note = [None if np.isfinite(value) else why for value in found.variance]

@@ -22,5 +22,7 @@ def find_families(cells: Cells, *, different_units: bool) -> list[tuple[Families
     typical = float(np.quantile(correlation, 0.25)) if known.any() else 0.0
     power = np.log(0.5) / np.log(typical) if 0.5 < typical < 1 - 1e-9 else 1.0
     raised = np.sign(correlation) * np.abs(correlation) ** power
-    pairs = Pairs(cells.judges, moments.one[known], moments.other[known], raised, moments.units[known])
+    pairs = Pairs(
+        cells.judges, moments.one[known], moments.other[known], raised, moments.units[known]
+    )
     return with_chances(explanations(pairs))

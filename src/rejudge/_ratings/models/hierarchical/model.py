@@ -34,7 +34,9 @@ def fit_hierarchical(ratings: RatingArrays, options: FitOptions[RatingTruth]) ->
         parameters = warm
     plain = cells if usual.min() > 0.5 else cells.take(usual > 0.5)
     found = find_families(plain, different_units=scale.knee is not None)
-    solutions = [Solver(cells, system, one, scale.step).solve(parameters, usual) for one, _ in found]
+    solutions = [
+        Solver(cells, system, one, scale.step).solve(parameters, usual) for one, _ in found
+    ]
     posteriors = [Posterior(sample, system, solution) for solution in solutions]
     consensus, best = posteriors[0].consensus(), solutions[0]
     if len(found) > 1:
@@ -95,6 +97,6 @@ def _warnings(sample: Sample, solution: Solution, *, rival: bool) -> tuple[str, 
         )
     if not solution.settled:
         found.append(
-            f"The fit had not settled after {solution.rounds} rounds. Compare it with --method mean."
+            f"The fit had not settled after {solution.rounds} rounds. Compare --method mean."
         )
     return tuple(found)

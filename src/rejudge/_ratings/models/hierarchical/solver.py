@@ -211,7 +211,7 @@ def _pooled(total: Floats, precision: Floats, between: float) -> tuple[float, Fl
 
 
 def _between(effect: Floats, own: Floats, prior_sd: float) -> float:
-    """MacKay's step towards the variance of the effects, with a degree of freedom for their mean."""
+    """MacKay's step towards the effects' variance, with a degree of freedom for their mean."""
     squares = effect @ effect + priors.JUDGES * prior_sd**2
     return float(squares / (max(own.sum() - 1, 0) + priors.JUDGES))
 

@@ -1,0 +1,71 @@
+"""The answer for documents: their ratings, and how far to believe them."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+
+from rejudge._report import charts
+from rejudge._report.page import ANSWER, Chart, Section, Table
+from rejudge._report.rate.view import View, said
+from rejudge._report.words import number
+from rejudge._runtime.errors import counted, quoted
+
+_MOST_DRAWN = 30
+
+
+def section(view: View) -> Section:
+    """The highest first, unless the documents have no common unit."""
+    frame, different = view["estimates"], view.facts["different_units"]
+    if not different:
+        frame = frame.sort("rating", descending=True, maintain_order=True)
+    shown = frame.select("document", "^rating.*$", "judges")
+    caption = "Each line is an interval for the true rating."
+    if view.analysis.settings["opinion"]:
+        caption = "Each line is where endless judges like these would put the rating."
+    if frame.height > _MOST_DRAWN:
+        caption += f" The first {_MOST_DRAWN} of {frame.height:,} documents are shown."
+    draw = partial(
+        charts.intervals, shown.head(_MOST_DRAWN), label="document", value="rating", title="Rating"
+    )
+    return Section(
+        ANSWER,
+        [*_ends(view, frame), _basis(view)],
+        Chart("estimates", f"The best estimates{view.on}", caption, draw),
+        Table(f"Estimates{view.on}", shown, name="estimates"),
+    )
+
+
+def _ends(view: View, frame: pl.DataFrame) -> Iterator[str]:
+    top, bottom = frame.row(0, named=True), frame.row(-1, named=True)
+    if frame.height == 1:
+        yield f"{quoted(top['document'])} is rated {said(top, 'rating')}{view.on}."
+    elif view.facts["different_units"]:
+        yield (
+            f"The {counted(frame.height, 'document')} differ by orders of magnitude, so each is"
+            " estimated on a scale of its own."
+        )
+    elif top["rating"] == bottom["rating"]:
+        yield f"All {frame.height:,} documents are rated {number(top['rating'])}{view.on}."
+    else:
+        tied = frame.filter(pl.col("rating") > top["rating"] - 1e-9).height - 1
+        yield (
+            f"{quoted(top['document'])}{f', with {tied:,} more,' if tied else ''} is rated"
+            f" highest{view.on}, at {said(top, 'rating')}, and {quoted(bottom['document'])} lowest,"
+            f" at {said(bottom, 'rating')}."
+        )
+        rivals = frame.filter(pl.col("panel_high") >= top["panel_low"]).height - 1
+        if rivals and not view.facts["learnt"]:
+            yield f"The judges' own intervals overlap for it and {counted(rivals, 'other')}."
+
+
+def _basis(view: View) -> str:
+    if view.facts["learnt"]:
+        count = view.facts["true_ratings"]
+        return f"The ratings are on the truth's scale, learnt from {count:,} true ones."
+    if view.analysis.settings["opinion"]:
+        return "This is what judges like these think."
+    return (
+        "The intervals allow for error that all judges share. Those for what more such judges would"
+        " say, panel_low to panel_high, are narrower."
+    )

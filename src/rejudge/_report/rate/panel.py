@@ -1,0 +1,156 @@
+"""Whom to trust, and what to do next."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import polars as pl
+
+from rejudge._report import charts
+from rejudge._report.page import NEXT, TRUST, Chart, Section, Table
+from rejudge._report.rate.view import View, labelled
+from rejudge._report.words import number, percent
+from rejudge._runtime.errors import counted, listed, quoted
+
+_MOST_DRAWN, _MOST_NAMED = 30, 3
+# A judge is named for an error that is clearly above the typical one, and this many times it.
+_STANDS_OUT = 1.3
+# And for a leniency of this share of the typical error.
+_NOTICEABLE = 0.25
+
+
+def trust(view: View) -> Section:
+    """Who is lenient, erratic or steadily apart."""
+    judges = view["judges"]
+    if "error" not in judges.columns or judges["error"].is_null().all():
+        return Section(TRUST, ["No two judges rated the same document, so none can be checked."])
+    judges = judges.drop_nulls("error").sort("weight", descending=True, maintain_order=True)
+    found = [*_leniency(view, judges), *_errors(view, judges)]
+    unit = "the judges' usual spread" if view.facts["different_units"] else "points of rating"
+    caption = (
+        f"How far one rating strays once leniency and use of the scale are allowed for, in {unit}."
+    )
+    shown = judges
+    if judges.height > _MOST_DRAWN:
+        shown = pl.concat([judges.head(_MOST_DRAWN // 2), judges.tail(_MOST_DRAWN // 2)])
+        caption += f" Of {judges.height:,} judges, those with the most and least weight are shown."
+    shown = shown.select("judge", "^error.*$")
+    draw = partial(charts.intervals, shown, label="judge", value="error", title="Error", zero=True)
+    brief = judges.select("judge", "^(leniency|error).*$", "weight", "documents")
+    return Section(
+        TRUST,
+        found,
+        Chart("judges", f"The judges' errors{view.on}", caption, draw),
+        Table(f"Judges{view.on}", brief, name="judges"),
+    )
+
+
+def next_steps(view: View, each: Sequence[View]) -> Section:
+    """What to review, how many judges to ask, and whether to verify."""
+    found = [*_more_judges(view), *_verifying(view, each)]
+    review = view.analysis.tables["review"]
+    if not review.height or view.facts["judges_per_document"] == 0:
+        return Section(NEXT, found)
+    if "variable" in review.columns:
+        # Variables have their own scales, so they take turns.
+        review = review.sort(pl.int_range(pl.len()).over("variable"), maintain_order=True)
+    first = labelled(review.head(_MOST_DRAWN))
+    if "variable" in first.columns:
+        first = first.with_columns(label=pl.concat_str("label", "variable", separator=": "))
+    named = listed(first["label"].head(_MOST_NAMED))
+    found.insert(0, f"Look first at {named}, where another judge could move the rating most.")
+    spans = first.select("label", "rating", rating_low="lowest", rating_high="highest")
+    draw = partial(charts.intervals, spans, label="label", value="rating", title="Rating")
+    caption = "Each line runs from the lowest judge's rating to the highest's."
+    return Section(
+        NEXT,
+        found,
+        Chart("review", "The ratings most in doubt", caption, draw),
+        Table("Most in doubt", review.drop("wild").head(5), name="review"),
+    )
+
+
+def _leniency(view: View, judges: pl.DataFrame) -> Iterator[str]:
+    least = _NOTICEABLE * _median(judges["error"])
+    clear = judges.filter(
+        (pl.col("leniency_low") > 0) | (pl.col("leniency_high") < 0),
+        pl.col("leniency").abs() > least,
+    ).sort("leniency")
+    parts = [
+        f"{quoted(row['judge'])} is the {word}, by {number(abs(row['leniency']))}"
+        for word, rows in (
+            ("most lenient", clear.filter(pl.col("leniency") > 0).tail(1)),
+            ("harshest", clear.filter(pl.col("leniency") < 0).head(1)),
+        )
+        for row in rows.to_dicts()
+    ]
+    if not parts:
+        yield f"No judge is clearly more lenient than the rest{view.on}."
+        return
+    unit = " times the usual spread" if view.facts["different_units"] else ""
+    allowed = view.analysis.settings["method"] == "hierarchical"
+    yield (
+        f"{', and '.join(parts)}{unit}{view.on}."
+        f" {'The estimates allow for that' if allowed else 'This method does not allow for that'}."
+    )
+
+
+def _errors(view: View, judges: pl.DataFrame) -> Iterator[str]:
+    found = []
+    kinds = {"noise": "erratic when asked again", "bias": "steadily apart from the others"}
+    if judges["noise"].is_null().all():
+        kinds = {"error": "further from the others than most"}
+    if not view.facts["judges_identified"]:
+        kinds = {name: words for name, words in kinds.items() if name == "noise"}
+        found.append("With only two independent judges, disagreement does not show who is right.")
+    for name, words in kinds.items():
+        typical = _median(judges[name])
+        high = judges.filter(
+            pl.col(f"{name}_low") > typical,
+            pl.col(name) > max(_STANDS_OUT * typical, 0.5 * _median(judges["error"])),
+        )
+        found += _named(high.sort(name, descending=True), f"is {words}", f"are {words}")
+    backwards = judges.filter(pl.col("slope_high") < 0)
+    found += _named(backwards, "seems to use the scale backwards", "seem to use it backwards")
+    flat = judges.filter(pl.col("slope_high").is_between(0, 0.5)).sort("slope")
+    found += _named(flat, "hardly tells the documents apart", "hardly tell the documents apart")
+    yield from found or ["No judge is clearly less reliable than the rest."]
+
+
+def _named(judges: pl.DataFrame, one: str, several: str) -> list[str]:
+    names = listed(judges["judge"], judges.height, _MOST_NAMED)
+    return [f"{names} {one if judges.height == 1 else several}."] if judges.height else []
+
+
+def _more_judges(view: View) -> Iterator[str]:
+    now, stable = view.facts["judges_per_document"], view.facts["stable_share"]
+    if not now:
+        yield "Have a second judge rate some of the same documents, to learn how far judges differ."
+    for row in [] if view.facts["different_units"] else view.fitting()[:1]:
+        needed, low, high = (row[f"judges_needed{end}"] for end in ("", "_low", "_high"))
+        if needed is None:
+            yield f"The judges agree no better than chance{view.on}: mend the instructions first."
+            continue
+        span = f"{low:,} or more" if high is None else f"{low:,} to {high:,}"
+        yield (
+            f"The mean of {counted(needed, 'judge')}{'' if low == high else f' ({span})'} would"
+            f" reach a reliability of 0.8{view.on}; a document now has {round(now, 1):g}."
+        )
+    if stable is not None and view.facts["judges_identified"]:
+        yield (
+            f"Asking a judge again can remove only noise, which is {percent(1 - stable)} of the"
+            f" variance of their error{'; another judge is the better buy' * (stable > 0.5)}."
+        )
+
+
+def _verifying(view: View, each: Sequence[View]) -> Iterator[str]:
+    settings = view.analysis.settings
+    if settings["opinion"] or settings["learn"] or "leaderboard" in view.analysis.tables:
+        return
+    if any(one.facts["true_ratings"] for one in each):
+        yield "--learn would use the truth to put every rating on its scale."
+    else:
+        yield "To learn how far the judges are from the truth, verify a random sample as --truth."
+
+
+def _median(values: pl.Series) -> float:
+    return float(values.to_frame().median().item() or 0.0)
