@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rejudge._codings.tally import tally
 from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, run_starts, take_groups
@@ -53,7 +55,7 @@ class Ballots:
         """By cell: the share of its document's weight that chose it."""
         return self.votes / np.maximum(self.voters, 1e-300)[self.cell_document]
 
-    def by_row(self, by_coding: Floats) -> Floats:
+    def by_row(self, by_coding: NDArray[Any]) -> NDArray[Any]:
         """A coding's value for each of its codes."""
         return by_coding if self.single else np.repeat(by_coding, np.diff(self.start))
 

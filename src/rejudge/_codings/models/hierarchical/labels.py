@@ -30,7 +30,8 @@ from rejudge._stats.sums import totals
 # Confusion matrices need judges times labels squared, and a pass needs votes times labels.
 _MOST_LABELS, _MOST_ENTRIES, _MOST_WORK = 300, 2_000_000, 200_000_000
 _BLOCK = 250_000
-_TOLERANCE, _MOST_STEPS = 2e-3, 200
+# Without the anchor the steps are slow, and serve only the judges' rates.
+_TOLERANCE, _FREE_TOLERANCE, _MOST_STEPS = 2e-3, 1e-2, 200
 # A judge no better than chance still breaks a tie between others.
 _LEAST_LOG_RATIO = 0.01
 
@@ -42,8 +43,7 @@ class LabelModel:
         ballots = weights.fitting
         self.weights, self.priors, self.labels = weights, priors, ballots.codes
         self.steps, self.converged = 0, True
-        # A document with one judge says nothing of their accuracy.
-        self._looks = weights.looks * weights.compared[ballots.document]
+        self._looks = weights.compared_looks
         self._seen = totals(self._looks, ballots.judge, ballots.judges)
         part = totals(ballots.weight * (self._looks > 0), ballots.judge, ballots.judges)
         self._kinship = part / self._seen.clip(1e-300)
@@ -112,8 +112,9 @@ class LabelModel:
         self.rates, self.prevalence = point[: prior.size].reshape(shape), point[prior.size :]
 
     def _settled(self, step: Callable[[Floats], Floats], start: Floats) -> Floats:
+        tolerance = _TOLERANCE if self.priors.anchor else _FREE_TOLERANCE
         point, steps, converged = fixed_point(
-            step, start, tolerance=_TOLERANCE, most_steps=_MOST_STEPS
+            step, start, tolerance=tolerance, most_steps=_MOST_STEPS
         )
         self.steps, self.converged = self.steps + steps, self.converged and converged
         return point

@@ -48,10 +48,7 @@ def fit_hierarchical(
     if not used.all():
         number = np.cumsum(used, dtype=np.int32) - 1
         own = replace(codings, codes=codings.codes.filter(used), code=number[codings.code])
-    labels = len(own.codes)
-    few = labels <= _FEW_LABELS and labels * len(own.documents) <= max(
-        _FEW_CELLS, 2 * len(own.code)
-    )
+    few = len(own.codes) <= min(_FEW_LABELS, _FEW_CELLS / len(own.documents))
     ballots = cast_ballots(own, every_code=own.single and few)
     if reason := why_untestable(ballots, learns=truth is not None):
         merge = by_votes(codings, cast_ballots(codings), truth, reason)
@@ -149,6 +146,8 @@ class _Fit:
     def _public(self, posterior: Posterior) -> Posterior:
         """The listed cells, under the codings' own numbers."""
         document, probability, listed = posterior.document, posterior.probability, self.listed
+        if listed.all() and len(self.used) == len(self.codings.codes):
+            return posterior
         rest = posterior.rest + totals(probability * ~listed, document, len(posterior.rest))
         code = self.used[posterior.code[listed]]
         return Posterior(document[listed], code, probability[listed], rest)

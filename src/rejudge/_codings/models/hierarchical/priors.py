@@ -42,7 +42,7 @@ class Priors:
     correlation: float = 0.25
     correlation_sd: float = 1.0
     # (*) The chance that a document's truth is unrelated to what any judge sees in it.
-    slip: float = 0.01
+    slip: float = 0.02
 
     # (*) In sets: the chance that a code is a matter of degree, and true as often as it is chosen.
     degree: float = 1 / 3

@@ -9,13 +9,13 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import coo_array, csc_array, csr_array
 from scipy.special import ndtri
 
 from rejudge._codings.models.answer import Posterior
 from rejudge._codings.models.hierarchical.priors import Priors
 from rejudge._codings.models.hierarchical.weights import Weights
-from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._data.arrays import Bools, Floats, Ints, offsets
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import wilson
 from rejudge._stats.sums import totals
@@ -59,10 +59,12 @@ class JudgeRates:
     def confusion(self, judges: pl.Series, codes: pl.Series) -> Columns:
         """Every entry for a label that the judge met, or in a large table those that occurred."""
         ballots, labels = self.weights.voting, np.int64(self.weights.voting.codes)
-        rows, row = np.unique(
-            ballots.judge * labels + ballots.cell_code[ballots.cell], return_inverse=True
-        )
-        answers = csr_array((self._looks, (row, ballots.document)), (len(rows), ballots.documents))
+        row = ballots.judge * labels + ballots.cell_code[ballots.cell]
+        rows: Ints = np.arange(min(ballots.judges * labels, len(row)))
+        if len(rows) < ballots.judges * labels:
+            rows, row = np.unique(row, return_inverse=True)
+        start = offsets(np.bincount(ballots.document, minlength=ballots.documents))
+        answers = csc_array((self._looks, row, start), (len(rows), ballots.documents))
         truth = self.views[0].probability, ballots.cell_code, ballots.cell_start
         counts = coo_array(answers @ csr_array(truth, (ballots.documents, labels)))
         judge, given = np.divmod(rows[counts.row], labels)
@@ -80,7 +82,7 @@ class JudgeRates:
         (judge, true), total = np.divmod(met[place], labels), totals(count, place, len(met))[place]
         hit = self._hit
         worth = np.minimum(hit.trials / self._documents.clip(1), 1)[judge]
-        # The accuracy's margins, as a share of the room that it has to move, apply to each entry.
+        # The accuracy's further margins apply to each entry.
         value, spread = count / total, np.maximum(hit.down, hit.up)[judge]
         return {
             "judge": judges.gather(judge),
@@ -89,13 +91,9 @@ class JudgeRates:
             "probability": _Rate(value, worth * total, spread, spread, 0 * value).estimate(),
         }
 
-    @cached_property
+    @property
     def _looks(self) -> Floats:
-        """Without a truth, a document with one judge says nothing of them."""
-        weights = self.weights
-        return weights.looks * (
-            weights.compared[weights.voting.document] | (self.known is not None)
-        )
+        return self.weights.compared_looks if self.known is None else self.weights.looks
 
     @cached_property
     def _documents(self) -> Floats:
@@ -169,11 +167,7 @@ class JudgeRates:
         """By judge: the sum over the cells that they chose."""
         ballots = self.weights.voting
         values = ballots.by_row(self._looks) * by_cell[ballots.cell]
-        return totals(values, self._row_judge, ballots.judges)
-
-    @cached_property
-    def _row_judge(self) -> Ints:
-        return np.repeat(self.weights.voting.judge, np.diff(self.weights.voting.start))
+        return totals(values, ballots.by_row(ballots.judge), ballots.judges)
 
 
 @dataclass(frozen=True, eq=False)

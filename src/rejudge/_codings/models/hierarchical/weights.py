@@ -1,6 +1,7 @@
 """How much each coding counts, given families and repeats, and which judges the design tests."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -38,6 +39,13 @@ class Weights:
     tested: Floats
     identified: Floats
 
+    @cached_property
+    def compared_looks(self) -> Floats:
+        """A document with one judge says nothing of their accuracy."""
+        if self.compared.all():
+            return self.looks
+        return self.looks * self.compared[self.voting.document]
+
     def identified_on(self, ballots: Ballots) -> Floats:
         """By document: the mean of `identified` over its votes."""
         weight = ballots.weight * self.identified[ballots.judge]
@@ -54,9 +62,12 @@ def weigh(ballots: Ballots, families: Families) -> Weights:
         share = 1 / times
         fresh = _freshness(replace(ballots, weight=share))
         looks = 1 / (1 + (times - 1) * (1 - fresh[ballots.judge]))
-    kinship = families.weights(ballots.document, ballots.judge, share)
-    voting = replace(ballots, weight=kinship * share)
-    fitting = voting if np.array_equal(looks, share) else replace(ballots, weight=kinship * looks)
+    weight = share
+    if families.correlation.any():
+        weight = share * families.weights(ballots.document, ballots.judge, share)
+    voting = fitting = replace(ballots, weight=weight)
+    if not np.array_equal(looks, share):
+        fitting = replace(ballots, weight=weight * looks / share)
     judges = np.bincount(ballots.document[start[:-1]], minlength=ballots.documents)
     compared = (judges > 1) | ballots.reviewed
     tested = np.maximum(np.clip(fitting.voters - 2, 0, 1) * compared, ballots.reviewed)
