@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rejudge._data.arrays import Floats, Ints, group_means, owners
+from rejudge._data.arrays import Ints, group_means, owners
 from rejudge._data.origin import Origin
 from rejudge._data.rankings import RankingArrays
 from rejudge._runtime.errors import counted, quoted
@@ -72,7 +72,7 @@ def _is_uneven(
     return bool(chdtrc((items - 1)[is_short].sum(), statistic.sum()) < _SIGNIFICANCE)
 
 
-def _favours_the_named(rankings: RankingArrays, surplus: Floats) -> bool:
+def _favours_the_named(rankings: RankingArrays, surplus: NDArray[Any]) -> bool:
     """Whether the items that are named more often also rank higher when they are named.
 
     This has power where Q has little: in many questions with a few judges each.
