@@ -19,9 +19,20 @@ _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(40)
 
 
 def study(
-    random, *, systems, prompts, design="all", spread=0.6, judges=3, taste=0.5, position=0.0,
-    first=0.5, verified=0, uneven=False,
-):  # fmt: skip
+    random,
+    *,
+    systems,
+    prompts,
+    design="all",
+    spread=0.6,
+    judges=3,
+    taste=0.5,
+    position=0.0,
+    first=0.5,
+    verified=0,
+    uneven=False,
+    shared=0.6,
+):
     """The judges' verdicts, people's on the verified prompts or None, and the true scores."""
     strength = spread * random.normal(size=systems)
     pairs = np.array(list(combinations(range(systems), 2)))
@@ -43,7 +54,7 @@ def study(
     liked, frames = taste * random.normal(size=systems), []
     for judge in range(judges):
         # Each judge shares the people's luck on most prompts, and has their own on the rest.
-        own = np.where(random.random(len(gap)) < 0.6, luck, random.logistic(size=len(gap)))
+        own = np.where(random.random(len(gap)) < shared, luck, random.logistic(size=len(gap)))
         bias = liked[left] - liked[right] + position * (judge + 1) / judges
         frames.append(verdicts(f"judge{judge}", gap + own + bias > 0))
     truth = None
@@ -73,6 +84,9 @@ SCENARIOS = {
     ),
     "battles, 150 of 4,000 verified": partial(
         study, systems=15, prompts=4000, design="battles", verified=150
+    ),
+    "one close judge, 20 verified": partial(
+        study, systems=2, prompts=2000, judges=1, verified=20, shared=1.0, taste=0.4
     ),
     "8 judges, 40 unevenly verified": partial(
         study, systems=3, prompts=600, judges=8, verified=40, uneven=True

@@ -133,3 +133,23 @@ def test_the_board_fits_no_question_until_one_is_asked_for(monkeypatch):
     assert result.leaderboard["item"][0] == "new"
     with pytest.raises(ZeroDivisionError):
         result.consensus  # noqa: B018
+
+
+def test_a_bloc_that_always_prefers_one_system_counts_once():
+    random = np.random.default_rng(6)
+    merit = 2 * random.normal(size=300) + 1.5
+    honest = [contest(random, merit, f"honest{number}") for number in range(4)]
+    bloc = [contest(random, -99, f"bloc{number}") for number in range(6)]
+    assert rank(pl.concat(honest + bloc)).leaderboard["item"][0] == "a"
+
+
+def test_groups_that_never_met_are_ranked_apart():
+    frame = pairs(("a", "b", "a", 30), ("a", "b", "b", 10), ("c", "d", "c", 9), ("c", "d", "d", 7))
+    result = rank(frame, require="a > d")
+    assert result.leaderboard.select("item", "rank", "clear_lead").rows() == [
+        ("a", 1, True),
+        ("b", 2, None),
+        ("c", 1, False),
+        ("d", 2, None),
+    ]
+    assert not result.passed

@@ -140,3 +140,11 @@ def test_replacement_is_the_published_test():
             row["winning_rate"] == (false_discovery_control(p_values, method="by") <= 0.05).mean()
         )
     assert table["passes"][[0, 2]].to_list() == [True, False]
+
+
+@pytest.mark.parametrize("lost", [0, 1])
+def test_a_nearly_unanimous_sample_shows_a_lead(lost):
+    judges = pairs(("a", "b", "b", lost), ("a", "b", "a", 300))
+    result = rank(judges, truth=judges[:20].with_columns(judge=pl.lit("person")), require="a > b")
+    assert result.passed
+    assert 0.7 < result.leaderboard["score_low"][0] < 0.05 ** (1 / 20)

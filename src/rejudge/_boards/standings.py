@@ -53,11 +53,11 @@ class Standings:
 
     @cached_property
     def rank(self) -> Ints:
-        return ranks(self.score.value)
+        return ranks(self.score.value, self.group)
 
     @cached_property
     def order(self) -> Ints:
-        return np.argsort(self.rank, kind="stable")
+        return np.lexsort((self.rank, self.group))
 
     def difference(self, one: Ints, other: Ints) -> Estimate:
         """The gap between scores, paired by prompt, with the fewer of their degrees of freedom.
@@ -99,9 +99,9 @@ def gap_variance(covariance: Floats, one: Ints, other: Ints) -> Floats:
     return (covariance[one, one] + covariance[other, other] - 2 * covariance[one, other]).clip(0)
 
 
-def ranks(score: Floats) -> Ints:
-    """From 1 for the highest. Ties share the lowest rank, and an unknown score comes last."""
+def ranks(score: Floats, group: Ints) -> Ints:
+    """From 1 for a group's highest. Ties share the lowest rank, and an unknown score comes last."""
     tolerance = _TIED * np.abs(np.nan_to_num(score)).max()
     merit = np.where(np.isnan(score), -np.inf, score)
-    ahead = len(merit) - np.searchsorted(np.sort(merit), merit + tolerance, side="right")
-    return np.asarray(ahead + 1)
+    ahead = (merit > merit[:, None] + tolerance) & (group == group[:, None])
+    return np.asarray(ahead.sum(axis=1) + 1)

@@ -116,7 +116,7 @@ def _misplaced(standings: Standings, options: BoardOptions) -> pl.DataFrame:
     adjusted = _holm(pl.Series(overrated.test()[1], nan_to_null=True))
     columns = {
         "item": standings.items,
-        "judged_rank": ranks(judged.value),
+        "judged_rank": ranks(judged.value, standings.group),
         "rank": standings.rank,
         "overrated": overrated,
         "clear": adjusted < 1 - options.level,

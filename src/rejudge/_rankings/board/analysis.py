@@ -129,7 +129,7 @@ def _warnings(panel: Panel) -> Iterator[str]:
     for first in np.flatnonzero(np.bincount(panel.family) > 1)[:_MOST_FAMILIES_NAMED]:
         yield (
             f"The judges {listed(rankings.judges.filter(panel.family == first))} give nearly the"
-            " same verdicts, upsets included, so the leaderboard counts them as one. With"
+            " same verdicts, surprises included, so the leaderboard counts them as one. With"
             " --opinion each has a vote."
         )
     if made.side.any() and not panel.removes_position and has_circle(made, panel.items):

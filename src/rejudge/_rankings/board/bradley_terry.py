@@ -17,7 +17,7 @@ from rejudge._data.arrays import Floats, Ints
 from rejudge._stats.optimise import newton
 from rejudge._stats.sums import divide, totals
 
-_LONGEST_STEP = 2.0
+_LONGEST_STEP, _ROUNDING = 2.0, 1e-9
 # The prior's standard deviation for a coefficient, in log-odds. It only keeps the fit finite.
 _COEFFICIENT_SPREAD = 3.0
 
@@ -194,8 +194,8 @@ def fit_strengths(games: Games, prior: Prior) -> Strengths:
     start = np.zeros(items + len(precision))
     point, _ = newton(derivatives, start, tolerance=1e-6, longest_step=_LONGEST_STEP)
     inverse = np.asarray(np.linalg.inv(gradient_and_information(point)[1]), dtype=np.float64)
-    between = chances(point[:items])
-    root = np.linalg.cholesky(of_prior((between**2 + between.T**2) / 2)).T
+    squares = prior.chance * (1 - prior.chance) + (prior.chance - chances(point[:items])) ** 2
+    root = np.linalg.cholesky(of_prior(squares + _ROUNDING)).T
     return Strengths(games, items, point, inverse, np.asarray(root, dtype=np.float64))
 
 

@@ -7,7 +7,7 @@ from rejudge._rankings.board.comparisons import Comparisons
 from rejudge._stats.sums import divide, totals
 
 _MOST_JUDGES = 200
-# Two judges must share this many cells, and this many upsets, before their likeness counts.
+# Two judges must share this many cells to be compared, and this many upsets to be the same.
 _FEWEST_CELLS, _FEWEST_UPSETS = 20, 5
 # Shares of cells on which they may differ: to be the same outright, and to be looked into.
 _SAME, _CLOSE = 0.01, 0.1
@@ -28,8 +28,7 @@ def families(comparisons: Comparisons, judges: int, items: int) -> Ints:
     if len(busy) < 2 or (comparisons.weight == comparisons.size).all():
         return family
     apart, upsets = _likeness(comparisons, busy, judges, items)
-    apart_if_telling = np.where(upsets >= _FEWEST_UPSETS, apart, np.nan)
-    same, close = _joined(apart_if_telling <= _SAME), _joined(apart_if_telling <= _CLOSE)
+    same, close = _joined((apart <= _SAME) & (upsets >= _FEWEST_UPSETS)), _joined(apart <= _CLOSE)
     correlation = 1 - 2 * apart
     for first in np.unique(close[close != same]):
         inside = close == first

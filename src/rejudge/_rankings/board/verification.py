@@ -9,18 +9,22 @@ from scipy.special import expit
 
 from rejudge._data.arrays import Bools, Floats, Ints, group_means
 from rejudge._data.rankings import RankTruth
-from rejudge._rankings.board.bradley_terry import Strengths, fit_strengths
+from rejudge._rankings.board.bradley_terry import Strengths, fit_strengths, laplacian
 from rejudge._rankings.board.comparisons import Comparisons, true_verdicts
 from rejudge._rankings.board.panel import Panel, games
 from rejudge._rankings.board.scores import Scores, as_chance
 from rejudge._runtime.errors import quoted
 from rejudge._stats.correction import Prediction, correct
 from rejudge._stats.estimate import Estimate
+from rejudge._stats.means import effective_trials
 from rejudge._stats.sums import divide, totals
 from rejudge._stats.verified import VerifiedSample
 
 _MOST_PREDICTORS = 8
 _MOST_ITEMS_CHECKED = 20
+# The least variance that an item's residuals count as, in games that the judges got wholly wrong.
+# With none seen in n prompts, the margin is then about 3 / n, as by the rule of three.
+_FEWEST_UPSETS = 2.0
 
 
 class Verification:
@@ -54,9 +58,27 @@ class Verification:
         fit = fit_strengths(games(made, *terms), panel.prior.around(panel.strengths.value))
         alone = panel.score(fit, made, self._verified_row, sample.weight)
         found = correct(alone, list(self._predictions()), sample).estimate
+        found = self._with_unseen_upsets(found, alone, fit)
         assert found.influence is not None
         scores = Scores(fit.value, panel.prior.linked).towards(found.value)
-        return scores, as_chance(scores.value(), found.influence, found.df)
+        value = scores.value()
+        # Moved close to 0 or 1, a score would count as fewer trials than the sample alone holds.
+        least = effective_trials(alone.value, np.maximum(alone.variance, found.variance))
+        kept = np.fmin(divide(effective_trials(value, found.variance), least), 1.0)
+        return scores, as_chance(value, found.influence * np.sqrt(kept), found.df)
+
+    def _with_unseen_upsets(self, found: Estimate, alone: Estimate, fit: Strengths) -> Estimate:
+        """Judges who were never wrong in a small sample may still be wrong often."""
+        assert found.influence is not None
+        prior, items = self._panel.prior, self._panel.items
+        root = np.linalg.cholesky(laplacian(prior.games) + prior.linked).T
+        one_game = root @ fit.inverse[:items, :items] @ Scores(fit.value, prior.linked).slope().T
+        each = (one_game**2).sum(axis=0)
+        seen = (found.influence[: self.sample.rows] ** 2).sum(axis=0)
+        lacking = np.fmin(_FEWEST_UPSETS * each - seen, alone.variance - found.variance).clip(0)
+        added = one_game * np.sqrt(np.nan_to_num(divide(lacking, each)))
+        influence = np.vstack([found.influence, added])
+        return replace(found, variance=found.variance + lacking, influence=influence)
 
     @cached_property
     def _verified_row(self) -> Ints:
