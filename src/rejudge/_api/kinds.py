@@ -37,6 +37,7 @@ KINDS: dict[str, JudgmentKind] = {
                 "read": "_api.read:read_rankings",
                 "load": "_rankings.read:load_rankings",
                 "load_truth": "_rankings.read:load_rank_truth",
+                "simulator": "_api.simulate:RANKINGS",
             },
         ),
         JudgmentKind(
@@ -47,6 +48,7 @@ KINDS: dict[str, JudgmentKind] = {
                 "read": "_api.read:read_codings",
                 "load": "_codings.read:load_codings",
                 "load_truth": "_codings.read:load_code_truth",
+                "simulator": "_api.simulate:CODINGS",
             },
         ),
         JudgmentKind(
@@ -57,6 +59,7 @@ KINDS: dict[str, JudgmentKind] = {
                 "read": "_api.read:read_ratings",
                 "load": "_ratings.read:load_ratings",
                 "load_truth": "_ratings.read:load_rating_truth",
+                "simulator": "_api.simulate:RATINGS",
             },
         ),
     )

@@ -33,7 +33,8 @@ _ROLES = {
     "document": _names(
         "document doc task",
         "item unit record example instance sample case id subject question image file post tweet"
-        " article essay submission target text sentence object",
+        " article essay submission project proposal"
+        " target text sentence object",
     ),
     "judge": _names(
         "judge worker performer annotator rater coder assessor respondent participant voter"

@@ -28,6 +28,7 @@ from rejudge._io.head import (
     without_judges,
 )
 from rejudge._io.headers import (
+    find_header,
     find_roles,
     header_key,
     header_of,
@@ -111,7 +112,9 @@ def _roles(table: Table, layout: str | None, request: Request) -> dict[str, str]
         if document and "document" in chosen and not {"item", "system"} & chosen.keys():
             chosen["system"] = document
     if "item" in chosen:
-        chosen.setdefault("system", chosen.pop("item"))
+        others = (h for h in table.columns if h != find_header(table.columns, chosen["item"]))
+        has_document = "document" in chosen or any(may_name(h, "document") for h in others)
+        chosen.setdefault("system" if has_document else "document", chosen.pop("item"))
     roles = find_roles(table, _ROLES, chosen, spare=named)
     if request.is_truth and "gold" in roles:
         roles["rating"] = roles.pop("gold")
