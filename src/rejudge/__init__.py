@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rejudge._api.next import next
     from rejudge._api.plan import plan
     from rejudge._api.rank import rank
+    from rejudge._api.rate import rate
     from rejudge._api.read import (
         Codings,
         Rankings,
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
         NextResult,
         PlanResult,
         RankResult,
+        RateResult,
         SearchResult,
         SimulateResult,
     )
@@ -49,6 +51,7 @@ __all__ = [
     "PlanResult",
     "RankResult",
     "Rankings",
+    "RateResult",
     "Ratings",
     "Result",
     "SearchResult",
@@ -62,6 +65,7 @@ __all__ = [
     "next",
     "plan",
     "rank",
+    "rate",
     "read_codings",
     "read_rankings",
     "read_ratings",
@@ -82,6 +86,7 @@ _HOMES = {
     "next": "_api.next",
     "plan": "_api.plan",
     "rank": "_api.rank",
+    "rate": "_api.rate",
     "read_codings": "_api.read",
     "read_rankings": "_api.read",
     "read_ratings": "_api.read",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import polars as pl
 
 from rejudge._data.analysis import Analysis
-from rejudge._data.origin import Origin
+from rejudge._data.origin import About, Origin
 from rejudge._io.write.files import write_outputs
 from rejudge._io.write.outputs import Output, report_output, results_output, sealed_html
 from rejudge._report.charts import styled
@@ -138,7 +138,8 @@ class Result:
 
     @cached_property
     def _page(self) -> Page:
-        return self._describe(self._analysis)
+        analysis = replace(self._analysis, about=self._origin.about or About())
+        return replace(self._describe(analysis), source=analysis)
 
     def _record(self) -> dict[str, Any]:
         return {

@@ -63,6 +63,7 @@ class RateResult(Result, command="rate"):
     """What `rejudge.rate` returns."""
 
     estimates: pl.DataFrame
+    judge_pairs: pl.DataFrame
     judges: pl.DataFrame
     agreement: pl.DataFrame
     review: pl.DataFrame

@@ -16,6 +16,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 _COMMANDS = (
     "rank",
     "code",
+    "rate",
     "search",
     "plan",
     "next",

@@ -8,6 +8,8 @@ from typing import Any
 
 import polars as pl
 
+from rejudge._data.origin import About
+
 
 class Tables(Mapping[str, pl.DataFrame]):
     """Frames by name. Each is built once, and an undefined number in it is null, never NaN."""
@@ -40,7 +42,8 @@ class Tables(Mapping[str, pl.DataFrame]):
 class Analysis:
     """`settings` and `diagnostics` hold plain JSON values; `warnings` are whole sentences.
 
-    `late_warnings` are those that need a costly table, and so wait until someone asks.
+    `late_warnings` are those that need a costly table, and so wait until someone asks. `about` is
+    what a study told its judges.
     """
 
     tables: Tables
@@ -48,6 +51,7 @@ class Analysis:
     warnings: tuple[str, ...] = ()
     diagnostics: Mapping[str, Any] = field(default_factory=dict)
     late_warnings: Callable[[], tuple[str, ...]] = tuple
+    about: About = field(default_factory=About)
 
     def computed(self) -> "Analysis":
         """The same analysis with no work left for later, so that it can be pickled."""

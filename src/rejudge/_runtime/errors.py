@@ -8,10 +8,12 @@ class InputError(ValueError):
     """A file or an option cannot be used. The message says where, why and what to do."""
 
 
-def quoted(name: object, width: int = 60) -> str:
+def quoted(name: object, width: int = 80) -> str:
     """A user's text, short and with control characters spelled out, for use in a sentence."""
     text = str(name)
-    return repr(text if len(text) <= width else text[: width - 1] + "…")
+    # Cut in the middle, since long names often begin alike.
+    half = width // 2
+    return repr(text if len(text) <= width else f"{text[: half - 1]}…{text[-half:]}")
 
 
 def listed(names: Iterable[object], total: int | None = None, most: int = 5) -> str:
