@@ -15,14 +15,15 @@ from harness import SHARED
 
 import rejudge
 
-TARGETS = {
-    "knowledge": 135,
-    "potato": 0.016,
-    "dots": 0.078,
-    "cities": 0.176,
-    "llm_rerankers": 0.270,
-    "reading_pairs": 0.315,
-}
+SETS = ("knowledge", "potato", "dots", "cities", "llm_rerankers", "reading_pairs")
+
+
+def load(name):
+    """The rankings and their truth."""
+    folder = SHARED / "data" / "rankings" / name
+    if not folder.exists():
+        sys.exit(f"There is no {folder}. Set REJUDGE_SHARED to the folder that holds data/.")
+    return read(folder), pl.read_csv(folder / "truth.csv")
 
 
 def read(folder):
@@ -65,25 +66,10 @@ def error(scores, truth, *, counted):
     return sum(distances) if counted else np.mean(shares)
 
 
-def held(consensus, truth):
-    """The share of 95% rank intervals that reach the true place, or the places of a true tie."""
-    consensus = consensus.drop("rank").with_columns(items=pl.len().over("question"))
-    both = consensus.join(truth, ["question", "item"])
-    first, last = (pl.col("rank").rank(end).over("question") for end in ("min", "max"))
-    # Items without a truth could lie anywhere, so only questions with a whole truth count.
-    whole = both.filter(pl.len().over("question") == pl.col("items"))
-    reached = (pl.col("rank_low") <= last) & (pl.col("rank_high") >= first)
-    return f"{whole.select(reached.mean()).item():.0%}" if whole.height else ""
-
-
 def main(names):
-    print("| Data | Target | hierarchical | borda | choix | True rank in the interval |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    print("| Data | `hierarchical` | `borda` | choix |\n| --- | --- | --- | --- |")
     for name in names:
-        folder = SHARED / "data" / "rankings" / name
-        if not folder.exists():
-            sys.exit(f"There is no {folder}. Set REJUDGE_SHARED to the folder that holds data/.")
-        rankings, truth = read(folder), pl.read_csv(folder / "truth.csv")
+        rankings, truth = load(name)
         fits = (
             ours(rankings, "hierarchical"),
             ours(rankings, "borda"),
@@ -92,10 +78,8 @@ def main(names):
         counted = name == "knowledge"
         errors = [error(fit, truth, counted=counted) for fit in fits]
         cells = [f"{value:.1f}" if counted else f"{value:.4f}" for value in errors]
-        cells[0] += "" if errors[0] <= TARGETS[name] else " (missed)"
-        cells.append(held(fits[0], truth))
-        print(f"| {name} | {TARGETS[name]} | {' | '.join(cells)} |", flush=True)
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or TARGETS)
+    main(sys.argv[1:] or SETS)

@@ -56,7 +56,7 @@ def measure(regime, position_bias, panels):
             "rankings", regime=regime, position_bias=position_bias, seed=seed, quiet=True, **size
         )
         rankings = study.rankings if position_bias else study.rankings.drop("shown")
-        result = rejudge.rank(rankings, quiet=True)
+        result = rejudge.rank(rankings, opinion=True, quiet=True)
         for name, values in checks(result, study).items():
             held.setdefault(name, []).extend(values)
         if not position_bias:
@@ -101,7 +101,9 @@ def main(panels=40):
             cells[1:] = f"{ours:.2f}", f"{peer:.2f}", f"{ours / peer - 1:+.0%} ± {doubt:.0%}"
         print(f"| {' | '.join(cells + shares(held))} |", flush=True)
     studies = map(every_pair, range(1000, 1000 + 3 * panels))
-    found = [checks(rejudge.rank(study.rankings, quiet=True), study) for study in studies]
+    found = [
+        checks(rejudge.rank(study.rankings, opinion=True, quiet=True), study) for study in studies
+    ]
     held = {name: pl.concat(each[name] for each in found).mean() for name in found[0]}
     print(f"| every pair in both orders | | | | {' | '.join(shares(held))} |")
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from rejudge._io.load import load_rankings
 from rejudge._rankings.models.hierarchical.model import fit_hierarchical
+from rejudge._rankings.read import load_rankings
 from rejudge._stats.fitted import FitOptions
 from rejudge._stats.tables import table
 
@@ -83,8 +83,8 @@ def encode(frame, unranked="unseen"):
     return load_rankings(frame, unranked=unranked)
 
 
-def fit(frame, unranked="unseen"):
-    found = fit_hierarchical(encode(frame, unranked), FitOptions())
+def fit(frame, unranked="unseen", *, opinion=True, **options):
+    found = fit_hierarchical(encode(frame, unranked), FitOptions(opinion=opinion, **options))
 
     def judges():
         return {column.name: column.to_numpy() for column in table(found.judges(), 0.95)}
@@ -110,3 +110,11 @@ def rank_coverage(found, location):
         low, high = np.quantile(ranks, [0.025, 0.975], axis=0, method="inverted_cdf")
         held.append((low <= true.argsort().argsort()) & (true.argsort().argsort() <= high))
     return np.mean(held)
+
+
+def ranked(values):
+    """Rankings by values shaped (judges, questions, items)."""
+    judge, question, item = np.indices(values.shape).reshape(3, -1)
+    names = {"question": _names("q", question), "judge": _names("j", judge)}
+    rank = (-values).argsort().argsort().ravel() + 1
+    return pl.DataFrame(names | {"item": _names("i", item), "rank": rank})

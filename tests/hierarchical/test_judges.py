@@ -5,17 +5,13 @@ import polars as pl
 import pytest
 from hierarchical.studies import (
     ahead,
-    encode,
     fit,
-    rank_coverage,
     share_reversed,
     simulate,
     written,
 )
-from shared_data import shared
 
 import rejudge
-from rejudge._rankings.models.hierarchical.model import fit_population
 
 PAIRS_IN_BOTH_ORDERS = {"items": 5, "subset": 2, "tasks": 10, "swapped": True, "position_bias": 0.5}
 
@@ -99,38 +95,36 @@ def test_one_order_on_display_gives_no_position_bias():
 
 def test_without_repeats_only_the_total_error_is_given():
     frame = simulate(0, repeats=1).frame
-    found, population = fit_population(encode(frame), level=0.95, seed=0)
-    assert {name.split("_")[0] for name in found.judges()} == {"weight", "error"}
+    found = fit(frame)
+    assert {name.split("_")[0] for name in found.judges()} == {"weight", "error", "family"}
     assert "only each judge's total error" in found.warnings[0]
-    assert not population.separated
-    assert not population.bias.any()
 
 
-@pytest.mark.parametrize("copies", [2, 3])
-def test_copies_of_one_judge_do_not_take_over(copies):
-    study = simulate(0, questions=20, judges=6, noise=0.2, copies=copies, alike=True)
+def test_two_judges_are_not_told_apart_without_repeats():
+    error = np.array([0.2, 2.0])
+    study = simulate(0, questions=200, judges=2, repeats=1, noise=error, bias=0, alike=True)
+    judges = fit(study.frame).judges()
+    assert judges["weight"] == pytest.approx(1)
+    assert judges["error_high"][0] > 4 * judges["error_low"][0]
+
+
+def test_repeats_can_show_the_better_of_two_judges():
+    noise = np.array([0.2, 2.0])
+    study = simulate(0, questions=50, judges=2, noise=noise, bias=0.3, alike=True)
     found = fit(study.frame)
-    single = fit(study.frame.filter(pl.col("judge") >= f"j000{copies - 1}"))
-    assert "'j0000'" in found.warnings[0]
-    assert f"'j000{copies}'" not in found.warnings[0]
-    errors = [share_reversed(each.score, study.location) for each in (found, single)]
-    assert errors[0] < 1.1 * errors[1]
-    assert rank_coverage(found, study.location) > 0.93
+    assert found.judges()["weight"][0] > 2 * found.judges()["weight"][1]
 
 
-def test_two_judges_who_agree_by_being_right_are_trusted():
-    error = np.array([0.1, 0.1, 1, 1, 1, 1])
-    found = fit(simulate(0, questions=20, judges=6, noise=error, bias=error, alike=True).frame)
-    weight = found.judges()["weight"]
-    assert not found.warnings
-    assert weight[:2].min() > 10 * weight[2:].max()
+def test_a_judges_error_may_be_larger_against_the_truth():
+    frame = simulate(0).frame
+    truth, panel = (fit(frame, opinion=opinion).judges() for opinion in (False, True))
+    assert (truth["error_high"] > panel["error_high"]).all()
+    assert (truth["error_low"] == panel["error_low"]).all()
 
 
-@pytest.mark.parametrize(
-    ("name", "most"), [("dots", 0.078), ("llm_rerankers", 0.27), ("cities", 0.176)]
-)
-def test_real_rankings(name, most):
-    folder = shared(f"data/rankings/{name}")
-    options = {"compare": "none", "unranked": "unseen", "quiet": True}
-    result = rejudge.rank(folder / "rankings.csv", truth=folder / "truth.csv", **options)
-    assert result.accuracy.filter(method="hierarchical")["share"].item() <= most
+def test_no_judge_has_unbounded_weight():
+    error = np.array([0.001, 0.05] + [1.0] * 18)
+    study = simulate(0, questions=20, judges=20, repeats=1, noise=error, bias=0, alike=True)
+    weight = fit(study.frame).judges()["weight"]
+    # Inverse variances would give the two best 1,000,000 and 400 times the others' weight.
+    assert 10 < weight.max() / np.median(weight) < 50

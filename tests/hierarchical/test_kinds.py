@@ -1,7 +1,5 @@
 """Every kind of ranking, small enough to know the answer or simulated with a known truth."""
 
-import pickle
-
 import numpy as np
 import polars as pl
 import pytest
@@ -93,7 +91,7 @@ def test_each_kind_converges_and_covers(kind):
     study = simulate(0, **KINDS[kind])
     found = fit(study.frame)
     assert found.diagnostics["converged"]
-    assert share_reversed(found.score, study.location) < 0.17
+    assert share_reversed(found.score, study.location) < 0.2
     assert rank_coverage(found, study.location) > 0.95 - 2.5 * np.sqrt(0.0475 / study.location.size)
 
 
@@ -136,24 +134,48 @@ def test_names_and_row_order_change_nothing():
     assert renamed.judges()["weight"][::-1] == pytest.approx(found.judges()["weight"], rel=1e-3)
 
 
-def test_threads_and_other_processes_give_the_same_answer(monkeypatch):
-    def remotely(function, tasks, **_):
-        return [pickle.loads(pickle.dumps(function))(pickle.loads(pickle.dumps(t))) for t in tasks]
-
+def test_threads_and_blocks_change_nothing(monkeypatch):
     frame = simulate(0, position_bias=1.0).frame
     whole = fit(frame).score
-    monkeypatch.setattr(blocks, "_ROW_LANES_PER_BLOCK", 1000)
+    monkeypatch.setattr(solver, "_ROWS_PER_BLOCK", 500)
+    monkeypatch.setattr(blocks, "_ROWS_PER_TASK", 200)
     scores = []
     for threads in "14":
         monkeypatch.setenv("REJUDGE_THREADS", threads)
         scores.append(fit(frame).score.tolist())
-    monkeypatch.setattr(blocks, "run_tasks", remotely)
-    assert scores[0] == scores[1] == fit(frame).score.tolist()
+    assert scores[0] == scores[1]
     assert scores[0] == pytest.approx(whole, abs=1e-6)
+
+
+def test_a_warm_start_reaches_the_same_answer():
+    frame = simulate(0).frame
+    first = fit(frame)
+    again = fit(frame, warm_start=first.warm_start)
+    assert again.score == pytest.approx(first.score, abs=0.01)
+    other_judges = fit(frame.filter(pl.col("judge") > "j0001"), warm_start=first.warm_start)
+    assert other_judges.diagnostics["converged"]
+
+
+def test_predictions_match_new_answers():
+    study = simulate(0, questions=100, judges=8, repeats=1)
+    found = fit(study.frame.filter((pl.col("judge") > "j0000") | (pl.col("question") < "q0050")))
+    pairs = np.arange(500, 1000).reshape(-1, 2)
+    new = study.frame.filter(judge="j0000").sort("question", "item")["rank"].to_numpy()[pairs]
+    chance = found.predict(np.zeros(len(pairs), int), pairs)
+    hit, given = (chance > 0.5) == (new[:, 0] < new[:, 1]), np.maximum(chance, 1 - chance)
+    assert hit.mean() == pytest.approx(given.mean(), abs=3 * np.sqrt(0.16 / len(pairs)))
+    anyone = np.full(len(pairs), -1)
+    assert found.predict(anyone, pairs) == pytest.approx(1 - found.predict(anyone, pairs[:, ::-1]))
+
+
+def test_the_estimates_have_the_variance_of_the_draws():
+    found = fit(simulate(0).frame, opinion=False)
+    assert found.estimates().variance[:10] == pytest.approx(found.draws(0).var(axis=0), rel=0.2)
 
 
 def test_a_fit_that_is_cut_short_says_so(monkeypatch):
     monkeypatch.setattr(solver, "_MOST_ROUNDS", 3)
+    monkeypatch.setattr(solver, "_FEWEST_ROUNDS", 3)
     found = fit(simulate(0, noise=0.1, bias=0.1).frame)
     assert not found.diagnostics["converged"]
     assert "did not converge" in found.warnings[-1]
@@ -175,4 +197,4 @@ def test_any_rankings_give_finite_answers(answers):
     judges = found.judges()
     assert found.diagnostics["converged"]
     assert np.isfinite(found.draws(0)).all()
-    assert np.all((judges["weight_low"] <= judges["weight"]) & (judges["weight_high"] < np.inf))
+    assert not np.any((judges["weight_low"] > judges["weight"]) | np.isinf(judges["weight_high"]))

@@ -7,7 +7,9 @@ import rejudge
 
 
 def fit(frame, **options):
-    return rejudge.rank(frame, **{"method": "plackett-luce", "unranked": "unseen", **options})
+    return rejudge.rank(
+        frame, **{"method": "plackett-luce", "unranked": "unseen", "opinion": True, **options}
+    )
 
 
 def scores(result):

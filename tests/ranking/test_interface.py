@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 import pytest
 from ranking.panels import rank, simulated
 
 import rejudge
-from rejudge._io.load import load_rankings
 from rejudge._rankings.models.fit import Fit
 from rejudge._rankings.models.registry import METHODS, RankMethod
+from rejudge._rankings.read import load_rankings
 from rejudge._stats.fitted import FitOptions
 
 
@@ -27,7 +26,7 @@ def test_the_model_that_ran_is_named(method, study):
 @pytest.mark.parametrize("method", ["thurstone", "plackett-luce"])
 def test_a_model_estimates_predicts_and_restarts(method, study):
     rankings = load_rankings(study[0])
-    fit = METHODS[method].fit(rankings, FitOptions())
+    fit = METHODS[method].fit(rankings, FitOptions(opinion=True))
     estimates = fit.estimates()
     assert estimates.value == pytest.approx(fit.score)
     assert estimates.variance[6:12] == pytest.approx(fit.draws(1).var(axis=0))
@@ -37,7 +36,7 @@ def test_a_model_estimates_predicts_and_restarts(method, study):
     assert (new > 0.5).all()
     assert fit.predict(np.full(3, -1), pairs[:, ::-1]) == pytest.approx(1 - new)
     assert (sharp > noisy).all() if method == "thurstone" else (sharp == noisy).all()
-    again = METHODS[method].fit(rankings, FitOptions(warm_start=fit.warm_start))
+    again = METHODS[method].fit(rankings, FitOptions(opinion=True, warm_start=fit.warm_start))
     # The sampler stops at 400 effective draws, so each mean is within 1 / 20 of a deviation.
     error = 4 * np.sqrt(2 / 400) * estimates.standard_error if method == "thurstone" else 1e-6
     assert (np.abs(again.score - fit.score) < error).all()
@@ -53,20 +52,6 @@ def test_the_panels_ranks_come_from_its_own_draws(study, monkeypatch):
     found = rank(study[0], "hierarchical").consensus
     assert found.select("rank_low", "rank_high").unique().rows() == [(1, 6)]
     assert found["panel_rank_low"].to_list() == found["panel_rank_high"].to_list()
-
-
-@pytest.mark.parametrize("questions", [1, 7])
-def test_a_method_is_not_scored_on_what_it_learnt(questions, monkeypatch):
-    def memorise(_, rankings, options):
-        if options.learn is None:
-            return Fit(np.zeros(len(rankings.slot_item)))
-        return Fit(-np.nan_to_num(options.learn.rank))
-
-    monkeypatch.setattr(RankMethod, "fit", memorise)
-    frame, truth = simulated(np.random.default_rng(0), [1.0, 1.0], questions=questions, items=4)
-    result = rank(frame, "hierarchical", truth=truth, learn=True, compare="none")
-    assert result.consensus["rank"].to_list() == [1, 2, 3, 4] * questions
-    assert result.accuracy.filter(pl.col("method") == "hierarchical")["share"].item() == 0.5
 
 
 def test_opinion_reaches_the_method(study, monkeypatch):

@@ -46,7 +46,7 @@ def test_score_intervals_cover_where_the_scale_is_known():
     place = (-merit - random.gumbel(size=shape)).argsort(-1).argsort(-1).ravel() + 1
     question, judge, item = np.indices(shape).reshape(3, -1)
     frame = pl.DataFrame({"question": question + 100, "judge": judge, "item": item, "rank": place})
-    found = rank(frame, "plackett-luce").consensus.sort("question", "item")
+    found = rank(frame, "plackett-luce", opinion=True).consensus.sort("question", "item")
     true = pl.Series((merit - merit.mean(axis=2, keepdims=True)).ravel())
     covered = ((found["score_low"] <= true) & (true <= found["score_high"])).mean()
     assert covered == pytest.approx(0.95, abs=3 * np.sqrt(0.95 * 0.05 / 500))

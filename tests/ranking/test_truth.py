@@ -110,7 +110,7 @@ def test_the_truth_never_reaches_the_estimate():
 
 def test_a_bias_that_all_judges_share_shows_as_missed_true_ranks():
     frame = answers(**dict.fromkeys("pqrstuvw", "abcde abcde"))
-    result = rank(frame, "hierarchical", truth=truth("edcba"), compare="none")
+    result = rank(frame, "hierarchical", truth=truth("edcba"), compare="none", opinion=True)
     assert result.accuracy["coverage"][0] == pytest.approx(1 / 5)
     assert any("hold only 20% of the true ranks" in finding for finding in result.findings)
 

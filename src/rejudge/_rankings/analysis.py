@@ -7,9 +7,9 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._data.rankings import RankingArrays, RankTruth
-from rejudge._rankings.board.leaderboard import Board, leaderboard
 from rejudge._rankings.distances import Distances
 from rejudge._rankings.groups import Groups, group_warnings
+from rejudge._rankings.models.learning import advice
 from rejudge._rankings.models.registry import METHODS
 from rejudge._rankings.options import RankOptions
 from rejudge._rankings.tables.accuracy import MethodScores
@@ -19,27 +19,27 @@ from rejudge._rankings.tables.patterns import Patterns
 from rejudge._rankings.tables.position import single_order_warnings
 from rejudge._rankings.tables.questions import questions_table
 from rejudge._rankings.tables.repeats import RepeatTables
+from rejudge._rankings.tables.separation import Separation
 from rejudge._stats.tables import Columns, at_level
 
 
 def analyse(rankings: RankingArrays, truth: RankTruth | None, options: RankOptions) -> Analysis:
     """Fit the chosen method. It is given the truth only if it is to learn."""
-    if options.board is not None:
-        options.board.check(rankings)
     fit = options.fit(options.method, rankings, truth if options.learn else None)
-    board = Board() if options.board is None else leaderboard(rankings, truth, fit, options.board)
     distances, groups = Distances(rankings), Groups.of(rankings)
     consensus = Consensus(rankings, fit, groups, options)
     recurring = options.board is not None
     patterns = cache(partial(Patterns, distances, options.level, recurring=recurring))
+    separation = Separation(rankings)
     builders: dict[str, Callable[[], Columns | pl.DataFrame]] = {
         "consensus": consensus.table,
-        "judges": lambda: judges_table(distances, fit, patterns(), truth, options.level),
-        "questions": partial(questions_table, distances, groups, options.level),
+        "judges": lambda: judges_table(
+            distances, fit, patterns(), separation, truth, options.level
+        ),
+        "questions": partial(questions_table, distances, groups, separation, options.level),
     }
     if fit.draws is not None:
         builders["precedence"] = consensus.precedence
-    builders |= board.tables
     if truth is not None:
         builders |= MethodScores(distances, truth, consensus, options).tables()
         builders |= RepeatTables(distances, truth, options.level).tables()
@@ -50,10 +50,13 @@ def analyse(rankings: RankingArrays, truth: RankTruth | None, options: RankOptio
         weighting = patterns().weighting_warnings() if weighted else ()
         return (*weighting, *single_order_warnings(rankings, recurring=recurring))
 
+    facts = {"model": fit.model or options.method, **fit.diagnostics}
+    if truth is not None and METHODS[options.method].learns and not options.learn:
+        facts["advice"] = advice(rankings, fit.score, truth)
     return Analysis(
         Tables({name: at_level(build, options.level) for name, build in builders.items()}),
-        {**options.settings(), **board.settings},
-        (*group_warnings(rankings, groups), *fit.warnings, *board.warnings),
-        {"model": fit.model or options.method, **fit.diagnostics, **board.diagnostics},
+        options.settings(),
+        (*group_warnings(rankings, groups), *fit.warnings),
+        facts,
         late_warnings,
     )

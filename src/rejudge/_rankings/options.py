@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from rejudge._boards.options import BoardOptions
 from rejudge._data.rankings import RankingArrays, RankTruth
-from rejudge._rankings.board.options import BoardOptions
 from rejudge._rankings.models.fit import Fit
 from rejudge._rankings.models.registry import METHODS, TUNING
 from rejudge._stats.fitted import FitOptions

@@ -41,6 +41,7 @@ METHODS = {
     "thurstone": RankMethod(
         function=f"{__package__}.thurstone.model:fit_thurstone",
         is_model=True,
+        learns=True,
         tuning=_SAMPLING,
         quick_rows=5_000,
         quick_items=30,
@@ -48,13 +49,14 @@ METHODS = {
     "thurstone-unlinked": RankMethod(
         function=f"{__package__}.thurstone.model:fit_unlinked",
         is_model=True,
+        learns=True,
         tuning=_SAMPLING,
         quick_rows=5_000,
         quick_items=30,
         without_repeats="thurstone",
     ),
     "plackett-luce": RankMethod(
-        function=f"{__package__}.plackett_luce.model:fit_plackett_luce", is_model=True
+        function=f"{__package__}.plackett_luce.model:fit_plackett_luce", is_model=True, learns=True
     ),
     "kemeny": RankMethod(
         function=f"{__package__}.kemeny.model:fit_kemeny",

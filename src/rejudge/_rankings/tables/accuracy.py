@@ -15,7 +15,6 @@ from rejudge._rankings.models.registry import METHODS
 from rejudge._rankings.options import RankOptions
 from rejudge._rankings.order import shared_ranks
 from rejudge._rankings.tables.consensus import Consensus
-from rejudge._rankings.validation import cross_validated
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import wilson
 from rejudge._stats.means import effective_trials, mean_share, sample_mean
@@ -95,23 +94,14 @@ class MethodScores:
         """The share of true ranks within their intervals, where the truth has every item."""
         start, truth = self._rankings.slot_start, self._truth.rank
         whole = np.logical_and.reduceat(~np.isnan(truth), start[:-1]) & (self._pairs > 0)
-        if self._scored.fit.draws is None or not whole.any():
+        if self._consensus.fit.draws is None or not whole.any():
             return np.nan
         size, known = np.repeat(np.diff(start), np.diff(start)), np.nan_to_num(truth)
         earliest = shared_ranks(-known, start, tolerance=0)
         latest = size + 1 - shared_ranks(known, start, tolerance=0)
-        bounds = self._scored.bounds()
+        bounds = self._consensus.bounds()
         held = (bounds["rank_low"] <= latest) & (earliest <= bounds["rank_high"])
         return float(held[whole[owners(start)]].mean())
-
-    @cached_property
-    def _scored(self) -> Consensus:
-        """The consensus, or for a method that learns, what it gives without each truth."""
-        if not self._options.learn:
-            return self._consensus
-        fit = cross_validated(self._rankings, self._truth, self._options)
-        fit = replace(fit, diagnostics=self._consensus.fit.diagnostics)
-        return Consensus(self._rankings, fit, self._consensus.groups, self._options)
 
     @cached_property
     def _left_out(self) -> Mapping[str, str]:
@@ -141,7 +131,7 @@ class MethodScores:
             name: Fit(fit.score, diagnostics=fit.diagnostics)
             for name, fit in zip(names, fits, strict=True)
         }
-        return {chosen: self._scored.fit} | others
+        return {chosen: self._consensus.fit} | others
 
     @cached_property
     def _pairs(self) -> Floats:

@@ -13,6 +13,7 @@ from rejudge._rankings.kernels.rank_draws import count_items_ahead, share_ahead,
 from rejudge._rankings.models.fit import Fit
 from rejudge._rankings.options import RankOptions
 from rejudge._rankings.order import best_first, shared_ranks
+from rejudge._rankings.tables.separation import best_worst_scores
 from rejudge._runtime.batches import batches
 from rejudge._runtime.tasks import checkpoint, run_tasks
 
@@ -53,7 +54,8 @@ class Consensus:
             }
             panel = rank_bounds(summary[:, 6:], self._rank)
             columns |= {f"panel_{name}": ends for name, ends in panel.items()}
-        columns |= {"score": self.fit.score, **modelled, "group": self.groups.number}
+        columns |= {"score": self.fit.score, **modelled, **best_worst_scores(self._rankings)}
+        columns["group"] = self.groups.number
         table = self._rankings.slot_names().hstack(pl.DataFrame(columns))
         return table.with_columns(note=self._notes())[self._order]
 

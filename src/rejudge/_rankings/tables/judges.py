@@ -7,6 +7,7 @@ from rejudge._data.rankings import RankTruth
 from rejudge._rankings.distances import Distances
 from rejudge._rankings.models.fit import Fit
 from rejudge._rankings.tables.patterns import Patterns
+from rejudge._rankings.tables.separation import Separation
 from rejudge._stats.tables import table
 
 _WHY_UNDEFINED = {
@@ -18,22 +19,30 @@ _WHY_UNDEFINED = {
 
 
 def judges_table(
-    distances: Distances, fit: Fit, patterns: Patterns, truth: RankTruth | None, level: float
+    distances: Distances,
+    fit: Fit,
+    patterns: Patterns,
+    separation: Separation,
+    truth: RankTruth | None,
+    level: float,
 ) -> pl.DataFrame:
     """A row for each judge: their distances, the method's view of them, and their pattern."""
     rankings = distances.rankings
     judge, judges = distances.cells.judge, len(rankings.judges)
-    tallies = {"self_distance": distances.to_self}
+    tallies, base = {"self_distance": distances.to_self}, {}
     if truth is not None:
         tallies["truth_distance"] = distances.to_truth(truth)
+        base["truth_pairs"] = tallies["truth_distance"].by(judge, judges).pairs.round(6)
     tallies["peer_distance"] = distances.to_peers
     frame = table(
         {
             "judge": rankings.judges,
             "rankings": np.bincount(rankings.judge, minlength=judges),
             **{name: tally.by(judge, judges).share for name, tally in tallies.items()},
+            **base,
             "weight": np.ones(judges),
             **fit.judges(),
+            **separation.judges(),
             "pattern": pl.Series(patterns.names, dtype=pl.String),
         },
         level,

@@ -9,6 +9,7 @@ from rejudge._data.rankings import RankingArrays
 from rejudge._rankings.cells import centred_ranks
 from rejudge._rankings.distances import Distances
 from rejudge._rankings.groups import Groups
+from rejudge._rankings.tables.separation import Separation
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import wilson
 from rejudge._stats.means import effective_trials, sample_mean
@@ -16,7 +17,9 @@ from rejudge._stats.sums import divide, totals
 from rejudge._stats.tables import table
 
 
-def questions_table(distances: Distances, groups: Groups, level: float) -> pl.DataFrame:
+def questions_table(
+    distances: Distances, groups: Groups, separation: Separation, level: float
+) -> pl.DataFrame:
     """A row for each question. W uses the first complete ranking of each judge."""
     rankings, cells = distances.rankings, distances.cells
     questions, items = len(rankings.questions), np.diff(rankings.slot_start)
@@ -24,6 +27,9 @@ def questions_table(distances: Distances, groups: Groups, level: float) -> pl.Da
     first = complete[np.unique(owners(cells.start)[complete], return_index=True)[1]]
     used = np.bincount(rankings.question[first], minlength=questions)
     concordance = kendall_w(rankings, first)
+    to_self, to_peers = (
+        each.by(cells.question, questions) for each in (distances.to_self, distances.to_peers)
+    )
     frame = table(
         {
             "question": rankings.questions,
@@ -31,10 +37,14 @@ def questions_table(distances: Distances, groups: Groups, level: float) -> pl.Da
             "judges": np.bincount(cells.question, minlength=questions),
             "rankings": np.diff(rankings.question_start()),
             "groups": groups.counts(rankings.slot_start),
-            "self_distance": distances.to_self.by(cells.question, questions).share,
-            "peer_distance": distances.to_peers.by(cells.question, questions).share,
+            "self_distance": to_self.share,
+            "peer_distance": to_peers.share,
+            # Each comparison is counted from both sides.
+            "self_pairs": (to_self.pairs / 2).round(6),
+            "peer_pairs": (to_peers.pairs / 2).round(6),
             "kendall_w": concordance,
             "p_value": chdtrc(np.maximum(items - 1, 1), used * (items - 1) * concordance.value),
+            **separation.questions(),
         },
         level,
     )

@@ -1,178 +1,220 @@
-"""Runs of cells that are fitted apart from each other, on threads or on a cluster."""
+"""A block of questions during the fit. It keeps all that is known of their items.
 
-from dataclasses import dataclass, replace
-from itertools import pairwise
+In each round it is given its judges' effects, and gives back sums by judge. Nothing else passes
+between blocks, so they can run anywhere, in any order.
+"""
+
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rejudge._data.arrays import Bools, Floats, Ints
-from rejudge._rankings.models.hierarchical.kernels.cells import Cells, make_scratch, update_cells
-from rejudge._rankings.models.hierarchical.kernels.matrices import floored_roots
+from rejudge._data.arrays import Floats, Ints, owners
+from rejudge._rankings.models.hierarchical.kernels.chains import update_sites
 from rejudge._rankings.models.hierarchical.layout import Layout
-from rejudge._rankings.models.hierarchical.pooling import Quadratics, sum_by, times
-from rejudge._rankings.models.hierarchical.reversals import Reversals
-from rejudge._rankings.models.hierarchical.traits import Traits
-from rejudge._runtime.tasks import checkpoint, run_tasks
+from rejudge._rankings.models.hierarchical.priors import QUESTION_SD
+from rejudge._runtime.batches import batches
+from rejudge._runtime.tasks import run_tasks
+from rejudge._stats.sums import totals
 
-_ROW_LANES_PER_BLOCK = 200_000
-
-
-class Beliefs(NamedTuple):
-    """What the rest of the data says: of the locations by entry, and of the traits by cell."""
-
-    mean: Floats
-    variance: Floats
-    trait_mean: Floats
-    trait_covariance: Floats
+_DAMPING, _QUESTION_DAMPING, _LONGEST_STEP, _LOG_LIMIT = 0.75, 0.5, 0.5, 5.0
+_ROWS_PER_TASK = 125_000
 
 
-class Evidence(NamedTuple):
-    """What the cells say. `site` is as in `update_cells`; the rest is at the traits' mean."""
+class Judges(NamedTuple):
+    """By judge: what a block needs to know."""
 
-    site: Floats
-    slope: Floats
-    precision: Floats
+    log_error: Floats
+    log_error_variance: Floats
+    position: Floats
+    stable: Floats  # the share of the error's variance that is the same in every repeat
+    shared: Floats  # the correlation, within the family, of errors averaged over repeats
+    sample: Floats  # what they count as a sample of judges: below 1 in a family
+    vote: Floats  # below 1 for a judge who is past the bound on weight
 
 
 @dataclass(frozen=True, eq=False)
-class _Block:
-    """Its indices count from its own start. It keeps its messages between rounds."""
+class Summary:
+    """What a block tells the rest."""
 
-    cell_range: slice
-    entry_range: slice
-    cells: Cells
-    traits: Traits
-    shuffled: Bools
-    reversals: Reversals | None
-    messages: Floats
-    said: Floats
+    evidence: Floats  # (4, judges): the score and information of the log error, then of position
+    question_effects: float  # their sum
+    cell_squares: float  # of the cells' effects
+    cell_determined: float
+    change: float  # the sum of the squared moves of the locations, in standard errors
 
 
-class Blocks:
-    """All cells. Where the blocks are cut depends on the data alone."""
+class Block:
+    """Locations have a standard normal prior. A *site* is what one member says of its location."""
 
-    def __init__(self, layout: Layout, traits: Traits) -> None:
-        work = layout.cell_row_start * traits.lanes
-        cuts = np.searchsorted(work, np.arange(0, work[-1], _ROW_LANES_PER_BLOCK))
-        edges = np.unique(np.append(cuts, len(work) - 1)).tolist()
-        self._blocks = [_cut(layout, traits, first, end) for first, end in pairwise(edges)]
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.items, self.slot_question = np.diff(layout.slot_start), owners(layout.slot_start)
+        self.site = np.zeros((2, len(layout.member_slot)))
+        self.mean, self.precision = np.zeros(layout.slot_start[-1]), np.ones(layout.slot_start[-1])
+        self.question_effect = np.zeros(len(self.items))
+        self.log_error = np.zeros(len(layout.cell_judge))  # by cell, with all three effects
+        self.cell_effect = np.zeros(len(layout.cell_judge))
+        self.change, self._cut_score = np.zeros((2, len(self.items)))
+        # The cells' log likelihoods of their log errors, as the shift and precision of a Gaussian.
+        self._shift, self._information = np.zeros((2, len(self.log_error)))
+        self._sizes, self._tasks = (
+            np.diff(layout.start),
+            batches(np.diff(layout.start), _ROWS_PER_TASK),
+        )
+        passes = 1 if layout.member_entry is None else 2
+        self._messages = np.zeros((passes, len(layout.links), 4), dtype=np.float32)
 
-    def update(self, beliefs: Beliefs, sweeps: int) -> Evidence:
-        """Fit every cell to the beliefs."""
-        tasks = [(block, _part(beliefs, block), sweeps) for block in self._blocks]
-        messages, said, evidence = zip(*run_tasks(_update, tasks, label="Fitting"), strict=True)
-        self._blocks = [
-            replace(block, messages=one, said=other)
-            for block, one, other in zip(self._blocks, messages, said, strict=True)
-        ]
-        site, slope, precision = zip(*evidence, strict=True)
-        return Evidence(np.hstack(site), np.concatenate(slope), np.concatenate(precision))
+    def update(self, judges: Judges, cell_spread: float, centre: float) -> Summary:
+        """One round. `centre` has moved from all questions' effects to the judges'."""
+        layout, before, first = self.layout, self.mean, not self.site[0].any()
+        self.question_effect -= centre
+        squares, determined = self._update_effects(judges, cell_spread)
+        if not first:
+            self._rescale()
+        evidence = self._update_sites(judges, 1.0 if first else _DAMPING)
+        if 2 in layout.voices:
+            # Two voices show only how far they differ, which says the same of each.
+            question = layout.cell_question
+            for row in evidence[:2]:
+                mean = np.bincount(question, row) / np.maximum(np.bincount(question), 1)
+                row[:] = np.where(layout.voices[question] == 2, mean[question], row)
+        # Where a judge does worse than expected, the observed information exceeds Fisher's.
+        score, self._information = (
+            evidence[0],
+            evidence[1] + np.clip(evidence[0], -evidence[1] / 2, evidence[1]),
+        )
+        self._shift = score + self._information * self.log_error
+        expected = judges.log_error[layout.cell_judge] + self.question_effect[layout.cell_question]
+        kept = 1 / (1 + self._information * cell_spread**2)
+        evidence[:2] = (self._shift - self._information * expected) * kept, self._information * kept
+        self.change = self._changes(before)
+        return Summary(
+            evidence=np.array(
+                [totals(row, layout.cell_judge, len(layout.judges)) for row in evidence]
+            ),
+            question_effects=float(self.question_effect.sum()),
+            cell_squares=squares,
+            cell_determined=determined,
+            change=float(self.change.sum()),
+        )
 
+    def _update_effects(self, judges: Judges, spread: float) -> tuple[float, float]:
+        """The questions' and cells' effects at their modes, given the judges'."""
+        question, judge = self.layout.cell_question, self.layout.cell_judge
+        kept = 1 / (1 + self._information * spread**2)
+        precision = self._information * kept
+        shift = self._shift * kept - precision * judges.log_error[judge]
+        count = len(self.items)
+        sample = judges.sample[judge]
+        mode = totals(sample * shift, question, count) / (
+            totals(sample * precision, question, count) + QUESTION_SD**-2
+        )
+        self.question_effect += _QUESTION_DAMPING * np.clip(
+            mode - self.question_effect, -_LONGEST_STEP, _LONGEST_STEP
+        )
+        effect = self.question_effect[question]
+        self.cell_effect = departure = spread**2 * (shift - precision * effect)
+        self.log_error = (judges.log_error[judge] + effect + departure).clip(
+            -_LOG_LIMIT, _LOG_LIMIT
+        )
+        determined = spread**2 * precision * (1 - precision * judges.log_error_variance[judge])
+        return float(np.sum(sample * departure**2)), float(np.sum(sample * determined))
 
-def _part(beliefs: Beliefs, block: _Block) -> Beliefs:
-    entries, cells = block.entry_range, block.cell_range
-    return Beliefs(
-        beliefs.mean[entries],
-        beliefs.variance[entries],
-        beliefs.trait_mean[cells],
-        beliefs.trait_covariance[cells],
-    )
+    def _rescale(self) -> None:
+        """Shift and scale each question to suit the priors.
 
+        Rankings cannot see either change, so their sites alone would take very long to make it.
+        """
+        layout, question = self.layout, self.slot_question
+        determined = self._total(1 - 1 / self.precision)
+        centre = self._total(self.mean) / np.maximum(determined, 1e-12)
+        centred = self.mean - centre[question] * (1 - 1 / self.precision)
+        squares, determined = self._total(centred**2), determined * (1 - 1 / self.items)
+        tie = QUESTION_SD**-2
+        step = (squares - determined + self._cut_score + tie * self.question_effect) / (
+            squares + determined + tie
+        )
+        step = _DAMPING * np.clip(step, -_LONGEST_STEP, _LONGEST_STEP)
+        self.question_effect -= step
+        self.log_error -= step[layout.cell_question]
+        factor = np.exp(step)[question]
+        self.site[1] -= centre[question][layout.member_slot] * self.site[0]
+        by_member = factor[layout.member_slot]
+        self.site *= by_member
+        self.site[0] *= by_member
+        self.mean = centred * self.precision * factor
+        self.precision = 1 + (self.precision - 1) * factor**2
+        self.mean /= self.precision
 
-def _update(task: tuple[_Block, Beliefs, int]) -> tuple[Floats, Floats, Evidence]:
-    """The block's new messages and its evidence."""
-    block, beliefs, sweeps = task
-    traits, points = block.traits, block.traits.points
-    unroot = floored_roots(beliefs.trait_covariance, 1e-12)[2]
-    steps = np.dot((beliefs.trait_covariance @ unroot).reshape(-1, traits.count), points)
-    values = beliefs.trait_mean[:, :, None] + steps.reshape(-1, *points.shape)
-    lanes = traits.expand(values)
-    messages, said = block.messages.copy(), block.said.copy()
-    slopes, site = np.empty_like(lanes), np.empty((3, len(beliefs.mean)))
-    cells = Cells(*map(_writable, block.cells))
-    mean, variance = _writable(beliefs.mean), _writable(beliefs.variance)
-    scratch = make_scratch(cells, traits.lanes)
-    update_cells(cells, scratch, sweeps, mean, variance, lanes, messages, said, slopes, site)
-    slopes[~block.shuffled, 2] = 0
-    slopes = traits.contract(lanes, slopes)
-    # By Stein's identity, a function's mean gradient is its covariance with the points.
-    gradient = np.dot(slopes.reshape(-1, traits.lanes), points.T / traits.lanes)
-    curvature = gradient.reshape(unroot.shape) @ unroot
-    slope, precision = slopes.mean(axis=2), -(curvature + curvature.swapaxes(1, 2)) / 2
-    if traits.position:
-        # These are 0 on average at the answer, and far from it they send the errors astray.
-        precision[:, -1, :-1] = precision[:, :-1, -1] = 0
-    if block.reversals is not None:
-        # A cell's own answers must not also set the pull against which they are counted.
-        others = beliefs.trait_mean - times(beliefs.trait_covariance, slope)
-        values[:, -1] = others[:, -1:]
-        pull = traits.expand(values)[:, 2]
-        counted = _counted(block.reversals, beliefs, lanes, pull, unroot, points)
-        slope, precision = slope + counted.shift, precision + counted.precision
-    return messages, said, Evidence(site, slope, precision)
+    def _update_sites(self, judges: Judges, damping: float) -> Floats:
+        """Move the sites towards new ones, and give the cells' evidence."""
+        layout, cell = self.layout, self.layout.ranking_cell
+        judge, variance = layout.cell_judge[cell], np.exp(2 * self.log_error)[cell]
+        # Kish's design effect, for the judge's own repeats and for the family's.
+        own = 1 + (layout.repeats - 1) * judges.stable[judge]
+        family = 1 + layout.relatives / layout.repeats * judges.shared[judge]
+        weight = judges.vote[judge] / (own * family)
+        unit = np.sqrt(1 + variance)
+        # Sites ignore covariances. This factor makes contrasts exact in a balanced design.
+        contrasts = (self.items / np.maximum(self.items - 1, 1))[layout.cell_question][cell]
+        settings = np.array([variance, judges.position[judge] * unit, contrasts, weight])
+        by_row, evidence = self._fit_rankings(self.site, settings, self._messages[0])
+        self._cut_score = totals(evidence[4], layout.cell_question[cell], len(self.items))
+        members = len(layout.member_slot)
+        site = np.array([totals(row, layout.row_member, members) for row in by_row])
+        if (entry := layout.member_entry) is not None:
+            # A voice's bias on an item is the same in all its tasks, which bounds what they add.
+            bias = np.zeros(members)
+            stable = np.maximum(judges.stable, judges.shared)[judge]
+            bias[layout.row_member] = np.repeat(variance * stable, self._sizes)
+            others = np.bincount(entry, site[0] * bias) * (1 - 1 / np.bincount(entry))
+            discount = 1 / (1 + others[entry])
+            site *= discount
+            own /= np.add.reduceat(discount[layout.row_member], layout.start[:-1]) / self._sizes
+            # A judge is measured against other voices only.
+            whole = np.array([totals(row, entry)[entry] for row in self.site])
+            evidence = self._fit_rankings(whole, settings, self._messages[1])[1]
+        site -= self.site
+        site *= damping
+        self.site += site
+        self.precision = 1 + totals(self.site[0], layout.member_slot, len(self.mean))
+        self.mean = totals(self.site[1], layout.member_slot, len(self.mean)) / self.precision
+        # The position bias is `position * unit`, so it moves with the error.
+        evidence[0] += evidence[2] * settings[1] * variance / unit**2
+        evidence[2:4] *= layout.shuffled * np.array([unit, unit**2])
+        return np.array([totals(row / own, cell, len(self.log_error)) for row in evidence[:4]])
 
+    def _fit_rankings(
+        self, left_out: Floats, settings: Floats, messages: NDArray[np.float32]
+    ) -> tuple[Floats, Floats]:
+        """Sites by row and evidence by ranking, against the locations less `left_out`."""
+        layout = self.layout
+        cavity = np.empty_like(left_out)
+        np.divide(1, self.precision[layout.member_slot] - left_out[0], out=cavity[1])
+        shift = (self.mean * self.precision)[layout.member_slot] - left_out[1]
+        np.multiply(shift, cavity[1], out=cavity[0])
+        site, evidence = np.empty((2, len(layout.place))), np.empty((5, len(layout.repeats)))
+        shape = (layout.start, layout.link_start, layout.cuts, layout.links)
+        rows = (layout.row_member, layout.place)
 
-def _counted(
-    reversals: Reversals,
-    beliefs: Beliefs,
-    lanes: Floats,
-    pull: Floats,
-    unroot: Floats,
-    points: Floats,
-) -> Quadratics:
-    """By cell: the log likelihood of its reversals, as a function of the step from the mean."""
-    odds, slope, information = reversals.evidence(beliefs.mean, beliefs.variance, lanes, pull)
-    gradient = times(unroot[reversals.cell], np.dot(odds, points.T / points.shape[1]))
-    precision = information[:, None, None] * gradient[:, :, None] * gradient[:, None, :]
-    parts = precision, slope[:, None] * gradient
-    return Quadratics(*(sum_by(reversals.cell, part, len(lanes)) for part in parts))
+        def fit(part: slice) -> None:
+            node = np.empty((2 * self._sizes[part].max(), 5))
+            some: Ints = np.array([part.start, part.stop])
+            update_sites(some, *shape, messages, *rows, cavity, settings, node, site, evidence)
 
+        if len(self._tasks) == 1:
+            fit(self._tasks[0])
+        else:
+            run_tasks(fit, self._tasks, local=True)
+        return site, evidence
 
-def _writable(array: Floats) -> Floats:
-    # Arrays from a cluster may be read-only, for which the kernel would be compiled again.
-    return np.require(array, requirements=["C", "W", "A"])
+    def _changes(self, before: Floats) -> Floats:
+        """By question. A change of scale moves no item past another, and is left out."""
+        mean, precision, total = self.mean, self.precision, self._total
+        stretch = total(precision * mean * before) / np.maximum(total(precision * before**2), 1e-12)
+        return total(precision * (mean - stretch[self.slot_question] * before) ** 2)
 
-
-def _cut(layout: Layout, traits: Traits, first: int, end: int) -> _Block:
-    checkpoint()
-    whole, cell = layout.cells, slice(first, end)
-    bundle_start, bundle = _within(whole.bundle_start, cell)
-    entry_start, entry = _within(whole.entry_start, cell)
-    ranking_start, ranking = _within(whole.ranking_start, bundle)
-    member_start, member = _within(whole.member_start, bundle)
-    row_start, row = _within(whole.row_start, ranking)
-    link_start, link = _within(whole.link_start, ranking)
-    cells = Cells(
-        bundle_start=bundle_start,
-        entry_start=entry_start,
-        ranking_start=ranking_start,
-        member_start=member_start,
-        row_start=row_start,
-        link_start=link_start,
-        nodes=whole.nodes[ranking],
-        member_entry=whole.member_entry[member],
-        member_rows=whole.member_rows[member],
-        row_member=whole.row_member[row],
-        row_place=whole.row_place[row],
-        upper=whole.upper[link],
-        lower=whole.lower[link],
-        width=whole.width[link],
-    )
-    repeated = np.flatnonzero(layout.repeated_bundles[bundle])
-    return _Block(
-        cell_range=cell,
-        entry_range=entry,
-        cells=cells,
-        traits=traits,
-        shuffled=layout.shuffled[cell],
-        reversals=Reversals.of(cells, layout.row_rank[row], repeated) if len(repeated) else None,
-        messages=np.zeros((len(cells.upper), 4, traits.lanes), dtype=np.float32),
-        said=np.zeros((len(cells.member_entry), 2, traits.lanes), dtype=np.float32),
-    )
-
-
-def _within(start: Ints, groups: slice) -> tuple[Ints, slice]:
-    """The offsets of some groups, counted from the first, and the flat values that they span."""
-    kept = start[groups.start : groups.stop + 1]
-    return kept - kept[0], slice(int(kept[0]), int(kept[-1]))
+    def _total(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.layout.slot_start[:-1])

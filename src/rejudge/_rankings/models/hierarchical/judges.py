@@ -1,128 +1,157 @@
-"""Each judge's noise, bias, position bias and weight, with intervals."""
+"""The judges' columns: weight, noise, bias, position bias, error, family and camp."""
 
-from functools import cache, partial
-from statistics import NormalDist
+from typing import Any
 
 import numpy as np
+import polars as pl
+from scipy.special import expit
 
-from rejudge._data.arrays import Bools, Floats, owners
-from rejudge._rankings.models.hierarchical.families import Families
-from rejudge._rankings.models.hierarchical.kernels.matrices import floored_roots
-from rejudge._rankings.models.hierarchical.pooling import Quadratics, average_by_judge
+from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._rankings.models.hierarchical.blocks import Block
+from rejudge._rankings.models.hierarchical.dependence import Dependence
 from rejudge._rankings.models.hierarchical.solver import Posterior
 from rejudge._stats.estimate import Estimate
+from rejudge._stats.intervals import from_log
 from rejudge._stats.sums import divide, totals
 
-# The doubt about the log of the unit, where the items' spread cannot be told from a judge's bias.
-_LONE_UNIT_SD = 0.35
-# Repeated tasks that share items, such as every pair in both orders, tell less than the fit counts.
-# The variance of the traits grows by up to this share, which was set by simulation.
-_OVERLAP_DOUBT = 1.5
+
+class Seats:
+    """By judge: sums over the rows of their rankings that compare something."""
+
+    def __init__(self, posterior: Posterior) -> None:
+        judges = len(posterior.rankings.judges)
+        sums = np.zeros((6, judges))
+        for block in posterior.blocks:
+            sums[:, block.layout.judges] += _sums(block)
+        rows, company, confounded, repeats, shuffled, self.cells = sums
+        self.spoke: Bools = rows > 0
+        self.has_peers: Bools = company > 0
+        self.shuffled: Bools = shuffled > 0
+        self.confounded = np.nan_to_num(divide(confounded, company), nan=1.0)
+        self.repeats = np.nan_to_num(divide(repeats, rows), nan=1.0)
 
 
-def judge_columns(posterior: Posterior, families: Families) -> dict[str, Estimate]:
-    """Columns by judge, for the judge's average question. What the data cannot show is NaN."""
-    at = cache(partial(_bounds, posterior, families))
-    usual = at(0.95)
-
-    def estimate(name: str) -> Estimate:
-        def ends(level: float) -> tuple[Floats, Floats]:
-            return at(level)[f"{name}_low"], at(level)[f"{name}_high"]
-
-        return Estimate(usual[name], np.full(len(usual[name]), np.nan), ends=ends)
-
-    return {name: estimate(name) for name in usual if f"{name}_low" in usual}
-
-
-def _bounds(posterior: Posterior, families: Families, level: float) -> dict[str, Floats]:
-    layout, reach = posterior.layout, NormalDist().inv_cdf(0.5 + level / 2)
-    noise, bias, position = _plausible_values(posterior)
-
-    def any_cell(flags: Bools) -> Bools:
-        return np.bincount(layout.cell_judge, flags & layout.spoke, layout.judges) > 0
-
-    spoke, has_peers, twice = map(any_cell, (layout.spoke, layout.has_company, layout.repeated))
-    looks = _by_judge(posterior, np.diff(layout.cell_row_start) / np.diff(layout.cells.entry_start))
-    precision = families.weight()[:, None] / (bias + noise / np.maximum(looks, 1)[:, None])
-    weight = np.exp(_interval(np.log(precision), reach))
-    found = {"weight": (weight / (weight[0, spoke].mean() if spoke.any() else 1), spoke)}
-    if twice.any():
-        found["noise"] = _part_interval(noise, noise + bias, reach), twice
-        found["bias"] = _part_interval(bias, noise + bias, reach), twice & has_peers
-    if posterior.traits.position:
-        found["position_bias"] = _interval(position, reach), any_cell(layout.shuffled)
-    found["error"] = np.exp(_interval(np.log(noise + bias) / 2, reach)), has_peers
-    return {
-        name + end: np.where(known, values, np.nan)
-        for name, (bounds, known) in found.items()
-        for end, values in zip(("", "_low", "_high"), bounds, strict=True)
-    }
-
-
-def _interval(values: Floats, reach: float) -> Floats:
-    """The mean of each row of equally likely values, and so many standard deviations about it."""
-    bounds: Floats = values.mean(axis=1) + np.outer([0, -reach, reach], values.std(axis=1))
-    return bounds
-
-
-def _part_interval(part: Floats, whole: Floats, reach: float) -> Floats:
-    """For the standard deviation that goes with one part of the error's variance.
-
-    An interval on the log scale could never hold 0. The part's share has a likelihood that is about
-    normal as it stands, so the low end takes the share's doubt on that scale.
-    """
-    bounds: Floats = np.exp(_interval(np.log(part) / 2, reach))
-    doubt = reach * np.log(part / whole).std(axis=1)
-    bounds[1] *= np.sqrt(np.maximum(1 - doubt, 0) * np.exp(doubt))
-    return bounds
-
-
-def _plausible_values(posterior: Posterior) -> Floats:
-    """Noise variance, bias variance and position bias, by judge and lane."""
-    layout, traits = posterior.layout, posterior.traits
-    mean = np.column_stack([_by_judge(posterior, trait) for trait in posterior.cell_mean.T])
-    covariance = average_by_judge(
-        traits, _separable(posterior), layout.cell_judge, layout.judges, posterior.variances
+def _sums(block: Block) -> Floats:
+    layout, sizes = block.layout, np.diff(block.layout.start)
+    entry = (
+        np.arange(len(layout.member_slot)) if layout.member_entry is None else layout.member_entry
     )
-    covariance *= 1 + _OVERLAP_DOUBT * _overlap(posterior)[:, None, None]
-    if traits.alone:
-        covariance[:, 0, 0] += _LONE_UNIT_SD**2
-    root = covariance @ floored_roots(covariance, 1e-12)[2]
-    spread = _by_judge(posterior, posterior.unit[layout.cell_question])[:, None]
-    return traits.expand(mean[:, :, None] + root @ traits.points, spread).swapaxes(0, 1)
-
-
-def _overlap(posterior: Posterior) -> Floats:
-    """By judge who repeated tasks: the share of the tasks' items that another task already had."""
-    cells = posterior.layout.cells
-    new = np.diff(cells.entry_start) / np.diff(cells.member_start[cells.bundle_start])
-    return _by_judge(posterior, (1 - new) * posterior.layout.repeated)
-
-
-def _by_judge(posterior: Posterior, by_cell: Floats) -> Floats:
-    judge, judges = posterior.layout.cell_judge, posterior.layout.judges
-    mean: Floats = totals(by_cell, judge, judges) / np.bincount(judge, minlength=judges).clip(1)
-    return mean
-
-
-def _separable(posterior: Posterior) -> Quadratics:
-    """The cells' curvatures, less what rests on knowing the other judges' errors.
-
-    Two judges who disagree cannot show which of them is wrong. In a linear model, the share of the
-    information that is lost so follows from each judge's leverage on the item.
-    """
-    layout, (precision, shift) = posterior.layout, posterior.likelihood
-    slot, site = layout.entry_slot, np.maximum(posterior.site_precision, 1e-12)
+    slot = np.empty(entry.max() + 1, dtype=np.intp)
+    slot[entry] = layout.member_slot
+    site = np.maximum(np.bincount(entry, block.site[0]), 1e-12)
+    # In a linear model, this share of the information on one voice's error is also information on
+    # the others'. Between two voices it is all of it.
     odds = (site / np.maximum(np.bincount(slot, site)[slot] - site, 1e-9 * site)) ** 2
-    lost = np.minimum(odds * (np.bincount(slot, odds)[slot] - odds), 1.0)
-    cell = owners(layout.cells.entry_start)
-    share = np.bincount(cell, np.where(np.bincount(slot)[slot] > 1, lost, 0)) / np.bincount(cell)
-    # What repeats show is the noise, so the loss lies along the bias with the noise held still.
-    along = np.ones_like(shift)
-    if posterior.traits.bias:
-        along[:, 0] = 1 / (1 + np.exp(-2 * posterior.cell_mean[:, 1]))
-    if posterior.traits.position:
-        along[:, -1] = 0
-    column = np.einsum("cij,cj->ci", precision, along)
-    part = np.nan_to_num(divide(share, np.sum(column * along, axis=1)))
-    return Quadratics(precision - np.einsum("c,ci,cj->cij", part, column, column), shift)
+    confounded = np.minimum(odds * (np.bincount(slot, odds)[slot] - odds), 1.0)
+    company = np.bincount(slot)[slot] > 1
+    by_ranking = [
+        sizes,
+        *(
+            np.add.reduceat(each[entry][layout.row_member], layout.start[:-1])
+            for each in (company * 1.0, company * confounded)
+        ),
+        sizes * layout.repeats,
+        layout.shuffled,
+    ]
+    judge, spoke = layout.cell_judge[layout.ranking_cell], np.diff(layout.link_start) > 0
+    found = [totals(each * spoke, judge, len(layout.judges)) for each in by_ranking]
+    return np.array([*found, np.bincount(layout.cell_judge)])
+
+
+def judge_columns(posterior: Posterior, seats: Seats) -> dict[str, Any]:
+    """For each judge's average question. What the data cannot show is NaN."""
+    log_error, judges = _log_error(posterior, seats), posterior.judges()
+    error = from_log(log_error)
+    spread = judges.stable + (1 - judges.stable) / seats.repeats
+    votes = judges.vote * posterior.dependence.votes
+    weight = from_log(log_error.linear(-2, np.log(votes / spread)))
+    mean = weight.value[seats.spoke].mean() if seats.spoke.any() else 1.0
+    columns: dict[str, Any] = {"weight": weight.linear(1 / mean).where(seats.spoke)}
+    repeated = posterior.repeats.counts() > 0
+    if repeated.any():
+        noise, bias = _noise_and_bias(posterior, log_error)
+        columns["noise"], columns["bias"] = (
+            noise.where(repeated),
+            bias.where(repeated & seats.has_peers),
+        )
+    if seats.shuffled.any():
+        position, unit = posterior.position, np.sqrt(1 + error.value**2)
+        through_unit = (position.value * expit(2 * log_error.value)) ** 2 * log_error.variance
+        pull = Estimate(position.value, position.variance() + through_unit)
+        columns["position_bias"] = pull.linear(unit).where(seats.shuffled)
+    columns["error"] = error.where(seats.has_peers)
+    columns["family"] = family_numbers(posterior.dependence)
+    if posterior.dependence.camp.any():
+        columns["camp"] = pl.Series(posterior.dependence.camp).replace(0, None)
+    return columns
+
+
+def family_numbers(dependence: Dependence) -> Ints:
+    """From 1 for the largest family. A judge who has none has a number to themselves."""
+    size = np.bincount(dependence.family)
+    number: Ints = np.argsort(np.argsort(-size, kind="stable"))[dependence.family] + 1
+    return number
+
+
+def _log_error(posterior: Posterior, seats: Seats) -> Estimate:
+    """The mean over each judge's questions, which includes their cells' own effects."""
+    total = np.zeros(len(seats.cells))
+    for block in posterior.blocks:
+        layout = block.layout
+        total[layout.judges] += np.bincount(layout.cell_judge, block.cell_effect)
+    cells, effects = np.maximum(seats.cells, 1), posterior.error
+    information = effects.information * (1 - seats.confounded)
+    # The share of a cell's effect that its own rankings leave unknown.
+    unknown = np.maximum(1 - information / cells * posterior.cell_spread**2, 0)
+    variance = (
+        unknown**2 * effects.variance(information) + unknown * posterior.cell_spread**2 / cells
+    )
+    variance += _unit_variance(posterior)
+    return Estimate(effects.value + total / cells + posterior.question_effect.mean(), variance)
+
+
+def _unit_variance(posterior: Posterior) -> float:
+    """Of the log of the items' standard deviation, which is the unit and is itself estimated."""
+    return 1 / (2 * max(float(np.sum(1 - 1 / posterior.precision)), 1))
+
+
+def _noise_and_bias(posterior: Posterior, log_error: Estimate) -> tuple[Estimate, Estimate]:
+    """Repeats give the noise as a share of the variance of a judge's values. The rest is bias."""
+    share, variance = expit(2 * posterior.noise.value), posterior.noise.variance()
+    error = np.exp(2 * log_error.value)
+    log_noise = Estimate(
+        np.log(np.minimum(share * (1 + error), error)) / 2,
+        (1 - share) ** 2 * variance
+        + (error / (1 + error)) ** 2 * log_error.variance
+        + _unit_variance(posterior),
+    )
+    noise, never_varied = from_log(log_noise), posterior.repeats.reversals() == 0
+    # The square of the bias is error * (1 - share) - share, and each term is log-normal.
+    whole, fresh = (
+        from_log(log_error.linear(2)),
+        from_log(Estimate(2 * posterior.noise.value, 4 * variance)),
+    )
+    square = np.maximum(whole.value - fresh.value, 0)
+    stable = np.sqrt(error * posterior.stable_share())
+
+    def noise_ends(level: float) -> tuple[Floats, Floats]:
+        low, high = noise.interval(level)
+        return np.where(never_varied, 0, low), high
+
+    def bias_ends(level: float) -> tuple[Floats, Floats]:
+        # The interval of a difference, by recovering each term's variance from its own ends.
+        (whole_low, whole_high), (fresh_low, fresh_high) = (
+            whole.interval(level),
+            fresh.interval(level),
+        )
+        low = square - np.hypot(whole.value - whole_low, fresh_high - fresh.value)
+        high = square + np.hypot(whole_high - whole.value, fresh.value - fresh_low)
+        low, high = (np.sqrt(np.maximum(end, 0) * (1 - share)) for end in (low, high))
+        return np.minimum(low, stable), np.maximum(high, stable)
+
+    bias_variance = (
+        (whole.variance + fresh.variance) * (1 - share) ** 2 / np.maximum(4 * stable**2, 1e-12)
+    )
+    return Estimate(noise.value, noise.variance, ends=noise_ends), Estimate(
+        stable, bias_variance, ends=bias_ends
+    )

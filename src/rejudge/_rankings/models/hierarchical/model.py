@@ -1,100 +1,179 @@
 """The `hierarchical` method: a judge orders `location + bias + noise + position`."""
 
-from functools import cache, partial
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
-from rejudge._data.arrays import Floats
+from rejudge._data.arrays import Floats, Ints, owners
 from rejudge._data.rankings import RankingArrays, RankTruth
 from rejudge._rankings.models.fit import Fit
-from rejudge._rankings.models.hierarchical.draws import make_draws
-from rejudge._rankings.models.hierarchical.families import Families, find_families
-from rejudge._rankings.models.hierarchical.judges import judge_columns
-from rejudge._rankings.models.hierarchical.layout import arrange
-from rejudge._rankings.models.hierarchical.population import Population, describe_population
-from rejudge._rankings.models.hierarchical.solver import Posterior, solve
+from rejudge._rankings.models.hierarchical.camps import Parts
+from rejudge._rankings.models.hierarchical.comparisons import Comparisons
+from rejudge._rankings.models.hierarchical.dependence import find_dependence
+from rejudge._rankings.models.hierarchical.draws import Errors
+from rejudge._rankings.models.hierarchical.judges import Seats, family_numbers, judge_columns
+from rejudge._rankings.models.hierarchical.solver import Posterior, WarmStart
+from rejudge._rankings.models.shared_error import about_the_truth
 from rejudge._rankings.order import best_first
 from rejudge._runtime.errors import counted, listed
+from rejudge._stats.estimate import Estimate
 from rejudge._stats.fitted import FitOptions
 
 # Over the number of items: the gap, in standard errors, that the fit cannot tell from none.
 _RESOLUTION = 0.01
+_MOST_LISTED = 100
 
 
 def fit_hierarchical(rankings: RankingArrays, options: FitOptions[RankTruth]) -> Fit:
     """Scores, draws and judges, in units of the standard deviation of a question's items."""
-    return _fit(rankings, options.seed)[0]
-
-
-def fit_population(rankings: RankingArrays, *, seed: int, **_: float) -> tuple[Fit, Population]:
-    """The same fit, with the noise and bias of each judge on each question."""
-    fit, posterior = _fit(rankings, seed)
-    return fit, describe_population(posterior)
-
-
-def _fit(rankings: RankingArrays, seed: int) -> tuple[Fit, Posterior]:
-    families = find_families(rankings)
-    posterior = solve(arrange(rankings), families)
-    score = _scores(posterior)
-    draws = cache(partial(make_draws, posterior, score, seed))
+    comparisons = Comparisons(rankings)
+    dependence = find_dependence(comparisons)
+    parts = Parts(rankings, dependence)
+    if parts.rankings is not rankings:
+        comparisons = Comparisons(parts.rankings)
+    posterior = Posterior(comparisons, dependence)
+    posterior.solve(options.warm_start if isinstance(options.warm_start, WarmStart) else None)
+    answer = _Answer(rankings, parts, posterior, options.seed)
     fit = Fit(
-        score=score,
-        draws=lambda question: draws()(question),
-        judges=partial(judge_columns, posterior, families),
-        warnings=(*_family_warnings(rankings, families), *_warnings(rankings, posterior)),
-        diagnostics={
+        model="hierarchical",
+        score=answer.score,
+        estimates=answer.estimates,
+        draws=answer.draws,
+        panel_draws=answer.panel_draws,
+        predict=answer.predict,
+        warm_start=WarmStart(
+            posterior.error.value, posterior.noise.value, posterior.position.value
+        ),
+        judges=lambda: judge_columns(posterior, answer.seats),
+        tables={"camps": lambda: parts.table(answer.located)} if dependence.camp.any() else {},
+        warnings=answer.warnings(),
+        diagnostics=answer.facts(),
+    )
+    return about_the_truth(rankings, fit, options)
+
+
+class _Answer:
+    """The posterior of the parts, read as an answer to the questions."""
+
+    def __init__(
+        self, rankings: RankingArrays, parts: Parts, posterior: Posterior, seed: int
+    ) -> None:
+        self._rankings, self._parts, self._posterior, self._seed = rankings, parts, posterior, seed
+        self.located = _tied(posterior.mean, posterior.precision, parts.rankings.slot_start)
+        self.score = self.located
+        if parts.rankings is not rankings:
+            merged = parts.merged(self.located), parts.merged(posterior.precision)
+            self.score = _tied(*merged, rankings.slot_start)
+
+    @cached_property
+    def seats(self) -> Seats:
+        return Seats(self._posterior)
+
+    def estimates(self) -> Estimate:
+        """Of each location less its question's mean. Between camps, how far they lie apart."""
+        parts, sizes = self._parts, np.diff(self._parts.rankings.slot_start)
+        within = np.repeat(1 - 1 / sizes, sizes) / self._posterior.precision
+        return Estimate(
+            self.score, parts.merged(within + (self.located - self.score[parts.slot]) ** 2)
+        )
+
+    def draws(self, question: int) -> Floats:
+        return self._parts.draws(self._part_draws, question, self._seed, panel=False)
+
+    def panel_draws(self, question: int) -> Floats:
+        return self._parts.draws(self._part_draws, question, self._seed, panel=True)
+
+    def predict(self, judge: Ints, pairs: Ints) -> Floats:
+        """The chance that each judge puts the first slot of their pair ahead, in a fresh view."""
+        posterior = self._posterior
+        side = np.append(posterior.dependence.side, 0)[judge]
+        pair, slots, share = self._parts.choices(side, pairs)
+        log_error = np.append(posterior.error.value, posterior.error.coefficients[0])[judge[pair]]
+        part = np.searchsorted(posterior.rankings.slot_start, slots[:, 0], side="right") - 1
+        variance = 2 * np.exp(2 * (log_error + posterior.question_effect[part]))
+        variance += (1 / posterior.precision[slots]).sum(axis=1)
+        chance = ndtr((self.located[slots[:, 0]] - self.located[slots[:, 1]]) / np.sqrt(variance))
+        return np.bincount(pair, chance * share, len(pairs)).astype(np.float64)
+
+    def facts(self) -> dict[str, Any]:
+        """Plain values, for the findings and `run.json`."""
+        posterior, names = self._posterior, self._rankings.judges
+        dependence = posterior.dependence
+        votes, number = dependence.votes, family_numbers(dependence)
+
+        def group(members: Ints) -> dict[str, Any]:
+            return {"size": len(members), "judges": names.gather(members[:_MOST_LISTED]).to_list()}
+
+        families = [
+            np.flatnonzero(number == each) for each in np.unique(number[dependence.correlation > 0])
+        ]
+        camps = [
+            np.flatnonzero(dependence.camp == each + 1) for each in range(dependence.camp.max())
+        ]
+        return {
             "converged": posterior.converged,
             "rounds": posterior.rounds,
             "last_change": posterior.change,
-        },
-    )
-    return fit, posterior
+            "judges": len(names),
+            "independent_judges": float(votes.sum()),
+            "families": [
+                {
+                    "family": int(number[members[0]]),
+                    **group(members),
+                    "correlation": float(dependence.correlation[members[0]]),
+                    "counts_as": float(votes[members].sum()),
+                }
+                for members in families
+            ],
+            "camps": [{"camp": camp, **group(members)} for camp, members in enumerate(camps, 1)],
+        }
+
+    def warnings(self) -> tuple[str, ...]:
+        posterior, warnings = self._posterior, []
+        if not any(block.layout.voices.max() > 1 for block in posterior.blocks):
+            if not posterior.dependence.correlation.any():
+                warnings.append(
+                    "No item was seen by two judges, so a judge's bias cannot be measured, and the"
+                    " intervals assume a usual amount of it. Add a second judge."
+                )
+        elif not len(posterior.repeats.judge):
+            warnings.append(
+                "No judge ranked the same items twice, so noise cannot be told from stable bias,"
+                " and only each judge's total error is reported. Ask some judges again to separate"
+                " them."
+            )
+        if not posterior.converged:
+            names = posterior.rankings.questions.gather(posterior.unsettled).unique(
+                maintain_order=True
+            )
+            some = 0 < len(names) < len(self._rankings.questions)
+            warnings.append(
+                f"The fit did not converge{f' for {listed(names, len(names))}' if some else ''} in"
+                f" {counted(posterior.rounds, 'round')}, so close items may be misplaced. Compare"
+                " with --method thurstone."
+            )
+        return tuple(warnings)
+
+    @cached_property
+    def _errors(self) -> Errors:
+        return Errors(self._posterior, self._seed)
+
+    def _part_draws(self, part: int) -> Floats:
+        first, end = self._parts.rankings.slot_start[part : part + 2]
+        return self.located[first:end, None] + self._errors(part)
 
 
-def _scores(posterior: Posterior) -> Floats:
-    """The locations in the common unit, made equal where the fit cannot tell them apart."""
-    start, question = posterior.layout.slot_start, posterior.layout.slot_question
-    order = best_first(posterior.mean, start)
-    mean = posterior.mean[order]
-    least = _RESOLUTION / np.diff(start)[question] / np.sqrt(posterior.precision[order])
+def _tied(mean: Floats, precision: Floats, start: Ints) -> Floats:
+    """The locations, made equal where the fit cannot tell them apart."""
+    order = best_first(mean, start)
+    mean = mean[order]
+    least = _RESOLUTION / np.diff(start)[owners(start)] / np.sqrt(precision[order])
     new = np.ones(len(mean), dtype=np.bool_)
     new[1:] = mean[:-1] - mean[1:] > np.minimum(least[:-1], least[1:])
     new[start[:-1]] = True
     tie = np.cumsum(new) - 1
     score = np.empty(len(mean))
     score[order] = (np.bincount(tie, mean) / np.bincount(tie))[tie]
-    return score * posterior.unit[question]
-
-
-def _family_warnings(rankings: RankingArrays, families: Families) -> list[str]:
-    return [
-        f"The judges {listed(rankings.judges.gather(members), len(members))} seem to make the same"
-        " mistakes, as versions of one model do, so together they have"
-        f" {families.weight()[members].sum():.1f} times one judge's say. If they are one, give"
-        " them one name."
-        for members in families.members()
-    ]
-
-
-def _warnings(rankings: RankingArrays, posterior: Posterior) -> tuple[str, ...]:
-    warnings = []
-    if posterior.traits.alone:
-        warnings.append(
-            "No item was seen by two judges, so a judge's bias cannot be measured, and the"
-            " intervals assume a usual amount of it. Add a second judge."
-        )
-    elif not posterior.layout.repeated.any():
-        warnings.append(
-            "No judge ranked the same items twice, so noise cannot be told from stable bias, and"
-            " only each judge's total error is reported. Ask some judges again to separate them."
-        )
-    if not posterior.converged:
-        names = rankings.questions.gather(posterior.unsettled)
-        where = (
-            f" for {listed(names, len(names))}" if 0 < len(names) < len(rankings.questions) else ""
-        )
-        warnings.append(
-            f"The fit did not converge{where} in {counted(posterior.rounds, 'round')}, so close"
-            " items may be misplaced. Compare with --method thurstone."
-        )
-    return tuple(warnings)
+    return score

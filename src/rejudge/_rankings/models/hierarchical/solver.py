@@ -1,120 +1,184 @@
-"""Fits the model by passing messages between the locations, the cells and the population.
-
-Each round, every cell is fitted to what the other cells say of its items, once for each of a few
-settings of its traits. Their average gives the cell's sites; their slopes, its likelihood.
-All cells see the same state, so neither their order nor the number of threads matters.
-"""
+"""The rounds of the fit: blocks of questions and the judges' effects, in turn."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.special import expit, log_ndtr
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._rankings.models.hierarchical.blocks import Beliefs, Blocks, Evidence
-from rejudge._rankings.models.hierarchical.families import Families
-from rejudge._rankings.models.hierarchical.layout import Layout
-from rejudge._rankings.models.hierarchical.locations import Locations
-from rejudge._rankings.models.hierarchical.panel import Panel
-from rejudge._rankings.models.hierarchical.pooling import Quadratics
-from rejudge._rankings.models.hierarchical.traits import Traits
+from rejudge._rankings.models.hierarchical import priors
+from rejudge._rankings.models.hierarchical.blocks import Block, Judges, Summary
+from rejudge._rankings.models.hierarchical.comparisons import Comparisons
+from rejudge._rankings.models.hierarchical.dependence import Dependence
+from rejudge._rankings.models.hierarchical.effects import RandomEffects, updated_spread
+from rejudge._rankings.models.hierarchical.layout import arrange
+from rejudge._rankings.models.hierarchical.repeats import Repeats
+from rejudge._runtime.batches import batches
 from rejudge._runtime.progress import progress
+from rejudge._runtime.tasks import run_tasks
 
-_STEP = 0.7
-_FEWEST_ROUNDS, _MOST_ROUNDS = 8, 150
+_ROWS_PER_BLOCK = 125_000
+# The first rounds weigh all judges alike, so that the fit starts from the majority's order.
+_EQUAL_ROUNDS, _FEWEST_ROUNDS, _MOST_ROUNDS = 2, 6, 150
 # Changes in one round, in standard errors: where the rounds stop, and where a warning starts.
-_SETTLED, _UNSETTLED = 0.015, 0.1
+_SETTLED, _UNSETTLED = 0.02, 0.1
 # Fewer rows than this are cheap to settle further, which brings equal items to equal scores.
 _FEW_ROWS = 50_000
-# A trait's change counts this much, since it moves the items far less than it moves itself.
-_TRAIT_SHARE = 0.2
-# Doubt about a judge takes away precision, but never all of it.
-_LEAST_KEPT = 0.3
 
 
 @dataclass(frozen=True, eq=False)
+class WarmStart:
+    """By judge: the three effects of an earlier fit."""
+
+    error: Floats
+    noise: Floats
+    position: Floats
+
+
 class Posterior:
-    """Locations are in each question's own unit; traits are in the common unit.
+    """The fit, from its start to its end."""
 
-    The common unit is the standard deviation of the items within a question, over all questions.
-    """
+    def __init__(self, comparisons: Comparisons, dependence: Dependence) -> None:
+        rankings = comparisons.rankings
+        self.rankings, self.dependence, self.repeats = rankings, dependence, Repeats(comparisons)
+        self.runs = batches(np.diff(rankings.start[rankings.question_start()]), _ROWS_PER_BLOCK)
+        self.blocks = run_tasks(
+            lambda run: Block(arrange(comparisons, dependence.family, run)), self.runs, local=True
+        )
+        count = dependence.votes * (np.bincount(rankings.judge, minlength=len(rankings.judges)) > 0)
+        self.error, self.noise, self.position = (
+            RandomEffects(prior, count) for prior in (priors.ERROR, priors.NOISE, priors.POSITION)
+        )
+        self.cell_spread, self.rounds, self.change = priors.CELL_SPREAD, 0, np.inf
+        self._repeated = self.repeats.counts() > 0
+        self._voices = len(np.unique(dependence.family[count > 0]))
+        self._centre, self._noise_change = 0.0, np.inf
 
-    layout: Layout
-    traits: Traits
-    unit: Floats  # by question: its own unit in the common one
-    mean: Floats  # by slot
-    precision: Floats
-    site_precision: Floats  # by entry, allowing for the doubt about the cell's traits
-    cavity_variance: Floats  # by entry: of its location without that site
-    cell_mean: Floats  # (cells, traits)
-    cell_covariance: Floats
-    likelihood: Quadratics  # by cell
-    variances: tuple[Floats, Floats]  # between judges, and between one judge's questions
-    rounds: int
-    change: float
-    unsettled: Ints  # questions
+    def solve(self, start: WarmStart | None = None) -> None:
+        """Iterate until the locations and the judges' effects have settled."""
+        if start is not None and len(start.error) == len(self.error.value):
+            self.error.value, self.noise.value = start.error, start.noise
+            self.position.value = start.position
+        settled = _SETTLED * min(np.sqrt(len(self.rankings.slot) / _FEW_ROWS), 1)
+        with progress("Fitting", _MOST_ROUNDS) as update:
+            while self.rounds < _FEWEST_ROUNDS or (
+                self.change > settled and self.rounds < _MOST_ROUNDS
+            ):
+                self.rounds += 1
+                self._absorb(self._update_blocks())
+                update(self.rounds)
+
+    def judges(self) -> Judges:
+        """The judges as they now stand."""
+        unexplained = expit(2 * self.error.value)
+        least = priors.LEAST_UNEXPLAINED * expit(2 * self.error.coefficients[0])
+        return Judges(
+            log_error=self.error.value,
+            log_error_variance=self.error.variance(),
+            position=self.position.value,
+            stable=self.stable_share(),
+            shared=self.dependence.correlation,
+            sample=self.dependence.votes,
+            vote=np.minimum(unexplained / least, 1),
+        )
+
+    def stable_share(self) -> Floats:
+        """By judge: the posterior mean share of the error's variance that is bias."""
+        if not self._repeated.any():
+            return np.full(len(self._repeated), priors.STABLE_SHARE)
+        # Noise over error, squared, with both as shares of the variance of the judge's values.
+        fresh, sd = self.fresh_share()
+        # The two are measured apart, so the ratio is a normal variable that must lie below 1.
+        z = (1 - fresh) / sd
+        share: Floats = sd * (z + np.exp(-z * z / 2 - log_ndtr(z)) / np.sqrt(2 * np.pi))
+        return share.clip(0, 1)
+
+    def fresh_share(self) -> tuple[Floats, Floats]:
+        """By judge: the noise's variance over the error's, with its standard error."""
+        noise, error = expit(2 * self.noise.value), expit(2 * self.error.value)
+        relative = (1 - noise) ** 2 * self.noise.variance() + (
+            1 - error
+        ) ** 2 * self.error.variance()
+        return noise / error, np.maximum(2 * np.minimum(noise / error, 1) * np.sqrt(relative), 1e-6)
+
+    @cached_property
+    def mean(self) -> Floats:
+        """By slot."""
+        return np.concatenate([block.mean for block in self.blocks])
+
+    @cached_property
+    def precision(self) -> Floats:
+        """By slot."""
+        return np.concatenate([block.precision for block in self.blocks])
+
+    @cached_property
+    def question_effect(self) -> Floats:
+        """By question: what it adds to every judge's log error."""
+        return np.concatenate([block.question_effect for block in self.blocks]) - self._centre
+
+    @property
+    def unsettled(self) -> Ints:
+        """The questions whose items were still moving."""
+        change = np.concatenate([block.change / block.items for block in self.blocks])
+        return np.flatnonzero(~(change < _UNSETTLED**2))
 
     @property
     def converged(self) -> bool:
-        return self.change < _UNSETTLED and not len(self.unsettled)
+        return bool(self.change < _UNSETTLED and not len(self.unsettled))
 
+    def _update_blocks(self) -> list[Summary]:
+        judges = self.judges()
 
-def solve(layout: Layout, families: Families) -> Posterior:
-    """Iterate until the order of the items and the judges' traits have settled."""
-    traits = Traits(
-        bias=layout.revisited,
-        position=bool(layout.shuffled.any()),
-        alone=not layout.has_company.any(),
-    )
-    locations, panel = Locations(layout, families), Panel(layout, traits, _STEP)
-    blocks = Blocks(layout, traits)
+        def update(block: Block) -> Summary:
+            own = Judges(*(values[block.layout.judges] for values in judges))
+            return block.update(own, self.cell_spread, self._centre)
 
-    def fit_cells(sweeps: int) -> Evidence:
-        return blocks.update(Beliefs(*locations.without_own_site(), *panel.in_own_unit()), sweeps)
+        if len(self.blocks) == 1:
+            return [update(self.blocks[0])]
+        return run_tasks(update, self.blocks, local=True)
 
-    # With no locations yet, the first round says nothing of the judges.
-    locations.absorb(*fit_cells(sweeps=4).site[:2], step=1.0)
-    locations.transform(np.ones(layout.questions))
-    sizes = np.diff(layout.slot_start)
-    settled = _SETTLED * min(np.sqrt(len(layout.row_rank) / _FEW_ROWS), 1)
-    with progress("Fitting", _MOST_ROUNDS) as update:
-        for rounds in range(2, _MOST_ROUNDS + 1):
-            before, cells = locations.mean, fit_cells(sweeps=2)
-            locations.absorb(*cells.site[:2], step=_STEP)
-            panel.absorb(cells.slope, cells.precision, learn=rounds > 3)
-            locations.transform(panel.rescale(*locations.spread_evidence()))
-            changes = locations.changes_since(before)
-            change = max(np.sqrt(changes @ sizes / sizes.sum()), _TRAIT_SHARE * panel.take_stock())
-            update(rounds)
-            if rounds >= _FEWEST_ROUNDS and change < settled:
-                break
-    unit = np.exp(-panel.offset)
-    spread = locations.spread(unit)
-    panel.change_unit(spread)
-    variance = locations.without_own_site()[1]
-    return Posterior(
-        layout=layout,
-        traits=traits,
-        unit=unit / spread,
-        mean=locations.mean,
-        precision=locations.precision,
-        site_precision=_doubting(locations.site_precision, variance, cells.site[2]),
-        cavity_variance=variance,
-        cell_mean=panel.mean.cell,
-        cell_covariance=panel.cell_covariance,
-        likelihood=panel.likelihood,
-        variances=panel.variances,
-        rounds=rounds,
-        change=float(change),
-        unsettled=np.flatnonzero(~(changes < _UNSETTLED**2)),
-    )
+    def _absorb(self, summaries: list[Summary]) -> None:
+        evidence = np.zeros((4, len(self._repeated)))
+        for block, summary in zip(self.blocks, summaries, strict=True):
+            evidence[:, block.layout.judges] += summary.evidence
+        # No ranking sees a trade between all questions' effects and all judges'. The priors do.
+        tie, typical = priors.QUESTION_SD**-2, priors.ERROR.sd[0] ** -2
+        pull = tie * sum(each.question_effects for each in summaries)
+        pull -= typical * (self.error.coefficients[0] - priors.ERROR.mean[0])
+        self._centre = pull / (tie * len(self.rankings.questions) + typical) * (self._voices > 1)
+        self._centre, before = float(np.clip(self._centre, -0.5, 0.5)), self.error.value
+        self.error.value = before + self._centre
+        changes = [np.sqrt(sum(each.change for each in summaries) / len(self.rankings.slot_item))]
+        learn = self.rounds > _EQUAL_ROUNDS + 1
+        if shuffled := evidence[3].any():
+            changes.append(self.position.step(evidence[2], evidence[3], learn_spread=learn))
+        if self._repeated.any() and (shuffled or self._noise_change > _SETTLED / 20):
+            found = self.repeats.evidence(self.noise.value, self.position.value)
+            self._noise_change = self.noise.step(*found, learn_spread=True)
+            self.error.design[:, 1] = self._inconsistency()
+        if self.rounds >= _EQUAL_ROUNDS:
+            # It takes three voices to show that judges differ.
+            learn = learn and self._voices > 2
+            # The error is at least the noise, which is what tells the worse of two judges.
+            short = np.maximum(self.noise.value - self.error.value, 0) * self._repeated
+            bound = (short > 0) / self.noise.variance()
+            self.error.step(evidence[0] + bound * short, evidence[1], bound, learn_spread=learn)
+            if learn:
+                squares = sum(each.cell_squares for each in summaries)
+                determined = sum(each.cell_determined for each in summaries)
+                spread = updated_spread(squares, determined, priors.CELL_SPREAD)
+                self.cell_spread = float(np.sqrt(self.cell_spread * spread))
+        if self._voices == 1:
+            # Nothing measures a lone voice's bias, so it is taken to be the usual share.
+            noise = np.exp(2 * self.noise.value) * (1 + priors.STABLE_SHARE) * self._repeated
+            self.error.value = np.log(np.maximum(priors.STABLE_SHARE + noise, 1)) / 2
+        changes.append(np.sqrt(np.mean((self.error.value - before) ** 2 / self.error.variance())))
+        self.change = float(max(changes))
 
-
-def _doubting(precision: Floats, variance: Floats, slope_variance: Floats) -> Floats:
-    """The sites' precisions, less the variance of their pull over the cell's possible traits.
-
-    The rounds leave this out, since steps that use the smaller precision overshoot.
-    """
-    bend = precision / (1 + precision * variance)
-    bend = np.maximum(bend - slope_variance, _LEAST_KEPT * bend)
-    lessened: Floats = bend / (1 - bend * variance)
-    return lessened
+    def _inconsistency(self) -> Floats:
+        """By judge: their centred log error, if all had a bias as large as the usual noise."""
+        noise, votes = np.exp(2 * self.noise.value), self.dependence.votes
+        log_error = np.log(noise + np.average(noise, weights=votes)) / 2
+        centred: Floats = log_error - np.average(log_error, weights=votes)
+        return centred

@@ -11,6 +11,7 @@ from rejudge._rankings.models.fit import Fit, estimates_from_draws, predict_from
 from rejudge._rankings.models.plackett_luce.draws import draw_scores
 from rejudge._rankings.models.plackett_luce.estimate import PRIOR_SD, LuceFit, estimate_scores
 from rejudge._rankings.models.question import QuestionRankings, question_rankings, warm_scores
+from rejudge._rankings.models.shared_error import about_the_truth
 from rejudge._runtime.batches import batches
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 from rejudge._runtime.tasks import run_tasks
@@ -46,7 +47,7 @@ def fit_plackett_luce(rankings: RankingArrays, options: FitOptions[RankTruth]) -
     held = [number for number, each in enumerate(estimates) if each.ridge.any()]
     weighted = [number for number, each in enumerate(estimates) if np.ptp(each.weight) > 0]
     score = np.concatenate([each.score for each in estimates]).round(_DECIMALS) + 0.0
-    return Fit(
+    fit = Fit(
         score,
         model="plackett-luce",
         estimates=partial(estimates_from_draws, score, draws, len(questions)),
@@ -58,6 +59,7 @@ def fit_plackett_luce(rankings: RankingArrays, options: FitOptions[RankTruth]) -
         warnings=_warnings(rankings, held, weighted),
         diagnostics={"questions_with_prior": len(held), "questions_weighted": len(weighted)},
     )
+    return about_the_truth(rankings, fit, options)
 
 
 def _check_size(rankings: RankingArrays) -> None:

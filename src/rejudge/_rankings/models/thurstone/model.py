@@ -12,6 +12,7 @@ from rejudge._data.arrays import Floats, Ints, owners
 from rejudge._data.rankings import RankingArrays, RankTruth
 from rejudge._rankings.models.fit import Fit, estimates_from_draws, predict_from_draws
 from rejudge._rankings.models.question import question_rankings, warm_scores
+from rejudge._rankings.models.shared_error import about_the_truth
 from rejudge._rankings.models.thurstone.convergence import LEAST_ESS, MOST_R_HAT
 from rejudge._rankings.models.thurstone.noise import judge_columns, noise_of, noise_table
 from rejudge._rankings.models.thurstone.sampling import (
@@ -60,7 +61,7 @@ def _fit(rankings: RankingArrays, options: FitOptions[RankTruth], *, linked: boo
         return predict_from_draws(rankings.slot_start, draws, ndtr, pairs, math.sqrt(2) * sigma)
 
     saved = {"draws": partial(_draws_table, rankings, sampled)} if tuning.get("save_draws") else {}
-    return Fit(
+    fit = Fit(
         score,
         model="thurstone" if linked else "thurstone-unlinked",
         estimates=partial(estimates_from_draws, score, draws, len(sampled)),
@@ -76,6 +77,7 @@ def _fit(rankings: RankingArrays, options: FitOptions[RankTruth], *, linked: boo
         warnings=_warnings(rankings, plan, sampled),
         diagnostics={"chains": plan.chains, "draws": plan.draws, **_worst(sampled)},
     )
+    return about_the_truth(rankings, fit, options)
 
 
 def _plan(slots: int, linked: bool, draws: int | None, chains: int, seed: int) -> SamplingPlan:

@@ -1,0 +1,74 @@
+"""Normal random effects of judges, fitted by Fisher scoring with an empirical Bayes variance."""
+
+import numpy as np
+
+from rejudge._data.arrays import Floats
+from rejudge._rankings.models.hierarchical.priors import GUESS_COUNT, LARGEST_SPREAD, Prior
+
+_LONGEST_STEP, _DAMPING = 0.5, 0.75
+
+
+class RandomEffects:
+    """`value[judge] ~ Normal(design[judge] @ coefficients, spread**2)`.
+
+    `count` is how much each judge counts as a sample of judges: less than 1 in a family.
+    """
+
+    def __init__(self, prior: Prior, count: Floats) -> None:
+        self._prior, self._count = prior, count
+        self.coefficients, self.covariance = np.array(prior.mean), np.diag(prior.sd) ** 2
+        self.spread = prior.spread
+        self.design = np.zeros((len(count), len(prior.mean)))
+        self.design[:, 0] = 1
+        self.value = self.design @ self.coefficients
+        self.information = np.zeros(len(count))
+        self._move, self._step = np.zeros(len(count)), np.ones(len(count))
+
+    def step(
+        self, score: Floats, information: Floats, bound: Floats | float = 0.0, *, learn_spread: bool
+    ) -> float:
+        """Move towards the posterior mode. Gives the typical move, in standard errors.
+
+        `bound` is the curvature of a penalty in the score, which is no information.
+        """
+        self.information, information = information, information + bound
+        design, variance = self.design, self.spread**2
+        kept = 1 / (1 + information * variance)
+        shift, precision = (score + information * self.value) * kept, information * kept
+        prior_precision = np.array(self._prior.sd) ** -2.0
+        weighted = design.T * self._count
+        self.covariance = np.linalg.inv(np.diag(prior_precision) + weighted * precision @ design)
+        self.coefficients = self.covariance @ (
+            prior_precision * self._prior.mean + weighted @ shift
+        )
+        expected = design @ self.coefficients
+        departure = variance * (shift - precision * expected)
+        move = np.clip(expected + departure - self.value, -_LONGEST_STEP, _LONGEST_STEP)
+        # A judge's steps shorten while they swing to and fro.
+        self._step = np.clip(self._step * np.where(move * self._move < 0, 0.6, 1.2), 0.1, _DAMPING)
+        self.value = self.value + self._step * move
+        self._move = move
+        if learn_spread:
+            determined = variance * precision * (1 - precision * self._expected_variance())
+            squares = float(self._count @ departure**2)
+            self.spread = updated_spread(
+                squares, float(self._count @ determined), self._prior.spread
+            )
+        return float(np.sqrt(np.mean(move**2 / (variance * kept))))
+
+    def variance(self, information: Floats | None = None) -> Floats:
+        """By judge: the posterior variance, with their own information or with this."""
+        own = self.information if information is None else information
+        kept = 1 / (1 + own * self.spread**2)
+        variance: Floats = self.spread**2 * kept + kept**2 * self._expected_variance()
+        return variance
+
+    def _expected_variance(self) -> Floats:
+        variance: Floats = np.einsum("jp,jp->j", self.design @ self.covariance, self.design)
+        return variance
+
+
+def updated_spread(squares: float, determined: float, guess: float) -> float:
+    """MacKay's update: the squared effects, over the number of them that the data determine."""
+    variance = (squares + GUESS_COUNT * guess**2) / (max(determined, 0.0) + GUESS_COUNT)
+    return min(float(np.sqrt(variance)), LARGEST_SPREAD)

@@ -1,0 +1,112 @@
+"""Families and camps, on panels that the model's independence does not describe."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hierarchical.studies import fit, rank_coverage, ranked, share_reversed, written
+
+import rejudge
+
+
+def with_bloc(seed, judges, size, questions, items, *, own=0.0, ordinary=False):
+    """The first `size` judges share one view, which is arbitrary or an ordinary judge's."""
+    random = np.random.default_rng(seed)
+    location = random.normal(size=(questions, items))
+    noise = random.normal(size=(judges, questions, items))
+    values = location + noise
+    values[:size] = ordinary * location + random.normal(size=location.shape) + own * noise[:size]
+    return values, location
+
+
+@pytest.mark.parametrize(
+    ("design", "options"),
+    [
+        ((50, 15, 1, 8), {}),
+        ((50, 15, 1, 10), {"own": 0.1}),
+        ((60, 20, 5, 10), {}),
+        ((61, 20, 5, 10), {}),
+        ((61, 20, 5, 10), {"own": 0.3, "ordinary": True}),
+        ((600, 200, 2, 10), {}),
+        ((8, 3, 200, 2), {}),
+        ((6, 2, 10, 8), {"ordinary": True}),
+    ],
+)
+def test_a_bloc_is_one_family_and_counts_as_about_one_judge(design, options):
+    values, location = with_bloc(1, *design, **options)
+    size, found = design[1], fit(ranked(values))
+    family = found.judges()["family"]
+    assert (family[:size] == 1).all()
+    assert len(set(family[size:]) - {1}) == len(values) - size
+    assert found.diagnostics["independent_judges"] == pytest.approx(len(values) - size + 1, abs=0.3)
+    alone = fit(ranked(values[size - 1 :]))
+    assert np.corrcoef(found.score, alone.score)[0, 1] > 0.99
+    assert rank_coverage(found, location) > 0.85
+
+
+def test_a_random_judge_does_not_hide_two_copies():
+    values, _ = with_bloc(0, 5, 2, 5, 8)
+    values[-1] = np.random.default_rng(1).normal(size=values[-1].shape)
+    assert fit(ranked(values)).diagnostics["families"][0]["judges"] == ["j0000", "j0001"]
+
+
+def test_noise_does_not_hide_a_shared_bias():
+    values, _ = with_bloc(0, 9, 4, 60, 5)
+    noise = np.random.default_rng(1).normal(size=(2, *values.shape))
+    noise[:, 4:] /= 3
+    frame = pl.concat(ranked(values + noise[n]).with_columns(repeat=n + 1) for n in (0, 1))
+    assert [family["size"] for family in fit(frame).diagnostics["families"]] == [4]
+
+
+@pytest.mark.parametrize("error", [[0.1] * 2 + [1.4] * 4, [0.2] * 8 + [100] * 8])
+def test_judges_who_agree_by_being_right_are_trusted(error):
+    random = np.random.default_rng(0)
+    location = random.normal(size=(20, 10))
+    noise = random.normal(size=(len(error), *location.shape))
+    found = fit(ranked(location + np.array(error)[:, None, None] * noise))
+    assert not found.diagnostics["families"]
+    assert share_reversed(found.score, location) < 0.05
+
+
+def test_independent_judges_rarely_form_families_or_camps():
+    random, alarms = np.random.default_rng(0), 0
+    for judges, questions, items in [(5, 1, 5), (10, 10, 8), (40, 1, 4), (30, 1, 10)] * 5:
+        error = 1.2 * random.gamma(3, 1 / 3, (judges, 1, 1))
+        values = error * random.normal(size=(judges, questions, items))
+        facts = fit(ranked(values + random.normal(size=(questions, items)))).diagnostics
+        alarms += bool(facts["families"] or facts["camps"])
+    assert alarms <= 1
+
+
+def test_a_unanimous_panel_is_no_family():
+    values = np.tile(np.random.default_rng(0).normal(size=(10, 10)), (8, 1, 1))
+    assert fit(ranked(values)).diagnostics["independent_judges"] == 8
+
+
+def test_two_camps_are_named_and_the_result_is_open():
+    judges = {f"a{n}": "abcde" for n in range(11)} | {f"b{n}": "edcba" for n in range(10)}
+    result = rejudge.rank(written(**judges), quiet=True)
+    assert result.judges.sort("judge")["camp"].to_list() == [1] * 11 + [2] * 10
+    orders = result.camps.group_by("camp", "judges").agg(pl.col("item").sort_by("rank").str.join())
+    assert sorted(orders.rows()) == [(1, 11, "abcde"), (2, 10, "edcba")]
+    first = result.consensus.row(0, named=True)
+    assert (first["item"], first["rank_high"], first["panel_rank_high"]) == ("a", 5, 5)
+    assert 0.3 < first["probability_first"] < 11 / 21
+
+
+@pytest.mark.parametrize(("sizes", "questions"), [((11, 10), 1), ((4, 3), 10), ((280, 120), 1)])
+def test_noisy_camps_are_found_and_are_no_families(sizes, questions):
+    random = np.random.default_rng(0)
+    views = np.repeat(random.normal(size=(2, questions, 12)), sizes, axis=0)
+    found = fit(ranked(views + 0.3 * random.normal(size=views.shape)))
+    assert [camp["size"] for camp in found.diagnostics["camps"]] == list(sizes)
+    assert not found.diagnostics["families"]
+    # Each judge is expected to answer as their own camp does.
+    gap = views[[0, -1], 0, :, None] - views[[0, -1], 0, None, :]
+    pair = np.unravel_index(np.minimum(gap[0], -gap[1]).argmax(), gap[0].shape)
+    chance = found.predict(np.array([0, -1, sum(sizes) - 1]), np.array([pair] * 3))
+    assert chance[0] > chance[1] > chance[2]
+
+
+def test_a_split_on_first_place_alone_is_not_clear():
+    judges = {f"a{n}": "abcde" for n in range(11)} | {f"b{n}": "bacde" for n in range(10)}
+    assert rejudge.rank(written(**judges), quiet=True).consensus["probability_first"].max() < 0.8
