@@ -4,8 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from importlib import import_module
-from typing import Any, Generic, TypeVar, Unpack, cast
+from typing import Generic, TypeVar, Unpack, cast
 
 import polars as pl
 
@@ -333,13 +332,3 @@ def load_table(
     """
     wanted = Wanted(required, optional, numbers, rest, like)
     return read_side_table(source, wanted, request_for("codings", reading))
-
-
-def __getattr__(name: str) -> Any:
-    """load_codings, load_code_truth, load_rankings, load_rank_truth and judgment_kind moved."""
-    if not name.startswith(("load_", "judgment_kind")):
-        raise AttributeError(name)
-    home = (
-        "_rankings.read" if "rank" in name else "_codings.read" if "cod" in name else "_api.kinds"
-    )
-    return getattr(import_module(f"rejudge.{home}"), name)
