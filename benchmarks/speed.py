@@ -102,6 +102,12 @@ RACES = {
         peer=partial(crowdkit_dawid_skene, tol=-float("inf")),
         target=20,
     ),
+    "labels-twenty-steps": _LABELS(
+        "hierarchical, with the peer made to run all 20 iterations",
+        ours=merge_by("hierarchical"),
+        peer=partial(crowdkit_dawid_skene, tol=-float("inf")),
+        target=10,
+    ),
     "sets": Race(
         "10,000 documents, 100 codes, hierarchical",
         inputs.code_sets,

@@ -8,7 +8,7 @@ import pytest
 from latent import reference
 from latent.panels import MODELS, World, arrays, fit
 
-from rejudge._codings.models.hierarchical.pairs import correlations
+from rejudge._codings.models.hierarchical.families import correlations
 from rejudge._codings.models.hierarchical.priors import PRIORS
 
 kinds = pytest.mark.parametrize("single", [True, False])

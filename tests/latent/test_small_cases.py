@@ -1,11 +1,20 @@
 """Tiny and degenerate input has an answer that a person would give."""
 
+import json
+from dataclasses import replace
+
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from latent.panels import MODELS, code, coding, frame, merged, written
+from latent.panels import MODELS, arrays, code, coding, frame, merged, written
 from polars.testing import assert_frame_equal
+
+from rejudge._codings.models.registry import METHODS
+from rejudge._data.codings import CodeTruth
+from rejudge._stats.fitted import FitOptions
+from rejudge._stats.tables import table
 
 pytestmark = pytest.mark.filterwarnings("error")
 both = pytest.mark.parametrize("method", MODELS)
@@ -116,11 +125,11 @@ def any_codings(draw):
     return frame(*rows, coding("d9", "p", "a"))
 
 
-def renamed(table):
+def renamed(rows):
     """Every name is swapped for one that sorts the other way."""
     swaps = dict(zip("abcpqrs01234", "cbasrqp43210", strict=True))
-    text = pl.col(name for name in ("document", "judge", "code", "reviews") if name in table)
-    return table.with_columns(text.str.replace_many(swaps))
+    text = pl.col(name for name in ("document", "judge", "code", "reviews") if name in rows)
+    return rows.with_columns(text.str.replace_many(swaps))
 
 
 @settings(max_examples=30, deadline=None, derandomize=True, phases=[Phase.generate])
@@ -132,3 +141,25 @@ def test_any_small_input_has_a_sound_answer_whatever_the_names(codings):
     for name in ("hit_rate", "false_rate"):
         low, value, high = result.judges.select(f"{name}_low", name, f"{name}_high").drop_nulls()
         assert ((low >= 0) & (low <= value) & (value <= high) & (high <= 1) & (low < high)).all()
+
+
+@settings(max_examples=30, deadline=None, derandomize=True, phases=[Phase.generate])
+@given(any_codings(), st.randoms(use_true_random=False))
+def test_every_part_of_a_fit_is_sound_with_any_truth_and_adaptive_codings(source, random):
+    codings = arrays(source)
+    count, codes = len(codings.documents), codings.codes.extend_constant("z", 1)
+    adaptive = np.array([random.random() < random.choice([0, 0.5, 2]) for _ in codings.judge])
+    known = np.array([random.random() < 0.4 for _ in range(count)])
+    true = np.array([random.randrange(len(codes)) for _ in range(known.sum())], dtype=np.int32)
+    truth = CodeTruth(codes, known, np.append(0, np.cumsum(known)), true)
+    for options in (FitOptions(), FitOptions(learn=truth), FitOptions(learn=truth, opinion=True)):
+        merge = METHODS["hierarchical"].fit(replace(codings, adaptive=adaptive), options)
+        candidate = np.arange(len(merge.code))
+        for chances in (merge.probability, merge.predict(0 * candidate - 1, candidate)):
+            assert ((chances >= 0) & (chances <= 1 + 1e-9)).all()
+        if codings.single:
+            total = np.bincount(merge.document, merge.probability) + merge.unlisted
+            assert total == pytest.approx(1)
+        for build in (merge.judges, *merge.tables.values()):
+            table(build(), 0.95)
+        json.dumps(dict(merge.diagnostics), allow_nan=False)

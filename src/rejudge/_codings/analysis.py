@@ -14,7 +14,7 @@ from rejudge._codings.shares import analyse_shares
 from rejudge._codings.study import CodedVariable
 from rejudge._codings.tables import agreement, answer, rates
 from rejudge._data.analysis import Analysis, Tables
-from rejudge._runtime.errors import listed
+from rejudge._stats.by_variable import joined_tables, joined_warnings
 from rejudge._stats.tables import Columns, at_level
 
 _Builders = dict[str, Callable[[], Columns | pl.DataFrame]]
@@ -38,13 +38,15 @@ def analyse(studies: Mapping[str | None, CodedVariable], settings: dict[str, Any
     return Analysis(
         tables=Tables({name: partial(_joined, parts, name) for name in names}),
         settings=settings,
-        warnings=_by_variable({name: part.warnings for name, part in parts.items()}),
+        warnings=joined_warnings({name: part.warnings for name, part in parts.items()}),
         diagnostics={
             "model": ", ".join(dict.fromkeys(part.diagnostics["model"] for part in parts.values())),
             **counts,
             "variables": {name: part.diagnostics for name, part in parts.items()},
         },
-        late_warnings=lambda: _by_variable({n: part.late_warnings() for n, part in parts.items()}),
+        late_warnings=lambda: joined_warnings(
+            {n: part.late_warnings() for n, part in parts.items()}
+        ),
     )
 
 
@@ -112,23 +114,7 @@ def _counts(study: CodedVariable) -> dict[str, Any]:
 
 
 def _joined(parts: Mapping[str, Analysis], table: str) -> pl.DataFrame:
-    """One table of all the variables that have it. A column that a variable lacks is null."""
-    frames = [
-        part.tables[table].select(pl.lit(variable, pl.String).alias("variable"), pl.all())
-        for variable, part in parts.items()
-        if table in part.tables
-    ]
-    widest = max(frames, key=lambda frame: frame.width)
-    return pl.concat([widest.clear(), *frames], how="diagonal_relaxed")
-
-
-def _by_variable(warnings: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
-    """Each warning once, with the variables that it holds for, unless that is all of them."""
-    variables: dict[str, list[str]] = {}
-    for variable, own in warnings.items():
-        for warning in own:
-            variables.setdefault(warning, []).append(variable)
-    return tuple(
-        warning if len(names) == len(warnings) else f"For {listed(names)}: {warning}"
-        for warning, names in variables.items()
+    """One table of all the variables that have it."""
+    return joined_tables(
+        {name: one.tables[table] for name, one in parts.items() if table in one.tables}
     )

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from rejudge._codings.models.answer import Posterior, decided, unsettled
-from rejudge._codings.models.hierarchical.families import Families
 from rejudge._codings.models.hierarchical.learning import Learnt
 from rejudge._codings.models.hierarchical.shared_error import SharedError
 from rejudge._codings.models.hierarchical.weights import Weights
 from rejudge._codings.tally import buckets, is_true
 from rejudge._data.arrays import Bools, Floats
 from rejudge._data.codings import CodeTruth, CodingArrays
+from rejudge._stats.families import Families
 from rejudge._stats.sums import totals
 
 _MOST_FAMILIES, _MOST_NAMES = 20, 50

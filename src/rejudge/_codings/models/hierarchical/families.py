@@ -1,183 +1,100 @@
-"""Families: judges whose answers are more alike than their skill explains.
+"""Which judges share their mistakes, from the correlations of their codings.
 
-If judges err independently, the correlation of two of them is the product of their loadings on the
-truth (one common factor). Judges who are linked by a clear excess over that form a family.
+The test is in `_stats/families.py`. Here the cost is kept linear in the number of judges.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
 from operator import attrgetter
 
 import numpy as np
-from scipy.special import ndtri
 
+from rejudge._codings.models.blocks import on_threads
 from rejudge._codings.models.hierarchical.blocs import find_blocs
-from rejudge._codings.models.hierarchical.pairs import Pairs, correlations
-from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._codings.models.hierarchical.kernels.pairs import OWN_MEANS, correlate_pairs
+from rejudge._codings.tally import as_int32, buckets
+from rejudge._data.arrays import Floats, offsets, owners, take_groups
 from rejudge._data.codings import CodingArrays
-from rejudge._runtime.tasks import checkpoint
+from rejudge._runtime.batches import batches
+from rejudge._stats.families import Explanation, Families, Pairs, explanations, with_chances
+from rejudge._stats.sums import totals
 
-# The prior sd of a pair's departure from one factor, in arcsines, if they are unrelated.
-MISFIT = 0.05
-# The chance of a false link anywhere in a study.
-FALSE_LINK = 0.01
-# An independent judge's error variance is at least this share of their distance from the others.
-LEAST_ERROR = 0.1
-# The prior log-odds against taking one independent voice for an echo.
-VOICE_COST = 4.0
-
-# The search starts once from each of these: pairs with a higher correlation are taken as linked.
-_STARTS = (np.inf, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
-_ROUNDS, _SWEEPS = 5, 40
+# The comparisons of codings in all, and the least and most for one coding.
+_COMPARISONS, _PARTNERS = 30_000_000, (8, 128)
+_FEWEST_DOCUMENTS, _BATCH = 8, 1_000_000
 # The shared documents from which two judges are compared well. Without such pairs, look for blocs.
 _AMPLE = 30
-_LEAST_CHANCE = 0.05
-
-
-@dataclass(frozen=True, eq=False)
-class Families:
-    """By judge: their family, from 0, and their errors' mean correlation with the rest of it."""
-
-    family: Ints
-    correlation: Floats
-
-    def weights(self, document: Ints, judge: Ints, share: Floats) -> Floats:
-        """By coding: one over the design effect. `share` is the coding's part of its judge."""
-        weight = np.ones(len(judge))
-        related = np.flatnonzero(self.correlation[judge] > 0)
-        key = document[related] * np.int64(len(self.family)) + self.family[judge[related]]
-        group = np.unique(key, return_inverse=True)[1]
-        others = np.maximum(np.bincount(group, share[related])[group] - 1, 0)
-        weight[related] = 1 / (1 + others * self.correlation[judge[related]])
-        return weight
-
-
-@dataclass(frozen=True, eq=False)
-class Explanation:
-    """Families that would account for the judges' agreement, and what they leave unexplained.
-
-    `misfit` is half the sum, over pairs across families, of chi-squared beyond its mean.
-    """
-
-    families: Families
-    misfit: float = 0.0
-
-    @property
-    def dismissed(self) -> float:
-        """The independent voices that it takes for echoes. An exact copy has none."""
-        family, correlation = self.families.family, self.families.correlation
-        return float((1 - 1 / np.bincount(family)[family]) @ (1 - correlation))
-
-    @property
-    def penalty(self) -> float:
-        """Minus its log-posterior."""
-        return self.misfit + VOICE_COST * self.dismissed
 
 
 def find_families(first: CodingArrays) -> list[tuple[Families, float]]:
-    """From each judge's first codings: the likeliest families, and any rival, with their chances.
-
-    Of two groups that each agree only among themselves, either could be the family, and the votes
-    cannot tell. The odds are the inverse square of their penalties, less the misfit that both have.
-    """
+    """From each judge's first codings: the likeliest families and any rival, with their chances."""
     pairs = correlations(first)
-    found = _by_pairs(pairs)
-    compared = pairs.by_judge(*[np.where(pairs.documents >= _AMPLE, 1.0, 0.0)] * 2) > 0
-    if compared[first.judge].sum() < 0.9 * len(first.judge):
+    found = explanations(pairs)
+    ample = np.where(pairs.documents >= _AMPLE, 1.0, 0.0)
+    if (pairs.by_judge(ample, ample) > 0)[first.judge].sum() < 0.9 * len(first.judge):
         found = _by_blocs(first, found[0].families) or found
-    if len(found) == 2:
-        common = min(one.misfit for one in found)
-        best, rival = ((one.penalty - common) ** 2 for one in found)
-        chance = best / (best + rival + 1e-300)
-        if chance >= _LEAST_CHANCE:
-            return [(found[0].families, 1 - chance), (found[1].families, chance)]
-    return [(found[0].families, 1.0)]
-
-
-def _by_pairs(pairs: Pairs) -> list[Explanation]:
-    """The explanation with the least penalty, and any that takes the others for the family."""
-    critical = -ndtri(FALSE_LINK / max(len(pairs.one), 1))
-    related = _excess(pairs, 0.0, 0.0) > critical
-    if len(pairs.one) < 2 or not related.any():
-        return [Explanation(Families(np.arange(pairs.judges), np.zeros(pairs.judges)))]
-    ends: dict[bytes, Explanation] = {}
-
-    def settled(family: Ints, rounds: int = _ROUNDS) -> Explanation:
-        """Fit the factor to the pairs across families, and link those that exceed it, in turn."""
-        if (key := family.tobytes()) not in ends:
-            inside = family[pairs.one] == family[pairs.other]
-            expected, variance = _one_factor(pairs, ~inside)
-            excess = _excess(pairs, expected, variance)
-            linked = pairs.components(related & (excess > critical))
-            if rounds > 1 and not np.array_equal(linked, family):
-                ends[key] = settled(linked, rounds - 1)
-            else:
-                families = Families(family, _error_correlation(pairs, expected, inside))
-                ends[key] = Explanation(families, (excess[~inside] ** 2 - 1).clip(0).sum() / 2)
-        return ends[key]
-
-    starts = (pairs.components(related & (pairs.correlation >= bar)) for bar in _STARTS)
-    best = min(map(settled, starts), key=attrgetter("penalty"))
-    alone = best.families.correlation == 0
-    if alone.all():
-        return [best]
-    rival = settled(pairs.components(related & alone[pairs.one] & alone[pairs.other]))
-    if not rival.families.correlation[alone].any():
-        return [best]
-    return sorted([best, rival], key=attrgetter("penalty"))
+    return with_chances(found)
 
 
 def _by_blocs(first: CodingArrays, found: Families) -> list[Explanation]:
     """Each of two blocs as one more family, unless the pairs have shown most of one already."""
-    blocs, explanations = find_blocs(first), []
+    blocs, both = find_blocs(first), []
     if any((found.correlation[bloc.members] > 0).mean() > 0.9 for bloc in blocs):
         return []
     for bloc in blocs:
         family = np.where(bloc.members, found.family[bloc.members][0], found.family)
         correlation = np.where(bloc.members, bloc.correlation, found.correlation)
-        explanations.append(
-            Explanation(Families(np.unique(family, return_inverse=True)[1], correlation))
-        )
-    return sorted(explanations, key=attrgetter("penalty"))
+        both.append(Explanation(Families(np.unique(family, return_inverse=True)[1], correlation)))
+    return sorted(both, key=attrgetter("penalty"))
 
 
-def _one_factor(pairs: Pairs, used: Bools) -> tuple[Floats, Floats]:
-    """By pair: the product of the loadings that the `used` pairs give, and its variance.
+def correlations(first: CodingArrays) -> Pairs:
+    """A coding is compared with a bounded number of others, so the cost is linear in the judges."""
+    judges, count = len(first.judges), len(first.judge)
+    sizes = np.bincount(first.document, minlength=len(first.documents))
+    partners = int(np.clip(_COMPARISONS // max(count, 1), *_PARTNERS))
+    if sizes.max() > 2 * partners:
+        first = _likes_together(first)
+    frequency = np.bincount(first.code, minlength=len(first.codes)) / max(count, 1)
+    bar = np.sort(frequency)[-OWN_MEANS - 1] if len(frequency) > OWN_MEANS else 0.0
+    commonest = np.flatnonzero(frequency > bar)
+    common = np.full(len(frequency), -1)
+    common[commonest] = np.arange(len(commonest))
+    bounds = offsets(sizes).astype(np.int32)
+    work = np.bincount(first.judge, np.minimum(sizes, 2 * partners)[first.document], judges)
+    shared = (
+        *buckets(first.judge, judges),
+        np.column_stack([bounds[:-1], bounds[1:]]).repeat(sizes, axis=0),
+        as_int32(first.judge),
+        np.require(first.start, np.int64, ["C", "W"]),
+        as_int32(first.code),
+        common,
+        totals(frequency[first.code], owners(first.start), count),
+        frequency[commonest],
+        float(frequency @ frequency),
+        partners,
+        _FEWEST_DOCUMENTS,
+    )
 
-    Weighted least squares. One more document at the judge's highest correlation keeps a loading
-    high where the pairs say nothing, so that no family is found for want of evidence.
-    """
-    one, other, r = pairs.one, pairs.other, pairs.correlation
-    weight = used / (1 / pairs.documents + MISFIT**2)
-    highest = np.zeros(pairs.judges)
-    np.maximum.at(highest, np.append(one, other), np.tile(r, 2))
-    distance = weight * (1 - r)
-    distance = pairs.by_judge(distance, distance) / (pairs.by_judge(weight, weight) + 1e-12)
-    most, prior = np.sqrt(1 - LEAST_ERROR * distance), np.sqrt(highest)
-    loading, weighted = prior, weight * r
-    for _ in range(_SWEEPS):
-        checkpoint()
-        mine, theirs = loading[one], loading[other]
-        precision = pairs.by_judge(weight * theirs**2, weight * mine**2) + 1
-        fitted = (pairs.by_judge(weighted * theirs, weighted * mine) + prior) / precision
-        before, loading = loading, (loading + np.clip(fitted, -most, most)) / 2
-        if np.abs(loading - before).max() < 1e-4:
-            break
-    # A loading at its bound cannot be higher, however little is known of it.
-    variance = np.minimum(1 / precision, (most - np.abs(loading)) ** 2)
-    mine, theirs = loading[one], loading[other]
-    return mine * theirs, variance[one] * theirs**2 + variance[other] * mine**2
+    def of_judges(own: slice) -> Floats:
+        most = min(work[own].sum() // _FEWEST_DOCUMENTS, (own.stop - own.start) * judges)
+        out = np.empty((int(most), 4))
+        return out[: correlate_pairs(own.start, own.stop, *shared, out)].copy()
+
+    rows = np.concatenate(on_threads(of_judges, batches(work, max(_BATCH, 50 * judges))))
+    one, other = rows[:, :2].T.astype(np.int64, order="C")
+    return Pairs(judges, one, other, rows[:, 2].clip(-1, 1), rows[:, 3].copy())
 
 
-def _excess(pairs: Pairs, expected: Floats | float, variance: Floats | float) -> Floats:
-    """In standard errors. The arcsine steadies a correlation's variance (with Anscombe's 3/4)."""
-    shrunk = pairs.documents / (pairs.documents + 0.75)
-    apart = np.arcsin(shrunk * pairs.correlation) - np.arcsin(shrunk * expected)
-    variance = variance / (1 - (shrunk * expected) ** 2)
-    excess: Floats = apart / np.sqrt(1 / pairs.documents + MISFIT**2 + variance)
-    return excess
-
-
-def _error_correlation(pairs: Pairs, expected: Floats, inside: Bools) -> Floats:
-    weight = inside * pairs.documents
-    part, whole = weight * (pairs.correlation - expected), weight * (1 - expected)
-    return np.clip(pairs.by_judge(part, part) / (pairs.by_judge(whole, whole) + 1e-12), 0, 1)
+def _likes_together(first: CodingArrays) -> CodingArrays:
+    """Each document's codings in the order of their judges' min-hashes, so that copies meet."""
+    coding, random = owners(first.start), np.random.default_rng(0)
+    keys = []
+    for _ in range(4):
+        mark = random.random(len(first.documents))[first.document[coding]]
+        mark = (mark + random.random(len(first.codes))[first.code]) % 1
+        keys.append(np.ones(len(first.judges)))
+        np.minimum.at(keys[-1], first.judge[coding], mark)
+    place = np.argsort(np.lexsort(keys))
+    order = np.argsort(first.document * np.int64(len(place)) + place[first.judge])
+    start, rows = take_groups(first.start, order)
+    return replace(first, judge=first.judge[order], start=start, code=first.code[rows])

@@ -17,7 +17,7 @@ from rejudge._codings.models.answer import (
 from rejudge._codings.models.ballots import cast_ballots, with_truth
 from rejudge._codings.models.fit import Merge
 from rejudge._codings.models.hierarchical import facts
-from rejudge._codings.models.hierarchical.families import Families, find_families
+from rejudge._codings.models.hierarchical.families import find_families
 from rejudge._codings.models.hierarchical.labels import LabelModel
 from rejudge._codings.models.hierarchical.learning import Learnt, learn
 from rejudge._codings.models.hierarchical.priors import PRIORS, Priors
@@ -29,6 +29,7 @@ from rejudge._codings.models.hierarchical.weights import Weights, weigh
 from rejudge._codings.tally import first_codings, unchosen
 from rejudge._data.arrays import Floats, Ints, owners
 from rejudge._data.codings import CodeTruth, CodingArrays
+from rejudge._stats.families import Families
 from rejudge._stats.fitted import FitOptions
 from rejudge._stats.sums import totals
 from rejudge._stats.tables import Columns

@@ -137,7 +137,7 @@ class JudgeRates:
             added = self._by_judge(ballots.by_document(disputed * (1 - own))) - gain
             most = (chosen + gain) / np.maximum(trials + gain - freed, 1e-300)
             least = (chosen - loss) / np.maximum(trials - loss + added, 1e-300)
-        bounds = untested * np.maximum([value - least, most - value], 0)
+        bounds = untested * np.maximum([value - least.clip(0, 1), most.clip(0, 1) - value], 0)
         reviewed = _REVIEW_SD * self.assumed * value * (1 - value) * (self.known is None)
         down, up = np.hypot(np.hypot([down, up], bounds), _Z * reviewed)
         unknown = (bounds.mean(axis=0) / _Z) ** 2 + reviewed**2

@@ -8,8 +8,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from rejudge._codings.models.ballots import Ballots
-from rejudge._codings.models.hierarchical.families import Families
 from rejudge._data.arrays import Bools, Floats, Ints, owners, run_starts
+from rejudge._stats.families import Families
 from rejudge._stats.sums import totals
 
 # Added to the disagreements with others, so that a few slips do not make repeats look fresh.
@@ -70,7 +70,8 @@ def weigh(ballots: Ballots, families: Families) -> Weights:
         fitting = replace(ballots, weight=weight * looks / share)
     judges = np.bincount(ballots.document[start[:-1]], minlength=ballots.documents)
     compared = (judges > 1) | ballots.reviewed
-    tested = np.maximum(np.clip(fitting.voters - 2, 0, 1) * compared, ballots.reviewed)
+    # A test compares a third voice with both others, so a near copy's small part counts squared.
+    tested = np.maximum(np.clip(fitting.voters - 2, 0, 1) ** 2 * compared, ballots.reviewed)
     tested[_in_odd_cycles(ballots, start[:-1], judges == 2, families)] = 1
     part, whole = (
         totals(share * by_document[ballots.document], ballots.judge, ballots.judges)
