@@ -14,7 +14,7 @@ from rejudge._codings.read import load_code_truth, load_codings
 from rejudge._data.analysis import Analysis
 from rejudge._data.origin import Origin
 from rejudge._io.load import ReadOptions, Source, load_table
-from rejudge._io.study_database import read_study_assignments
+from rejudge._io.study_database import apart_from, read_study_assignments
 from rejudge._planning.design.analysis import Staff, design_experiment, placeholders
 from rejudge._planning.design.extension import extend_design
 from rejudge._planning.design.size import pilot_variances
@@ -96,7 +96,7 @@ def design(
             names = _names(documents, "document", "documents", run.reading, origins)["document"]
         variances = None
         if pilot is not None and truth is not None:
-            codings = load_codings(pilot, **run.reading)
+            codings = load_codings(apart_from(pilot, truth), **run.reading)
             known = load_code_truth(truth, codings, **run.reading)
             origins += [codings.origin, known.origin]
             variances = pilot_variances(codings, known)

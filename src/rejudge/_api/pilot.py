@@ -8,6 +8,7 @@ import polars as pl
 from rejudge._api.kinds import KINDS, judgment_kind
 from rejudge._data.origin import Origin
 from rejudge._io.load import ReadOptions, Source, load_table
+from rejudge._io.study_database import apart_from
 from rejudge._planning.plan.terms import flag
 from rejudge._planning.sources import place_of
 from rejudge._runtime.errors import InputError, check_choice, quoted
@@ -38,7 +39,7 @@ def load_pilot(
 ) -> tuple[Any, Any, Origin]:
     """The judgments, their truth if one is given, and where they came from."""
     own = {name: given[name] for name, kinds in _READ_WITH.items() if kind in kinds}
-    judgments = KINDS[kind]["load"](given["source"], **own, **reading)
+    judgments = KINDS[kind]["load"](apart_from(given["source"], given["truth"]), **own, **reading)
     if given["truth"] is None:
         return judgments, None, judgments.origin
     truth = KINDS[kind]["load_truth"](given["truth"], judgments, **reading)

@@ -17,7 +17,7 @@ from rejudge._report.plan.page import page
 from rejudge._runtime.errors import InputError, check_choice
 
 _APPLIES_TO = {
-    **dict.fromkeys(("truth", "kind", "opinion", "prices"), tuple(PLANNERS)),
+    **dict.fromkeys(("truth", "kind", "opinion", "prices", "detect"), tuple(PLANNERS)),
     **dict.fromkeys(("queries", "quality"), ("codings",)),
 }
 
@@ -41,6 +41,7 @@ def plan(
     false_cost: float | None = None,
     budget: float | None = None,
     target: float | None = None,
+    detect: float | None = None,
     quality: str | None = None,
     max_judges: int | None = None,
     kind: str | None = None,
@@ -77,6 +78,8 @@ def plan(
         target: The quality to reach, at the least cost. For codings, the least `quality`; for
             rankings, the greatest `distance`; for ratings, the greatest `rmse`; for `rates`, the
             greatest `missed_per_search`.
+        detect: A difference in score between two systems on a leaderboard. The plan then gives
+            the prompts, and the verified prompts, that would show it.
         quality: For codings, what `budget` and `target` judge by: `accuracy`, the default for
             single labels; `hit_rate`, the default for sets; or `f1`.
         max_judges: The most judges that one document or question can have.
@@ -89,7 +92,7 @@ def plan(
 
     Returns:
         The table `options`; where misses can be counted and work has a price, also `flips`; with
-        `prices`, `panels`.
+        `prices`, `panels`. With `detect`, only `detection`.
     """
     given = dict(locals())
     with Run(PlanResult, options, seed=seed, level=level) as run:
@@ -101,7 +104,12 @@ def plan(
         if quality is not None:
             check_choice("quality", quality, QUALITIES)
         asked = PlanOptions(
-            terms=terms, seed=int(seed), level=float(level), opinion=bool(opinion), quality=quality
+            terms=terms,
+            seed=int(seed),
+            level=float(level),
+            opinion=bool(opinion),
+            quality=quality,
+            detect=detect,
         )
         if rates is not None:
             analysis, origin = _from_rates(rates, asked, run.reading)

@@ -9,6 +9,7 @@ from rejudge._api.run import Options, Run, check_count
 from rejudge._codings.read import load_code_truth, load_codings
 from rejudge._data.origin import Origin
 from rejudge._io.load import ReadOptions, Source, load_table
+from rejudge._io.study_database import apart_from
 from rejudge._planning.search.analysis import analyse
 from rejudge._planning.search.searches import Searches, given_searches
 from rejudge._report.search import page
@@ -51,7 +52,9 @@ def search(
             collection = check_count("documents", documents, least=1, most=10**15)
         if truth is None:
             raise InputError("A search is scored against the true codes. Give them with --truth.")
-        codings = load_codings(source, codebook=codebook, single=single, **run.reading)
+        codings = load_codings(
+            apart_from(source, truth), codebook=codebook, single=single, **run.reading
+        )
         known = load_code_truth(truth, codings, **run.reading)
         given, origin = load_searches(queries, known.codes, run.reading)
         analysis = analyse(

@@ -100,6 +100,10 @@ def plan(
             " share of pairs reversed. Ratings: a typical error. Rates: documents missed a search.",
         ),
     ] = None,
+    detect: Annotated[
+        float | None,
+        _flag("The goal", "X", "Count the prompts that would show this gap between two systems."),
+    ] = None,
     quality: Annotated[
         str | None,
         _flag("The goal", "NAME", "For codings, what to judge by: accuracy, hit_rate or f1."),

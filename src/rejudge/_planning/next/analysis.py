@@ -22,7 +22,7 @@ def analyse_next(
     """The next `count` judgments, and a sample of `verify` documents or questions."""
     frames: dict[str, pl.DataFrame] = {}
     facts: dict[str, Any] = {
-        "model": prospects.fit.model,
+        "model": prospects.model,
         "unit": prospects.units.name,
         "units": len(prospects.units),
         "judges": len(prospects.judges),
@@ -43,7 +43,7 @@ def analyse_next(
     return Analysis(
         Tables({name: frame.clone for name, frame in frames.items()}),
         settings={"count": count, "verify": verify, "most_repeats": market.most_repeats},
-        warnings=prospects.fit.warnings,
+        warnings=prospects.warnings,
         diagnostics=facts,
     )
 

@@ -21,6 +21,7 @@ Judgments: TypeAlias = CodingArrays | RankingArrays | RatingArrays
 _PROSPECTS = {
     CodingArrays: "rejudge._planning.next.codings:coding_prospects",
     RankingArrays: "rejudge._planning.next.rankings:ranking_prospects",
+    RatingArrays: "rejudge._planning.next.ratings:rating_prospects",
 }
 # One judgment often cannot change an answer where a few can, so runs of these lengths are tried.
 _RUNS = (1, 2, 4, 8)
@@ -99,7 +100,7 @@ def best_buys(prospects: Prospects, market: Market, count: int) -> NextJudgments
         enough=not (frame["gain"] >= prospects.negligible).any(),
         error=float(prospects.errors()[parts].sum()),
         error_after=float(prospects.error(parts, added[parts]).sum()),
-        warm_start=prospects.fit.warm_start,
+        warm_start=prospects.warm_start,
     )
 
 

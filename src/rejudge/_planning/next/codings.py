@@ -21,6 +21,7 @@ from rejudge._planning.next.prospects import (
     Asking,
     Prospects,
     ReviewProspects,
+    families_of,
     relative_time,
 )
 from rejudge._planning.plan.panel_size import STABLE_PRIOR
@@ -49,7 +50,9 @@ def coding_prospects(codings: CodingArrays, asking: Asking) -> Prospects:
     repeats = (codings.repeat > 0) & ~codings.is_review()
     reviewing = asking.reviews and codings.is_review().any()
     return Prospects(
-        fit=merge,
+        model=merge.model,
+        warnings=merge.warnings,
+        warm_start=merge.warm_start,
         names=pl.DataFrame({"document": codings.documents}),
         units=codings.documents.alias("document"),
         unit=everything,
@@ -58,6 +61,7 @@ def coding_prospects(codings: CodingArrays, asking: Asking) -> Prospects:
         error=rivals.error,
         part_unit=everything,
         judges=codings.judges,
+        families=lambda: families_of(merge, len(codings.judges)),
         skill=lambda judges: information(judges) / usual,
         answered=Answered.counting(codings.document, codings.judge),
         stable=_stable_share(codings),

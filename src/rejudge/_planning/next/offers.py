@@ -105,7 +105,9 @@ def offers_for(prospects: Prospects, market: Market, targets: Ints, most: int) -
     skill[asked] = prospects.skill(asked)
     price = np.array([(market.prices or {}).get(name, 1.0) for name in names] + [1.0])[judge]
     times = named * _count(answered, np.arange(len(names)), target, judge)
-    looks = named * _count(answered, _families(prospects, len(names)), target, judge)
+    family = np.arange(len(names))
+    family[:known] = prospects.families() if named.any() else family[:known]
+    looks = named * _count(answered, family, target, judge)
     left = np.where(named, market.most_repeats - times, most)
     offers = Offers(target, judge, review, skill[judge], price, times, looks, left)
     if prospects.review is not None:
@@ -132,19 +134,11 @@ def _possible(
         return target[kept], judge[kept], reviewer[judge[kept]]
     so_far = prospects.answered
     again = np.isin(so_far.target, targets) & ~reviewer[so_far.judge]
+    # What a repeat adds is only assumed until some have been made.
+    again &= market.repeat_cost is not None or bool((so_far.times > 1).any())
     target = np.concatenate([unreviewed, targets, so_far.target[again]])
     judge = np.append(np.full(len(unreviewed) + len(targets), ANYONE), so_far.judge[again])
     return target, judge, np.arange(len(target)) < len(unreviewed)
-
-
-def _families(prospects: Prospects, judges: int) -> Ints:
-    """By judge. A judge outside any family is one alone."""
-    family = np.arange(judges)
-    found = prospects.fit.judges().get("family")
-    if found is not None:
-        numbers = pl.Series(found, nan_to_null=True).rank("dense").fill_null(0).to_numpy()
-        family[: len(numbers)] = np.where(numbers > 0, judges + numbers, family[: len(numbers)])
-    return family
 
 
 def _count(answered: Answered, group: Ints, target: Ints, judge: Ints) -> Ints:

@@ -52,6 +52,7 @@ class Prospects:
     parts, information: shaped (targets, 1 or 2): those parts, and what a usual judge tells each.
     error: of some parts, after so much further information.
     part_unit: by part, its document or question.
+    families: by judge, the first member of their family.
     skill: for some judges, their information over a usual judge's.
     stable: the share of a judge's variance that asking again does not remove.
     repeat_time: a repeat's time over a first judgment's.
@@ -60,7 +61,9 @@ class Prospects:
     negligible: the error below which a judgment is hardly worth buying.
     """
 
-    fit: Fitted
+    model: str
+    warnings: tuple[str, ...]
+    warm_start: Any
     names: pl.DataFrame
     units: pl.Series
     unit: Ints
@@ -69,6 +72,7 @@ class Prospects:
     error: Callable[[Ints, Floats], Floats]
     part_unit: Ints
     judges: pl.Series
+    families: Callable[[], Ints]
     skill: Callable[[Ints], Floats]
     answered: Answered
     stable: float
@@ -97,6 +101,16 @@ class Asking:
 def shrinking(error: Floats, held: Floats) -> Callable[[Ints, Floats], Floats]:
     """Errors that are in proportion to a standard error, given the information now `held`."""
     return lambda part, added: error[part] / np.sqrt(1 + added / held[part])
+
+
+def families_of(fit: Fitted, judges: int) -> Ints:
+    """By judge, the first member of their family. Most judges are a family of one."""
+    found, own = fit.judges().get("family"), np.arange(judges)
+    if found is None:
+        return own
+    numbers = pl.Series(found, nan_to_null=True).rank("dense").fill_null(0).to_numpy()
+    _, first, place = np.unique(numbers, return_index=True, return_inverse=True)
+    return np.where(numbers > 0, first[place], own)
 
 
 def relative_time(seconds: Floats, these: Bools, first: Bools) -> float:

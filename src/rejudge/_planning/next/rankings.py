@@ -13,7 +13,14 @@ from scipy.special import log_ndtr, ndtr, ndtri
 
 from rejudge._data.arrays import Floats, Ints, offsets, owners, positions
 from rejudge._data.rankings import RankingArrays
-from rejudge._planning.next.prospects import Answered, Asking, Prospects, relative_time, shrinking
+from rejudge._planning.next.prospects import (
+    Answered,
+    Asking,
+    Prospects,
+    families_of,
+    relative_time,
+    shrinking,
+)
 from rejudge._planning.plan.rankings import stable_share
 from rejudge._rankings.models.fit import Fit
 from rejudge._rankings.models.registry import METHODS
@@ -52,7 +59,9 @@ def ranking_prospects(rankings: RankingArrays, asking: Asking) -> Prospects:
     told = _comparison_information(gap, usual)[:, None]
     item = rankings.items.gather(rankings.slot_item)
     by_pair = Prospects(
-        fit=fit,
+        model=fit.model,
+        warnings=fit.warnings,
+        warm_start=fit.warm_start,
         names=pl.DataFrame(
             {
                 "question": rankings.questions.gather(question[pairs[:, 0]]),
@@ -68,6 +77,7 @@ def ranking_prospects(rankings: RankingArrays, asking: Asking) -> Prospects:
         error=shrinking(error, 1 / variance),
         part_unit=question,
         judges=rankings.judges,
+        families=lambda: families_of(fit, len(rankings.judges)),
         skill=lambda judges: (sharpness(judges) / usual) ** 2,
         answered=_answered(rankings, pairs[:0] if asking.whole else pairs),
         stable=stable_share(rankings),

@@ -20,10 +20,12 @@ class Planner:
 
     options: from the judgments, their truth and `PlanOptions` to the analysis.
     verified: from the judgments, their truth and the priced judges to `VerifiedAnswers`.
+    boards: from the judgments, their truth and `PlanOptions` to `PilotBoards`.
     """
 
     options: str
     verified: str
+    boards: str | None = None
 
 
 PLANNERS = {
@@ -31,19 +33,44 @@ PLANNERS = {
         f"{_HERE}.codings.analysis:plan_from_codings", f"{_HERE}.verified:verified_codings"
     ),
     "rankings": Planner(
-        f"{_HERE}.rankings:plan_from_rankings", f"{_HERE}.verified:verified_rankings"
+        f"{_HERE}.rankings:plan_from_rankings",
+        f"{_HERE}.verified:verified_rankings",
+        f"{_HERE}.rankings:ranking_boards",
+    ),
+    "ratings": Planner(
+        f"{_HERE}.ratings:plan_from_ratings",
+        f"{_HERE}.verified:verified_ratings",
+        f"{_HERE}.ratings:rating_boards",
     ),
 }
 
 
 def plan_from_pilot(kind: str, judgments: Any, truth: Any, options: PlanOptions) -> Analysis:
-    """The options, and what prices add to them."""
+    """The options, and what prices add to them; or else what `detect` needs."""
     if options.opinion and truth is not None:
         raise InputError("--opinion says that there is no truth. Leave out it or --truth.")
+    if options.detect is not None:
+        return _detection(kind, judgments, truth, options)
     if options.prices is not None:
         return _with_panels(PLANNERS[kind], judgments, truth, options)
     analysis: Analysis = resolve_name(PLANNERS[kind].options)(judgments, truth, options)
     return analysis
+
+
+def _detection(kind: str, judgments: Any, truth: Any, options: PlanOptions) -> Analysis:
+    from rejudge._planning.plan.detection import plan_detection
+
+    function = PLANNERS[kind].boards
+    if function is None:
+        raise InputError(
+            f"--detect compares systems on prompts, and {kind} have none. To size a study of them,"
+            " use `rejudge design --width`."
+        )
+    reason = "does not go with --detect, which only counts prompts. Plan each by itself."
+    if options.prices is not None:
+        raise InputError(f"--prices {reason}")
+    options.terms.refuse([name for name in options.terms.given() if name != "documents"], reason)
+    return plan_detection(kind, resolve_name(function)(judgments, truth, options), options)
 
 
 def _with_panels(planner: Planner, judgments: Any, truth: Any, options: PlanOptions) -> Analysis:

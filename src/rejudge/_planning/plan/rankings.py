@@ -9,14 +9,17 @@ from typing import Any
 
 import numpy as np
 
+from rejudge._boards.options import BoardOptions
 from rejudge._data.analysis import Analysis
 from rejudge._data.arrays import Floats, Ints, owners, run_starts
 from rejudge._data.rankings import RankingArrays, RankTruth
 from rejudge._planning.plan import panel_size
 from rejudge._planning.plan.decision import summarised
+from rejudge._planning.plan.detection import PilotBoards
 from rejudge._planning.plan.panel_size import PilotPanel, SizeForecast
 from rejudge._planning.plan.sampling import mean_draws, minutes_each
 from rejudge._planning.plan.terms import PlanOptions
+from rejudge._rankings.board.analysis import rank_standings
 from rejudge._rankings.cells import item_sets
 from rejudge._rankings.distances import Distances
 from rejudge._rankings.models.fit import Fit
@@ -75,6 +78,23 @@ def plan_from_rankings(
         warnings=fit.warnings,
     )
     return panel_size.plan_panel_size("rankings", forecast, options, rng)
+
+
+def ranking_boards(
+    rankings: RankingArrays, truth: RankTruth | None, options: PlanOptions
+) -> PilotBoards:
+    """The one leaderboard."""
+    if np.bincount(rankings.slot_item).max() == 1:
+        raise InputError(
+            "--detect compares systems over many prompts, and here no item is in more than one"
+            " question. Leave it out, and give --target for the error within a question."
+        )
+    if rankings.adaptive is not None:
+        rankings = rankings.take(~rankings.adaptive)
+    board = rank_standings(
+        rankings, truth, BoardOptions(opinion=options.opinion, seed=options.seed)
+    )
+    return PilotBoards({None: board}, len(rankings.questions), of_wins=True)
 
 
 def stable_share(rankings: RankingArrays) -> float:

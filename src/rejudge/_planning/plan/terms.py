@@ -16,7 +16,7 @@ QUALITIES = ("accuracy", "hit_rate", "f1")
 
 _LARGEST = 1e15
 _COUNTS = ("documents", "max_judges")
-_POSITIVE = (*_COUNTS, "searches", "minutes", "review_minutes", "budget")
+_POSITIVE = (*_COUNTS, "searches", "minutes", "review_minutes", "budget", "detect")
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,7 @@ class PlanOptions:
 
     opinion: there is no truth beyond the judges, so no error is shared by them all.
     prices: by judge, the cost of one judgment.
+    detect: a difference between two systems' scores that should show.
     """
 
     terms: Terms
@@ -94,6 +95,12 @@ class PlanOptions:
     quality: str | None = None
     searches: Searches | None = None
     prices: Mapping[str, float] | None = None
+    detect: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.detect is not None:
+            _check_amount("detect", self.detect)
+            object.__setattr__(self, "detect", float(self.detect))
 
 
 def flag(name: str) -> str:

@@ -1,0 +1,140 @@
+"""How many prompts, and how many verified ones, would show a difference between two systems.
+
+A difference's variance is `judged / prompts + verified / verified prompts`, and both parts come
+from the pilot's influence.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.special import ndtri
+
+from rejudge._boards.standings import Standings
+from rejudge._data.analysis import Analysis
+from rejudge._data.arrays import Floats, Ints
+from rejudge._planning.plan.decision import finished
+from rejudge._planning.plan.terms import PlanOptions
+from rejudge._runtime.errors import InputError
+from rejudge._stats.estimate import Estimate, student_quantile
+from rejudge._stats.intervals import from_log
+from rejudge._stats.tables import table
+from rejudge._stats.verified import FEWEST_VERIFIED, VerifiedSample
+
+POWER = 0.8
+
+
+@dataclass(frozen=True)
+class PilotBoards:
+    """by_variable: the board, the sample that corrected it if one did, and its warnings.
+
+    of_wins: the scores are shares of wins, which vary most where two systems are even.
+    """
+
+    by_variable: Mapping[str | None, tuple[Standings, VerifiedSample | None, tuple[str, ...]]]
+    prompts: int
+    of_wins: bool = False
+
+
+def plan_detection(kind: str, pilot: PilotBoards, options: PlanOptions) -> Analysis:
+    """For every two neighbours on each board."""
+    boards, frames = pilot.by_variable, []
+    warnings: list[str] = []
+    for variable, (standings, sample, own_warnings) in boards.items():
+        frame = table(_needs(standings, sample, pilot, options), options.level)
+        named = {} if variable is None else {"variable": pl.lit(variable)}
+        frames.append(frame.with_columns(**named).select(*named, *frame.columns))
+        warnings += own_warnings
+    counts = pl.col("^(prompts|verified|judged_prompts).*$")
+    frame = pl.concat(frames, how="diagonal").with_columns(
+        (counts - 1e-9).ceil().clip(upper_bound=1e18).cast(pl.Int64)
+    )
+    if frame["prompts"].count() == 0:
+        raise InputError(
+            "The pilot's prompts show no variation in how the systems compare, so no size follows"
+            " from them. Judge more prompts first."
+        )
+    samples = [sample.count for _, sample, _ in boards.values() if sample is not None]
+    return Analysis(
+        finished({"detection": frame}),
+        settings={"as": kind, "detect": options.detect, "opinion": options.opinion}
+        | options.terms.given(),
+        warnings=tuple(warnings),
+        diagnostics={"prompts": pilot.prompts, "verified": max(samples, default=0), "power": POWER},
+    )
+
+
+def _needs(
+    standings: Standings, sample: VerifiedSample | None, pilot: PilotBoards, options: PlanOptions
+) -> dict[str, Any]:
+    one, other = _neighbours(standings)
+    z = float(student_quantile(np.inf, options.level))
+    allowed = ((options.detect or 0) / (z + ndtri(POWER))) ** 2
+    prompts, board = pilot.prompts, standings.judged or standings.score
+    own = _paired(board, one, other)
+    # Of two systems that are nearly even, the variance of wins is what their mean square is now.
+    uneven, judged_uneven = (
+        pilot.of_wins * (each.value[one] - each.value[other]) ** 2
+        for each in (standings.score, board)
+    )
+    needed = (prompts * (own**2).sum(axis=0) + judged_uneven) / allowed
+    # Student's test needs about z^2 / 2 more than a normal one.
+    judged = _count(needed, own).linear(1.0, z**2 / 2)
+    columns = {
+        "item": standings.items.gather(one),
+        "other": standings.items.gather(other),
+        "difference": standings.difference(one, other).value,
+    }
+    if sample is None:
+        return columns | {"prompts": judged}
+    influence = _paired(standings.score, one, other)
+    unverified = (influence[sample.rows : int(sample.row.max()) + 1] ** 2).sum(axis=0)
+    by_prompt = unverified * prompts**2 / max(prompts - sample.count, 1)
+    rest = standings.difference(one, other).variance - by_prompt / prompts
+    by_verified = sample.count * np.maximum(rest, 0) + uneven
+    total = _prompts(by_prompt / allowed, by_verified / allowed, prompts, options.terms.documents)
+    verified = _count(by_verified / (allowed - by_prompt / total), influence[: sample.rows])
+    verified = verified.transformed(lambda n: np.maximum(n + z**2 / 2, FEWEST_VERIFIED), 1.0)
+    return columns | {
+        "prompts": np.maximum(total, verified.value),
+        "verified": verified,
+        "judged_prompts": judged,
+    }
+
+
+def _neighbours(standings: Standings) -> tuple[Ints, Ints]:
+    """Each system and the next below it that it can be compared with."""
+    order = standings.order[np.argsort(standings.group[standings.order], kind="stable")]
+    linked = standings.group[order[:-1]] == standings.group[order[1:]]
+    if not linked.any():
+        raise InputError("--detect needs two systems that were judged on the same prompts.")
+    return order[:-1][linked], order[1:][linked]
+
+
+def _paired(score: Estimate, one: Ints, other: Ints) -> Floats:
+    assert score.influence is not None
+    return np.nan_to_num(score.influence[:, one] - score.influence[:, other])
+
+
+def _prompts(by_prompt: Floats, by_verified: Floats, pilot: int, wanted: int | None) -> Floats:
+    """The job's prompts, or else the pilot's, unless that is too few.
+
+    Both parts are in units of the variance allowed. By default the judged part may use up half of
+    that, and there are never fewer prompts than would have to be verified.
+    """
+    least = by_prompt + by_verified + 1e-9
+    return np.maximum(least, np.maximum(pilot, 2 * by_prompt) if wanted is None else wanted)
+
+
+def _count(needed: Floats, influence: Floats) -> Estimate:
+    """It is as unsure as the variance that it rests on. No variance at all leaves it undefined."""
+    squares = influence**2
+    total = squares.sum(axis=0)
+    known = (total > 1e-24) & (needed > 0)
+    rows = len(squares)
+    fourth = (squares**2).sum(axis=0) / np.where(known, total, 1.0) ** 2
+    relative = np.maximum(fourth - 1 / rows, 2 / rows)
+    logarithm = np.log(np.where(known, needed, np.nan))
+    return from_log(Estimate(logarithm, relative, max(rows - 1, 1)))
