@@ -79,14 +79,12 @@ SCENARIOS = {
 }
 
 
-def coverage(scenario, runs, method="borda"):
+def coverage(scenario, runs):
     """The shares of scores and ranks covered, and of neighbours wrongly said to differ."""
     random, scores, ranks, wrong = np.random.default_rng(0), [], [], []
     for _ in range(runs):
         frame, chance = scenario(random)
-        board = rejudge.rank(
-            frame, method=method, leaderboard=True, unranked="unseen", quiet=True
-        ).leaderboard
+        board = rejudge.rank(frame, leaderboard=True, unranked="unseen", quiet=True).leaderboard
         item = board["item"].cast(pl.Int64).to_numpy()
         score = (chance[np.ix_(item, item)].sum(axis=1) - 0.5) / (len(item) - 1)
         rank = (-score).argsort().argsort() + 1
@@ -100,12 +98,11 @@ def coverage(scenario, runs, method="borda"):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=400)
-    parser.add_argument("--method", default="hierarchical")
     options = parser.parse_args()
     print(f"{'Leaderboard':34}{'scores':>12}{'ranks':>14}{'false leads':>14}")
     print(f"{'target':34}{'93% to 97%':>12}{'93% or more':>14}{'2.5% or less':>14}")
     for name, scenario in SCENARIOS.items():
-        scores, ranks, wrong = coverage(scenario, options.runs, options.method)
+        scores, ranks, wrong = coverage(scenario, options.runs)
         print(f"{name:34}{scores:12.1%}{ranks:14.1%}{wrong:14.1%}", flush=True)
 
 

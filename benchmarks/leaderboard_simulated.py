@@ -109,7 +109,7 @@ def board(frame, truth, **options):
 
 
 def coverage(scenario, runs):
-    """The shares of scores, differences and ranks that intervals hold, and of samples refused."""
+    """The shares of scores, differences and ranks that intervals hold, and of unused samples."""
     random, scores, gaps, ranks, refused = np.random.default_rng(0), [], [], [], 0
     for _ in range(runs):
         frame, truth, true = scenario(random)
@@ -144,7 +144,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=400)
     runs = parser.parse_args().runs
-    print(f"{'Held by 95% intervals':34}{'scores':>8}{'gaps':>8}{'ranks':>8}{'refused':>8}")
+    print(f"{'Held by 95% intervals':34}{'scores':>8}{'gaps':>8}{'ranks':>8}{'unused':>8}")
     for name, scenario in SCENARIOS.items():
         print(f"{name:34}" + "".join(f"{x:8.1%}" for x in coverage(scenario, runs)), flush=True)
     print(f"\n{'Between equal systems':34}{'passes':>8}")

@@ -57,7 +57,11 @@ class Verification:
         terms = [panel.steps(name, made, by_slot=True) for name in panel.control]
         fit = fit_strengths(games(made, *terms), panel.prior.around(panel.strengths.value))
         alone = panel.score(fit, made, self._verified_row, sample.weight)
-        found = correct(alone, list(self._predictions()), sample).estimate
+        predictions, squares = list(self._predictions()), None
+        if panel.items == 2 and len(predictions) == 1 and sample.is_even:
+            # The score is then a plain mean, for which PPI++ is the standard.
+            squares = predictions[0].everywhere.variance * len(sample.known) / (sample.count - 1)
+        found = correct(alone, predictions, sample, expected_squares=squares).estimate
         found = self._with_unseen_upsets(found, alone, fit)
         assert found.influence is not None
         scores = Scores(fit.value, panel.prior.linked).towards(found.value)
