@@ -148,3 +148,16 @@ def test_a_nearly_unanimous_sample_shows_a_lead(lost):
     result = rank(judges, truth=judges[:20].with_columns(judge=pl.lit("person")), require="a > b")
     assert result.passed
     assert 0.7 < result.leaderboard["score_low"][0] < 0.05 ** (1 / 20)
+
+
+def test_shares_of_many_codes_in_sets_follow_an_accurate_judge():
+    random = np.random.default_rng(3)
+    document = np.arange(600).repeat(4)
+    rare = 1 + random.integers(100, size=(600, 1)) + np.array([0, 100, 200])
+    code = np.column_stack([np.where(random.random(600) < 0.4, 0, 301), rare]).ravel()
+    truth = pl.DataFrame({"document": document, "code": [f"c{number}" for number in code]})
+    codings = pl.concat(truth.with_columns(judge=pl.lit(name)) for name in "pq")
+    shares = rejudge.code(codings, truth=truth[:400], method="majority", sets=True).shares
+    assert shares.height > 250
+    assert shares["corrected"].all()
+    assert shares["share"].to_list() == pytest.approx(shares["judged_share"].to_list(), abs=0.005)

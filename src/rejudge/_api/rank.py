@@ -15,7 +15,6 @@ from rejudge._io.study_database import apart_from
 from rejudge._rankings.analysis import analyse
 from rejudge._rankings.board.analysis import analyse_board
 from rejudge._rankings.board.deferred import followed_by
-from rejudge._rankings.board.options import BoardOptions
 from rejudge._rankings.models.registry import METHODS, TUNING, methods_taking
 from rejudge._rankings.options import RankOptions
 from rejudge._rankings.read import load_rank_truth, load_rankings
@@ -106,7 +105,7 @@ def rank(
         chosen = RankOptions(
             method=method,
             compare=compared,
-            board=BoardOptions(**vars(board)) if board.wanted else None,
+            board=board if board.wanted else None,
             opinion=bool(opinion),
             learn=bool(learn),
             tuning={name: value for name, value in given.items() if name in TUNING},

@@ -1,7 +1,7 @@
 """How common each code is, and who could stand in for the reference judges."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from rejudge._data.arrays import Floats, Ints, owners
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._runtime.errors import quoted
 from rejudge._stats.corrected_means import Matrix, corrected_means
-from rejudge._stats.estimate import Estimate
+from rejudge._stats.estimate import Estimate, stacked
 from rejudge._stats.ratios import proportion, ratio
 from rejudge._stats.replacement import EPSILON, Answers, replacement_table
 from rejudge._stats.sums import divide, totals
@@ -24,6 +24,7 @@ from rejudge._stats.verified import VerifiedSample
 # Judges who coded at least half of the documents are weighed apart, up to this many.
 _MOST_PREDICTORS = 12
 _MOST_CODES_CHECKED = 20
+_CODES_AT_ONCE = 250
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def analyse_shares(study: CodedVariable) -> ShareAnalysis:
     truth = study.truth
     if truth is None:
         return ShareAnalysis({"shares": partial(_shares_table, study, None)})
-    sample = VerifiedSample(truth.known, truth.sampled, len(truth.codes))
+    sample = VerifiedSample(truth.known, truth.sampled, min(len(truth.codes), _CODES_AT_ONCE))
     objection = cache(lambda: sample.objection(_features(study), "document"))
     tables = {"shares": lambda: _shares_table(study, None if objection() else sample)}
     if truth.reference is not None and len(truth.reference.judges) > 1:
@@ -70,7 +71,12 @@ def _corrected_shares(study: CodedVariable, sample: VerifiedSample) -> Estimate:
     truth = study.truth
     assert truth is not None
     true = _matrix(study, owners(truth.start), truth.code, np.ones(len(truth.code)))
-    share = corrected_means(true, list(_predictors(study)), sample, (0, 1), separately=True)
+    predictors, parts = list(_predictors(study)), []
+    for first in range(0, len(truth.codes), _CODES_AT_ONCE):
+        own, *judged = (one[:, first : first + _CODES_AT_ONCE] for one in (true, *predictors))
+        part = corrected_means(own, judged, sample, (0, 1), separately=True)
+        parts.append(replace(part, influence=None))
+    share = stacked(*parts)
     if not study.codings.single or (np.diff(truth.start)[truth.known] != 1).any():
         return share
     # Each label has its own weight, so their shares miss 1 by a little. The least sure move most.

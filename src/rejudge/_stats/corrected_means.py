@@ -101,7 +101,7 @@ def _on_scale(mean: Estimate, down: Floats, up: Floats, bounds: tuple[float, flo
     either end of the scale.
     """
     assert mean.influence is not None
-    value = np.clip(mean.value, *bounds)
+    value, df = np.clip(mean.value, *bounds), mean.df
     variance = mean.variance + _PRIOR_UNITS * np.maximum(down, up) ** 2
     third = np.einsum("rv,rv,rv->v", mean.influence, mean.influence, mean.influence)
     growth = [
@@ -112,11 +112,11 @@ def _on_scale(mean: Estimate, down: Floats, up: Floats, bounds: tuple[float, flo
     ]
 
     def ends(level: float) -> tuple[Floats, Floats]:
-        square = student_quantile(mean.df, level) ** 2
+        square = student_quantile(df, level) ** 2
         below, above = (
             square * rate / 2 + np.sqrt((square * rate / 2) ** 2 + square * variance)
             for rate in growth
         )
         return np.clip(value - below, *bounds), np.clip(value + above, *bounds)
 
-    return Estimate(value, variance, mean.df, mean.influence, ends)
+    return Estimate(value, variance, df, mean.influence, ends)
