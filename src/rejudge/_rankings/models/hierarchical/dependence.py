@@ -221,7 +221,12 @@ class _Search:
         if pairs and all(opposed):
             return
         large = len(node.members) >= _LEAST_CAMP * self._count
-        if large and node.evidence > math.log(_CAMP_ODDS) and not any(opposed):
+        # A majority is what the others are measured against, so it needs no evidence of its own.
+        inside = max((len(camp.members) for camp in node.camps), default=0)
+        shown = node.evidence > math.log(_CAMP_ODDS) or inside <= self._count / 2 < len(
+            node.members
+        )
+        if large and shown and not any(opposed):
             node.camps = [node]
             return
         kept: list[_Cluster] = []
@@ -257,12 +262,16 @@ def _families_given_camps(agreement: Agreement, root: _Cluster) -> list[_Cluster
     in_camps = np.concatenate([camp.members for camp in root.camps])
     families = [each for each in root.families if not np.isin(each.members, in_camps).any()]
     for camp in root.camps:
-        others = math.cos(math.pi * max(each.within for each in root.camps if each is not camp))
+        others = max(each.within for each in root.camps if each is not camp)
+        # Equal errors give unequal distances where one camp's items happen to lie closer, so a
+        # family must be tighter than the other camps by two standard errors too.
+        df = max(float(agreement.df[camp.leader].max()), 1.0)
         whole = [
             family
             for family in root.families
             if _is_most_of(family, camp)
-            and _error_correlation(family.within, others) >= _LEAST_CORRELATION
+            and _error_correlation(family.within, math.cos(math.pi * others)) >= _LEAST_CORRELATION
+            and family.within < others * math.exp(-2 / math.sqrt(df))
         ]
         families += whole or [
             replace(
