@@ -24,6 +24,14 @@ REAL_PANELS = {
     "llm_rerankers": (3, 6, 1),
     "reading_pairs": (200, 600, 1),
 }
+REAL_RATERS = {
+    "steegen": (5, 40),
+    "dots_spicer": (4, 24),
+    "peer_auckland": (2, 3),
+    "snow": (3, 10),
+    "summeval": (3, 6),
+    "topicalchat": (2, 3),
+}
 PAPER = pl.DataFrame(
     {
         "mode": ["single", "union-2", "reviewed"],
@@ -114,20 +122,23 @@ def recall():
             row(name, each["codes"], seen, forecast, forecast - seen, each["recall_independent"])
 
 
-def no_truth():
-    """The range for one judge's hit rate when the truth is withheld."""
-    table("Data", "Observed", "Estimate", "Range", "Documents to verify")
-    labels = sorted(path.parent.name for path in SHARED.glob("data/single/*/truth.csv"))
-    for name, codings, truth in [*real("codings", CODINGS), *real("single", labels)]:
-        result = rejudge.plan(codings, quiet=True)
-        guess = result.options.row(0, named=True)
-        row(
-            name,
-            observed_modes(codings, truth)["single"]["hit_rate"],
-            guess["hit_rate"],
-            f"{guess['hit_rate_low']:.2f} to {guess['hit_rate_high']:.2f}",
-            result.diagnostics["documents_to_verify"],
-        )
+def no_truth(documents=600):
+    """The forecast for a vote of three when the truth is withheld: its accuracy, or F1 for sets."""
+    table("Data", "Observed", "Forecast", "Range", "Held")
+    for path in sorted(SHARED.glob("data/*/*/codings.csv")):
+        if not path.with_name("truth.csv").exists():
+            continue
+        for name, codings, truth in real(path.parent.parent.name, [path.parent.name]):
+            names = truth["document"].unique().sort()
+            kept = pl.col("document").is_in(names.shuffle(0).head(documents).implode())
+            seen, guess = (
+                plan(codings.filter(kept), truth=known, max_judges=3)
+                .filter(mode="majority-3")
+                .row(0, named=True)
+                for known in (truth, None)
+            )
+            span = f"{guess['f1_low']:.2f} to {guess['f1_high']:.2f}"
+            row(name, seen["f1"], guess["f1"], span, holds(guess, "f1", seen["f1"]))
 
 
 @cache
@@ -186,8 +197,8 @@ def realised(rankings, truth):
     return methods.select((pl.col("distance") / pl.col("pairs")).mean()).item()
 
 
-def more_judges(runs=30, questions=60):
-    """From 10 judges on 20 questions to those and 10 more on new ones. Target: within 15%."""
+def more_judges(runs=20, questions=100):
+    """From 10 judges on 20 questions to those and 10 more on new ones, with no shared error."""
     table("Regime", "Repeats", "Realised", "Forecast", "Gap", "Median gap of one pilot", "Coverage")
     for regime in REGIMES:
         found = {1: [], 2: []}
@@ -197,7 +208,7 @@ def more_judges(runs=30, questions=60):
             )
             early = pl.col("question").is_in(study.truth["question"].unique().sort()[:20].implode())
             first = pl.col("judge").is_in(study.judges["judge"][:10].implode())
-            options = plan(study.rankings.filter(early, first), seed=seed)
+            options = plan(study.rankings.filter(early, first), opinion=True, seed=seed)
             for repeats, results in found.items():
                 job = study.rankings.filter(~early, pl.col("repeat") <= repeats)
                 error = realised(job, study.truth.filter(~early))
@@ -222,9 +233,41 @@ def real_rankings(choices=2):
             job = some_judges(rankings, "question", many, seed)
             pilot = some_judges(job, "question", few, seed)
             plans = (plan(pilot, truth=known, max_judges=many) for known in (truth, None))
-            rows = (each.filter(judges=many, repeats=repeats) for each in plans)
-            found.append([realised(job, truth), *(each["distance"].item() for each in rows)])
-        row(name, f"{few} to {many}", *np.mean(found, axis=0))
+            found.append([realised(job, truth), *ranges(plans, "distance", many, repeats)])
+        compared(name, few, many, found)
+
+
+def ranges(plans, measure, judges, repeats):
+    """Each plan's forecast for one option, with its ends."""
+    columns = pl.col(f"^{measure}.*$")
+    rows = (each.filter(judges=judges, repeats=repeats).select(columns).row(0) for each in plans)
+    return np.concatenate(list(rows))
+
+
+def compared(name, few, many, found):
+    error, *forecasts = np.mean(found, axis=0)
+    shown = ("{:.3g} ({:.3g} to {:.3g})".format(*each) for each in np.reshape(forecasts, (-1, 3)))
+    row(name, f"{few} to {many}", f"{error:.3g}", *shown)
+
+
+def real_ratings(choices=3):
+    """The same for the root mean squared error of ratings."""
+    table("Data", "Judges", "Realised", "Forecast with the truth", "Without it")
+    for name, ratings, truth in real("ratings", REAL_RATERS):
+        few, many = REAL_RATERS[name]
+        truth = truth.rename({"criterion": "variable"}, strict=False)
+        if "repeat" in ratings:
+            ratings = ratings.filter(repeat="1")
+        found = []
+        for seed in range(choices):
+            job = some_judges(ratings, "document", many, seed)
+            pilot = some_judges(job, "document", few, seed)
+            plans = (plan(pilot, truth=known, max_judges=many) for known in (truth, None))
+            rated = rejudge.rate(job, quiet=True).estimates
+            both = rated.join(truth, on=truth.drop("rating").columns)
+            error = ((both["rating"] - both["rating_right"].cast(float)) ** 2).mean() ** 0.5
+            found.append([error, *ranges(plans, "rmse", many, 1)])
+        compared(name, few, many, found)
 
 
 SECTIONS = (
@@ -236,6 +279,7 @@ SECTIONS = (
     recall_coverage,
     more_judges,
     real_rankings,
+    real_ratings,
 )
 
 if __name__ == "__main__":

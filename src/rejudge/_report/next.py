@@ -74,8 +74,8 @@ def _advice(rows: pl.DataFrame, facts: Mapping[str, Any]) -> str:
     if facts["enough"]:
         return (
             "More judgments would hardly help: even the best one should remove only"
-            f" {number(rows['gain'][0])} {facts['measure']}. Stop, or check these judges against a"
-            " verified sample, which --verify draws."
+            f" {number(rows['gain'].to_numpy().max())} of an error. Stop, or check these judges"
+            " against a verified sample, which --verify draws."
         )
     counts = {action: int((rows["action"] == action).sum()) for action in _ACTIONS}
     parts = [f"{n:,} {_ACTIONS[action][n > 1]}" for action, n in counts.items() if n]
@@ -91,10 +91,11 @@ def _advice(rows: pl.DataFrame, facts: Mapping[str, Any]) -> str:
 
 def _effect(rows: pl.DataFrame, facts: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
     now, then = facts["expected_errors"], facts["expected_errors_after"]
+    share = percent(1 - then / now) if now else "none"
     text = (
-        f"{'They' if rows.height > 1 else 'It'} should cut the expected {facts['measure']} from"
-        f" {number(now)} to {number(then)}. That leaves out mistakes which all judges share: more"
-        " of them cannot remove those."
+        f"{'They' if rows.height > 1 else 'It'} should remove {share}"
+        f" of the expected {facts['measure']}: from {number(now)} to {number(then)}. That leaves"
+        " out mistakes which all judges share, as more judges cannot remove those."
     )
     if rows.height < settings["count"]:
         text += " No more can be asked of these judges."

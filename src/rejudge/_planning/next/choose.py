@@ -178,6 +178,13 @@ def _rows(
 
 
 def _best_first(frame: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    """A judge's repeat stays behind their earlier answer."""
+    """A judge's repeat stays behind their earlier answer, and a pair's sides alternate."""
     value = (pl.col("gain") / pl.col("cost").clip(_LEAST_COST)).cum_min().over(keys)
-    return frame.sort(value, descending=True, maintain_order=True)
+    frame = frame.sort(value, descending=True, maintain_order=True)
+    if "left" not in keys:
+        return frame
+    swap = pl.int_range(pl.len()).over("question", "left", "right") % 2 == 1
+    return frame.with_columns(
+        left=pl.when(swap).then("right").otherwise("left"),
+        right=pl.when(swap).then("left").otherwise("right"),
+    )

@@ -57,7 +57,7 @@ class Prospects:
     stable: the share of a judge's variance that asking again does not remove.
     repeat_time: a repeat's time over a first judgment's.
     verified: from a truth to whether it settles each document or question.
-    measure: what the errors are, in the plural.
+    measure: what the errors are.
     negligible: the error below which a judgment is hardly worth buying.
     """
 

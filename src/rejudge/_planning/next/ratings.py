@@ -64,13 +64,13 @@ def rating_prospects(ratings: RatingArrays, asking: Asking) -> Prospects:
         stable=float(np.mean(measured)) if measured else STABLE_PRIOR[0] / sum(STABLE_PRIOR),
         repeat_time=relative_time(ratings.seconds, ratings.repeat > 0, ratings.repeat == 0),
         verified=lambda truth: totals(np.isnan(truth.rating), ratings.unit_document) == 0,
-        measure="standard deviations of error",
+        measure="error, summed in standard deviations",
     )
 
 
 def _expected_gaps(variable: FittedVariable) -> Floats:
     """Where no two judges overlap, all of a rating's variance could be error."""
-    deviation = variable.scale.usual_spread * variable.cells.mean.std()
+    deviation = variable.size * variable.cells.mean.std()
     error = variable.in_usual_units(variable.fit.panel.standard_error) / max(deviation, 1e-300)
     gaps: Floats = np.sqrt(2 / np.pi) * np.nan_to_num(error, nan=1.0).clip(0, 1)
     return gaps

@@ -102,7 +102,7 @@ def shared_error_multiples(rng: np.random.Generator) -> Floats:
 class SizeForecast:
     """A kind's side of the plan.
 
-    error: from the panels' variances, by draw and option, to the measure of quality.
+    error: from the panels' variances, by draw and option, and their sizes to the quality.
     columns: from that measure's draws to the columns that show it.
     units: in the pilot: what `--documents` counts.
     judgments: what one judge gives one of those in one pass.
@@ -110,7 +110,7 @@ class SizeForecast:
     """
 
     panel: PilotPanel
-    error: Callable[[Floats], Floats]
+    error: Callable[[Floats, Ints], Floats]
     columns: Callable[[Floats], dict[str, Any]]
     units: int
     judgments: float
@@ -141,7 +141,7 @@ def plan_panel_size(
     )
     counts, passes = _judge_counts(usual, terms.max_judges or 0), np.arange(1, _MOST_REPEATS + 1)
     judges, repeats = np.repeat(counts, len(passes)), np.tile(passes, len(counts))
-    error = forecast.error(forecast.panel.planned(judges, repeats, rng))
+    error = forecast.error(forecast.panel.planned(judges, repeats, rng), judges)
     outlook = _outlook(judges, repeats, error, forecast, terms)
     decision = decide(outlook, terms)
     columns = {"judges": judges, "repeats": repeats, **forecast.columns(error)}

@@ -69,7 +69,7 @@ def plan_from_rankings(
     pairs = float(np.mean(items * (items - 1) / 2))
     forecast = SizeForecast(
         panel=panel,
-        error=lambda variance: _with_floor(np.arctan(np.sqrt(variance)) / np.pi, floor[:, None]),
+        error=lambda variance, _: _with_floor(np.arctan(np.sqrt(variance)) / np.pi, floor[:, None]),
         columns=lambda drawn: {"distance": summarised(drawn), "reversed_pairs": pairs * drawn[0]},
         units=len(rankings.questions),
         judgments=work.rankings,

@@ -1,6 +1,7 @@
 """A plan from a pilot of ratings."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from rejudge._planning.plan.terms import PlanOptions
 from rejudge._ratings.board.leaderboard import rate_standings
 from rejudge._ratings.cells import Cells
 from rejudge._ratings.models.fit import RatingFit, Sample
+from rejudge._ratings.models.hierarchical.priors import FEWEST_DOCUMENTS
 from rejudge._ratings.models.registry import METHODS
 from rejudge._ratings.scale import Scale
 from rejudge._ratings.variables import Part, split
@@ -57,6 +59,7 @@ def plan_from_ratings(
     lone = pilot.between.sum() / pilot.between_df.sum() + _TINY
     told = min(max(1 / own[0] - 1 / (pilot.spread + own[0]), judges / lone), 1 / own[0])
     # The rest is what the spread of the documents says of each, and does not grow with the panel.
+    # One judge cannot show that spread, and their rating stands as it is.
     prior = (1 - told * own[0]) / own[:, None]
     panel = PilotPanel(
         judges=judges,
@@ -70,7 +73,9 @@ def plan_from_ratings(
     documents = len(np.unique(pilot.document))
     forecast = SizeForecast(
         panel=panel,
-        error=lambda variance: np.sqrt(1 / (prior + 1 / variance) + floor[:, None]),
+        error=lambda variance, size: np.sqrt(
+            1 / (prior * (size > 1) + 1 / variance) + floor[:, None]
+        ),
         columns=lambda drawn: {"rmse": summarised(drawn)},
         units=len(ratings.documents),
         judgments=len(pilot.document) / documents,
@@ -125,10 +130,19 @@ class FittedVariable:
         wild[np.lexsort((-apart, cells.unit))] = positions(cells.start) < fit.wild[cells.unit]
         return cls(part, fit, sample.scale, cells.take(~wild))
 
+    @cached_property
+    def size(self) -> float:
+        """The ratings that one working value stands for, as a root mean square over the units."""
+        if not self.scale.apart.all():
+            return self.scale.usual_spread
+        working = self.scale.working(self.fit.panel.value)
+        steps = self.scale.ratings(working + 0.5) - self.scale.ratings(working - 0.5)
+        return float(np.sqrt(np.mean(steps**2)))
+
     def in_usual_units(self, errors: Floats) -> Floats:
-        """Errors of the panel's ratings; in each unit's own spread if they share no scale."""
+        """Errors of the panel's ratings, as if every unit were of the usual size."""
         scale, value = self.scale, self.fit.panel.value
-        return scale.usual_spread * (scale.working(value + errors) - scale.working(value))
+        return self.size * (scale.working(value + errors) - scale.working(value))
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +173,7 @@ class _Squares:
         columns, spreads = [], []
         for one in fits:
             part, fit, scale, cells = one.part, one.fit, one.scale, one.cells
-            size, document = scale.usual_spread, part.ratings.unit_document
+            size, document = one.size, part.ratings.unit_document
             true = np.nan if part.truth is None else part.truth.rating
             errors = (
                 fit.panel.standard_error,
@@ -180,7 +194,8 @@ class _Squares:
                     size**2 * cells.squares,
                 )
             )
-            spreads.append(np.inf if scale.apart.all() else fit.panel.value[~scale.apart].var())
+            pooled = fit.panel.value[~scale.apart]
+            spreads.append(pooled.var() if len(pooled) >= FEWEST_DOCUMENTS else np.inf)
         joined: list[Any] = [np.concatenate(each) for each in zip(*columns, strict=True)]
         return cls(float(np.mean(spreads)), *joined)
 
@@ -234,7 +249,7 @@ def _warnings(fits: list[FittedVariable]) -> tuple[str, ...]:
     found = [warning for one in fits for warning in one.fit.warnings]
     if any(one.scale.apart.all() for one in fits):
         found.append(
-            "The documents are in different units, so errors, and any --target, are in units of the"
-            " judges' spread on each."
+            "The documents are in different units, so the error, and any --target, speaks mostly of"
+            " the largest. Plan for those of one size with --where."
         )
     return tuple(found)

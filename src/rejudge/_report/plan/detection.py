@@ -70,6 +70,8 @@ def _steps(row: Row, analysis: Analysis) -> list[str]:
     if (verified := (row.get("verified") or 0) - facts["verified"]) > 0:
         more.append(f"verify {verified:,} more, drawn at random")
     steps = [f"For the first pair, {' and '.join(more) or 'the pilot is already enough'}."]
+    if row.get("verified") == row["prompts"]:
+        steps.append("With more prompts judged, fewer need verifying; --documents tries a number.")
     if not facts["verified"] and not analysis.settings["opinion"]:
         steps.append(
             "That shows only what these judges prefer. Verify 20 or more random prompts and give"

@@ -23,7 +23,7 @@ def panels_page(analysis: Analysis) -> Page:
     """The panel to pay for, and how it compares with the best and with one judge."""
     frame, facts = analysis.tables["panels"], analysis.diagnostics["panels"]
     best_buys = frame.filter("best_for_cost")
-    shown = pl.col("^(judges|accuracy.*|rmse.*|cost|job_cost|chosen)$")
+    shown = pl.col("^(judges|accuracy.*|rmse.*|job_cost|chosen)$")
     chart = Chart(
         "panels",
         "Cost against accuracy",
@@ -41,7 +41,7 @@ def panels_page(analysis: Analysis) -> Page:
     )
     table = Table("The best panel for each cost", best_buys.select(shown), name="panels")
     alone = frame.filter(size=1).sort("observed_accuracy", descending=True, maintain_order=True)
-    singles = Table("Each judge alone", alone.select("judges", "observed_accuracy", "cost"))
+    singles = Table("Each judge alone", alone.select("judges", "observed_accuracy", "job_cost"))
     best = alone.row(0, named=True)
     trust = f"In the pilot, the best judge alone was {listed([best['judges']])}."
     scope = (

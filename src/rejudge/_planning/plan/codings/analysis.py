@@ -228,8 +228,8 @@ def _cautions(trial: Trial, modes: list[Mode], facts: dict[str, int | None]) -> 
     found = []
     if facts["documents_to_verify"]:
         found.append(
-            "There is no truth, and codes that every judge missed are invisible, so rates from"
-            " agreement alone are optimistic. The ranges allow for that by assumption, not"
+            "There is no truth, and mistakes that all judges share, such as codes that every judge"
+            " missed, are invisible. The forecast allows for them by assumption, not"
             f" by measurement. Verify {counted(facts['documents_to_verify'], 'random document')}"
             " and give them with --truth."
         )
