@@ -8,6 +8,7 @@ import polars as pl
 
 from rejudge._data.arrays import Bools, Floats, Ints, owners, take_groups
 from rejudge._data.origin import Origin
+from rejudge._data.turns import conversations
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +46,10 @@ class RankingArrays:
     def question_start(self) -> Ints:
         """By question: its first ranking."""
         return np.searchsorted(self.question, np.arange(len(self.questions) + 1))
+
+    def cluster(self) -> Ints | None:
+        """By question: the independent unit that it belongs to, unless each is its own."""
+        return conversations(self.questions)
 
     def take(self, keep: Bools) -> "RankingArrays":
         """Only these rankings, under the same names, numbers and slots."""

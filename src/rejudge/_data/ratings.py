@@ -7,6 +7,7 @@ import polars as pl
 
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.origin import Origin
+from rejudge._data.turns import conversations
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +37,10 @@ class RatingArrays:
     covariates: Mapping[str, Floats] = field(default_factory=dict)  # by rating; NaN where unknown
     adaptive: Bools | None = None  # by rating: it was asked for because of earlier answers
     origin: Origin = field(default_factory=Origin)
+
+    def cluster(self) -> Ints | None:
+        """By document: the independent unit that it belongs to, unless each is its own."""
+        return conversations(self.documents)
 
     def take(self, keep: Bools | Ints) -> "RatingArrays":
         """Only these ratings, under the same names, numbers and units."""

@@ -60,7 +60,7 @@ def results_output(
     sheets = {name: tables[name] for name in tables if name != "draws"}
     writers: dict[Path, Writer]
     if place.is_folder:
-        writers = {out / f"{name}.csv": partial(_write_csv, one) for name, one in sheets.items()}
+        writers = {out / f"{name}.csv": partial(write_csv, one) for name, one in sheets.items()}
     else:
         facts = pl.DataFrame(list(_facts(record)), schema=["name", "value"], orient="row")
         writers = {out: partial(write_workbook, {**sheets, "run": facts})}
@@ -90,8 +90,8 @@ def table_output(frame: pl.DataFrame, path: Path) -> Output:
         ".parquet": partial(_write_parquet, frame),
     }
     formats: dict[str, Writer] = {
-        ".csv": partial(_write_csv, frame),
-        ".tsv": partial(_write_csv, frame, separator="\t"),
+        ".csv": partial(write_csv, frame),
+        ".tsv": partial(write_csv, frame, separator="\t"),
         ".json": frame.write_json,
         ".jsonl": frame.write_ndjson,
         **with_seal,
@@ -107,7 +107,8 @@ def table_output(frame: pl.DataFrame, path: Path) -> Output:
     return Output("--to", path, earlier.at_table, writers)
 
 
-def _write_csv(frame: pl.DataFrame, path: Path, *, separator: str = ",") -> None:
+def write_csv(frame: pl.DataFrame, path: Path | io.BytesIO, *, separator: str = ",") -> None:
+    """A table in which no text can run as a formula."""
     # By position, since polars would take a user's header such as `*` for a pattern.
     text = [place for place, kind in enumerate(frame.dtypes) if kind in (pl.String, pl.Enum)]
     headers = pl.DataFrame({"header": frame.columns}).select(guarded(pl.first())).to_series()

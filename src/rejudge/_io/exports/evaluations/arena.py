@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from rejudge._data.turns import TURN
 from rejudge._io.cells.marks import read_marks
 from rejudge._io.headers import find_header, find_roles
 from rejudge._io.request import OtherKindError, Request
@@ -51,7 +52,7 @@ def read(table: Table, request: Request) -> Table:
 def _with_turns_apart(table: Table, header: str) -> Table:
     """A vote on a conversation's second turn does not repeat the vote on its first."""
     question = table.text(header)
-    with_turn = question + ", turn " + table.text("turn").fill_null("1")
+    with_turn = question + TURN + table.text("turn").fill_null("1")
     # People's votes on MT-Bench are the truth for its judgments, so both name questions alike.
     is_mt_bench = question.is_in(_MT_BENCH).all()
     has_turns = is_mt_bench or with_turn.n_unique() > question.n_unique()

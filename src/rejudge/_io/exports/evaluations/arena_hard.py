@@ -25,7 +25,10 @@ def recognises(keys: Set[str]) -> bool:
 def read(records: Records, request: Request) -> Verdicts:
     """Only version 2 names the baseline."""
     found = read_verdicts(records, _verdicts, request)
-    found = found.noting("A strong preference, such as A>>B, counts as one win.")
+    found = found.noting(
+        "A strong preference, such as A>>B, counts as one win. Arena-Hard's own script counts it as"
+        " three, so its scores differ from these."
+    )
     if all(record.get("baseline") for record in records.objects):
         return found
     return found.noting("The file does not name the baseline, so it is called 'baseline'.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Set
 
+from rejudge._data.turns import TURN
 from rejudge._io.exports.evaluations.verdicts import (
     FAILED,
     Pair,
@@ -30,7 +31,7 @@ def read(records: Records, request: Request) -> Verdicts:
 
 
 def _verdicts(record: Record, left_out: LeftOut) -> Iterator[Pair | Score]:
-    prompt = f"{record['question_id']}, turn {record.get('turn') or 1}"
+    prompt = f"{record['question_id']}{TURN}{record.get('turn') or 1}"
     # The judging model comes with the name of its template, which changes by turn and category.
     judge = record.get("judge") or "judge"
     judge = judge[0] if isinstance(judge, list | tuple) else judge
