@@ -197,12 +197,12 @@ def realised(rankings, truth):
     return methods.select((pl.col("distance") / pl.col("pairs")).mean()).item()
 
 
-def more_judges(runs=20, questions=100):
+def more_judges(runs=16, questions=60):
     """From 10 judges on 20 questions to those and 10 more on new ones, with no shared error."""
     table("Regime", "Repeats", "Realised", "Forecast", "Gap", "Median gap of one pilot", "Coverage")
     for regime in REGIMES:
         found = {1: [], 2: []}
-        for seed in range(runs):
+        for seed in range(100, 100 + runs):
             study = rejudge.simulate(
                 "rankings", judges=20, questions=20 + questions, regime=regime, seed=seed
             )

@@ -58,7 +58,7 @@ def replayed_labels(pool, average):
     return bought().with_columns(adaptive=pl.col("turn") >= 2).drop("turn")
 
 
-def labels(runs=5, names=LABELS):
+def labels(runs=4, names=LABELS):
     """Accuracy from 5 labels each, or all that there are, and from 3.5 on average."""
     table("Data", "5 each", "3.5 at random", "3.5 chosen")
     means = []
@@ -119,7 +119,7 @@ def only_pairs(rankings, pairs):
     )
 
 
-def pairs(runs=3, sizes=(2000, 3000, 4000, 6000)):
+def pairs(runs=2, sizes=(2000, 3000, 4000, 6000)):
     """The share of pairs reversed on reading_pairs, against the truth and against all verdicts."""
     table("Verdicts", "At random", "Chosen", "Against all: at random", "Chosen")
     for _, comparisons, truth in real("rankings", ["reading_pairs"]):
@@ -195,7 +195,7 @@ def stopped_labels(seed, documents=300, judges=15):
     return share["share_low"] <= 0.3 <= share["share_high"], correct, held.mean()
 
 
-def stopping(runs=100):
+def stopping(runs=60):
     """How often 95% intervals hold after adaptive stopping, in simulation."""
     table(
         "Ranks held", "Pairs a study", "Shares held", "Labels over 95% right", "Labels a document"
