@@ -132,8 +132,8 @@ class Panels:
         """By judge: the root mean square of their verdicts on pairs, averaged over repeats."""
         again = np.flatnonzero((np.diff(self._judge) == 0) & (np.diff(self._group) == 0))
         seen, df, _ = self._sums(again, again + 1, self._judge[again], self._judges)
-        repeated = np.bincount(self._judge[again], minlength=self._judges)
-        repeated = repeated / np.maximum(totals(self._weight, self._judge, self._judges), 1)
+        twice = np.bincount(self._judge[again], minlength=self._judges)
+        repeated = twice / np.maximum(totals(self._weight, self._judge, self._judges), 1)
         return np.sqrt(np.maximum(1 - repeated * seen * (df > 0), _LEAST_STEADY))
 
     def _agreement(self, members: Ints, entries: Ints) -> Agreement:
