@@ -1,6 +1,6 @@
 """All three kinds of study, put to a real model: SmolLM2-135M-Instruct on llama.cpp's server.
 
-    python benchmarks/ask_llama.py [--folder .cache/llama] [--size 8] [--threads 1]
+    python benchmarks/ask_llama.py [--folder .cache/llama] [--size 8] [--threads 1] [--kinds ...]
 
 It needs `llama-server` on PATH, as from `micromamba create -p DIR -c conda-forge llama.cpp`, and
 the packages gguf and huggingface_hub. The model (270 MB) is fetched and converted once. The server
@@ -136,11 +136,15 @@ def codings(folder, size, ask):
 
 def ratings(folder, size, ask):
     files = answer_files(folder, size // 2) + "scale = [1, 5]\n"
-    means = ask("ratings", "How correct is the answer?", files).group_by("system").mean()
-    return {"mean rating": dict(means.sort("system").select("system", "rating").rows())}
+    frame = ask("ratings", "How correct is the answer?", files)
+    means = frame.group_by("system").agg(pl.col("rating").mean()).sort("system")
+    return {"mean rating": dict(means.rows())}
 
 
-def run(url, size):
+STUDIES = {"rankings": rankings, "codings": codings, "ratings": ratings}
+
+
+def run(url, size, kinds):
     def ask(kind, title, keys):
         (folder / "study.toml").write_text(
             f'kind = "{kind}"\ntitle = "{title}"\nrepeats = 2\n{keys}[[models]]\njudge = "smol"\n'
@@ -154,11 +158,11 @@ def run(url, size):
         figures[f"rejudge {verb}"] = " ".join((*result.findings, *result.warnings))
         return read_study_database(folder / "study.sqlite").frame
 
-    for study in (rankings, codings, ratings):
+    for kind in kinds:
         with tempfile.TemporaryDirectory() as name:
             folder, figures = Path(name), {}
-            found = study(folder, size, ask)
-        print(study.__name__.title())
+            found = STUDIES[kind](folder, size, ask)
+        print(kind.title())
         print(*(f"  {key:24} {value}" for key, value in (found | figures).items()), sep="\n")
         if not figures["answered"]:
             sys.exit("FAILED: no valid answer")
@@ -168,6 +172,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--folder", type=Path, default=Path(".cache/llama"))
     parser.add_argument("--size", type=int, default=8, choices=range(2, len(CAPITALS) + 1))
+    parser.add_argument("--kinds", nargs="+", default=list(STUDIES), choices=STUDIES)
     parser.add_argument("--threads", default="1")
     options = parser.parse_args()
     program, model, port = shutil.which("llama-server"), options.folder / "smol.gguf", free_port()
@@ -184,7 +189,7 @@ def main():
     ):
         while httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).status_code != 200:
             time.sleep(0.5)
-        run(f"http://127.0.0.1:{port}/v1", options.size)
+        run(f"http://127.0.0.1:{port}/v1", options.size, options.kinds)
 
 
 if __name__ == "__main__":

@@ -73,3 +73,12 @@ def test_people_are_dealt_the_opening_and_then_the_disputes(tmp_path):
     assert answers.height == 44
     assert {int(name[1:]) % 5 for name in answers.filter("adaptive")["document"]} == {0}
     assert answers.filter(~pl.col("adaptive")).height == 40
+
+
+def test_ratings_are_chosen_by_answer_and_rate_every_variable(tmp_path, server):
+    random = Random(0)
+    server.reply = lambda _: {"tone": random.randint(1, 5), "truth": random.randint(1, 5)}
+    settings = {"scale": [1, 5], "variables": ["tone", "truth"], "adaptive": True, "budget": 56}
+    rejudge.ask(study_file(tmp_path, server.url, "ratings", size=8, models=MODELS, **settings))
+    assert len(server.calls) == 56
+    assert frame(tmp_path).filter("adaptive").height == 2 * (56 - 8 * 3 * 2)

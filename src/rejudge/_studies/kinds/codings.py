@@ -73,7 +73,7 @@ class CodingStudy(Study):
         return {"single": self.settings.single or None}
 
     def load(self, answers: StudyAnswers) -> CodingArrays:
-        return load_codings(answers)
+        return load_codings(answers, names="exact")
 
     def checked(self, answer: CodingAnswer, material: Material) -> set[str]:
         codes = set(answer.codes)

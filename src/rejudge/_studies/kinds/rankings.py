@@ -200,7 +200,7 @@ class RankingStudy(Study):
         return sorted(self.questions[subject].items, key=lambda item: lot(subject, item))
 
     def load(self, answers: StudyAnswers) -> RankingArrays:
-        return load_rankings(answers)
+        return load_rankings(answers, names="exact")
 
     def choosing(self) -> dict[str, Any]:
         """Pairs are chosen one by one. Larger groups come in turn, within a chosen question."""

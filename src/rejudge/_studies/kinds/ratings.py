@@ -141,7 +141,7 @@ class RatingStudy(Study):
         return [Unit(subject, (system,)) for system in self.questions[subject].items]
 
     def load(self, answers: StudyAnswers) -> RatingArrays:
-        return load_ratings(answers)
+        return load_ratings(answers, names="exact")
 
     def units_in(self, row: Mapping[str, Any]) -> list[Unit]:
         return [Unit(row["document"], (row["system"],) if self.questions else ())]
