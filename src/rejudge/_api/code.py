@@ -16,6 +16,7 @@ from rejudge._io.load import Source, load_table
 from rejudge._io.study_database import apart_from
 from rejudge._report.code.page import page
 from rejudge._runtime.errors import InputError, check_choice
+from rejudge._stats.replacement import check_epsilon
 
 
 def code(
@@ -29,6 +30,7 @@ def code(
     single: bool = False,
     scale: str | Mapping[str, str] = "nominal",
     judges: Source | None = None,
+    epsilon: float | None = None,
     seed: int = 0,
     level: float = 0.95,
     **options: Unpack[Options],
@@ -47,18 +49,20 @@ def code(
         scale: `ordinal` or `interval` adds alpha, weighted kappa and AC2 for single labels on that
             scale. A mapping gives each variable its own.
         judges: A table of judges and their attributes, to compare groups of them.
+        epsilon: The lead that a reference judge is allowed in `replacement`; 0.15 by default.
         seed: The same seed gives the same result.
         level: The level of every interval.
 
     Returns:
         The tables `merged`, `agreement`, `judges`, `review`, `shares`, `votes`, `codes`,
         `documents`, `confused`, `judge_pairs` and `king_variance`; with a truth `scores`, `modes`
-        and a model's `calibration`; with `judges`, `groups` and `anova`; with batches or dates,
+        and a model's `calibration` and `advice`; with `judges`, `groups` and `anova`; with batches,
         `control`; and from a model of single labels, `confusion`. With several variables, each has
         the column `variable`, and `reliability` sums them up.
     """
     with Run(CodeResult, options, seed=seed, level=level) as run:
         check_choice("method", method, METHODS)
+        epsilon = check_epsilon(epsilon)
         if learn:
             _check_learning(method, has_truth=truth is not None)
         source = apart_from(source, truth)
@@ -87,6 +91,7 @@ def code(
                 opinion=bool(opinion),
                 level=float(level),
                 seed=int(seed),
+                epsilon=epsilon,
             )
             for variable, codings in variables.items()
         }
@@ -95,6 +100,7 @@ def code(
             "learn": bool(learn),
             "opinion": bool(opinion),
             "single": bool(single),
+            "epsilon": epsilon,
             "scale": scale if isinstance(scale, str) else dict(scale),
         }
         return run.finish(analyse(studies, settings), page, *origins)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import rejudge
+from rejudge._cli.board import Epsilon
 from rejudge._cli.shared import Files, TruthFile, analysis_command
 from rejudge._codings.models.registry import METHODS
 from rejudge._runtime.errors import InputError
@@ -49,6 +50,7 @@ def code(
     judges: Annotated[
         Path | None, _file(help="Judges' attributes, such as experience, to compare groups.")
     ] = None,
+    epsilon: Epsilon = None,
     **shared: Any,
 ) -> "Result":
     """Measure agreement, merge codes or labels, and say whom to trust and what to review."""
@@ -62,6 +64,7 @@ def code(
         single=single,
         scale=_scales(scale or []),
         judges=judges,
+        epsilon=epsilon,
         **shared,
     )
 

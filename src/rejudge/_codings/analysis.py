@@ -81,6 +81,8 @@ def _tables(study: CodedVariable) -> _Builders:
         tables["scores"] = partial(answer.scores_table, study, truth)
         if study.is_model:
             tables["calibration"] = partial(answer.calibration_table, study, truth)
+        if study.is_model and not study.learn:
+            tables["advice"] = partial(answer.advice_table, study)
     if attributes is not None:
         tables["groups"] = partial(rates.groups_table, study, attributes.groups)
         tables["anova"] = partial(anova_table, study.sample, truth, attributes.frame)

@@ -6,8 +6,6 @@ import numpy as np
 
 from rejudge._codings.accuracy import VERIFIED_MARGIN, documents_to_verify, errors_made
 from rejudge._codings.agreement.peers import comparable_judges
-from rejudge._codings.models.registry import METHODS
-from rejudge._codings.models.validation import advice
 from rejudge._codings.study import CodedVariable
 from rejudge._codings.tables.agreement import used_once
 from rejudge._runtime.errors import counted, listed, quoted
@@ -121,18 +119,13 @@ def _too_sure(study: CodedVariable) -> Iterator[str]:
 
 
 def _better(study: CodedVariable) -> Iterator[str]:
-    method = METHODS[study.method]
-    if study.truth is None or study.learn or not method.learns:
-        return
-    found = advice(method.fit, study.codings, study.options, study.truth, study.merge)
-    for name, rival in found.items():
-        if rival is not None:
-            who = "--learn" if name == "learn" else f"{quoted(rival['judge'])} alone"
-            yield (
-                f"{who} would do clearly better: {rival['errors']:,.0f} errors on"
-                f" {counted(rival['documents'], 'document')} with a truth, where the merged answer"
-                f" makes {rival['merged_errors']:,.0f}."
-            )
+    for name, rival in study.advice.items():
+        who = "--learn" if name == "learn" else f"{quoted(rival['judge'])} alone"
+        yield (
+            f"{who} would do clearly better: {rival['errors']:,.0f} errors on"
+            f" {counted(rival['documents'], 'document')} with a truth, where the merged answer"
+            f" makes {rival['merged_errors']:,.0f}."
+        )
 
 
 def _unscored(study: CodedVariable) -> Iterator[str]:

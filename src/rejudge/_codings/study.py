@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -9,12 +10,13 @@ from rejudge._codings.accuracy import Marking, against_truth
 from rejudge._codings.agreement.measures import Agreement, Scale
 from rejudge._codings.models.fit import Merge
 from rejudge._codings.models.registry import METHODS
-from rejudge._codings.models.validation import cross_validated
+from rejudge._codings.models.validation import advice, cross_validated
 from rejudge._codings.options import Attributes
 from rejudge._codings.tally import Panel, first_codings, unchosen
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.fitted import FitOptions
+from rejudge._stats.replacement import EPSILON
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,6 +32,7 @@ class CodedVariable:
     opinion: bool
     level: float
     seed: int
+    epsilon: float = EPSILON
 
     @property
     def is_model(self) -> bool:
@@ -57,6 +60,15 @@ class CodedVariable:
         if self.options.learn is None:
             return self.merge
         return cross_validated(METHODS[self.method].fit, self.codings, self.options)
+
+    @cached_property
+    def advice(self) -> dict[str, dict[str, Any]]:
+        """What would clearly do better than the merge: `learn`, a `judge`, both or neither."""
+        method = METHODS[self.method]
+        if self.truth is None or self.learn or not method.learns:
+            return {}
+        found = advice(method.fit, self.codings, self.options, self.truth, self.merge)
+        return {option: rival for option, rival in found.items() if rival is not None}
 
     @cached_property
     def first(self) -> Panel:

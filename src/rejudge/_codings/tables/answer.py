@@ -133,3 +133,10 @@ def _probabilities(study: CodedVariable) -> dict[str, Floats]:
         return {"probability": merge.probability}
     panel = merge.probability if merge.panel_probability is None else merge.panel_probability
     return {"probability": merge.probability, "panel_probability": panel}
+
+
+def advice_table(study: CodedVariable) -> pl.DataFrame:
+    """A row for `learn`, and for a `judge` alone, if it would clearly make fewer errors."""
+    rows = [{"option": option, **rival} for option, rival in study.advice.items()]
+    schema = {"option": str, "judge": str, "documents": int, "errors": float}
+    return pl.DataFrame(rows, schema=schema | {"merged_errors": float})

@@ -60,7 +60,7 @@ class JudgeRates:
         """Every entry for a label that the judge met, or in a large table those that occurred."""
         ballots, labels = self.weights.voting, np.int64(self.weights.voting.codes)
         row = ballots.judge * labels + ballots.cell_code[ballots.cell]
-        rows: Ints = np.arange(min(ballots.judges * labels, len(row)))
+        rows: Ints = np.arange(min(ballots.judges * ballots.codes, len(row)))
         if len(rows) < ballots.judges * labels:
             rows, row = np.unique(row, return_inverse=True)
         start = offsets(np.bincount(ballots.document, minlength=ballots.documents))
