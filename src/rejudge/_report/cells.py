@@ -3,21 +3,38 @@
 from dataclasses import dataclass
 from typing import Any
 
+import polars as pl
+
+from rejudge._report.names import shortened
 from rejudge._report.page import Table
-from rejudge._report.words import estimate, money, number
+from rejudge._report.words import estimate, money
 from rejudge._runtime.text import printable
 
 _LONGEST_CELL = 300
+# The columns whose cells are rejudge's own words, and not users' names.
+_OUR_WORDS = ("mode", "method", "measure", "option", "pattern", "action")
+# Below these, the digits of a column's value tell a reader nothing.
+_FLOORS = {"p_value": 0.0001, "p_holm": 0.0001, "weight": 0.01}
 
 
 @dataclass(frozen=True)
 class Cells:
-    """`rest` is the sentence that tells of the rows left out, or empty."""
+    """`total` counts the table's rows, and `terms` are its headers and other words of ours."""
 
     headers: list[str]
     numeric: list[bool]
     rows: list[list[str]]
-    rest: str
+    total: int
+    terms: list[str]
+    name: str
+
+    @property
+    def rest(self) -> str:
+        """The sentence that tells of the rows left out, or nothing."""
+        if len(self.rows) >= self.total:
+            return ""
+        where = f" --out writes them all to {self.name}.csv." if self.name else ""
+        return f"The first {len(self.rows):,} of {self.total:,} rows.{where}"
 
 
 def cells(table: Table, most: int) -> Cells:
@@ -26,34 +43,41 @@ def cells(table: Table, most: int) -> Cells:
     filled = [column.name for column in frame if column.null_count() < frame.height]
     bounded = {name for name in filled if f"{name}_low" in filled and f"{name}_high" in filled}
     bounds = {f"{name}_{end}" for name in bounded for end in ("low", "high")}
-    names = [name for name in filled if name not in bounds]
-    rest = ""
-    if table.frame.height > most:
-        rest = f"The first {most:,} of {table.frame.height:,} rows."
-        if table.name:
-            rest += f" --out writes them all to {table.name}.csv."
+    columns = {
+        name: _column(frame, name, bounded=name in bounded, as_percent=name in table.percent)
+        for name in filled
+        if name not in bounds
+    }
+    headers = [printable(name.replace("_", " ")) for name in columns]
     return Cells(
-        headers=[printable(name.replace("_", " ")) for name in names],
-        numeric=[frame.schema[name].is_numeric() for name in names],
-        rows=[
-            [_cell(row, name, bounded=name in bounded) for name in names]
-            for row in frame.iter_rows(named=True)
-        ],
-        rest=rest,
+        headers=headers,
+        numeric=[frame.schema[name].is_numeric() for name in columns],
+        rows=[list(row) for row in zip(*columns.values(), strict=True)],
+        total=table.total or table.frame.height,
+        terms=[*headers, *(cell for name in _OUR_WORDS for cell in columns.get(name, ()))],
+        name=table.name,
     )
 
 
-def _cell(row: dict[str, Any], name: str, *, bounded: bool) -> str:
-    value = row[name]
+def _column(frame: pl.DataFrame, name: str, *, bounded: bool, as_percent: bool) -> list[str]:
+    values = frame[name].to_list()
+    if frame.schema[name] == pl.Boolean:
+        return ["yes" if value else "" for value in values]
+    if not frame.schema[name].is_numeric():
+        texts = ["" if value is None else printable(str(value)) for value in values]
+        short = shortened(texts, _LONGEST_CELL)
+        return [short[text] for text in texts]
+    ends: list[Any] = [
+        frame[f"{name}_{end}"] if bounded else [None] * len(values) for end in ("low", "high")
+    ]
+    return [_figure(name, *row, as_percent=as_percent) for row in zip(values, *ends, strict=True)]
+
+
+def _figure(name: str, value: Any, low: Any, high: Any, *, as_percent: bool) -> str:
     if value is None:
         return ""
-    if isinstance(value, bool):
-        return "yes" if value else ""
-    if bounded:
-        return estimate(value, row[f"{name}_low"], row[f"{name}_high"])
-    if name == "p_value" and value < 0.0001:
-        return "under 0.0001"
-    if isinstance(value, int | float):
-        return money(value) if name == "cost" else number(value)
-    text = printable(str(value))
-    return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
+    if name in _FLOORS and value < _FLOORS[name]:
+        return f"under {_FLOORS[name]}"
+    if name == "cost" and low is None:
+        return money(value)
+    return estimate(value, low, high, as_percent=as_percent)

@@ -1,5 +1,6 @@
 """The part of a codings report that compares groups of judges and looks for drift."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -8,22 +9,24 @@ import polars as pl
 from rejudge._data.analysis import Analysis
 from rejudge._report import charts
 from rejudge._report.page import Chart, Table
-from rejudge._report.words import estimate, number
+from rejudge._report.words import estimate, number, percent
 from rejudge._runtime.errors import listed, quoted
 
 _MOST_FINDINGS = 2
-_MOST_BATCHES = 60
+_MOST_BATCHES, _WIDEST_BATCH = 60, 120
 
 
 def experiment_findings(analysis: Analysis) -> list[str]:
-    """A sentence for each of the first attributes, and one on drift."""
+    """A sentence for each of the first attributes, and one if there is no drift."""
     tables, findings = analysis.tables, []
     if "anova" in tables:
         tests = tables["anova"].filter(pl.col("role") == "analyst")
         leading = tests.unique("attribute", keep="first", maintain_order=True).head(_MOST_FINDINGS)
         findings += [_difference(test, analysis) for test in leading.to_dicts()]
     if "control" in tables and tables["control"]["drift"].is_not_null().any():
-        findings.append(_drift(tables["control"]))
+        batches = tables["control"]
+        if not batches["drift"].any():
+            findings.append(f"Agreement shows no drift over {batches.height:,} batches.")
     return findings
 
 
@@ -61,28 +64,32 @@ def _difference(test: dict[str, Any], analysis: Analysis) -> str:
     return f"{attribute} {verdict} difference to analysts' {measure}: {size}{chance}."
 
 
-def _drift(control: pl.DataFrame) -> str:
-    drifted = control.filter("drift")
-    if drifted.is_empty():
-        return f"Consistency shows no drift over {control.height:,} batches."
-    values = drifted["consistency"].sort()
-    span = " to ".join(dict.fromkeys([number(values[0]), number(values[-1])]))
-    return (
-        f"Consistency drifted in {listed(drifted['batch'], most=3)}: {span}, against a baseline of"
-        f" {number(control['centre'][0])}. Look for a change of judges, documents or instructions."
-    )
+def drift(analysis: Analysis) -> Iterator[str]:
+    """What to do, if agreement moved further in some batches than chance allows."""
+    if "control" not in analysis.tables:
+        return
+    drifted = analysis.tables["control"].filter("drift")
+    if drifted.height:
+        span = " to ".join(dict.fromkeys(map(percent, drifted["consistency"].sort()[[0, -1]])))
+        yield (
+            "Look for a change of judges, documents or instructions in"
+            f" {listed(drifted['batch'], most=3)}: agreement drifted to {span} there, from the"
+            f" usual {percent(drifted['centre'][0])}."
+        )
 
 
 def _control_chart(control: pl.DataFrame) -> Any:
     import altair as alt
 
-    chart = charts.base(control).encode(
-        x=alt.X("batch:O", sort=None, title=None, axis=alt.Axis(labelAngle=-45, labelOverlap=True))
+    batches = control["batch"].cast(pl.String)
+    names = batches.replace(charts.fitted(batches, _WIDEST_BATCH))
+    chart = charts.base(control.with_columns(names)).encode(
+        x=alt.X("batch:O", sort=None, title=None, axis=alt.Axis(labelAngle=-90, labelOverlap=True))
     )
     height = alt.Y("consistency:Q", title="Consistency", scale=alt.Scale(zero=False, padding=10))
     flags = alt.Scale(domain=[False, True], range=charts.COLOURS[:2])
     return alt.layer(
-        chart.mark_bar(color="#E5E7EB").encode(
+        chart.mark_bar(color=charts.BAND).encode(
             x=alt.X("batch:O", sort=None, scale=alt.Scale(paddingInner=0)),
             y=alt.Y("lower_limit:Q", title="Consistency"),
             y2="upper_limit:Q",
@@ -92,4 +99,4 @@ def _control_chart(control: pl.DataFrame) -> Any:
         chart.mark_point(filled=True, size=70, opacity=1).encode(
             y=height, color=alt.Color("drift:N", scale=flags, legend=None)
         ),
-    ).properties(width=charts.WIDTH, height=240)
+    ).properties(width=charts.PLOT_WIDTH, height=240)

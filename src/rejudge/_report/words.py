@@ -1,6 +1,7 @@
-"""Numbers as people read them."""
+"""Numbers and lists as people read them."""
 
 import math
+from collections.abc import Sequence
 
 _UNDEFINED = "undefined"
 
@@ -40,8 +41,31 @@ def money(amount: float) -> str:
 def estimate(
     value: float | None, low: float | None, high: float | None, *, as_percent: bool = False
 ) -> str:
-    """For example "0.779 (0.741 to 0.812)" or "78% (74% to 81%)"."""
+    """For example "0.779 (0.741 to 0.812)" or "78% (74% to 81%)", and "0% (at most 4%)"."""
     show = percent if as_percent else number
     if value is None or low is None or high is None:
         return show(value)
+    if low == high == value:
+        return show(value)
+    if as_percent and value == 0 and abs(low) < 1e-9:
+        return f"0% (at most {show(high)})"
+    if as_percent and value == 1 and abs(high - 1) < 1e-9:
+        return f"100% (at least {show(low)})"
     return f"{show(value)} ({show(low)} to {show(high)})"
+
+
+def chance(probability: float) -> str:
+    """A probability as a percentage. Those from draws cannot show that anything is certain."""
+    if probability > 0.999:
+        return "over 99.9%"
+    return "under 0.1%" if probability < 0.001 else percent(probability)
+
+
+def roughly(count: float) -> str:
+    """A number of judges that need not be whole, such as "2.4" or "37"."""
+    return f"{count:,.0f}" if count >= 9.95 else f"{count:.1f}".removesuffix(".0")
+
+
+def joined(parts: Sequence[str]) -> str:
+    """For example "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

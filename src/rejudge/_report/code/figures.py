@@ -8,8 +8,11 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report import charts
+from rejudge._report.charts.rows import MOST_ROWS, dots, ends, first
 from rejudge._report.code.views import (
     KING_MODES,
+    RELIABLE,
+    analysts,
     code_alphas,
     noun,
     overall_agreement,
@@ -17,93 +20,154 @@ from rejudge._report.code.views import (
 )
 from rejudge._report.page import Chart
 
-_MOST_ROWS = 30
 _MOST_GROUP_CHARTS = 2
 _CURVE_POINTS = 20
+_RELIABLE_LINE = "The dashed line is the usual mark for reliable coding."
+# Sets have several alphas that lie far apart, so the chart says what each one counts.
+_OF_SETS = {
+    "raw": "raw: the very same set",
+    "consistency": "consistency: the codes in common",
+    "kappa": "kappa: the very same set",
+    "ac1": "ac1: the very same set",
+    "alpha": "alpha on whole sets, which must match exactly",
+    "alpha_masi": "alpha by MASI: a little credit for overlap",
+    "alpha_jaccard": "alpha by Jaccard: credit for overlap",
+    "alpha_pooled": "alpha code by code, as in the findings",
+}
 
 
-def figures(analysis: Analysis) -> list[Chart]:
-    """Those that the data allow."""
-    kinds = (_agreement, _codes, _scores, _modes, _groups, _judges, _calibration, _review)
+def further_charts(analysis: Analysis) -> list[Chart]:
+    """Those that the data allow, besides the sections'."""
+    kinds = (_agreement, _codes, _scores, _false_rates, _modes, _groups, _calibration)
     return [chart for kind in kinds for chart in kind(analysis)]
 
 
-def variable_figures(analysis: Analysis) -> list[Chart]:
+def shares(analysis: Analysis) -> Chart | None:
+    """How common each code is."""
+    frame, unit = analysis.tables["shares"].drop_nulls("share"), noun(analysis)
+    shown, cut = first(frame.sort("share", descending=True, maintain_order=True), f"{unit}s", 12)
+    if not shown.height:
+        return None
+    caption = "Corrected by the truth." if shown["corrected"][0] else "In the merged answer."
+    build = dots(shown, "code", "share", "Share of documents", number_format="%", zero=True)
+    return Chart("shares", f"How common each {unit} is", caption + cut, build)
+
+
+def judges(analysis: Analysis) -> Chart | None:
+    """How often each judge is right, or finds a true code."""
+    rated = analysts(analysis).drop_nulls("hit_rate")
+    if not rated.height:
+        rated = ranked_judges(analysis).drop_nulls("hit_rate")
+    if not rated.height:
+        return None
+    shown, cut = ends(rated, "judges")
+    caption = "Measured against the truth."
+    if "scores" not in analysis.tables:
+        caption = "Estimated from the votes, since there is no truth."
+    caption += f" Judges whose lines overlap may be equally good.{cut}"
+    shown = shown.sort("hit_rate", descending=True, maintain_order=True)
+    return Chart("judges", "Each judge", caption, _hits(analysis, shown, "judge"))
+
+
+def review(analysis: Analysis) -> Chart | None:
+    """The errors that a review reaches, against its length."""
+    table = analysis.tables["review"]
+    kinds = {"expected_errors": "Expected errors", "errors": "Errors that the truth shows"}
+    curves = [
+        _reached(errors).with_columns(kind=pl.lit(kind))
+        for column, kind in kinds.items()
+        if column in table.columns and (errors := table[column].drop_nulls()).sum() > 0
+    ]
+    if not curves or table["expected_errors"].n_unique() == 1:
+        return None
+    build = partial(
+        _beside_diagonal,
+        pl.concat(curves),
+        x="reviewed",
+        y="reached",
+        x_title="Documents reviewed, from the top of the list",
+        y_title="Errors reached",
+        colour="kind",
+        joined=True,
+    )
+    caption = "The dashed line is a review in random order."
+    return Chart("review", "What a review would reach", caption, build)
+
+
+def variables(analysis: Analysis) -> Chart | None:
     """For several variables: the weakest alphas."""
     alphas = analysis.tables["reliability"].drop_nulls("alpha").sort("alpha", maintain_order=True)
-    shown = alphas.head(_MOST_ROWS).reverse().rename(lambda name: name.replace("alpha", "value"))
-    caption = "A variable low on this chart needs a clearer definition, or more training."
-    build = partial(_up_to_one, shown, "variable", "Krippendorff's alpha")
-    return [Chart("agreement", "Agreement on each variable", caption, build)] if len(shown) else []
+    shown, cut = first(alphas, "variables, from the weakest")
+    build = _alphas(shown.reverse(), "variable", "alpha")
+    title = "Agreement on each variable"
+    return Chart("agreement", title, _RELIABLE_LINE + cut, build) if shown.height else None
 
 
-def _dots(frame: pl.DataFrame, label: str, value: str, title: str, **options: Any) -> Any:
-    return charts.intervals(frame, label=label, value=value, title=title, **options)
+def _alphas(frame: pl.DataFrame, label: str, value: str, title: str = "alpha") -> partial[Any]:
+    lowest = frame.select(pl.min_horizontal(value, f"{value}_low", 0.0).min()).item()
+    return dots(frame, label, value, title, domain=(lowest, 1.0), reference=RELIABLE)
 
 
-def _up_to_one(frame: pl.DataFrame, label: str, title: str) -> Any:
-    lowest = frame.select(pl.min_horizontal("value", "value_low", 0.0).min()).item()
-    return _dots(frame, label, "value", title, domain=(lowest, 1.0))
+def _hits(analysis: Analysis, frame: pl.DataFrame, label: str, **options: Any) -> partial[Any]:
+    title = "Labels right" if analysis.diagnostics["single_label"] else "True codes found"
+    return dots(frame, label, "hit_rate", title, number_format="%", **options)
 
 
-def _both_rates(frame: pl.DataFrame, label: str, colour: str | None = None) -> Any:
-    """Hit rates and false rates side by side, on the same rows."""
-    import altair as alt
-
-    hit, false = (
-        _dots(frame, label, value, title, colour=colour, number_format="~%", zero=zero).properties(
-            width=charts.WIDTH * 4 // 7
-        )
-        for value, title, zero in (
-            ("hit_rate", "Hit rate", False),
-            ("false_rate", "False rate", True),
-        )
-    )
-    return alt.hconcat(hit, false, spacing=30)
-
-
-def _rates(analysis: Analysis, frame: pl.DataFrame, label: str, colour: str | None = None) -> Any:
-    if not analysis.diagnostics["single_label"]:
-        return _both_rates(frame, label, colour)
-    return _dots(
-        frame, label, "hit_rate", "Share of labels right", colour=colour, number_format="~%"
-    )
+def _falses(frame: pl.DataFrame, label: str) -> partial[Any]:
+    title = "Codes chosen, of those that do not apply"
+    return dots(frame, label, "false_rate", title, number_format="~%", zero=True)
 
 
 def _agreement(analysis: Analysis) -> Iterator[Chart]:
     overall = overall_agreement(analysis).drop_nulls("value")
     overall = overall.filter(pl.col("measure") != "inconsistency_index")
+    if not analysis.diagnostics["single_label"]:
+        overall = overall.with_columns(pl.col("measure").replace(_OF_SETS))
     if overall.height:
-        caption = "1 is perfect agreement. For kappa, ac1 and the alphas, 0 is chance."
-        build = partial(_up_to_one, overall, "measure", "Agreement")
+        caption = f"1 is perfect agreement. {_RELIABLE_LINE}"
+        build = _alphas(overall, "measure", "value", "Agreement")
         yield Chart("agreement", "Agreement by each measure", caption, build)
 
 
 def _codes(analysis: Analysis) -> Iterator[Chart]:
     alphas, unit = code_alphas(analysis), noun(analysis)
     if alphas.height > 1 + analysis.diagnostics["single_label"]:
-        caption = f"A {unit} low on this chart needs a clearer definition, or more training."
-        if alphas.height > _MOST_ROWS:
-            caption += f" These are the {_MOST_ROWS} most used of {alphas.height:,}."
-        shown = alphas.head(_MOST_ROWS).sort("value", descending=True, maintain_order=True)
-        build = partial(_up_to_one, shown, "code", "Krippendorff's alpha")
-        yield Chart("codes", f"Agreement on each {unit}", caption, build)
+        caption = f"A {unit} far to the left needs a clearer definition, or more training."
+        if alphas.height > MOST_ROWS:
+            caption += f" These are the {MOST_ROWS} most used of {alphas.height:,}."
+        shown = alphas.head(MOST_ROWS).sort("value", descending=True, maintain_order=True)
+        yield Chart("codes", f"Agreement on each {unit}", caption, _alphas(shown, "code", "value"))
 
 
 def _scores(analysis: Analysis) -> Iterator[Chart]:
     if "scores" in analysis.tables:
-        single = analysis.diagnostics["single_label"]
-        value, title = ("accuracy", "Accuracy") if single else ("f1", "F1")
-        caption = "Single is one judge's answer, without any merging."
-        build = partial(_dots, analysis.tables["scores"], "method", value, title)
-        yield Chart("scores", "Merged answers against the truth", caption, build)
+        build = dots(analysis.tables["scores"], "method", "f1", "F1")
+        if analysis.diagnostics["single_label"]:
+            build = dots(
+                analysis.tables["scores"], "method", "accuracy", "Right", number_format="%"
+            )
+        yield Chart("scores", "Ways of merging, against the truth", "Right is better.", build)
+
+
+def _false_rates(analysis: Analysis) -> Iterator[Chart]:
+    rated = analysts(analysis).drop_nulls("false_rate")
+    if rated.height and not analysis.diagnostics["single_label"]:
+        shown, cut = ends(rated.sort("false_rate", maintain_order=True), "judges")
+        title = "Each judge's wrong codes"
+        yield Chart("false_rates", title, f"Left is better.{cut}", _falses(shown, "judge"))
 
 
 def _modes(analysis: Analysis) -> Iterator[Chart]:
     if "modes" in analysis.tables and not analysis.diagnostics["single_label"]:
-        caption = "The intervals allow for other documents, and for other judges like these."
-        build = partial(_both_rates, analysis.tables["modes"], "mode")
-        yield Chart("modes", "What each way of working finds", caption, build)
+        modes = analysis.tables["modes"]
+        panels = {"What it finds": _hits(analysis, modes, "mode")}
+        panels["What it adds wrongly"] = _falses(modes, "mode")
+        yield Chart(
+            "modes",
+            "Each way of working",
+            "The lines allow for other documents, and for other judges like these.",
+            lambda: charts.stacked({heading: build() for heading, build in panels.items()}),
+        )
 
 
 def _groups(analysis: Analysis) -> Iterator[Chart]:
@@ -115,22 +179,9 @@ def _groups(analysis: Analysis) -> Iterator[Chart]:
     frames = groups.partition_by("attribute")[:_MOST_GROUP_CHARTS]
     for place, frame in enumerate(frames):
         title = f"Analysts by {frame['attribute'][0]}"
-        caption = "A mode counts the documents that enough analysts of one group coded."
-        build = partial(_rates, analysis, frame, "mode", "analysts")
+        caption = "A way of working counts the documents that enough analysts of one group coded."
+        build = _hits(analysis, frame, "mode", colour="analysts")
         yield Chart(f"groups-{place + 1}" if place else "groups", title, caption, build)
-
-
-def _judges(analysis: Analysis) -> Iterator[Chart]:
-    rated = ranked_judges(analysis).drop_nulls("hit_rate")
-    if rated.height:
-        caption = "Measured against the truth."
-        if "scores" not in analysis.tables:
-            caption = "Estimated without a truth, and so optimistic."
-        if rated.height > _MOST_ROWS:
-            caption += f" These are the {_MOST_ROWS} busiest of {rated.height:,}."
-        busiest = rated.sort("documents", descending=True, maintain_order=True).head(_MOST_ROWS)
-        shown = busiest.sort("hit_rate", descending=True, maintain_order=True)
-        yield Chart("judges", "Each judge", caption, partial(_rates, analysis, shown, "judge"))
 
 
 def _calibration(analysis: Analysis) -> Iterator[Chart]:
@@ -144,30 +195,7 @@ def _calibration(analysis: Analysis) -> Iterator[Chart]:
             x_title="Probability given",
             y_title="Share that is true",
         )
-        yield Chart("calibration", "Calibration", caption, build)
-
-
-def _review(analysis: Analysis) -> Iterator[Chart]:
-    review = analysis.tables["review"]
-    kinds = {"expected_errors": "Expected errors", "errors": "Errors that the truth shows"}
-    curves = [
-        _reached(errors).with_columns(kind=pl.lit(kind))
-        for column, kind in kinds.items()
-        if column in review.columns and (errors := review[column].drop_nulls()).sum() > 0
-    ]
-    if curves and review["expected_errors"].n_unique() > 1:
-        build = partial(
-            _beside_diagonal,
-            pl.concat(curves),
-            x="reviewed",
-            y="reached",
-            x_title="Share of documents reviewed, in the table's order",
-            y_title="Share of errors reached",
-            colour="kind",
-            joined=True,
-        )
-        caption = "The dashed line is a review in random order."
-        yield Chart("review", "What a review would reach", caption, build)
+        yield Chart("calibration", "How honest the probabilities are", caption, build)
 
 
 def _reached(errors: pl.Series) -> pl.DataFrame:
@@ -177,12 +205,7 @@ def _reached(errors: pl.Series) -> pl.DataFrame:
 
 
 def _beside_diagonal(frame: pl.DataFrame, *, x: str, y: str, **options: Any) -> Any:
-    import altair as alt
-
-    ends = pl.DataFrame({x: [0.0, 1.0], y: [0.0, 1.0]})
-    line = charts.base(ends).mark_line(color=charts.GREY, strokeDash=[4, 4], strokeWidth=1)
-    across, up = (
-        alt.X(f"{x}:Q", title=options["x_title"]),
-        alt.Y(f"{y}:Q", title=options["y_title"]),
-    )
-    return alt.layer(charts.points(frame, x=x, y=y, **options), line.encode(x=across, y=up))
+    corners = pl.DataFrame({x: [0.0, 1.0], y: [0.0, 1.0]})
+    line = charts.base(corners).mark_line(color=charts.GREY, strokeDash=[4, 4], strokeWidth=1)
+    shares = charts.points(frame, x=x, y=y, x_format="%", y_format="%", **options)
+    return shares + line.encode(x=f"{x}:Q", y=f"{y}:Q")

@@ -5,9 +5,13 @@ from typing import Any
 import polars as pl
 
 from rejudge._data.analysis import Analysis
+from rejudge._report.panel import distinct
 from rejudge._report.words import estimate
 
 Row = dict[str, Any]
+
+# Krippendorff's marks for data to rely on, and for data fit only for tentative conclusions.
+RELIABLE, TENTATIVE = 0.8, 0.667
 
 # The indexing paper's seven modes, which stand for the rest where space is short.
 KING_MODES = (
@@ -48,7 +52,7 @@ def code_alphas(analysis: Analysis) -> pl.DataFrame:
     """Each code's alpha and its number of documents, the most used first."""
     alphas = analysis.tables["agreement"].filter(measure="alpha").drop_nulls(["code", "value"])
     used = analysis.tables["codes"].select("code", "documents").join(alphas, "code")
-    return used.sort(["documents", "code"], descending=[True, False])
+    return distinct(used.sort(["documents", "code"], descending=[True, False]), "code")
 
 
 def judge_counts(analysis: Analysis) -> list[str]:
@@ -60,7 +64,7 @@ def judge_counts(analysis: Analysis) -> list[str]:
 
 def ranked_judges(analysis: Analysis) -> pl.DataFrame:
     """The surest to hit first, so that a few lucky documents do not make a best judge."""
-    return analysis.tables["judges"].sort(
+    return distinct(analysis.tables["judges"], "judge").sort(
         ["hit_rate_low", "documents"], descending=True, nulls_last=True, maintain_order=True
     )
 
@@ -68,3 +72,22 @@ def ranked_judges(analysis: Analysis) -> pl.DataFrame:
 def analysts(analysis: Analysis) -> pl.DataFrame:
     """Without those who only reviewed: they start from another's work, and cannot be compared."""
     return ranked_judges(analysis).filter(pl.col("reviews") < pl.col("documents"))
+
+
+def leading_alpha(analysis: Analysis) -> Row:
+    """The one of the alphas that fits the data: on its scale, code by code, or plain."""
+    rows = {row["measure"]: row for row in overall_agreement(analysis).to_dicts()}
+    fitting = ("alpha_interval", "alpha_ordinal", "alpha_pooled", "alpha")
+    return next(rows[measure] for measure in fitting if measure in rows)
+
+
+def verdict(row: Row, name: str = "value") -> str:
+    """An alpha in a word, which agrees with the three decimals that are shown of it."""
+    alpha, low, high = (row[column] for column in with_interval(name))
+    if alpha is None:
+        return "undefined"
+    if low is None or (low < TENTATIVE and high > RELIABLE):
+        return "uncertain"
+    if round(alpha, 3) >= RELIABLE:
+        return "high"
+    return "moderate" if round(alpha, 3) >= TENTATIVE else "low"

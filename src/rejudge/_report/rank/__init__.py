@@ -1,36 +1,41 @@
 """What `rejudge rank` shows."""
 
-from rejudge._data.analysis import Analysis, Tables
+from rejudge._data.analysis import Analysis
+from rejudge._report.board import board_details, board_sections
 from rejudge._report.page import Page
-from rejudge._report.rank import answer, panel, scoring
-from rejudge._report.rank.figures import figures
+from rejudge._report.rank import answer, statistics, steps, trust
+from rejudge._report.rank.figures import further_charts
 from rejudge._report.rank.tables import all_tables, highlights
+from rejudge._report.rank.view import RankView
 from rejudge._runtime.errors import counted
 
 
 def page(analysis: Analysis) -> Page:
-    """The order and how sure it is, then whom to trust, then how it fares against the truth."""
-    kind = "Leaderboard" if analysis.settings["leaderboard"] else "Consensus ranking"
+    """The order and how sure it is, whom to trust, what to do next, and then the statistics."""
+    view = RankView(analysis)
+    answers = [] if view.is_board else [answer.section(view)]
+    sections = [*answers, *board_sections(analysis), trust.section(view), steps.section(view)]
+    shown = {section.chart.name for section in sections if section.chart}
     return Page(
-        title=f"{kind}, by the {analysis.settings['method']} method",
-        scope=_scope(analysis.tables),
-        findings=[
-            *answer.findings(analysis),
-            *panel.findings(analysis),
-            *scoring.findings(analysis),
-        ],
-        highlights=highlights(analysis),
-        details=lambda: (figures(analysis), all_tables(analysis)),
+        title="Leaderboard" if view.is_board else "Consensus ranking",
+        scope=_scope(view),
+        sections=sections,
+        findings=statistics.findings(view),
+        highlights=highlights(view),
+        details=lambda: (
+            [chart for chart in further_charts(view) if chart.name not in shown],
+            [*board_details(analysis), *all_tables(view)],
+        ),
     )
 
 
-def _scope(tables: Tables) -> str:
-    questions, judges = tables["questions"], tables["judges"].height
+def _scope(view: RankView) -> str:
+    questions = view.questions
     fewest, most = questions["items"].sort()[[0, -1]]
-    items = counted(most, "item") if fewest == most else f"{fewest:,} to {most:,} items"
+    items = counted(most, view.item) if fewest == most else f"{fewest:,} to {most:,} {view.item}s"
     if questions.height > 1:
-        items = f"{questions.height:,} questions of {items}"
-    if "leaderboard" in tables and tables["leaderboard"].height > most:
-        items += f", {tables['leaderboard'].height:,} in all"
-    rankings = counted(int(questions["rankings"].sum()), "ranking")
-    return f"{items}; {rankings} from {counted(judges, 'judge')}."
+        items = f"{counted(questions.height, view.question)} with {items} each"
+    if view.is_board and view.tables["leaderboard"].height > most:
+        items += f", {view.tables['leaderboard'].height:,} in all"
+    rankings = counted(int(questions["rankings"].sum()), "comparison" if most == 2 else "ranking")
+    return f"{items}; {rankings} from {counted(view.judges.height, 'judge')}."

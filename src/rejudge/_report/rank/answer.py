@@ -1,50 +1,69 @@
-"""The findings on the order itself: what comes first, and how sure that is."""
+"""The order itself: what comes first, and how sure that is."""
 
 import polars as pl
 
-from rejudge._data.analysis import Analysis
-from rejudge._report.words import estimate, percent
+from rejudge._report.page import ANSWER, Section
+from rejudge._report.panel import distinct, members
+from rejudge._report.rank import figures, tables
+from rejudge._report.rank.view import RankView, in_order
+from rejudge._report.words import chance, joined
 from rejudge._runtime.errors import counted, listed, quoted
 
-_MOST_NAMED = 10
-_MOST_ORDERS = 3
-_MOST_WINNERS = 6
-_MOST_LEADS = 4
+_MOST_ORDERS, _MOST_WINNERS, _MOST_CAMPS = 3, 6, 4
 
 
-def findings(analysis: Analysis) -> list[str]:
-    if "leaderboard" in analysis.tables:
-        board = analysis.tables["leaderboard"]
-        found = [_order(board, "Over all questions"), *_leader(board), *_leads(board)]
-        return found + _search(analysis)
-    consensus = analysis.tables["consensus"]
-    questions = analysis.tables["questions"]["question"]
-    if len(questions) == 1:
-        found = [_order(consensus, "Taking all judges together"), *_first_place(analysis)]
-    elif len(questions) <= _MOST_ORDERS:
-        found = [_order(consensus.filter(question=q), f"In {quoted(q)}") for q in questions]
-        found.append(_first_places(analysis))
+def section(view: RankView) -> Section:
+    """Camps, if there are any, come before the order that would hide them."""
+    names = view.consensus["question"].unique(maintain_order=True)
+    sureness = _first_place(view) if len(names) == 1 else _first_places(view)
+    if (camps := disputed_orders(view)) is not None:
+        found = [camps_finding(view, camps), *sureness]
+        return Section(ANSWER, found, figures.camps(view, camps), tables.answer(view))
+    if len(names) <= _MOST_ORDERS:
+        found = [_order(view, name, alone=len(names) == 1) for name in names]
     else:
-        found = [*_winners(consensus), _first_places(analysis)]
-    return found + _precision(analysis) + _search(analysis)
+        found = _commonest_winners(view) if view.compares_systems else _winners(view)
+    chart = figures.first_places(view) if view.compares_systems else figures.consensus(view)
+    return Section(ANSWER, [*found, *sureness], chart, tables.answer(view))
 
 
-def _search(analysis: Analysis) -> list[str]:
-    """How a sampler or a solver fared. Where it fell short, a warning gives the details."""
-    found = analysis.diagnostics
-    if "optimal" in found:
-        if found["optimal"]:
-            return ["No order is closer to the judges' rankings: the search proved it."]
-        return [f"The search stopped early, within {percent(found['gap'])} of the best order."]
-    if found.get("r_hat") is None or found.get("ess") is None:
-        return []
-    return [
-        f"The sampler {'converged' if found['converged'] else 'did not converge'}: R-hat is at most"
-        f" {found['r_hat']:.3f}, and the effective sample size at least {found['ess']:,.0f}."
+def disputed_orders(view: RankView) -> pl.DataFrame | None:
+    """The camps' orders in the question on which they are furthest apart."""
+    if not view.facts.get("camps"):
+        return None
+    camps = view.tables["camps"]
+    if not camps.height:
+        return None
+    gap = (pl.col("rank").max() - pl.col("rank").min()).over("question", "item")
+    gaps = camps.select("question", gap=gap).group_by("question", maintain_order=True).mean()
+    widest = gaps.sort("gap", descending=True, maintain_order=True)["question"][0]
+    return distinct(camps.filter(question=widest), "item")
+
+
+def camps_finding(view: RankView, orders: pl.DataFrame) -> str:
+    """Each camp, by name, with its own order."""
+    camps, question = view.facts["camps"], orders["question"][0]
+    where = f"In {quoted(question)}, " if view.questions.height > 1 else ""
+    said = [
+        f"camp {camp['camp']} ({members(camp)}) says {in_order(own, 6)}"
+        for camp in camps[:_MOST_CAMPS]
+        if (own := orders.filter(camp=camp["camp"])).height
     ]
+    direction = where + view.direction(question)
+    sizes = joined([f"{camp['size']:,}" for camp in camps])
+    return (
+        f"The judges split into camps of {sizes}, each with its own order."
+        f" {direction[0].upper()}{direction[1:]}, {'; '.join(said)}."
+    )
 
 
-def _order(ranked: pl.DataFrame, opening: str) -> str:
+def _order(view: RankView, question: str, *, alone: bool) -> str:
+    ranked = view.consensus.filter(question=question)
+    prompt = view.about.prompts.get(question)
+    opening = "Taking all judges together" if alone else f"In {quoted(question)}"
+    if prompt:
+        opening = f"For {quoted(' '.join(prompt.split()), 160)}"
+        opening += "" if alone else f" ({question})"
     if ranked["group"].n_unique() == ranked.height:
         return f"{opening}, there is no order, since no judge compared two items."
     if ranked["group"].n_unique() > 1:
@@ -52,23 +71,7 @@ def _order(ranked: pl.DataFrame, opening: str) -> str:
         ranked = ranked.filter(group=1)
     if ranked["rank"].n_unique() == 1:
         return f"{opening}, there is a tie between {listed(ranked['item'], ranked.height)}."
-    shown = ranked.head(_MOST_NAMED).group_by("rank", maintain_order=True).agg("item")
-    order = " > ".join(" = ".join(quoted(item, 40) for item in tied) for tied in shown["item"])
-    rest = f", then {ranked.height - _MOST_NAMED:,} more" if ranked.height > _MOST_NAMED else ""
-    return f"{opening}, the order is {order}{rest}."
-
-
-def _winners(consensus: pl.DataFrame) -> list[str]:
-    firsts = _linked_firsts(consensus).group_by("question", maintain_order=True).agg("item")
-    if not firsts.height:
-        return []
-    most = _MOST_WINNERS if firsts.height <= _MOST_WINNERS else _MOST_WINNERS // 2
-    named = [
-        f"{listed(items, most=2)}{' (tied)' if len(items) > 1 else ''} in {quoted(question, 40)}"
-        for question, items in firsts.head(most).rows()
-    ]
-    rest = f"; the consensus has {firsts.height - most:,} more" if firsts.height > most else ""
-    return [f"First place goes to {'; '.join(named)}{rest}."]
+    return f"{opening}, the order {view.direction(question)} is {in_order(ranked)}."
 
 
 def _linked_firsts(consensus: pl.DataFrame) -> pl.DataFrame:
@@ -76,94 +79,54 @@ def _linked_firsts(consensus: pl.DataFrame) -> pl.DataFrame:
     return consensus.filter(pl.col("group").max().over("question") == 1, rank=1)
 
 
-def _first_place(analysis: Analysis) -> list[str]:
-    consensus, level = analysis.tables["consensus"], analysis.settings["level"]
-    if "probability_first" not in consensus.columns or consensus.height == 1:
-        return []
-    if consensus["probability_first"].has_nulls():
-        return []
-    first = consensus.row(0, named=True)
-    chance = f"{quoted(first['item'])} is first with {_chance(first['probability_first'])}"
-    if first["probability_first"] >= level:
-        return [f"First place is clear: {chance}."]
-    rival = consensus[1:].sort("probability_first", descending=True, maintain_order=True)
+def _winners(view: RankView) -> list[str]:
+    firsts = _linked_firsts(view.consensus).group_by("question", maintain_order=True).agg("item")
+    if not firsts.height:
+        return ["No question has a single order, since some of its items were never compared."]
+    most = _MOST_WINNERS if firsts.height <= _MOST_WINNERS else _MOST_WINNERS // 2
+    named = []
+    for question, items in firsts.head(most).rows():
+        top = view.about.ends.get(question, ("", ""))[0]
+        named.append(
+            f"{listed(items, most=2)}{' (tied)' * (len(items) > 1)} in {quoted(question)}"
+            + (f", as {quoted(top)}" if top else "")
+        )
+    rest = f"; the table has {firsts.height - most:,} more" if firsts.height > most else ""
+    return [f"First place goes to {'; '.join(named)}{rest}."]
+
+
+def _commonest_winners(view: RankView) -> list[str]:
+    wins = figures.wins(view).filter(pl.col("wins") > 0).head(3)
+    if not wins.height:
+        return ["No prompt has one system alone in first place."]
+    (best, most), *rest = wins.rows()
+    others = "".join(f", {quoted(item)} on {count:,}" for item, count in rest)
     return [
-        f"First place is open: {chance}, and {quoted(rival['item'][0])} with"
-        f" {percent(rival['probability_first'][0])}."
+        f"Taking all judges together, {quoted(best)} comes first on {most:,} of the"
+        f" {view.questions.height:,} prompts{others}."
     ]
 
 
-def _first_places(analysis: Analysis) -> str:
-    consensus, level = analysis.tables["consensus"], analysis.settings["level"]
-    firsts = consensus.filter(rank=1)
-    questions = firsts["question"].n_unique()
-    if "probability_first" not in firsts.columns or firsts["probability_first"].is_null().all():
-        alone = _linked_firsts(consensus)["question"].is_unique().sum()
-        return f"One item comes first alone in {alone:,} of the {questions:,} questions."
-    best = firsts.drop_nulls("probability_first").sort("probability_first", maintain_order=True)
-    best = best.unique("question", keep="last", maintain_order=True)
-    clear = (best["probability_first"] >= level).sum()
-    sentence = f"First place is clear, at least {100 * level:g}% likely, in"
-    if clear == questions:
-        return f"{sentence} each of the {questions:,} questions."
-    sentence += f" {clear:,} of the {questions:,} questions."
-    if not clear:
-        sentence = f"In none of {questions:,} questions is first place {100 * level:g}% sure."
-    least = best.row(0, named=True)
-    if least["probability_first"] >= level:
-        return f"{sentence} In the rest, some items were never compared."
-    return (
-        f"{sentence} The most open is {quoted(least['question'])}, where {quoted(least['item'])}"
-        f" is first with {_chance(least['probability_first'])}."
-    )
-
-
-def _precision(analysis: Analysis) -> list[str]:
-    consensus, level = analysis.tables["consensus"], analysis.settings["level"]
-    method = analysis.settings["method"]
-    if "rank_low" not in consensus.columns:
-        return [f"{method} does not say how sure a place is; --method hierarchical does."]
-    width = (consensus["rank_high"] - consensus["rank_low"] + 1).sort()[consensus.height // 2]
-    if consensus["rank_high"].max() == 1:
+def _first_place(view: RankView) -> list[str]:
+    consensus = view.consensus
+    if not view.leaders.height or consensus["probability_first"].has_nulls():
         return []
-    if width == 1:
-        return [f"At least half of the items are {100 * level:g}% sure of their exact place."]
-    return [f"A typical item could stand in any of {width:,} places ({100 * level:g}% interval)."]
+    likeliest = consensus.sort("probability_first", descending=True, maintain_order=True)
+    (first, most), (rival, next_most) = likeliest.select("item", "probability_first")[:2].rows()
+    said = f"{quoted(first)} is {chance(most)} likely to be first"
+    if most >= view.level:
+        return [f"First place is clear: {said} {view.basis}."]
+    return [f"First place is open: {said} and {quoted(rival)} {chance(next_most)}, {view.basis}."]
 
 
-def _leader(board: pl.DataFrame) -> list[str]:
-    top = board.row(0, named=True)
-    if top["probability_first"] is None or board["rank"][1] == 1:
-        return []
-    wins = estimate(top["score"], top["score_low"], top["score_high"], as_percent=True)
-    rival = "its rival" if board.height == 2 else "a rival picked at random"
+def _first_places(view: RankView) -> list[str]:
+    questions = counted(view.questions.height, view.question)
+    if not view.leaders.height:
+        alone = _linked_firsts(view.consensus)["question"].is_unique().sum()
+        return [f"One {view.item} comes first alone in {alone:,} of the {questions}."]
+    clear = view.leaders.height - view.open_leaders.height
+    count = "each" if clear == view.questions.height else f"{clear:,}" if clear else "none"
     return [
-        f"{quoted(top['item'])} is the best with {_chance(top['probability_first'])}. On a new"
-        f" question, its chance of beating {rival} is {wins}."
+        f"First place is clear in {count} of the {questions}. Clear means at least"
+        f" {100 * view.level:g}% likely {view.basis}."
     ]
-
-
-def _leads(board: pl.DataFrame) -> list[str]:
-    pairs = board.with_columns(next=pl.col("item").shift(-1)).drop_nulls("clear_lead")
-    clear = pairs.filter("clear_lead")
-    if not pairs.height:
-        return []
-    if not clear.height:
-        return ["No item is clearly ahead of the next: other questions could reverse them."]
-    if clear.height == pairs.height:
-        return ["Every item is clearly ahead of the next."]
-    leads = [
-        f"{quoted(item, 40)} over {quoted(other, 40)}"
-        for item, other in clear.head(_MOST_LEADS).select("item", "next").rows()
-    ]
-    rest = f", and {clear.height - _MOST_LEADS:,} more" if clear.height > _MOST_LEADS else ""
-    return [
-        f"Of {counted(pairs.height, 'pair')} of neighbours, {clear.height:,} really"
-        f" {'differs' if clear.height == 1 else 'differ'}: {', '.join(leads)}{rest}. Other"
-        " questions could reverse the rest."
-    ]
-
-
-def _chance(probability: float) -> str:
-    """Probabilities come from draws, which cannot show that anything is certain."""
-    return f"a probability of {'over 99.9%' if probability > 0.999 else percent(probability)}"

@@ -4,20 +4,21 @@ from dataclasses import replace
 
 import polars as pl
 
-from rejudge._data.analysis import Analysis
+from rejudge._report.charts.rows import ends
 from rejudge._report.page import Table
-from rejudge._report.rank.panel import by_trust
+from rejudge._report.panel import distinct
+from rejudge._report.rank.view import RankView, by_trust
 
-_MOST_IN_ORDER = 10
-_MOST_IN_BRIEF = 3
+_MOST_ORDERS, _MOST_IN_ORDER, _LONGEST_IN_ORDER = 500, 8, 30
+_MOST_JUDGES = 12
 
 _CAPTIONS = {
-    "leaderboard": (
-        "Leaderboard",
-        "Score is the chance of beating a rival picked at random, on a new question. A lead is"
-        " clear when the whole interval for beating the next item lies above one half.",
+    "camps": ("Camps", "The order of each group of judges who differ from the others."),
+    "consensus": (
+        "Consensus",
+        "Rank 1 is first, and tied items share a rank. Panel ranks are where endless judges like"
+        " these would put the item.",
     ),
-    "consensus": ("Consensus", "Higher scores come first, and tied items share a rank."),
     "judges": (
         "Judges",
         "The most trusted first. A distance is the share of pairs on which a judge differs from"
@@ -41,55 +42,70 @@ _CAPTIONS = {
     "methods": ("Methods against the truth, by question", ""),
     "questions": (
         "Agreement by question",
-        "Kendall's W runs from 0 to 1. The p-value is for judges who rank at random.",
+        "A distance is the share of pairs that differ. The p-value is for judges who guess.",
     ),
     "kemeny": (
         "Kemeny's search",
         "The order's total distance to the judges, and the least that any order could have.",
     ),
-    "noise": ("Noise by question", "Each judge's sigma, in units of the question's mean sigma."),
+    "noise": ("Noise by question", "Each judge's noise, where 1 is the question's mean."),
     "convergence": ("Convergence of the sampler", "The worst gap between neighbouring items."),
-    "camps": ("Camps", "Judges who share an order that differs from the others'."),
     "precedence": ("Pairs of items", "The probability that the item comes before the other."),
 }
 _MODELLED = "^(weight|noise|bias|position_bias|error)(_low|_high)?$"
 _WITH_OVERALL_ROWS = ("repeats", "repeat_tests", "consistency")
+# These need a fit to every prompt, which a leaderboard does without.
+_BY_PROMPT = ("consensus", "precedence", "noise", "convergence", "kemeny")
+_PLAIN_DISTANCES = {
+    "truth_distance": "pairs_wrong",
+    "peer_distance": "against_others",
+    "self_distance": "changed_when_asked_again",
+}
 
 
-def highlights(analysis: Analysis) -> list[Table]:
-    """The answer, the judges and the methods, narrow enough for a terminal."""
-    tables = analysis.tables
-    if "leaderboard" in tables:
-        ranked = _brief(
-            analysis, "leaderboard", "^(item|rank.*|score.*|.*_first|clear_lead|group)$"
-        )
-    elif tables["questions"].height == 1:
-        ranked = _brief(analysis, "consensus", "^(item|rank.*|score|probability.*|group)$")
-    else:
-        ranked = _orders(analysis, _MOST_IN_BRIEF)
-    shown = [ranked]
-    if tables["judges"].select(pl.col("^.*_distance$").count()).sum_horizontal().item():
-        shown.append(_brief(analysis, "judges", "^(judge|weight|.*_distance|pattern)$"))
-    if "accuracy" in tables:
-        scored = tables["accuracy"].drop_nulls("share").sort("share", maintain_order=True)
-        frame = scored.select("method", "distance", "^share.*$")
-        shown.append(Table("Pairs reversed against the truth", frame))
-    return shown
+def answer(view: RankView) -> Table:
+    """The order of the only question, or a row for each question."""
+    if view.questions.height > 1:
+        return _orders(view)
+    frame = _table(view, "consensus").frame.select("^(item|rank.*|probability_first|group)$")
+    frame = frame.rename({"probability_first": "chance_of_first"}, strict=False)
+    return Table("The order", frame, "Rank 1 is first.", "consensus", ["chance_of_first"])
 
 
-def all_tables(analysis: Analysis) -> list[Table]:
+def judges_in_brief(view: RankView) -> Table | None:
+    """What a lead needs to know of each judge, if anything was measured."""
+    judges = _table(view, "judges").frame
+    if not judges.select(pl.col("^.*_distance$").count()).sum_horizontal().item():
+        return None
+    frame = judges.select("^(judge|weight|.*_distance|family|camp|pattern)$")
+    frame, cut = ends(frame, "judges", _MOST_JUDGES)
+    caption = "The most trusted first. Percentages are of the pairs that they ordered."
+    title = f"The most and the least trusted of {judges.height:,} judges" if cut else "Judges"
+    plain = frame.rename(_PLAIN_DISTANCES, strict=False)
+    return Table(title, plain, caption, "judges", list(_PLAIN_DISTANCES.values()))
+
+
+def highlights(view: RankView) -> list[Table]:
+    """The methods against the truth, narrow enough for a terminal."""
+    if "accuracy" not in view.tables:
+        return []
+    scored = view.tables["accuracy"].drop_nulls("share").sort("share", maintain_order=True)
+    frame = scored.select("method", "distance", "^share.*$").rename({"distance": "pairs"})
+    return [Table("Pairs wrong against the truth", frame, percent=["share"])]
+
+
+def all_tables(view: RankView) -> list[Table]:
     """Every table that is meant for reading, the answer first."""
     shown = []
-    several = analysis.tables["questions"].height > 1
-    for name in filter(analysis.tables.__contains__, _CAPTIONS):
-        if name == "consensus" and several:
-            shown.append(_orders(analysis, _MOST_IN_ORDER))
+    for name in filter(view.tables.__contains__, _CAPTIONS):
+        if view.is_board and name in _BY_PROMPT:
+            continue
         if name == "judges":
-            shown += _judges(_table(analysis, name))
+            shown += _judges(_table(view, name))
         elif name == "accuracy":
-            shown.append(_accuracy(_table(analysis, name)))
-        elif several or name not in ("methods", "noise"):
-            shown.append(_table(analysis, name))
+            shown.append(_accuracy(_table(view, name)))
+        elif view.questions.height > 1 or name not in ("methods", "noise"):
+            shown.append(_table(view, name))
     return shown
 
 
@@ -109,22 +125,22 @@ def _judges(table: Table) -> list[Table]:
         return [table]
     caption = "Noise is fresh in each answer, bias is stable, and error is both together."
     if "error" not in estimates.columns:
-        caption = "Noise is the judge's sigma, averaged over their questions."
+        caption = "Noise is how far the judge strays, averaged over their questions."
     return [
         replace(table, frame=table.frame.select(pl.exclude(_MODELLED))),
         Table("Judges, as the model sees them", estimates, caption, table.name),
     ]
 
 
-def _table(analysis: Analysis, name: str) -> Table:
-    frame = analysis.tables[name]
+def _table(view: RankView, name: str) -> Table:
+    frame = view.tables[name]
     if name == "judges":
         frame = by_trust(frame)
         if (frame["weight"] == 1).all():
             frame = frame.drop("weight")
-    if name == "leaderboard" and (frame["group"] == 1).all():
-        frame = frame.drop("note")
-    if "question" in frame.columns and analysis.tables["questions"].height == 1:
+        if "family" in frame:
+            frame = frame.with_columns(pl.when(pl.col("family").is_duplicated()).then("family"))
+    if "question" in frame.columns and view.questions.height == 1:
         if name in _WITH_OVERALL_ROWS:
             frame = frame.filter(pl.col("question").is_null())
         frame = frame.drop("question")
@@ -135,31 +151,43 @@ def _table(analysis: Analysis, name: str) -> Table:
     ):
         frame = frame.drop("^panel_rank_.*$")
     unused = [c for c in ("group", "groups") if c in frame.columns and (frame[c] == 1).all()]
-    top = {"probability_top": f"probability_top_{analysis.settings.get('top')}"}
-    title, caption = _CAPTIONS[name]
-    return Table(title, frame.drop(unused).rename(top, strict=False), caption, name)
+    names = {"probability_top": f"probability_top_{view.settings.get('top')}"}
+    if view.compares_systems:
+        names |= {"question": "prompt", "questions": "prompts", "item": "system"}
+        names |= {"items": "systems"}
+    title, caption = (text.replace("question", view.question) for text in _CAPTIONS[name])
+    return Table(title, frame.drop(unused).rename(names, strict=False), caption, name)
 
 
-def _brief(analysis: Analysis, name: str, columns: str) -> Table:
-    table = _table(analysis, name)
-    return Table(table.title, table.frame.select(columns), name=name)
-
-
-def _orders(analysis: Analysis, most: int) -> Table:
+def _orders(view: RankView) -> Table:
     """A row for each question, with the start of its order in one cell."""
-    consensus = analysis.tables["consensus"].filter(group=1)
-    item, rank = pl.col("item"), pl.col("rank")
-    short = pl.when(item.str.len_chars() > 28).then(item.str.head(27) + "…").otherwise(item)
-    sign = pl.when(rank == rank.shift()).then(pl.lit(" = ")).otherwise(pl.lit(" > "))
-    steps = consensus.with_columns(step=sign + short).group_by("question", maintain_order=True)
-    chance = [pl.col("probability_first").first()] if "rank_low" in consensus.columns else []
-    orders = steps.agg(pl.col("step").head(most), pl.len(), *chance)
-    rest = pl.when(pl.col("len") > most).then(pl.lit(" …")).otherwise(pl.lit(""))
-    split = pl.when(analysis.tables["questions"]["groups"] > 1).then(pl.lit("largest group only"))
-    frame = orders.select(
-        "question",
-        (pl.col("step").list.join("").str.slice(3) + rest).alias("order"),
-        "^probability_first$",
-        note=split,
+    questions = view.questions.head(_MOST_ORDERS)
+    ranked = view.tables["consensus"].filter(group=1).join(questions, "question", "semi")
+    ranked = distinct(ranked, "item", width=_LONGEST_IN_ORDER)
+    places = ranked.with_columns(place=pl.format("{}. {}", "rank", "item"))
+    chances = [pl.col("probability_first").first().alias("chance_of_first")] * (
+        "probability_first" in ranked
     )
-    return Table("The order in each question", frame, name="consensus")
+    orders = places.group_by("question").agg(
+        pl.col("place").head(_MOST_IN_ORDER), pl.len(), *chances
+    )
+    rest = pl.when(pl.col("len") > _MOST_IN_ORDER).then(pl.lit(", …")).otherwise(pl.lit(""))
+    tops = {name: top for name, (top, _) in view.about.ends.items() if top}
+    frame = questions.join(orders, "question", maintain_order="left").select(
+        pl.col("question").alias(view.question),
+        pl.col("question")
+        .replace_strict(tops, default=None, return_dtype=pl.String)
+        .alias("first"),
+        (pl.col("place").list.join(", ") + rest).alias("order"),
+        "^chance_of_first$",
+        note=pl.when(pl.col("groups") > 1).then(pl.lit("largest group only")),
+    )
+    return Table(
+        f"The order in each {view.question}",
+        frame,
+        "Place 1 is first. The chance is that of the leader.",
+        "consensus",
+        ["chance_of_first"],
+        printed=8,
+        total=view.questions.height,
+    )

@@ -1,0 +1,51 @@
+"""Sentences about a panel of judges that hold for any kind of judgment."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from rejudge._report.names import shortened
+from rejudge._report.words import roughly
+from rejudge._runtime.errors import counted, listed
+
+NO_VERDICT = "The votes cannot say which judge is better: where two differ, either may be right."
+_MOST_FAMILIES = 2
+_LONGEST_NAME = 70
+
+
+def distinct(frame: pl.DataFrame, *columns: str, width: int = _LONGEST_NAME) -> pl.DataFrame:
+    """The frame with its long names cut for a sentence, and still told apart."""
+    for column in columns:
+        names = frame[column]
+        long = names.filter(names.str.len_chars() > width).unique(maintain_order=True)
+        if len(long):
+            frame = frame.with_columns(pl.col(column).replace(shortened(long, width)))
+    return frame
+
+
+def members(group: Mapping[str, Any]) -> str:
+    """The first judges of a family or a camp."""
+    names = shortened(group["judges"], _LONGEST_NAME).values()
+    return listed(names, group["size"], most=3 if group["size"] == 3 else 2)
+
+
+def independence(
+    panel: str, worth: float, families: Sequence[Mapping[str, Any]], ceiling: float | None
+) -> str:
+    """What `panel` is worth in independent judges, and who shares mistakes.
+
+    `ceiling` is what it is worth once the mistakes that all judges share are allowed for.
+    """
+    named = [members(family) for family in families[:_MOST_FAMILIES]]
+    sentence = "No judge is seen to copy another's mistakes"
+    if named:
+        others = [f"so do {group}" for group in named[1:]]
+        if rest := len(families) - len(named):
+            others.append(f"so {'do' if rest > 1 else 'does'} {counted(rest, 'more group')}")
+        sentence = "; ".join([f"{named[0]} make the same mistakes", *others])
+    sentence = f"{sentence}, so {panel} are worth {roughly(worth)} independent"
+    sentence += " one" if roughly(worth) == "1" else " ones"
+    if ceiling is not None and ceiling < worth and roughly(ceiling) != roughly(worth):
+        sentence += f", or about {roughly(ceiling)} allowing for mistakes that all judges share"
+    return f"{sentence}."
