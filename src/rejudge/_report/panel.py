@@ -15,13 +15,12 @@ _LONGEST_NAME = 70
 
 
 def distinct(frame: pl.DataFrame, *columns: str, width: int = _LONGEST_NAME) -> pl.DataFrame:
-    """The frame with its long names cut for a sentence, and still told apart."""
-    for column in columns:
-        names = frame[column]
-        long = names.filter(names.str.len_chars() > width).unique(maintain_order=True)
-        if len(long):
-            frame = frame.with_columns(pl.col(column).replace(shortened(long, width)))
-    return frame
+    """The frame with the long names in these columns cut for a sentence, and still told apart."""
+    names = pl.concat(frame[column] for column in columns)
+    long = names.filter(names.str.len_chars() > width).unique(maintain_order=True)
+    return (
+        frame.with_columns(pl.col(columns).replace(shortened(long, width))) if len(long) else frame
+    )
 
 
 def members(group: Mapping[str, Any]) -> str:

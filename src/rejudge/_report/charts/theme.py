@@ -53,4 +53,5 @@ def configuration() -> dict[str, Any]:
         "text": {"fontSize": FONT_SIZE, "color": INK},
         "range": {"category": COLOURS},
         "mark": {"color": COLOURS[0]},
+        "rule": {"color": COLOURS[0]},
     }

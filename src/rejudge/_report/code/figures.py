@@ -146,7 +146,9 @@ def _scores(analysis: Analysis) -> Iterator[Chart]:
             build = dots(
                 analysis.tables["scores"], "method", "accuracy", "Right", number_format="%"
             )
-        yield Chart("scores", "Ways of merging, against the truth", "Right is better.", build)
+        yield Chart(
+            "scores", "Ways of merging, against the truth", "Further right is better.", build
+        )
 
 
 def _false_rates(analysis: Analysis) -> Iterator[Chart]:
@@ -154,7 +156,7 @@ def _false_rates(analysis: Analysis) -> Iterator[Chart]:
     if rated.height and not analysis.diagnostics["single_label"]:
         shown, cut = ends(rated.sort("false_rate", maintain_order=True), "judges")
         title = "Each judge's wrong codes"
-        yield Chart("false_rates", title, f"Left is better.{cut}", _falses(shown, "judge"))
+        yield Chart("false_rates", title, f"Further left is better.{cut}", _falses(shown, "judge"))
 
 
 def _modes(analysis: Analysis) -> Iterator[Chart]:

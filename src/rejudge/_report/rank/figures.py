@@ -235,6 +235,7 @@ def _patterns(view: RankView) -> Iterator[Chart]:
             y_title="Pairs that go against other judges",
             colour="pattern",
             label="judge" if shown.height <= _MOST_LABELS else None,
+            zero=True,
             x_format="%",
             y_format="%",
         ),

@@ -7,6 +7,7 @@ import polars as pl
 
 from rejudge._rankings.tables.patterns import ECHO, ERRATIC
 from rejudge._report.page import NEXT, Section
+from rejudge._report.panel import distinct
 from rejudge._report.rank import figures
 from rejudge._report.rank.trust import with_pattern
 from rejudge._report.rank.view import FEWEST_PAIRS, RankView
@@ -14,6 +15,7 @@ from rejudge._report.words import percent
 from rejudge._runtime.errors import counted, listed, quoted
 
 _MOST_STEPS = 3
+_WHOLE = 200
 
 
 def section(view: RankView) -> Section:
@@ -31,7 +33,7 @@ def _better(view: RankView) -> Iterator[str]:
     if advice["learn_is_better"]:
         options["Add --learn: it"] = advice["learn_distance"]
     if advice["best_judge_is_better"]:
-        who = f"{'Or use' if options else 'Use'} {quoted(advice['best_judge'])} alone: that"
+        who = f"{'Or use' if options else 'Use'} {quoted(advice['best_judge'], _WHOLE)} alone: that"
         options[who] = advice["best_judge_distance"]
     if options:
         said = [
@@ -65,7 +67,7 @@ def _unlinked(view: RankView) -> Iterator[str]:
 
 def _open(view: RankView) -> Iterator[str]:
     if view.is_board:
-        yield from _open_board(view.tables["leaderboard"])
+        yield from _open_board(distinct(view.tables["leaderboard"], "item"))
     elif view.compares_systems:
         yield "To learn which system is best over all prompts, add --leaderboard."
     elif "probability_first" not in view.consensus:
