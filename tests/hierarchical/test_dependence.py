@@ -91,6 +91,8 @@ def test_two_camps_are_named_and_the_result_is_open():
     first = result.consensus.row(0, named=True)
     assert (first["item"], first["rank_high"], first["panel_rank_high"]) == ("a", 5, 5)
     assert 0.3 < first["probability_first"] < 11 / 21
+    # The camps cancel in the scores, but both may share an error about the middle item.
+    assert result.consensus.filter(item="c").select("rank_low", "rank_high").row(0) != (3, 3)
 
 
 @pytest.mark.parametrize(("sizes", "questions"), [((11, 10), 1), ((4, 3), 10), ((280, 120), 1)])

@@ -32,8 +32,13 @@ _MOST_SAMPLED = 200_000
 SCALES = np.exp(_QUESTION_SD * ndtri((np.arange(20) + 0.5) / 20))
 
 
-def about_the_truth(rankings: RankingArrays, fit: Fit, options: FitOptions[RankTruth]) -> Fit:
-    """A model's fit to the panel, with the shared error and anything learnt from a truth."""
+def about_the_truth(
+    rankings: RankingArrays, fit: Fit, options: FitOptions[RankTruth], between: Floats | float = 0.0
+) -> Fit:
+    """A model's fit to the panel, with the shared error and anything learnt from a truth.
+
+    `between` is by slot: the variance between camps, whose scores may cancel in the consensus.
+    """
     panel, own_draws, own_estimates = fit.panel_draws or fit.draws, fit.draws, fit.estimates
     assert own_draws is not None
     assert own_estimates is not None
@@ -44,7 +49,7 @@ def about_the_truth(rankings: RankingArrays, fit: Fit, options: FitOptions[RankT
     if options.opinion:
         facts = {**fit.diagnostics, "shared_error": None}
         return replace(fit, draws=panel, panel_draws=None, diagnostics=facts)
-    error = SharedError(rankings, before, options.seed)
+    error = SharedError(rankings, before, options.seed, between)
     if pairs is not None and len(pairs.weight):
         error.measure(fit.score, own_estimates().variance, pairs)
     score, start = fit.score, rankings.slot_start
@@ -74,14 +79,17 @@ def about_the_truth(rankings: RankingArrays, fit: Fit, options: FitOptions[RankT
 class SharedError:
     """By question: its median size, `relative` to the items' spread and as an `sd` of scores."""
 
-    def __init__(self, rankings: RankingArrays, score: Floats, seed: int) -> None:
+    def __init__(
+        self, rankings: RankingArrays, score: Floats, seed: int, between: Floats | float = 0.0
+    ) -> None:
         self._seed, self._measured, self._items = seed, False, np.diff(rankings.slot_start)
         question, gaps = owners(rankings.slot_start), self._items - 1
         centred = score - (np.bincount(question, score) / self._items)[question]
-        squares = np.bincount(question, centred**2)
+        squares = np.bincount(question, centred**2 + between)
+        agreed = np.sqrt((np.bincount(question, centred**2) + 1e-12) / (squares + 1e-12))
         pooled = squares.sum() / max(gaps.sum(), 1)
         self._spread = np.sqrt((squares + _POOLED_ITEMS * pooled) / (gaps + _POOLED_ITEMS))
-        self.own = np.tan(np.pi * np.minimum(_distances(rankings, score), _FARTHEST))
+        self.own = agreed * np.tan(np.pi * np.minimum(_distances(rankings, score), _FARTHEST))
         self.relative = np.hypot(FLOOR, SHARE * self.own)
         self._noise = cache(self._make_noise)
 

@@ -271,7 +271,7 @@ def _families_given_camps(agreement: Agreement, root: _Cluster) -> list[_Cluster
             for family in root.families
             if _is_most_of(family, camp)
             and _error_correlation(family.within, math.cos(math.pi * others)) >= _LEAST_CORRELATION
-            and family.within < others * math.exp(-2 / math.sqrt(df))
+            and camp.within < others * math.exp(-2 / math.sqrt(df))
         ]
         families += whole or [
             replace(

@@ -36,6 +36,7 @@ def fit_hierarchical(rankings: RankingArrays, options: FitOptions[RankTruth]) ->
     posterior = Posterior(comparisons, dependence)
     posterior.solve(options.warm_start if isinstance(options.warm_start, WarmStart) else None)
     answer = _Answer(rankings, parts, posterior, options.seed)
+    between = parts.merged((answer.located - answer.score[parts.slot]) ** 2)
     fit = Fit(
         model="hierarchical",
         score=answer.score,
@@ -51,7 +52,7 @@ def fit_hierarchical(rankings: RankingArrays, options: FitOptions[RankTruth]) ->
         warnings=answer.warnings(),
         diagnostics=answer.facts(),
     )
-    return about_the_truth(rankings, fit, options)
+    return about_the_truth(rankings, fit, options, between)
 
 
 class _Answer:
