@@ -39,6 +39,7 @@ class CodeResult(Result, command="code"):
 
     merged: pl.DataFrame
     shares: pl.DataFrame
+    advice: pl.DataFrame
     reliability: pl.DataFrame
     agreement: pl.DataFrame
     judges: pl.DataFrame

@@ -36,6 +36,11 @@ def running_on(client: Any = None, *, quiet: bool = True) -> Iterator[None]:
         visible.reset(visible_token)
 
 
+def cluster_client() -> Any:
+    """The run's Dask client. None on one machine, and inside a task."""
+    return _client.get() if _stop.get() is None else None
+
+
 def thread_count() -> int:
     """The number of local threads: REJUDGE_THREADS, or every core that this process may use."""
     asked = os.environ.get("REJUDGE_THREADS")
