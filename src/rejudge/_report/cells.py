@@ -13,6 +13,8 @@ from rejudge._runtime.text import printable
 _LONGEST_CELL = 300
 # The columns whose cells are rejudge's own words, and not users' names.
 _OUR_WORDS = ("mode", "method", "measure", "option", "pattern", "action")
+# Sentences give these as percentages, so tables do too.
+_SHARES = ("hit_rate", "false_rate", "recall", "precision", "accuracy", "win_rate")
 # Below these, the digits of a column's value tell a reader nothing.
 _FLOORS = {"p_value": 0.0001, "p_holm": 0.0001, "weight": 0.01}
 
@@ -43,8 +45,9 @@ def cells(table: Table, most: int) -> Cells:
     filled = [column.name for column in frame if column.null_count() < frame.height]
     bounded = {name for name in filled if f"{name}_low" in filled and f"{name}_high" in filled}
     bounds = {f"{name}_{end}" for name in bounded for end in ("low", "high")}
+    shares = {*_SHARES, *table.percent}
     columns = {
-        name: _column(frame, name, bounded=name in bounded, as_percent=name in table.percent)
+        name: _column(frame, name, bounded=name in bounded, as_percent=name in shares)
         for name in filled
         if name not in bounds
     }

@@ -7,7 +7,7 @@ from html import unescape
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from rejudge._report import study
 from rejudge._report.cells import Cells, cells
@@ -19,6 +19,7 @@ from rejudge._runtime.text import printable
 
 _MOST_ROWS, _MOST_ANSWER_ROWS = 100, 500
 _LABEL = re.compile(r">([^<>]+)</(?:text|tspan)>")
+_OPTION = re.compile(r"(?<!\S)--[a-z][a-z-]{1,20}")
 _WIDTH = re.compile(r' width="([\d.]+)"')
 
 _templates = Environment(
@@ -28,6 +29,10 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
     finalize=lambda value: printable(value) if type(value) is str else value,
+)
+# An option stays in one piece, where a browser would break the line after its hyphens.
+_templates.filters["with_options"] = lambda sentence: Markup(
+    _OPTION.sub(r"<code>\g<0></code>", escape(printable(sentence)))
 )
 
 

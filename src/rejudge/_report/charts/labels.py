@@ -14,7 +14,8 @@ Spot = tuple[float, float]
 _NARROW, _WIDE = frozenset(" !'(),-./:;I[]fijlrt|"), frozenset("%@MWmw…—")
 _HALF_HEIGHT, _DOT = 0.62 * FONT_SIZE, 5
 # From a dot to its label. Beyond the first, a line joins them.
-_GAPS = (7, 18, 32, 48, 66)
+_GAPS = (7, 18, 32, 48, 66, 90)
+_ATTEMPTS = 4
 _DIRECTIONS = ((1, 0), (-1, 0), (1, -1), (1, 1), (-1, -1), (-1, 1), (0, -1), (0, 1))
 
 
@@ -54,13 +55,14 @@ class Label:
     """`centre` is where the text stands, and `line` joins a distant one to its dot."""
 
     text: str
+    half_width: float
     centre: Spot
     line: tuple[Spot, Spot] | None
 
     def covers(self, spot: Spot, across: float, down: float) -> bool:
         """Whether it meets a box that reaches this far from `spot`."""
         return (
-            abs(spot[0] - self.centre[0]) < text_width(self.text) / 2 + across
+            abs(spot[0] - self.centre[0]) < self.half_width + across
             and abs(spot[1] - self.centre[1]) < _HALF_HEIGHT + down
         )
 
@@ -68,22 +70,36 @@ class Label:
 def placed(texts: Sequence[str], dots: Sequence[Spot], size: Spot) -> list[Label]:
     """A label near each dot, inside the plot and clear of all dots and of the other labels.
 
-    Earlier dots choose first. One with no text, or no room, goes without.
+    A dot with no text, or no room, goes without.
     """
-    labels: list[Label] = []
-    for text, dot in zip(texts, dots, strict=True):
-        half = text_width(text) / 2
-        for label in _candidates(text, dot) if text else ():
-            x, y = label.centre
-            if (
-                half <= x <= size[0] - half
-                and _HALF_HEIGHT <= y <= size[1] - _HALF_HEIGHT
-                and not any(label.covers(other, _DOT, _DOT) for other in dots)
-                and not any(other.covers(label.centre, half + 3, _HALF_HEIGHT) for other in labels)
-            ):
-                labels.append(label)
-                break
-    return labels
+    order = [place for place, text in enumerate(texts) if text]
+    best: dict[int, Label] = {}
+    for _ in range(_ATTEMPTS):
+        labels: dict[int, Label] = {}
+        for place in order:
+            free = (
+                label
+                for label in _candidates(texts[place], dots[place])
+                if _has_room(label, labels.values(), dots, size)
+            )
+            if found := next(free, None):
+                labels[place] = found
+        best = max(best, labels, key=len)
+        if len(best) == len(order):
+            break
+        # Those that found no room choose first next time.
+        order.sort(key=labels.__contains__)
+    return list(best.values())
+
+
+def _has_room(label: Label, others: Iterable[Label], dots: Sequence[Spot], size: Spot) -> bool:
+    (x, y), half = label.centre, label.half_width
+    return (
+        half <= x <= size[0] - half
+        and _HALF_HEIGHT <= y <= size[1] - _HALF_HEIGHT
+        and not any(label.covers(dot, _DOT, _DOT) for dot in dots)
+        and not any(other.covers(label.centre, half + 3, _HALF_HEIGHT) for other in others)
+    )
 
 
 def _candidates(text: str, dot: Spot) -> Iterator[Label]:
@@ -93,4 +109,4 @@ def _candidates(text: str, dot: Spot) -> Iterator[Label]:
             step = gap / math.hypot(across, down)
             near = dot[0] + across * step, dot[1] + down * step
             centre = near[0] + across * half, near[1] + down * _HALF_HEIGHT
-            yield Label(text, centre, None if gap == _GAPS[0] else (dot, near))
+            yield Label(text, half, centre, None if gap == _GAPS[0] else (dot, near))

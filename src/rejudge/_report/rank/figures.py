@@ -89,9 +89,9 @@ def judges(view: RankView) -> Chart | None:
         build = dots(shown, "judge", "truth_distance", "Pairs wrong", reference=0.5, **_SHARE)
         caption = f"Further left is better. The dashed line is guessing.{cut}"
         return Chart("judges", "Each judge against the truth", caption, build)
-    compared = view.judges.drop_nulls("peer_distance")
-    if compared.height < 3 or view.disagreement("peer")[0] < FEWEST_PAIRS:
+    if not view.can_weigh:
         return None
+    compared = view.judges.drop_nulls("peer_distance")
     shown, cut = ends(compared.sort("peer_distance", maintain_order=True), "judges")
     title = "Pairs that go against other judges"
     build = dots(shown, "judge", "peer_distance", title, reference=0.5, **_SHARE)
@@ -181,7 +181,7 @@ def _precedence(view: RankView) -> Iterator[Chart]:
 
 def _weights(view: RankView) -> Iterator[Chart]:
     weighed = view.judges.drop_nulls(["weight", "peer_distance"])
-    if weighed.height > 2 and weighed["weight"].round(9).n_unique() > 1:
+    if view.can_weigh and weighed["weight"].round(9).n_unique() > 1:
         shown, cut = ends(weighed, "judges")
         yield Chart(
             "weights",

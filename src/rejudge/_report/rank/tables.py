@@ -78,9 +78,12 @@ def judges_in_brief(view: RankView) -> Table | None:
     if not judges.select(pl.col("^.*_distance$").count()).sum_horizontal().item():
         return None
     frame = judges.select("^(judge|weight|.*_distance|family|camp|pattern)$")
-    frame, cut = ends(frame, "judges", _MOST_JUDGES)
-    caption = "The most trusted first. Percentages are of the pairs that they ordered."
-    title = f"The most and the least trusted of {judges.height:,} judges" if cut else "Judges"
+    title, caption = "Judges", "Percentages are of the pairs that they ordered."
+    if view.can_weigh:
+        frame, cut = ends(frame, "judges", _MOST_JUDGES)
+        title = f"The most and the least trusted of {judges.height:,} judges" if cut else title
+    else:
+        frame = frame.drop("weight", strict=False).sort(pl.col("^(camp|judge)$"))
     plain = frame.rename(_PLAIN_DISTANCES, strict=False)
     return Table(title, plain, caption, "judges", list(_PLAIN_DISTANCES.values()))
 

@@ -30,7 +30,7 @@ def section(view: RankView) -> Section:
     found = [verdict, *_independence(view)]
     if view.is_board and (camps := disputed_orders(view)) is not None:
         found.insert(0, camps_finding(view, camps))
-    chart = figures.judges(view) if view.judges.height > 1 else None
+    chart = figures.judges(view)
     return Section(TRUST, found, chart, tables.judges_in_brief(view))
 
 

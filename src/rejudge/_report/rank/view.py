@@ -87,6 +87,14 @@ class RankView:
             return "in truth, allowing for mistakes that all the judges share"
         return "in the opinion of judges like these"
 
+    @cached_property
+    def can_weigh(self) -> bool:
+        """Whether there is evidence to put one judge above another."""
+        if self.settings["learn"]:
+            return True
+        has_panel = self.judges["peer_distance"].count() > 2 and not self.facts.get("camps")
+        return has_panel and self.disagreement("peer")[0] >= FEWEST_PAIRS
+
     def direction(self, question: str) -> str:
         """Which end of this question's order comes first."""
         top, bottom = self.about.ends.get(question, ("", ""))

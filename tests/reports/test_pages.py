@@ -1,0 +1,111 @@
+"""What a reader gets: the three questions, in words that agree with their numbers."""
+
+import re
+from base64 import b64decode
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+import rejudge
+from rejudge._data.origin import About, Origin
+from rejudge._report import saving
+from rejudge._report.cells import cells
+from rejudge._report.glossary import Glossary
+from rejudge._report.page import Table
+from rejudge._report.terminal import print_page
+from rejudge._report.words import estimate
+
+HEADINGS = ["The answer", "Whom to trust", "What to do next", "The statistics"]
+
+
+def ranked(*orders, **options):
+    rows = [
+        {"question": "q", "judge": f"j{judge:02}", "item": item, "rank": rank}
+        for judge, order in enumerate(orders)
+        for rank, item in enumerate(order, 1)
+    ]
+    return rejudge.rank(pl.DataFrame(rows), quiet=True, **options)
+
+
+def said(result):
+    return " ".join(result.findings)
+
+
+@pytest.fixture(scope="module")
+def coded():
+    rows = [
+        {"document": f"doc {n:03}", "judge": judge, "code": ["=sum", "tax"][(n + (n < slips)) % 2]}
+        for n in range(200)
+        for judge, slips in (("ann", 0), ("ben", 0), ("cat", 20))
+    ]
+    result = rejudge.code(pl.DataFrame(rows), method="majority", quiet=True)
+    return replace(result, _origin=Origin(about=About(descriptions={"tax": "Duties and levies"})))
+
+
+def test_every_form_has_the_same_order(coded, capsys):
+    print_page(coded._page)
+    for text in (capsys.readouterr().out, coded.report(), coded._repr_html_()):
+        assert sorted(HEADINGS, key=text.index) == HEADINGS
+        assert "Duties and levies" in text
+
+
+def test_the_whole_answer_is_at_the_top_and_saves_as_out_writes_it(coded, tmp_path):
+    top = coded.report().partition("Whom to trust")[0]
+    assert "doc 199" in top
+    coded.save(tmp_path)
+    saved = re.search(r'download="merged.csv" href="data:text/csv;base64,([^"]+)"', top)[1]
+    assert b64decode(saved) == (tmp_path / "merged.csv").read_bytes()
+
+
+def test_an_answer_too_large_to_hold_says_so(coded, monkeypatch):
+    monkeypatch.setattr(saving, "MOST_MEGABYTES", 0.002)
+    assert "With 200 rows, merged.csv does not fit" in coded.report()
+
+
+def test_a_study_says_what_was_asked_and_which_end_is_first():
+    about = About("Elements", {"q": "Order these by mass."}, {"q": ("Lightest", "Heaviest")})
+    result = replace(ranked(["H", "He", "N"], method="borda"), _origin=Origin(about=about))
+    assert result.findings[0] == (
+        "For 'Order these by mass.', the order from 'Lightest' to 'Heaviest' is 'H', 'He', 'N'."
+    )
+    assert "<h1>Elements</h1>" in result.report()
+
+
+def test_camps_are_named_with_their_orders_and_the_result_is_open():
+    text = said(ranked(*["abcde"] * 11, *["edcba"] * 10))
+    assert "camp 1 ('j00', 'j01' and 9 more) says 'a', 'b', 'c', 'd', 'e'" in text
+    assert "camp 2 ('j11', 'j12' and 8 more) says 'e', 'd', 'c', 'b', 'a'" in text
+    assert "First place is open" in text
+
+
+def test_two_judges_get_no_verdict():
+    result = ranked("abcdefgh", "badcfehg")
+    assert "cannot say which judge is better" in said(result)
+    assert "weight" not in result._page.sections[1].table.frame
+
+
+def test_no_rate_rests_on_one_pair():
+    text = said(ranked("ab", "ab", method="borda"))
+    assert "too rarely to measure agreement: 1 pair." in text
+    assert "0%" not in text
+
+
+def test_a_flawless_result_reads_as_one():
+    truth = pl.DataFrame({"question": "q", "item": list("abcd"), "rank": [1, 2, 3, 4]})
+    text = said(ranked("abcd", "abcd", "abdc", method="borda", truth=truth, compare="none"))
+    assert "gets none of 6 pairs wrong" in text
+    assert estimate(0.0, 0.0, 0.41, as_percent=True) == "0% (at most 41%)"
+
+
+def test_a_tiny_weight_has_no_digits():
+    shown = cells(Table("", pl.DataFrame({"weight": [0.0000005, 1.5]})), 5)
+    assert shown.rows == [["under 0.01"], ["1.50"]]
+
+
+def test_terms_are_explained_once_and_names_are_not_terms():
+    glossary = Glossary()
+    texts = ["union-3", "kendall w", "The F1 of 'alpha' is high, with few false drops."]
+    terms = [term for term, _ in glossary.new_terms(texts)]
+    assert terms == ["union-N", "false drop", "F1", "Kendall's W"]
+    assert not glossary.new_terms(texts)
