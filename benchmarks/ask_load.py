@@ -79,8 +79,9 @@ def main():
     parser.add_argument("--judgments", type=int, default=10_000)
     parser.add_argument("--concurrency", type=int, default=50)
     parser.add_argument("--delay", type=float, default=0.2)
+    parser.add_argument("--kills", type=int, nargs="+", default=[0, 2], help="a run for each")
     options, failed = parser.parse_args(), False
-    for kills in (0, 2):
+    for kills in options.kills:
         with tempfile.TemporaryDirectory() as folder:
             figures = run(Path(folder), options, kills)
         print(f"With {kills} kills")

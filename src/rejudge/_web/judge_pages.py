@@ -45,7 +45,7 @@ def current_page(connection: sqlite3.Connection, study: Study, token: str) -> HT
         waiting = tasks.count_unanswered(connection, judge)
         return render("waiting.html" if waiting else "done.html", **_about(study), count=waiting)
     code = "" if study.assignments else people.return_code(token)
-    whose = {"return_code": code, "judge_name": judge}
+    whose: dict[str, Any] = {"return_code": code, "judge_name": judge}
     progress = tasks.part_progress(connection, task)
     consent = people.needs_consent(connection, study, judge)
     # Someone who is dealt their first task after joining has just read the instructions.
