@@ -113,7 +113,7 @@ def test_a_truth_for_other_questions_scores_the_shared_ones_and_names_the_rest()
 def test_ties_stay_visible(method):
     result = rank(answers(one="abc", two="bac"), method)
     assert ranks(result) == {"a": 1, "b": 1, "c": 3}
-    assert "'a' = 'b' > 'c'" in result.findings[0]
+    assert "'a' and 'b' (tied), 'c'" in result.findings[0]
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -28,7 +28,7 @@ def test_the_files_and_the_report(tmp_path):
         assert set(pl.read_csv(out / f"{name}.csv").columns) >= set(columns.split())
     assert json.loads((out / "run.json").read_text())["settings"]["method"] == "hierarchical"
     page = report.read_text()
-    assert page.index("Findings") < page.index("<svg") < page.index("<table")
+    assert page.index("The answer") < page.index("<svg") < page.index("<table")
     for title in ("The leaderboard", "Noise and bias", "What a second answer is worth"):
         assert title in page
 

@@ -12,7 +12,11 @@ def test_each_kind_of_judge_is_named_in_the_table_and_the_findings():
     result = rank(simulated(np.random.default_rng(0), noise, bias, position)[0])
     expected = ["erratic", "steady but apart", "echoes the order shown"]
     assert result.judges["pattern"].to_list() == expected + [None] * 7
-    for words in ("Erratic: '100'", "apart from the rest: '101'", "order shown: '102'"):
+    for words in (
+        "'100' is erratic",
+        "'101' holds steadily to a view",
+        "'102' tends to keep the order shown",
+    ):
         assert any(words in finding for finding in result.findings)
 
 
