@@ -6,10 +6,11 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report import charts
-from rejudge._report.page import Chart, Page, Table
+from rejudge._report.names import shortened
+from rejudge._report.page import NEXT, Chart, Page, Section, Table
 from rejudge._runtime.errors import counted, listed
 
-_MOST_DRAWN = 30
+_MOST_DRAWN, _MOST_NAMED, _LONGEST_NAME = 30, 5, 70
 _NAMED = {
     "rankings": ("question", "judge", "item"),
     "codings": ("document", "judge", "code"),
@@ -48,21 +49,26 @@ def page(analysis: Analysis) -> Page:
     if "truth" in analysis.tables:
         covered = counted(analysis.tables["truth"][key[0]].n_unique(), key[0])
         findings.append(f"It has gold answers for {covered}; --out DIR writes them to truth.csv.")
-    findings.append(f"Wrote the tidy table to {to}." if to else "--to FILE writes the tidy table.")
+    written = f"Wrote the tidy table to {to}." if to else "--to FILE writes the tidy table."
     tables = [Table(name.title(), table, name=name) for name, table in analysis.tables.items()]
     return Page(
         title=f"Read as {kind}",
         scope=f"{counted(judgments.height, kind[:-1])} in {counted(frame.height, 'row')}"
         + (f", counting {counted(repeats, 'repeat')}." if repeats else "."),
-        findings=findings,
-        highlights=tables[:1],
-        details=lambda: ([_chart(judgments, kind)], tables),
+        sections=[
+            Section("What was read", findings, _chart(judgments, kind), tables[0]),
+            Section(NEXT, [f"Check that these are the names that you expect. {written}"]),
+        ],
+        findings=[],
+        highlights=[],
+        details=lambda: ([], tables[1:]),
     )
 
 
 def _names(column: pl.Series) -> str:
     names = column.drop_nulls().unique().sort()
-    return f"{counted(len(names), column.name)}: {listed(names, len(names)) or 'none chosen'}."
+    shown = shortened(map(str, names.head(_MOST_NAMED)), _LONGEST_NAME).values()
+    return f"{counted(len(names), column.name)}: {listed(shown, len(names)) or 'none chosen'}."
 
 
 def _chart(judgments: pl.DataFrame, kind: str) -> Chart:

@@ -1,5 +1,7 @@
 """What a study told its judges, repeated for the readers of its results."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from rejudge._data.origin import About
@@ -26,7 +28,7 @@ def asked(page: Page) -> list[Table]:
         [name, prompt, *told.ends.get(name, ("", ""))] for name, prompt in told.prompts.items()
     ]
     scale = zip(told.scale or (), told.scale_ends, strict=False)
-    tables = {
+    tables: dict[str, tuple[tuple[str, ...], Sequence[Sequence[str]]]] = {
         "What the judges were asked": (("question", "prompt", "first", "last"), questions),
         "The scale": (("rating", "meaning"), [[f"{end:g}", meaning] for end, meaning in scale]),
         "What each name means": (("name", "description"), list(told.descriptions.items())),
@@ -38,6 +40,6 @@ def asked(page: Page) -> list[Table]:
     ]
 
 
-def _texts(columns: tuple[str, ...], rows: object) -> pl.DataFrame:
+def _texts(columns: tuple[str, ...], rows: Sequence[Sequence[str]]) -> pl.DataFrame:
     frame = pl.DataFrame(rows, dict.fromkeys(columns, pl.String), orient="row")
     return frame.select(pl.all().replace("", None))

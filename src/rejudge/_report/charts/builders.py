@@ -104,8 +104,8 @@ def _within(frame: pl.DataFrame, column: str, reach: Span, form: str | None) -> 
     """The column held to the axis. A value beyond it has an arrow's `_shape`, and its number."""
     show = percent if form and "%" in form else number
     value = pl.col(column)
-    shape = pl.when(value < reach.low).then(pl.lit("triangle-left"))
-    shape = shape.when(value > reach.high).then(pl.lit("triangle-right"))
+    left = pl.when(value < reach.low).then(pl.lit("triangle-left"))
+    shape = left.when(value > reach.high).then(pl.lit("triangle-right"))
     frame = frame.with_columns(
         _shape=shape.otherwise(pl.lit("circle")),
         _beyond=pl.Series([show(each) for each in frame[column]], dtype=pl.String),
@@ -140,7 +140,7 @@ def points(
     loose = {"zero": zero, "padding": 12, "nice": False}
     horizontal = {**across, "scale": loose, "axis": _axis(frame, x, x_format, PLOT_WIDTH)}
     vertical = {**up, "scale": loose, "axis": _axis(frame, y, y_format, PLOT_WIDTH)}
-    names = []
+    names: list[Any] = []
     if label is not None:
         spans = {name: span(frame, name, [0.0] * zero) for name in (x, y)}
         for channel, name in ((horizontal, x), (vertical, y)):

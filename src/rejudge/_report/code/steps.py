@@ -30,7 +30,7 @@ def better(analysis: Analysis) -> Iterator[str]:
     """What the truth shows would clearly beat the merged answer."""
     if "advice" not in analysis.tables or not (rows := analysis.tables["advice"].to_dicts()):
         return
-    said = []
+    said: list[str] = []
     for row in rows[:2]:
         step = "Add --learn" if row["judge"] is None else f"Use {quoted(row['judge'])} alone"
         if said and "variable" not in row:
