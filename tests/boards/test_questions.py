@@ -161,3 +161,19 @@ def test_shares_of_many_codes_in_sets_follow_an_accurate_judge():
     assert shares.height > 250
     assert shares["corrected"].all()
     assert shares["share"].to_list() == pytest.approx(shares["judged_share"].to_list(), abs=0.005)
+
+
+@pytest.mark.parametrize("verified", [False, True])
+def test_the_turns_of_a_conversation_are_no_new_prompts(verified):
+    def turns(frame):
+        return pl.concat(
+            frame.with_columns(question=pl.format("{}, turn {}", "question", pl.lit(turn)))
+            for turn in (1, 2)
+        )
+
+    judges, people = biased_study()
+    widths = []
+    for form in (pl.DataFrame.clone, turns):
+        board = rank(form(judges), truth=form(people[:150]) if verified else None).leaderboard
+        widths.append(board["score_high"][0] - board["score_low"][0])
+    assert widths[1] == pytest.approx(widths[0], rel=0.02)

@@ -16,7 +16,7 @@ from rejudge._runtime.errors import quoted
 from rejudge._stats.corrected_means import Matrix, corrected_means
 from rejudge._stats.estimate import Estimate, stacked
 from rejudge._stats.ratios import proportion, ratio
-from rejudge._stats.replacement import EPSILON, Answers, replacement_table
+from rejudge._stats.replacement import Answers, replacement_table
 from rejudge._stats.sums import divide, totals
 from rejudge._stats.tables import Columns
 from rejudge._stats.verified import VerifiedSample
@@ -156,5 +156,6 @@ def _replacement(study: CodedVariable, truth: CodeTruth, reference: CodingArrays
         number = first + np.arange(len(codings.judge))
         return Answers(codings.judges, codings.judge, codings.document, codings.document, number)
 
-    epsilon = getattr(study, "epsilon", EPSILON)  # TRANSITIONAL: until the study has the field
-    return replacement_table(answers(judges, 0), answers(people, len(judges.judge)), loss, epsilon)
+    return replacement_table(
+        answers(judges, 0), answers(people, len(judges.judge)), loss, study.epsilon
+    )

@@ -91,9 +91,10 @@ def _panel(rankings: RankingArrays, options: BoardOptions) -> Panel:
 def _standings(
     panel: Panel, verification: Verification | None
 ) -> tuple[Standings, VerifiedSample | None, tuple[str, ...]]:
-    questions = len(panel.rankings.questions)
     row = (
-        influence_rows(questions, panel.items) if verification is None else verification.sample.row
+        influence_rows(panel.units, panel.items)
+        if verification is None
+        else verification.sample.row
     )
     scores = Scores(panel.strengths.value, panel.prior.linked)
     score = panel.score(panel.strengths, panel.made, row)
@@ -106,12 +107,12 @@ def _standings(
             warnings.append(objection)
         else:
             scores, score = verification.corrected()
-            sample, verified = verification.sample, panel.questions(verification.made).astype(int)
+            sample, verified = verification.sample, panel.questions(verification.made)
     contest, everyone = scores.contests(score), np.arange(panel.items)
     standings = Standings(
         items=panel.rankings.items,
         score=score,
-        questions=panel.questions(panel.made).astype(int),
+        questions=panel.questions(panel.made),
         group=panel.item_group,
         win_rate=lambda baseline: contest(everyone, np.full(panel.items, baseline)),
         chance=contest,
@@ -169,10 +170,12 @@ def _means_warning(rankings: RankingArrays, score: Floats, group: Ints) -> Itera
 
 def _replacement(rankings: RankingArrays, reference: RankingArrays, epsilon: float) -> Columns:
     """An instance is a cell, and two verdicts on it either agree or do not."""
+    cluster = rankings.cluster()
 
     def answers(verdicts: RankingArrays) -> Answers:
         made = Comparisons.of(verdicts)
-        return Answers(verdicts.judges, made.judge, made.key(), made.question, made.won)
+        unit = made.question if cluster is None else cluster[made.question]
+        return Answers(verdicts.judges, made.judge, made.key(), unit, made.won)
 
     verified = np.isin(rankings.question, reference.question)
     return replacement_table(

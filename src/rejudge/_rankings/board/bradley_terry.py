@@ -142,21 +142,21 @@ class Strengths:
     def coefficients(self) -> Floats:
         return self.parameters[self.items :]
 
-    def influence(self, question: Ints, spare: Ints, row: Ints, rows: int, slope: Floats) -> Floats:
+    def influence(self, unit: Ints, spare: Ints, row: Ints, rows: int, slope: Floats) -> Floats:
         """The influence on `slope @ parameters`: each row's, and then the prior's.
 
-        `question` is by game. By question, `spare` is its number of items less one, and `row` its
-        row. A question pulls the fit towards itself and so hides part of its residual, which is
+        `unit` is by game. By unit, `spare` is its number of items less one, and `row` its
+        row. A unit pulls the fit towards itself and so hides part of its residual, which is
         enlarged to make up for that.
         """
         games, items = self.games, self.items
         chance = expit(games.log_odds(self.parameters, items))
         own = self.inverse[:items, :items]
         gap_variance = (own.diagonal()[:, None] + own.diagonal() - 2 * own)[games.one, games.other]
-        pull = totals(games.weight * chance * (1 - chance) * gap_variance, question, len(spare))
+        pull = totals(games.weight * chance * (1 - chance) * gap_variance, unit, len(spare))
         enlarged = 1 / np.sqrt(1 - np.minimum(pull / np.maximum(spare, 1), 0.9))
-        residual = games.weight * (games.won - chance) * enlarged[question]
-        gradients = games.gradient(residual, items, row[question], rows + len(self.prior_root))
+        residual = games.weight * (games.won - chance) * enlarged[unit]
+        gradients = games.gradient(residual, items, row[unit], rows + len(self.prior_root))
         gradients[rows:] = self.prior_root
         return gradients @ (self.inverse @ slope.T)
 

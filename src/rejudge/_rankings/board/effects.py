@@ -36,9 +36,9 @@ def _effects(panel: Panel, judge: str, made: Comparisons, *, by_slot: bool) -> I
     sides = [made.side] if not by_slot and panel.shows_position(made) else []
     fit = fit_strengths(games(made, *(steps[name] for name in shown), *sides), panel.prior)
     own = slice(panel.items, panel.items + len(shown))
-    row = influence_rows(len(panel.rankings.questions), panel.items)
+    row = influence_rows(panel.units, panel.items)
     influence = panel.influence(fit, made, row, np.eye(len(fit.parameters))[own])
-    df = max(len(np.unique(made.question)) - 1, 1)
+    df = max(len(np.unique(panel.unit[made.question])) - 1, 1)
     gain = from_logit(Estimate(fit.parameters[own], (influence**2).sum(axis=0), df)).linear(1, -0.5)
     for name in steps:
         estimate = gain[[shown.index(name)]] if name in shown else _UNDEFINED

@@ -7,7 +7,7 @@ import numpy as np
 
 from rejudge._boards.covariates import Step
 from rejudge._boards.options import BoardOptions
-from rejudge._data.arrays import Floats, Ints, group_means
+from rejudge._data.arrays import Floats, Ints, group_means, owners
 from rejudge._data.rankings import RankingArrays
 from rejudge._rankings.board.bradley_terry import (
     Games,
@@ -35,11 +35,17 @@ _ROUNDING = 1e-6
 
 
 class Panel:
-    """`own` lists the judges with coefficients of their own; the others form the last group."""
+    """`own` lists the judges with coefficients of their own; the others form the last group.
+
+    `unit` is by question: its independent unit. The turns of a conversation share one.
+    """
 
     def __init__(self, rankings: RankingArrays, options: BoardOptions) -> None:
         self.rankings = rankings
         self.control = options.control
+        cluster = rankings.cluster()
+        self.unit = np.arange(len(rankings.questions)) if cluster is None else cluster
+        self.units = int(self.unit.max()) + 1
         self.items, judges = len(rankings.items), len(rankings.judges)
         made = Comparisons.of(rankings)
         self.family = np.arange(judges) if options.opinion else families(made, judges, self.items)
@@ -99,29 +105,38 @@ class Panel:
         return between(values[made.one_slot], values[made.other_slot])
 
     def influence(self, fit: Strengths, made: Comparisons, row: Ints, slope: Floats) -> Floats:
-        """On `slope @ parameters`, for a fit to these comparisons. `row` is by question."""
+        """On `slope @ parameters`, for a fit to these comparisons. `row` is by unit."""
         start = self.rankings.slot_start
         spare = np.add.reduceat(made.slots(start[-1]), start[:-1], dtype=np.int64) - 1
-        return fit.influence(made.question, spare, row, int(row.max()) + 1, slope)
+        most = np.zeros(self.units, dtype=np.int64)
+        np.maximum.at(most, self.unit, spare)
+        return fit.influence(self.unit[made.question], most, row, int(row.max()) + 1, slope)
 
     def score(
         self, fit: Strengths, made: Comparisons, row: Ints, weight: Floats | None = None
     ) -> Estimate:
-        """The scores of a fit to these comparisons. `row` and `weight` are by question."""
+        """The scores of a fit to these comparisons. `row` and `weight` are by unit."""
         scores = Scores(fit.value, self.prior.linked)
         slope = np.pad(scores.slope(), ((0, 0), (0, len(fit.coefficients))))
-        questions = self.questions(made, weight)
-        if weight is not None:
-            questions = np.nan_to_num(effective_count(questions, self.questions(made, weight**2)))
-        df = np.maximum(questions - 1, 1)
+        item, unit = self._appearances(made)
+        own = np.ones(len(unit)) if weight is None else weight[unit]
+        units = effective_count(totals(own, item, self.items), totals(own**2, item, self.items))
+        df = np.fmax(units - 1, 1)
         return as_chance(scores.value(), self.influence(fit, made, row, slope), df)
 
-    def questions(self, made: Comparisons, weight: Floats | None = None) -> Floats:
-        """By item: the questions on which it was compared, or the sum of their weights."""
-        start = self.rankings.slot_start
-        compared = made.slots(start[-1])
-        counted = compared if weight is None else compared * np.repeat(weight, np.diff(start))
-        return totals(counted, self.rankings.slot_item, self.items)
+    def questions(self, made: Comparisons) -> Ints:
+        """By item: the questions on which it was compared."""
+        item = self.rankings.slot_item
+        return np.bincount(item[made.slots(len(item))], minlength=self.items)
+
+    def _appearances(self, made: Comparisons) -> tuple[Ints, Ints]:
+        """Each item, with each unit in which it was compared."""
+        compared = made.slots(len(self.rankings.slot_item))
+        item = self.rankings.slot_item[compared]
+        unit = self.unit[owners(self.rankings.slot_start)[compared]]
+        if self.units < len(self.unit):
+            item, unit = np.divmod(np.unique(item * np.int64(self.units) + unit), self.units)
+        return item, unit
 
 
 def games(made: Comparisons, *terms: Floats) -> Games:

@@ -34,8 +34,11 @@ class Verification:
         self._panel, self._truth = panel, truth
         made = Comparisons.of(true_verdicts(panel.rankings, truth))
         made = made.take(panel.item_group[made.one] == panel.item_group[made.other])
-        known = np.bincount(made.question, minlength=len(panel.rankings.questions)) > 0
-        self.sample = VerifiedSample(known, truth.sampled, panel.items)
+        unit, sampled = panel.unit[made.question], truth.sampled
+        if sampled is not None:
+            sampled = group_means(unit, sampled[made.question], panel.units)
+        known = np.bincount(unit, minlength=panel.units) > 0
+        self.sample = VerifiedSample(known, sampled, panel.items)
         self.made = self._weighted(made)
 
     def objection(self) -> str | None:
@@ -89,7 +92,8 @@ class Verification:
         return np.where(self.sample.known, self.sample.row, 0)
 
     def _weighted(self, made: Comparisons) -> Comparisons:
-        return replace(made, weight=made.weight * self.sample.weight[made.question])
+        unit = self._panel.unit[made.question]
+        return replace(made, weight=made.weight * self.sample.weight[unit])
 
     def _predictions(self) -> Iterator[Prediction]:
         """The panel's, and then the busiest judges' own."""
@@ -130,10 +134,11 @@ class Verification:
 
     def _features(self) -> Iterator[tuple[str, Floats]]:
         panel, made, count = self._panel, self._panel.made, len(self.sample.known)
-        whole = totals(made.weight, made.question, count)
+        unit = panel.unit[made.question]
+        whole = totals(made.weight, unit, count)
 
         def mean(values: Floats | Bools) -> Floats:
-            return divide(totals(made.weight * values, made.question, count), whole)
+            return divide(totals(made.weight * values, unit, count), whole)
 
         cell, fit = made.cell(), panel.strengths
         usual = group_means(cell, made.won, cell[-1] + 1)[cell]
