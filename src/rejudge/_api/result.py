@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import FrozenInstanceError, dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -40,6 +40,8 @@ class Result:
 
     def __init_subclass__(cls, *, command: str) -> None:
         cls._command = command
+        # A frozen dataclass guards only its own fields in a subclass, and not the tables.
+        cls.__setattr__ = _refuse_change  # type: ignore[method-assign,assignment]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._analysis.computed(), self._describe, self._origin)
@@ -166,3 +168,7 @@ class Result:
         outputs = [] if out is None else [results_output(out, self.tables, self._record())]
         outputs += [] if report is None else [report_output(report, self._html())]
         return write_outputs([*outputs, *also], inputs=self._origin.paths, overwrite=overwrite)
+
+
+def _refuse_change(result: Result, name: str, value: object) -> None:
+    raise FrozenInstanceError(f"A result cannot be changed, so {name!r} cannot be set.")

@@ -60,7 +60,7 @@ class Resident(Generic[Block]):
         summaries: dict[int, Any] = {}
         while waiting := [place for place in range(len(calls)) if place not in summaries]:
             for future in self._submit(waiting, calls, update=update):
-                worker, done, missing = future.result()
+                worker, done, missing = deepcopy(future.result())
                 summaries |= done
                 for place in (*done, *missing):
                     self._home[place] = worker if place in done else None
@@ -117,12 +117,12 @@ def _serve(parcel: _Parcel) -> tuple[str, dict[int, Any], list[int]]:
     from distributed import get_worker
 
     done, missing = {}, []
-    for place, updates, start, call in parcel.jobs:
+    # Arrays arrive read-only and unaligned, which changes the order in which NumPy sums them.
+    for place, updates, start, call in deepcopy(parcel.jobs):
         key = parcel.name, place
         if start is not None:
-            # What arrives may be read-only, or be the caller's own if the worker is a thread.
-            block = deepcopy(start[0])
-            for earlier in start[1]:
+            block, history = start
+            for earlier in history:
                 _apply((block, earlier))
         else:
             block, had = _held.get(key, (None, -1))
