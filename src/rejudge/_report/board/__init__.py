@@ -8,9 +8,10 @@ import polars as pl
 from rejudge._data.analysis import Analysis
 from rejudge._report.board.replacement import replacement_details, replacement_sections
 from rejudge._report.board.view import View, Words, without_one_group
+from rejudge._report.names import shortened
 from rejudge._report.page import Section, Table
 
-_MOST_VARIABLES = 6
+_MOST_VARIABLES, _LONGEST_NAME = 6, 70
 _TABLES = ("leaderboard", "differences", "requirements", "misplaced", "effects")
 
 RANKING_WORDS = Words(
@@ -27,6 +28,7 @@ def board_sections(analysis: Analysis, words: Words = RANKING_WORDS) -> list[Sec
     if "leaderboard" not in analysis.tables:
         return replacement_sections(analysis)
     tables = {name: analysis.tables[name] for name in _TABLES if name in analysis.tables}
+    tables = _with_short_names(tables)
     views = [View(tables, analysis.settings, words, None)]
     if "variable" in tables["leaderboard"].columns:
         names = tables["leaderboard"]["variable"].unique(maintain_order=True)
@@ -35,7 +37,9 @@ def board_sections(analysis: Analysis, words: Words = RANKING_WORDS) -> list[Sec
     if "requirements" in tables:
         said = [sentence for view in views for sentence in view.requirements()]
         sections.append(Section("What was required", said))
-    swayed = [sentence for view in views[:_MOST_VARIABLES] for sentence in view.effects()]
+    swayed = [
+        line for view in views[:_MOST_VARIABLES] for line in (*view.misplaced(), *view.effects())
+    ]
     if swayed:
         sections.append(Section("What sways the judges", swayed))
     return sections + replacement_sections(analysis)
@@ -66,6 +70,14 @@ def board_details(analysis: Analysis, words: Words = RANKING_WORDS) -> list[Tabl
         if name in analysis.tables
     ]
     return shown + replacement_details(analysis)
+
+
+def _with_short_names(tables: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+    """Each long name cut the same way in every table, and still distinct."""
+    judges = tables["effects"]["judge"] if "effects" in tables else ()
+    short = shortened([*tables["leaderboard"]["item"], *judges], _LONGEST_NAME)
+    names = pl.col("^(item|other|judge)$").replace(short)
+    return {name: frame.with_columns(names) for name, frame in tables.items()}
 
 
 def _of(tables: Mapping[str, pl.DataFrame], variable: str) -> dict[str, pl.DataFrame]:

@@ -4,23 +4,25 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report.page import Section, Table
+from rejudge._report.panel import distinct
 from rejudge._report.words import estimate
 from rejudge._runtime.errors import listed, quoted
 
 _HEADING = "Who could replace the reference judges"
 _MOST_VARIABLES = 6
+_SHARES = ("winning_rate", "advantage")
 
 
 def replacement_sections(analysis: Analysis) -> list[Section]:
     """One section, if anyone could be tested."""
     if "replacement" not in analysis.tables:
         return []
-    tested = _best_first(analysis).drop_nulls("passes")
+    tested = distinct(_best_first(analysis), "judge").drop_nulls("passes")
     if not tested.height:
         return []
     parts = tested.partition_by("variable") if "variable" in tested.columns else [tested]
     found = [_finding(part, analysis.settings["epsilon"]) for part in parts[:_MOST_VARIABLES]]
-    table = Table("Replacement test", tested.drop("note"), name="replacement")
+    table = Table("Replacement test", tested.drop("note"), name="replacement", percent=_SHARES)
     return [Section(_HEADING, found, table=table)]
 
 

@@ -39,20 +39,22 @@ class View:
 
     def board(self) -> Section:
         board = self.tables["leaderboard"]
-        found = [self._order(), *self._leader(), *self._leads(), *self._baseline()]
-        found += [self._basis(), *self._misplaced()]
+        paragraphs = ([self._order(), *self._leader()], [*self._leads(), *self._baseline()])
+        found = [*(" ".join(sentences) for sentences in paragraphs if sentences), self._basis()]
         suffix = "" if self.variable is None else f": {self.variable}"
         caption = (
             "Intervals take the prompts as the sample. Neighbours can differ although their"
             " intervals overlap; the table tests each pair."
         )
         if board.height > _MOST_DRAWN:
-            caption += f" The first {_MOST_DRAWN} of {board.height:,} items are shown."
+            caption += f" The first {_MOST_DRAWN} of {board.height:,} systems are shown."
         chart = Chart(f"leaderboard{suffix}", f"The leaderboard{suffix}", caption, self._chart)
-        brief = without_one_group(board.select(_BRIEF))
-        return Section(
-            ANSWER + suffix, found, chart, Table("Leaderboard", brief, name="leaderboard")
+        brief = without_one_group(board.select(_BRIEF)).rename({"item": "system"})
+        shares = ["score", "judged_score"] if self.words.is_chance else []
+        table = Table(
+            "Leaderboard", brief, f"Score is the {self.words.score}.", "leaderboard", shares
         )
+        return Section(ANSWER + suffix, found, chart, table)
 
     def requirements(self) -> Iterator[str]:
         for row in self.tables.get("requirements", pl.DataFrame()).iter_rows(named=True):
@@ -99,7 +101,7 @@ class View:
         opening = "Corrected by the truth" if self._corrected else "As these judges see it"
         if board["group"].n_unique() > 1:
             opening += (
-                ", there is no single order. In the largest group of items that were compared"
+                ", there is no single order. In the largest group of systems that were compared"
             )
             board = board.filter(group=1)
         if board.height == 1:
@@ -108,7 +110,7 @@ class View:
         if board["rank"].n_unique() == 1:
             return f"{opening}, there is a tie between {listed(board['item'], board.height)}."
         shown = board.head(_MOST_NAMED).group_by("rank", maintain_order=True).agg("item")
-        order = " > ".join(" = ".join(quoted(item, 40) for item in tied) for tied in shown["item"])
+        order = " > ".join(" = ".join(quoted(item) for item in tied) for tied in shown["item"])
         rest = f", then {board.height - _MOST_NAMED:,} more" if board.height > _MOST_NAMED else ""
         return f"{opening}, the order is {order}{rest}."
 
@@ -134,12 +136,12 @@ class View:
         if not pairs.height:
             return
         if not clear.height:
-            yield "No item is clearly ahead of the next: other prompts could reverse them."
+            yield "No system is clearly ahead of the next: other prompts could reverse them."
         elif clear.height == pairs.height:
-            yield "Every item is clearly ahead of the next."
+            yield "Every system is clearly ahead of the next."
         else:
             leads = [
-                f"{quoted(item, 40)} over {quoted(other, 40)}"
+                f"{quoted(item)} over {quoted(other)}"
                 for item, other in clear.head(_MOST_LEADS).select("item", "next").rows()
             ]
             leads += [f"and {clear.height - _MOST_LEADS:,} more"] * (clear.height > _MOST_LEADS)
@@ -155,11 +157,11 @@ class View:
             return
         name = quoted(self.settings["baseline"])
         ahead = [
-            f"{quoted(row['item'], 40)} in {_said(row, 'win_rate', as_percent=True)}"
+            f"{quoted(row['item'])} in {_said(row, 'win_rate', as_percent=True)}"
             for row in board.filter(pl.col("win_rate_low") > 0.5).iter_rows(named=True)
         ]
         if not ahead:
-            yield f"No item clearly beats the baseline {name} on most prompts."
+            yield f"No system clearly beats the baseline {name} on most prompts."
         else:
             rest = f", and by {len(ahead) - _MOST_LEADS:,} more" if ahead[_MOST_LEADS:] else ""
             named = " and by ".join(ahead[:_MOST_LEADS])
@@ -173,7 +175,7 @@ class View:
             count = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
             return (
                 f"These are estimates of the truth on all prompts, from the judges and from {count}"
-                f" verified prompts an item.{removed}"
+                f" verified prompts a system.{removed}"
             )
         if self.settings.get("opinion"):
             return f"This is what these judges prefer.{removed}"
@@ -182,23 +184,24 @@ class View:
             " have people verify a random sample of 20 or more prompts, and give that as --truth."
         )
 
-    def _misplaced(self) -> Iterator[str]:
+    def misplaced(self) -> Iterator[str]:
         if not self._corrected or self.tables["misplaced"].height < 2:
             return
         misplaced = self.tables["misplaced"].drop_nulls("overrated")
         clear = misplaced.filter("clear")
         named = [
-            f"{quoted(row['item'], 40)}, {'over' if row['overrated'] > 0 else 'under'}rated by"
-            f" {self._size(row['overrated'])} (rank {row['judged_rank']} for them, {row['rank']}"
-            " once corrected)"
+            f"{quoted(row['item'])}, {'over' if row['overrated'] > 0 else 'under'}rated by"
+            f" {self._size(row['overrated'])}"
+            + f" (rank {row['judged_rank']} for them, {row['rank']} once corrected)"
+            * (row["judged_rank"] != row["rank"])
             for row in (clear if clear.height else misplaced[:1])
             .head(_MOST_MISPLACED)
             .iter_rows(named=True)
         ]
         if clear.height:
-            yield f"The judges misplace these most: {'; '.join(named)}."
+            yield f"The judges misplace these most{self._on}: {'; '.join(named)}."
         elif named:
-            yield f"The judges misplace no item beyond doubt. The furthest off is {named[0]}."
+            yield f"The judges misplace no system beyond doubt. The furthest off is {named[0]}."
 
     def _chart(self) -> Any:
         board = self.tables["leaderboard"].head(_MOST_DRAWN)

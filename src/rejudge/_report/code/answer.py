@@ -62,7 +62,7 @@ def _scored(analysis: Analysis) -> Iterator[str]:
         return
     scored = f"On the {counted(own['documents'], 'document')} with a truth"
     if analysis.settings["learn"]:
-        scored += ", each left out in turn"
+        scored += ", each scored without its own"
     result = f"it is right on {said(own, 'accuracy', as_percent=True)}"
     if not single:
         found, right = (said(own, measure, as_percent=True) for measure in measures)

@@ -7,7 +7,14 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report.code import figures, tables
-from rejudge._report.code.views import TENTATIVE, code_alphas, leading_alpha, noun, verdict
+from rejudge._report.code.views import (
+    TENTATIVE,
+    code_alphas,
+    is_unanimous,
+    leading_alpha,
+    noun,
+    verdict,
+)
 from rejudge._report.experiment import drift
 from rejudge._report.page import NEXT, Section
 from rejudge._report.words import percent
@@ -48,7 +55,7 @@ def _few_judges(analysis: Analysis) -> Iterator[str]:
     facts = analysis.diagnostics
     if analysis.tables["review"]["judges"].max() == 1 and not facts["reviews"]:
         yield "Have a second judge code some of the documents, so that mistakes can show."
-    elif not facts["judges_identified"]:
+    elif not facts["judges_identified"] and not is_unanimous(analysis):
         splits = facts.get("untested_splits")
         where = f"the {counted(splits, 'document')}" if splits else "the documents"
         yield (

@@ -8,6 +8,7 @@ from rejudge._data.analysis import Analysis
 from rejudge._report.code import figures, tables
 from rejudge._report.code.views import (
     analysts,
+    is_unanimous,
     leading_alpha,
     overall_agreement,
     said,
@@ -49,13 +50,19 @@ def _followed(analysis: Analysis) -> Iterator[str]:
 
 def _judges(analysis: Analysis) -> Iterator[str]:
     facts, rated = analysis.diagnostics, analysts(analysis).drop_nulls(with_interval("hit_rate"))
+    if is_unanimous(analysis) and "scores" not in analysis.tables:
+        yield "The judges never differ, so the votes put none above another."
+        return
     if facts["judges"] > 1 and not facts["judges_identified"]:
         yield NO_VERDICT
         return
     if rated.height < 2:
         return
-    has_truth = "scores" in analysis.tables
-    basis = "Against the truth" if has_truth else "Going by the votes alone"
+    basis = (
+        "Against the truth" if "scores" in analysis.tables else "Taking the majority to be right"
+    )
+    if "scores" not in analysis.tables and "panel_probability" in analysis.tables["merged"]:
+        basis = "Going by the votes alone"
     does = "{} right on {} of documents" if facts["single_label"] else "{} {} of the true codes"
     one, many = ("is", "are") if facts["single_label"] else ("finds", "find")
     ends = rated.drop_nulls("hit_rate_outlier").sort("hit_rate", descending=True).to_dicts()

@@ -74,6 +74,11 @@ def analysts(analysis: Analysis) -> pl.DataFrame:
     return ranked_judges(analysis).filter(pl.col("reviews") < pl.col("documents"))
 
 
+def is_unanimous(analysis: Analysis) -> bool:
+    """Whether judges who saw the same document always coded it alike."""
+    return bool(overall_agreement(analysis).filter(measure="raw")["value"].item() == 1)
+
+
 def leading_alpha(analysis: Analysis) -> Row:
     """The one of the alphas that fits the data: on its scale, code by code, or plain."""
     rows = {row["measure"]: row for row in overall_agreement(analysis).to_dicts()}

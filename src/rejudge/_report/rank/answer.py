@@ -60,7 +60,8 @@ def camps_finding(view: RankView, orders: pl.DataFrame) -> str:
 def _order(view: RankView, question: str, *, alone: bool) -> str:
     ranked = view.consensus.filter(question=question)
     prompt = view.about.prompts.get(question)
-    opening = "Taking all judges together" if alone else f"In {quoted(question)}"
+    everyone = "Taking all judges together" if view.judges.height > 1 else "For the only judge"
+    opening = everyone if alone else f"In {quoted(question)}"
     if prompt:
         opening = f"For {quoted(' '.join(prompt.split()), 160)}"
         opening += "" if alone else f" ({question})"

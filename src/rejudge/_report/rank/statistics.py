@@ -48,7 +48,8 @@ def _agreement(view: RankView) -> Iterator[str]:
 def _separation(view: RankView) -> Iterator[str]:
     if "separation_reliability" not in view.questions:
         return
-    values = view.questions["separation_reliability"].drop_nulls().sort()
+    enough = view.questions.filter(pl.col("rankings") >= FEWEST_PAIRS)
+    values = enough["separation_reliability"].drop_nulls().sort()
     if len(values):
         span = " to ".join(dict.fromkeys(f"{value:.2f}" for value in values[[0, -1]]))
         yield f"Scale separation reliability is {span}."

@@ -101,8 +101,8 @@ def _open_places(view: RankView) -> str:
     leaders = view.open_leaders
     if view.is_about_truth and (leaders["panel_rank_high"] == 1).all():
         return (
-            f"{opening} More judges like these would say the same, so only a check against the"
-            " truth can make it sure."
+            f"{opening} More judges like these would say the same, but they could all be wrong"
+            " together."
         )
     (repeated, own), (compared, peers) = view.disagreement("self"), view.disagreement("peer")
     more = "Collect more rankings"
@@ -125,7 +125,7 @@ def _verify(view: RankView) -> Iterator[str]:
     sample = "a random sample of prompts" if view.compares_systems else "a few orders"
     yield (
         f"Have {sample} checked by someone you trust, and give that as --truth. Without it, a bias"
-        " that all judges share cannot be seen."
+        " that all judges share cannot be seen. If this is a matter of taste, add --opinion."
     )
 
 

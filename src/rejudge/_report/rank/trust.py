@@ -93,11 +93,15 @@ def _sharing(judges: pl.DataFrame, column: str, value: float) -> str:
 
 
 def with_pattern(view: RankView, pattern: str) -> pl.DataFrame:
-    """The judges who have it, the least trusted first. A camp's members are apart by definition."""
+    """The judges who have it, the least trusted first.
+
+    To be apart is no fault in a member of a camp, or in the judge who is closest to the truth.
+    """
     named = view.judges.filter(pattern=pattern).reverse()
-    if pattern in (APART, STEADY) and "camp" in named:
-        return named.filter(pl.col("camp").is_null())
-    return named
+    if pattern not in (APART, STEADY):
+        return named
+    named = named.join(figures.scored_judges(view).head(1), "judge", "anti", maintain_order="left")
+    return named.filter(pl.col("camp").is_null()) if "camp" in named else named
 
 
 def _odd_judges(view: RankView) -> Iterator[str]:
