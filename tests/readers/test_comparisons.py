@@ -39,8 +39,8 @@ def test_a_failed_score_is_no_loss(file):
 
 
 def test_a_column_that_may_name_the_judges_is_asked_about(file):
-    path = file("judge_model,winner,loser", "j,a,b", "k,b,a")
-    assert "--column judge='judge_model'" in refusal(orders, path)
+    path = file("judge_version,winner,loser", "j,a,b", "k,b,a")
+    assert "--column judge='judge_version'" in refusal(orders, path)
     assert len(load_rankings(path, column={"judge": ""}).judges) == 1
 
 

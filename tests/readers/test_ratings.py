@@ -63,9 +63,9 @@ def test_an_unread_column_does_not_turn_other_things_into_repeats(file):
     assert "--column system='bot'" in refusal(rated, path)
     assert load_ratings(path, column={"system": "bot"}).repeat.tolist() == [0, 0, 0, 0]
     assert load_ratings(path, keep="all").repeat.tolist() == [0, 1, 0, 1]
-    rubric = file("judge,entry,idea,build", "j,a,1,2", "j,b,2,2", "k,a,3,3", "k,b,1,5")
-    assert "--column document='entry'" in refusal(rated, rubric)
-    assert rated(rubric, column={"item": "entry"})[0] == ("a", "build", "j", 2)
+    rubric = file("judge,team,idea,build", "j,a,1,2", "j,b,2,2", "k,a,3,3", "k,b,1,5")
+    assert "--column document='team'" in refusal(rated, rubric)
+    assert rated(rubric, column={"item": "team"})[0] == ("a", "build", "j", 2)
     assert rated(file("judge,Project,idea,build", "j,a,1,2"))[0] == ("a", "build", "j", 2)
 
 

@@ -112,7 +112,6 @@ def test_a_true_code_that_no_judge_used_comes_last_and_is_named(file):
         ("codes.txt", ["Price, fees", "", "Time "]),
         ("codes.txt", ["Code", "Price, fees", "Time"]),
         ("codes.csv", ["code", "Price, fees", "Time"]),
-        ("codes.csv", ['"Price, fees"', "Time"]),
         ("codes.csv", ["Label;Description", "Price, fees;Cost", "Time;"]),
         ("codes.json", ['["Price, fees", "Time"]']),
     ],

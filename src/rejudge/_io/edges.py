@@ -1,6 +1,7 @@
 """The edges of a wide table: its header, the column that names its rows, and its totals."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import groupby
@@ -12,17 +13,25 @@ from rejudge._io.cells.lists import literal
 from rejudge._io.cells.missing import looks_missing
 from rejudge._io.cells.numbers import ordinal, parse_numbers
 from rejudge._io.cells.text import as_text, trimmed
-from rejudge._io.headers import find_header, header_key, is_known
+from rejudge._io.headers import find_header, header_key, is_known, words_of
 from rejudge._io.request import Request
 from rejudge._io.table import Table, is_unnamed, named_columns
 from rejudge._runtime.errors import InputError, listed
 
 _IDS = ("id", "responseid", "no", "nr", "index")
-_SUMMARIES = ("total", "totals", "sum", "mean", "average", "median", "grand total")
 _SAMPLE = 2000
-_SUMMARY_COLUMN = re.compile(
-    "total|sum|mean|average|avg|median|sd|majority|consensus|final|agree|agreement"
+_STATISTIC = (
+    "totals?|sum|mean|average|avg|median|sd|std|stdev|variance|min|max|agreement|kappa|alpha|icc"
 )
+_SUMMARY_ROW = rf"(?i)^(?:(?:grand|%|percent|raw|cohen'?s|fleiss'?) ?)?(?:{_STATISTIC}|count):?$"
+_MOST_SUMMARY_ROWS = 8
+# What is worked out from the judges' columns. A judge may be called Max, or qwen-max.
+_DERIVED = re.compile(
+    f"(?!max$|min$|alpha$)(?:{_STATISTIC}|majority|consensus|final|adjudicated|resolved|reconciled"
+    "|agree[sd]?|disagree(?:ment)?|match|diff|difference)"
+)
+_OF_ANSWERS = re.compile("(?:score|rating|rank|label|code|decision|vote|mark|point|answer)s?|abs")
+_REMARK = re.compile("reason(?:ing)?s?|explanation|rationale|comments?|notes?|confidence")
 
 
 def with_header_settled(table: Table, request: Request) -> Table:
@@ -99,8 +108,14 @@ def row_names(table: Table, used: Collection[str]) -> str | None:
     if is_unnamed(free[0]) and not is_unnamed(free[1]):
         return free[0]
     if parse_numbers(cells.head(_SAMPLE))[1].mean() < 0.5:
-        return None
+        return free[0] if numbers_the_rows(table, free[0]) else None
     return None if _share_among(cells, table, free[1:]) > 0.5 else free[0]
+
+
+def numbers_the_rows(table: Table, header: str) -> bool:
+    """Whether a column counts up by one, for longer than ranks or answers would by chance."""
+    steps = np.diff(parse_numbers(table.columns[header].head(_SAMPLE))[0])
+    return table.height > max(len(table.columns), 5) and bool((steps == 1).all())
 
 
 def columns_hold_one_thing(table: Table, headers: list[str]) -> bool:
@@ -117,8 +132,8 @@ def without_summaries(table: Table) -> Table:
     if not table.header or table.height < 2:
         return table
     first, *others = table.columns
-    ends = trimmed(as_text(table.columns[first].tail(min(len(_SUMMARIES), table.height - 1))))
-    is_summary = ends.str.to_lowercase().str.strip_suffix(":").is_in(_SUMMARIES).fill_null(False)
+    ends = trimmed(as_text(table.columns[first].tail(min(_MOST_SUMMARY_ROWS, table.height - 1))))
+    is_summary = ends.str.contains(_SUMMARY_ROW).fill_null(False)
     count = int(np.logical_and.accumulate(is_summary.to_numpy()[::-1]).sum())
     above = table.top(table.height - count)
     if not count or above.text(first).is_in(ends.tail(count).implode()).any():
@@ -140,7 +155,8 @@ def _are_totals(cells: Mapping[str, str], above: Table) -> bool:
     for header, value in zip(cells, values, strict=True):
         column = parse_numbers(above.columns[header])[0]
         column = column[~np.isnan(column)]
-        totals = [column.sum(), column.mean(), np.median(column)] if len(column) else []
+        statistics = (np.sum, np.mean, np.median, np.min, np.max, np.std, len)
+        totals = [statistic(column) for statistic in statistics if len(column)]
         sums_up.append(bool(np.isclose(totals, value, rtol=0, atol=0.05).any()))
     return all(sums_up) or not all(is_answer)
 
@@ -155,15 +171,26 @@ def _share_among(cells: pl.Series, table: Table, headers: list[str]) -> float:
 
 
 def without_summary_columns(table: Table, request: Request) -> Table:
-    """A column such as `Mean` or `Majority`, after those of the judges, is no judge."""
-    headers = list(table.columns)
-    kept = headers[:3] + [h for h in headers[3:] if not _SUMMARY_COLUMN.fullmatch(header_key(h))]
-    if request.fields or request.is_truth or table.fields is not None or kept == headers:
+    """`Mean score` or `Final label` after the judges' columns is no judge, nor is `ann_reason`."""
+    if request.fields or request.is_truth or table.fields is not None:
         return table
-    dropped = [h for h in headers if h not in kept and h not in request.wanted_headers]
-    table = table.only(header for header in headers if header not in dropped)
-    return (
-        table.noting(f"Did not use {listed(dropped)}; --field names the columns to read.")
-        if dropped
-        else table
-    )
+    words = {header: words_of(header) or [""] for header in table.columns}
+    stems = Counter(tuple(own[:-1]) for own in words.values())
+
+    def is_derived(own: list[str]) -> bool:
+        others = [word for word in own if not _DERIVED.fullmatch(word)]
+        return len(others) < len(own) and all(_OF_ANSWERS.fullmatch(word) for word in others)
+
+    dropped = [
+        header
+        for place, (header, own) in enumerate(words.items())
+        if header not in request.wanted_headers
+        and (
+            (place > 2 and is_derived(own))
+            or (len(own) > 1 and _REMARK.fullmatch(own[-1]) and stems[tuple(own[:-1])] > 1)
+        )
+    ]
+    if not dropped:
+        return table
+    table = table.only(header for header in table.columns if header not in dropped)
+    return table.noting(f"Did not use {listed(dropped)}; --field names the columns to read.")

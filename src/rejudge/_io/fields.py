@@ -54,6 +54,8 @@ def _matching(names: Collection[str], wanted: str, request: Request) -> list[str
         return found
     roles = (request.unit, "judge", "repeat")
     taken = {header_key(header) for header in request.wanted_headers} | {"id", "index"}
+    if wanted == "*":
+        taken |= {header_key(name) for name in found[:1] if may_name(name, request.unit)}
     return [
         name
         for name in found

@@ -150,6 +150,8 @@ def without_judges(table: Table, roles: Mapping[str, str], request: Request) -> 
         raise table.refusal(
             f"it has no judge column. Name it, as in --column judge={quoted(unread[0])}; if one"
             f" judge gave all of this, give --column judge= with no header."
+            + " If each judge has a column, give --layout judges."
+            * (len(unread) > 1)
         )
     return one_judge(table)
 

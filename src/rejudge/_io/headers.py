@@ -29,17 +29,18 @@ def _names(sure: str, likely: str = "") -> _Names:
 
 
 _ROLES = {
-    "question": _names("question query prompt qid", "task topic problem scenario"),
+    "question": _names("question query prompt qid", "task topic problem scenario instruction"),
     "document": _names(
         "document doc task",
         "item unit record example instance sample case id subject question image file post tweet"
-        " article essay submission project proposal"
+        " article essay submission project proposal entry paper stimulus patient applicant"
         " target text sentence object",
     ),
     "judge": _names(
         "judge worker performer annotator rater coder assessor respondent participant voter"
         " labeler labeller grader evaluator ranker indexer",
-        "user reviewer analyst expert observer panelist person student subject model llm system"
+        "judgemodel gradermodel evaluatormodel llmjudge"
+        " user reviewer analyst expert observer panelist person student subject model llm system"
         " emailaddress email name who",
     ),
     "repeat": _names("repeat repetition replicate rep attempt", "run round pass trial session"),
@@ -70,9 +71,14 @@ _ROLES = {
     "loser": _names(
         "loser notchosen rejected worse", "candidatenotchosen loserid notchosenid lost"
     ),
+    "count": _names("count frequency freq voters ballots"),
     "tie": _names("tie draw istie tied"),
-    "left": _names("left itema modela optiona systema", "a item1 option1 model1 first"),
-    "right": _names("right itemb modelb optionb systemb", "b item2 option2 model2 second"),
+    "left": _names(
+        "left itema modela optiona systema", "a item1 option1 model1 player1 team1 home first"
+    ),
+    "right": _names(
+        "right itemb modelb optionb systemb", "b item2 option2 model2 player2 team2 away second"
+    ),
     "label": _names("label", "verdict choice preference result outcome selected answer"),
     "code": _names(
         "code label",
@@ -81,6 +87,7 @@ _ROLES = {
     ),
     "gold": _names(
         "gold truth groundtruth goldlabel truelabel goldcode truecode goldlabels truelabels gt"
+        " ytrue trueclass goldstandard answerkey"
     ),
     "reviews": _names("reviews reviewof"),
     "seconds": _names(
@@ -119,6 +126,7 @@ _LIKELY = {role: _spellings(role, names.likely) for role, names in _ROLES.items(
 _KNOWN = {key for table in (_SURE, _LIKELY) for keys in table.values() for key in keys}
 # These are too common as answers to mark a row as the header.
 _KNOWN -= {"a", "b", "best", "worst", "most", "least", "won", "lost", "value", "mark", "post"}
+_KNOWN -= {"home", "away", "entry", "paper", "count", "frequency", "voters", "instruction"}
 
 
 def is_known(header: str | None) -> bool:
@@ -134,6 +142,11 @@ def names_role(header: str, role: str) -> bool:
 def may_name(header: str, role: str) -> bool:
     """Whether this header could mean the role."""
     return names_role(header, role) or header_key(header) in _LIKELY.get(role, ())
+
+
+def words_of(header: str) -> list[str]:
+    """In lower case: `gpt4_finalLabel` has three."""
+    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", header).lower())
 
 
 def is_prose(header: str) -> bool:

@@ -331,4 +331,7 @@ def load_table(
     header. `rest` keeps the other columns. `like` gives, for a column, names to spell alike.
     """
     wanted = Wanted(required, optional, numbers, rest, like)
-    return read_side_table(source, wanted, request_for("codings", reading))
+    frame, origin = read_side_table(source, wanted, request_for("codings", reading))
+    if origin.question is not None:
+        raise InputError(origin.question)
+    return frame, origin

@@ -74,7 +74,12 @@ def read_side_table(
         columns[role] = _spelled_like(columns[role], known)
     read = f"Read {in_sentence(table.name)} ({table.format}): {counted(table.height, 'row')}."
     frame = pl.DataFrame({**columns, "_row": pl.Series(table.rows, dtype=pl.Int64)})
-    return frame, Origin(paths, (" ".join([read, *table.notes]),), table.warnings)
+    if table.first_row_doubt is not None:
+        first, judged = frame[wanted.required[0]][:1], (wanted.like or {}).get(wanted.required[0])
+        if judged is not None and match_names(first, judged)[0] >= 0:
+            table = replace(table, first_row_doubt=None)
+    notes = (" ".join([read, *table.notes]),)
+    return frame, Origin(paths, notes, table.warnings, question=table.first_row_doubt)
 
 
 def _opened(
@@ -145,7 +150,7 @@ def _with_roles(table: Table, *, wanted: Wanted, request: Request) -> tuple[Tabl
     if wanted.may_be_a_list and len(table.columns) == 1:
         first = next(iter(table.header), None)
         if first is not None and not _is_header(first, wanted, request):
-            table = _below_title(table, wanted) or _headless(table, first)
+            table = _below_title(table, wanted) or _headless(table, first, wanted, request)
         return table, {order[0]: next(iter(table.columns))}
     asked = {role: request.columns.get(role, role) for role in order}
     chosen = {role: header for role, header in asked.items() if find_header(table.columns, header)}
@@ -172,13 +177,20 @@ def _below_title(table: Table, wanted: Wanted) -> Table | None:
     return None
 
 
-def _headless(table: Table, first: str) -> Table:
-    """A plain list seldom has a header, and a table usually does."""
-    if table.row_noun == "line":
-        return table.headless().noting(f"Its first entry is {quoted(first)}.")
-    return table.headless().warning(
-        f"{table.name} has no header that is known, so {quoted(first)} was read as its first entry."
-        " If that is the header, name it with --column."
+def _headless(table: Table, first: str, wanted: Wanted, request: Request) -> Table:
+    """A plain list has no header. In a table, `d1` above `d2` is none, but `Thema` may be one."""
+    if table.row_noun != "line" and request.no_header is False:
+        return table
+    forms = table.headless().text("column 1").str.replace_all("[0-9]+", "0")
+    is_like_others = "0" in forms[0] and forms[0] in forms[1:]
+    table = table.headless().noting(f"Its first entry is {quoted(first)}.")
+    if table.row_noun == "line" or is_like_others or request.no_header:
+        return table
+    return replace(
+        table,
+        first_row_doubt=f"{table.name}: its first row, {quoted(first)}, could be a header or an"
+        f" entry. Give --header if it is a header. If not, add a row above it that says"
+        f" {wanted.required[0]}.",
     )
 
 

@@ -47,6 +47,7 @@ class Table:
     above: the row above the header, which may name blocks of its columns.
     overflow: the first row with more cells than the header.
     order_doubt: why its times cannot order repeats, to be asked if there turn out to be any.
+    first_row_doubt: what to ask about a list's first entry, unless the judgments have it too.
 
     An export settles some things that a plain table leaves to be worked out:
 
@@ -90,6 +91,7 @@ class Table:
     exact_names: bool = False
     about: About | None = None
     order_doubt: str | None = None
+    first_row_doubt: str | None = None
 
     @property
     def height(self) -> int:

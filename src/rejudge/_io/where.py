@@ -16,6 +16,10 @@ from rejudge._io.tidy import Tidy
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 
 _NOT_ACCEPTED = "(?i)^(?:rejected|returned|discarded|deleted|cancell?ed|skipped|draft)$"
+_FLAGS = {
+    **dict.fromkeys(("approved", "accepted"), "(?i)^(?:no|n|false|0)$"),
+    **dict.fromkeys(("rejected", "skipped", "deleted"), "(?i)^(?:yes|y|true|1|x)$"),
+}
 
 
 def rows_wanted(table: Table, request: Request) -> tuple[Table, list[Condition]]:
@@ -99,9 +103,10 @@ def check_status(table: Table, tidy: Tidy, request: Request) -> None:
     filtered = {header_key(header) for header in request.wanted_headers}
     for header in table.columns:
         key = header_key(header)
-        if key.endswith("status") and header not in tidy.used and key not in filtered:
+        unwanted = _NOT_ACCEPTED if key.endswith("status") else _FLAGS.get(key.removeprefix("is"))
+        if unwanted and header not in tidy.used and key not in filtered:
             cells = distinct(table.columns[header])[1]
-            for cell in cells.filter(cells.str.contains(_NOT_ACCEPTED)).head(1):
+            for cell in cells.filter(cells.str.contains(unwanted)).head(1):
                 raise InputError(
                     f"{table.name}: some rows have {quoted(cell)} under {quoted(header)}. Give"
                     f" --where {quoted(f'{header}!={cell}')} to leave them out, or --where"

@@ -14,8 +14,8 @@ from rejudge._data.arrays import Ints
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._data.origin import Origin
 from rejudge._io import limits
-from rejudge._io.cells.names import folded
-from rejudge._io.cells.text import distinct
+from rejudge._io.cells.names import folded, match_names
+from rejudge._io.cells.text import as_text, distinct
 from rejudge._io.entries import Entries
 from rejudge._io.fields import BLOCKS
 from rejudge._io.files.sources import Source
@@ -115,6 +115,11 @@ def read_codings(
         request = replace(request, codebook=book["code"])
     given = request
     inputs, parts, request = read_parts(source, READER, request)
+    if book is not None and origin.question is not None:
+        used = distinct(pl.concat([as_text(part.body["name"]) for part in parts]))[1].drop_nulls()
+        if not (match_names(used, book["code"][:1]) >= 0).any():
+            raise InputError(origin.question)
+        origin = replace(origin, question=None)
     earlier: Variables = {}
     if isinstance(source, Loaded):
         if codebook is None and not single and request is source._request:

@@ -23,6 +23,8 @@ from rejudge._runtime.errors import InputError, counted, listed, quoted
 # So few codings with a second code, in data that has no repeat column, may be repeats instead.
 _FEW = 0.1
 _MOST_COMPARED = 20_000
+# In this many answers, a judge who had the same codes as the others would have used one of theirs.
+_ENOUGH_USES = 10
 
 
 def encode_codings(parts: Sequence[Tidy], request: Request, *, single: bool) -> CodingArrays:
@@ -46,6 +48,8 @@ def encode_codings(parts: Sequence[Tidy], request: Request, *, single: bool) -> 
             f"{parts[0].name} holds no codes at all. Name their column with --column code=HEADER,"
             " or list those that could be chosen with --codebook."
         )
+    if codebook is None and request.names is None and not request.is_truth:
+        _check_vocabularies(entries)
     reviews = Reviews(entries)
     each_row = is_long and (single or (request.keep == "all" and len(parts) == 1 and not are_sets))
     judgments = entries.judgments(within=reviews.keys(), each_row=each_row)
@@ -192,6 +196,31 @@ def _from_codebook(entries: Entries, codebook: pl.Series) -> Named:
     if len(changed := codes.names.filter(codes.names != book.gather(found))):
         entries.notes.append(f"Spelled {listed(changed, len(changed))} as the codebook does.")
     return Named(np.append(found, -1).astype(np.int32).take(codes.ids), book)
+
+
+def _check_vocabularies(entries: Entries) -> None:
+    """A judge who writes `Y` and `N` where the others write `Yes` and `No` would never agree."""
+    code, judge = entries.name.ids, entries.by_entry(entries.judge.ids)
+    codes, judges = len(entries.name.names), len(entries.judge.names)
+    if codes < 4 or judges < 2:
+        return
+    user = np.zeros(codes + 1, dtype=np.int32)
+    user[code] = judge
+    is_own = np.ones(codes + 1, dtype=np.bool_)
+    is_own[code[user[code] != judge]] = is_own[-1] = False
+    if is_own.sum() < 2:
+        return
+    uses, own_uses = (np.bincount(judge, which, judges) for which in (code >= 0, is_own[code]))
+    own = np.bincount(user[is_own], minlength=judges)
+    is_apart = (own_uses == uses) & (own > 1) & (uses >= np.maximum(_ENOUGH_USES, 2 * own))
+    for one in np.flatnonzero(is_apart)[:1].tolist():
+        mine = pl.Series((is_own & (user == one))[:-1])
+        raise InputError(
+            f"{entries.parts[0].name}: the judge {quoted(entries.judge.names[one])} answers"
+            f" {listed(entries.name.names.filter(mine))}, and the others"
+            f" {listed(entries.name.names.filter(~mine))}, so they could never agree. Spell the"
+            " codes alike, or give --names exact if they are different codes."
+        )
 
 
 def _check_further_rows(entries: Entries, judgments: Judgments, sizes: Ints) -> None:

@@ -92,7 +92,7 @@ def sharing_codes(table: Table, fields: Sequence[Field]) -> list[Field]:
         if len(field.labels) == 1:
             cells = table.text(field.header).drop_nulls().head(_SAMPLE).to_list()
         pieces = (piece for cell in cells for piece in re.split(r"""[;|,\[\]"']""", cell.lower()))
-        words.append(Counter(filter(None, map(str.strip, pieces))))
+        words.append(Counter(filter(None, (piece.strip().removesuffix(".0") for piece in pieces))))
     users = Counter(word for counts in words for word in counts)
     return [
         field
@@ -129,16 +129,21 @@ def variable_columns(table: Table, headers: Iterable[str], roles: Mapping[str, s
     for header in headers:
         if is_prose(header) or _NO_VARIABLE.search(header_key(header)):
             continue
-        cells = sample.text(header)
-        labels = cells.drop_nulls().n_unique()
-
-        def goes_with(role: str, cells: pl.Series = cells) -> bool:
-            pairs = pl.DataFrame({"key": sample.text(roles[role]), "cell": cells}).unique()
-            return bool(pairs["key"].is_unique().all())
+        labels = sample.text(header).drop_nulls().n_unique()
 
         is_text = labels > _FEW_LABELS and 2 * labels > documents
-        is_text |= labels == documents > 2 and "document" in roles and goes_with("document")
-        is_attribute = "judge" in roles and labels > 1 and documents > 2 and goes_with("judge")
+        is_text |= labels == documents > 2 and goes_with(sample, header, roles.get("document"))
+        is_attribute = (
+            labels > 1 and documents > 2 and goes_with(sample, header, roles.get("judge"))
+        )
         if labels and not is_text and not is_attribute:
             found.append(header)
     return found
+
+
+def goes_with(table: Table, header: str, key: str | None) -> bool:
+    """Whether a column has one value for each of another's."""
+    if key is None:
+        return False
+    pairs = pl.DataFrame({"key": table.text(key), "cell": table.text(header)}).unique()
+    return bool(pairs["key"].is_unique().all())

@@ -21,12 +21,13 @@ from rejudge._io.headers import (
     header_key,
     header_of,
     is_known,
+    is_prose,
     names_role,
 )
 from rejudge._io.request import Request
 from rejudge._io.table import Table
 from rejudge._io.tidy import Tidy, stack_answers, tidy_from
-from rejudge._runtime.errors import InputError, quoted
+from rejudge._runtime.errors import InputError, listed, quoted
 
 _KEY = ("document", "judge", "repeat", "variable")
 _ROLES = ("document", "judge", "code", "variable", "reviews", "batch", "gold", *CONTEXT[1:])
@@ -50,6 +51,8 @@ def tidy_codings(table: Table, request: Request) -> Tidy:
     for role in ("document", "code"):
         if role not in roles:
             raise table.refusal(f"it has no {role} column. Name it with --column {role}=HEADER.")
+    if layout is None and not request.sets and not request.is_truth:
+        _check_spans(table)
     if layout is None:
         # The codes are looked through here and again when they are encoded: number them once.
         table = table.adding({roles["code"]: numbered(table.columns[roles["code"]])})
@@ -85,7 +88,24 @@ def _roles(table: Table, layout: str | None, request: Request) -> dict[str, str]
     elif "code" not in roles and "variable" in roles and len(roles) == len(table.columns):
         # With nothing beside it, a column such as `aspect` holds the codes.
         roles["code"] = roles.pop("variable")
+    elif "code" not in roles and {"document", "judge"} <= roles.keys() and table.fields is None:
+        free = [h for h in table.columns if h not in roles.values() and not is_prose(h)]
+        is_alone = len(free) == 1 and free[0] not in ticks and not is_known(free[0])
+        if is_alone and table.height > 3 and variable_columns(table, free, roles):
+            roles["code"] = free[0]
     return roles
+
+
+def _check_spans(table: Table) -> None:
+    for ends in (("start", "end"), ("start offset", "end offset"), ("xmin", "xmax")):
+        headers = [header for end in ends if (header := find_header(table.columns, end))]
+        cells = [table.text(header).head(200).cast(pl.Int32, strict=False) for header in headers]
+        if len(cells) == 2 and ((cells[0] <= cells[1]) & (cells[1] < 10**8)).fill_null(False).all():
+            raise InputError(
+                f"{table.name} holds spans or regions, under {listed(headers)}. rejudge compares"
+                " answers about whole documents. To compare which codes each judge used anywhere in"
+                " a document, give --sets; if these are no spans, give --layout long."
+            )
 
 
 def _is_one_of_several(table: Table, roles: Mapping[str, str], request: Request) -> bool:

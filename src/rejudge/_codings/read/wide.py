@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from rejudge._codings.read.fields import (
+    goes_with,
     read_indicators,
     read_lists,
     sharing_codes,
@@ -14,6 +15,7 @@ from rejudge._codings.read.fields import (
 )
 from rejudge._io.cells.marks import EMPTY, OTHER, mark_columns, marks_of
 from rejudge._io.cells.missing import blanked
+from rejudge._io.cells.numbers import parse_numbers
 from rejudge._io.cells.text import distinct, trimmed
 from rejudge._io.edges import row_names, without_summary_columns
 from rejudge._io.fields import (
@@ -143,6 +145,14 @@ def _read_codes(
     codes = list(labels) if request.fields else mark_columns(table, labels)
     if not codes:
         raise table.refusal("no column holds only 1 and 0. Name the codes' columns with --field.")
+    if request.layout is None and not request.fields and "judge" in roles:
+        for header in variable_columns(table, [h for h in labels if h not in codes], roles):
+            if not goes_with(table.top(_SAMPLE), header, roles["document"]):
+                raise InputError(
+                    f"{table.name}: {listed(codes)} hold yes and no, and the judges also answered"
+                    f" {quoted(header)}. Give --layout variables to analyse each column by itself,"
+                    " or --layout indicators for one set of codes without it."
+                )
     table, found = read_indicators(table, Field("", {header: labels[header] for header in codes}))
     return stack_answers(table, "indicators", [found], roles, request)
 
@@ -161,6 +171,12 @@ def _read_judges(
             " coders' columns for several variables do. Give --layout coder-pairs if they are"
             " that. If all are judges of one thing, give --layout judges --field '*'."
         )
+    if not request.fields and _are_counts(table, [field.header for field in judges]):
+        raise InputError(
+            f"{table.name}: the numbers in every row add up to the same, as counts of votes do."
+            " Counts do not say who voted: give a row for each judge's label. If they are ranks,"
+            " use rejudge rank; if each column is a judge, give --layout judges --field '*'."
+        )
     if not request.fields and crossed([field.header for field in judges]):
         table = table.warning(
             f"Each column of {table.name} was read as another judge of one thing, as --layout"
@@ -177,7 +193,7 @@ def _without_other_columns(table: Table, fields: list[Field]) -> list[Field]:
     judges = [field for field in fields if field.name in sharing or names_a_judge(field.name)]
     if len(judges) == len(fields) or all(names_a_judge(field.name) for field in judges):
         return judges
-    codes = {field.name: table.text(field.header).n_unique() for field in fields}
+    codes = {field.name: table.text(field.header).drop_nulls().n_unique() for field in fields}
     most = max(codes[name] for name in sharing)
     for field in fields:
         is_out = field.name not in sharing and not names_a_judge(field.name)
@@ -188,6 +204,15 @@ def _without_other_columns(table: Table, fields: list[Field]) -> list[Field]:
                 f" may or may not be a judge. Name the judges' columns, as in {options}."
             )
     return judges
+
+
+def _are_counts(table: Table, headers: list[str]) -> bool:
+    """Fleiss's table has a column for each label, which holds its votes."""
+    if table.height < _ENOUGH_ROWS or any(map(names_a_judge, headers)):
+        return False
+    values = parse_numbers(table.top(_SAMPLE).stacked(headers))[0].reshape(len(headers), -1)
+    sums = np.nansum(values, axis=0)
+    return bool(np.ptp(sums) == 0 and sums[0] > 1 and np.ptp(np.nan_to_num(values), axis=1).all())
 
 
 def _are_coder_pairs(table: Table, headers: list[str]) -> bool:

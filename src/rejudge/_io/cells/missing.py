@@ -85,7 +85,14 @@ def missing_codes(codes: pl.Series, request: Request) -> tuple[Bools, Bools]:
         is_apart = len(rest) > 0 and rest.min() > -8 and rest.max() <= _LARGEST_SMALL_CODE
         return is_missing | is_marker, is_stand_in & is_apart
     is_certain = is_marker & codes.str.contains(_WRITTEN_BY_PROGRAMS).to_numpy()
-    return is_missing | is_certain, is_marker & ~is_certain
+    # `Error` may be a topic. `ERROR` among `Price` and `Staff`, or `parse_error`, is a script's.
+    is_failure = codes.str.contains(FAILED) & ~codes.str.contains("(?i)^(?:none|unknown|no|refus)")
+    is_shouted = codes == codes.str.to_uppercase()
+    is_odd = codes.str.contains("(?i)^(?:un)?pars|^api") | (
+        is_shouted & (not is_shouted.filter(~is_failure).any())
+    )
+    has_failed = (is_failure & is_odd).to_numpy() & ~is_missing
+    return is_missing | is_certain, (is_marker & ~is_certain) | has_failed
 
 
 def off_the_scale(values: Floats) -> Bools:

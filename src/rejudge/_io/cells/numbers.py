@@ -56,7 +56,11 @@ def parse_numbers(cells: pl.Series, *, decimal_comma: bool = False) -> tuple[Flo
         texts = [_UNIT.sub("", _plain_text(text)) for text in written]
         commas = [text for text in texts if "," in text and _PLAIN.fullmatch(text.replace(",", ""))]
         decimal_comma = decimal_comma or not all(map(_THOUSANDS.fullmatch, commas))
-        values[rest.to_numpy()] = np.array([_number(text, decimal_comma) for text in texts])[index]
+        numbers = np.array([_number(text, decimal_comma) for text in texts], dtype=np.float64)
+        if parsed.null_count() == len(parsed) and all(text[:1] == "t" for text in texts):
+            # `T2` is a tie for second place beside other places. Among its like, it is a name.
+            numbers[[text[1:].isdigit() for text in texts]] = math.inf
+        values[rest.to_numpy()] = numbers[index]
     unreadable = np.isinf(values)
     values[unreadable] = np.nan
     return values, unreadable

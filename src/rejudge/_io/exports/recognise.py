@@ -23,6 +23,7 @@ from rejudge._io.exports.labelling import (
     rayyan,
     zooniverse,
 )
+from rejudge._io.exports.labelling.flat import batch_tables
 from rejudge._io.exports.labelling.responses import response_tables
 from rejudge._io.exports.records import table_records
 from rejudge._io.exports.research import preflib, trec
@@ -69,8 +70,8 @@ FORMATS = (
     _format("Inspect", Records, inspect_ai, inspect_ai.finish),
     _format("promptfoo", Records, promptfoo, promptfoo.finish),
     _format("Qualtrics", Table, qualtrics, survey_tables),
-    _format("MTurk", Table, mturk, response_tables),
-    _format("Figure Eight", Table, figure_eight, response_tables),
+    _format("MTurk", Table, mturk, batch_tables),
+    _format("Figure Eight", Table, figure_eight, batch_tables),
     _format("Zooniverse", Table, zooniverse, response_tables),
     _format("doccano", Table, doccano, response_tables),
     _format("Rayyan", Table, rayyan, response_tables),

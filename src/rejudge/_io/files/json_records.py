@@ -11,11 +11,12 @@ import numpy as np
 from rejudge._io import limits
 from rejudge._io.files.frames import columns_table, from_values
 from rejudge._io.files.text import Text
-from rejudge._io.headers import is_known
+from rejudge._io.headers import is_known, names_role
 from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError
 
 _OPENING = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[\[{"\]]|\[\s*[0-9]+\s*,)')
+_SAMPLE = 100
 _SPACE = re.compile(r"\s*")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 # Numbers stay as written, since most of them are ids.
@@ -78,7 +79,9 @@ def records_of(value: Any, name: str, stem: str, format: str) -> Records:
 
 def records_table(records: Records) -> Table:
     """A column for each key. The keys of an inner object become `outer [inner]`."""
-    flat = replace(records, objects=[_flattened(record) for record in records.objects])
+    numbers, objects = _one_judgment_each(records.objects)
+    limits.ROWS.check(len(objects), records.name)
+    flat = replace(records, objects=[_flattened(record) for record in objects])
     keys = flat.keys()
     limits.COLUMNS.check(len(keys), records.name)
     limits.CELLS.check(len(keys) * len(flat.objects), records.name)
@@ -86,7 +89,31 @@ def records_table(records: Records) -> Table:
     table = columns_table(
         keys, columns, name=records.name, stem=records.stem, format=records.format
     )
+    if numbers:
+        table = replace(table, rows=np.array(numbers, dtype=np.int32)[table.rows - 1])
     return replace(table, row_noun="record")
+
+
+def _one_judgment_each(objects: Sequence[Mapping[str, Any]]) -> tuple[list[int], Sequence[Any]]:
+    """A record may list objects that each name a judge. Gives their rows, and them."""
+    keys = {
+        key
+        for record in objects[:_SAMPLE]
+        for key, value in record.items()
+        if value and _is_list_of(value, dict) and any(names_role(str(k), "judge") for k in value[0])
+    }
+    if len(keys) != 1:
+        return [], objects
+    key, numbers, rows = keys.pop(), [], []
+    for number, record in enumerate(objects, start=1):
+        listing = record.get(key) or []
+        if not _is_list_of(listing, dict):
+            return [], objects
+        # The record's id is the document's, and its own label, if any, is no judge's.
+        outer = {name: value for name, value in record.items() if name != key}
+        rows += [outer | inner | {k: outer[k] for k in outer.keys() & {"id"}} for inner in listing]
+        numbers += [number] * len(listing)
+    return numbers, rows
 
 
 def _flattened(record: Mapping[str, Any]) -> Mapping[str, Any]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
+import polars as pl
 
 from rejudge._data.rankings import RankingArrays, RankTruth
 from rejudge._io.files.sources import Source
@@ -91,6 +92,10 @@ def _claim(parts: Sequence[Tidy], request: Request) -> Claim:
     layout = parts[0].layout
     if layout in ("long", "pairs", "best-worst"):
         return Claim.CERTAIN
+    if request.layout == "judges":
+        # Codings and ratings have this layout too, and give many documents the same number.
+        places = parts[0].head.select(pl.col("^(unit|judge|repeat)$"), parts[0].body["rank"])
+        return Claim.SHAPED if 2 * places.n_unique() > places.height else Claim.POSSIBLE
     if "list" in layout:
         rankings = encode_rankings(parts, request, unranked="unseen")
         sizes = np.diff(rankings.start)
@@ -104,7 +109,7 @@ READER = Reader(
     "rankings",
     roles=(
         *("question", "item", "rank", "score", "ranking", "shown", "variable", "length"),
-        *("winner", "loser", "tie", "left", "right", "label", "best", "worst", *CONTEXT),
+        *("winner", "loser", "tie", "left", "right", "label", "best", "worst", "count", *CONTEXT),
     ),
     layouts=("long", "ranks", "orderings", "list", "pairs", "best-worst", "scores", "judges"),
     result_sheet="consensus",

@@ -20,6 +20,7 @@ from rejudge._rankings.read.long import agree_better_as_orderings
 from rejudge._runtime.errors import InputError, quoted
 
 _NO_NAME = re.compile(r"(?:v|x|r|var|col|column|unnamed|item|option|rank|ranking|no|q\d+)?\d+")
+_PLACE = r"^([0-9]{1,4})[.):] +"
 _NUMBERED = re.compile(r"(\D*)(\d{1,9})")
 
 
@@ -113,13 +114,23 @@ def _listed(table: Table, header: str, layout: str, request: Request) -> pl.Data
             raise table.error(
                 at, "a ranking cannot hold objects. List the items' names, best first."
             )
-        entries = _entries(row, lists.names, lists.place.astype(np.float64))
-        return entries.filter(pl.Series(~is_declared(lists.names, request)))
+        names = _without_places(lists)
+        entries = _entries(row, names, lists.place.astype(np.float64))
+        return entries.filter(pl.Series(~is_declared(names, request)))
     values, wrong = parse_numbers(lists.names)
     for at in np.flatnonzero(wrong)[:1]:
         name = quoted(lists.names[int(at)])
         raise table.error(row[at], f"{name} is not a number. For names, give --layout list.")
     return _entries(row, as_text(pl.Series(lists.place)), values if layout == "ranks" else -values)
+
+
+def _without_places(lists: Lists) -> pl.Series:
+    """In `1. tea, 2. milk` the numbers are places, if every one of them is its item's."""
+    names = lists.names
+    if not names.head(1).str.contains(_PLACE).any():
+        return names
+    places = names.str.extract(_PLACE).cast(pl.Int32).fill_null(0).to_numpy()
+    return names.str.replace(_PLACE, "") if (places == lists.place).all() else names
 
 
 def _ordered(table: Table, field: Field) -> pl.DataFrame:

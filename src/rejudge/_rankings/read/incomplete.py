@@ -12,6 +12,10 @@ from rejudge._runtime.errors import counted, quoted
 
 # Chance alone should almost never turn a design of random subsets into a question.
 _SIGNIFICANCE = 1e-3
+# A small study has little power, and a wrong winner costs several times what a question does.
+_SUSPICION = 0.2
+# Fewer incomplete rankings than this show nothing either way.
+_FEWEST_TESTED = 5
 # With this many appearances an item, lists of favourites would show in how often each is named.
 _ENOUGH_APPEARANCES = 10
 # Or with this many rankings, since the test pools the questions.
@@ -40,10 +44,20 @@ def as_unseen(rankings: RankingArrays, name: str) -> Origin:
         expected[is_short].mean() < _ENOUGH_APPEARANCES and (chance < 1).sum() < _ENOUGH_RANKINGS
     )
     is_balanced = (np.abs(named - expected[question]) < 1).all() and (chance < 1).all()
-    is_uneven = _is_uneven(named, expected, variance, rankings.slot_start)
-    is_uneven = is_uneven or _favours_the_named(rankings, named - expected[question])
-    if is_balanced or not (is_small or is_uneven):
-        return Origin(notes=(f"{said}. Each is named about as often, so they were not shown.",))
+    p_values = (
+        _evenness(named, expected, variance, rankings.slot_start),
+        _favouring(rankings, named - expected[question]),
+    )
+    is_uneven = min(p_values) < _SIGNIFICANCE
+    # Fisher's combination of two p-values.
+    product = max(p_values[0] * p_values[1], _SIGNIFICANCE**2)
+    is_suspect = is_small and product * (1 - np.log(product)) < _SUSPICION
+    is_suspect |= is_small and (chance < 1).sum() < _FEWEST_TESTED
+    if is_balanced or not (is_suspect or is_uneven):
+        why = (
+            "Each is named about as often, so they were not shown; --unranked last says otherwise."
+        )
+        return Origin(notes=(f"{said}. {why}",))
     remedy = (
         "Give --unranked last if the judges saw them and listed only their top few, or --unranked"
         " unseen if they were not shown."
@@ -60,20 +74,20 @@ def as_unseen(rankings: RankingArrays, name: str) -> Origin:
     return Origin(warnings=(doubt,), question=f"{name}: i{doubt[1:]}")
 
 
-def _is_uneven(
+def _evenness(
     named: Ints, expected: NDArray[Any], variance: NDArray[Any], slot_start: Ints
-) -> bool:
-    """Cochran's Q test that every item of a question is equally likely to be in a ranking."""
+) -> float:
+    """The p-value of Cochran's Q, that every item of a question is as likely to be in a ranking."""
     from scipy.special import chdtrc
 
     question, items, is_short = owners(slot_start), np.diff(slot_start), variance > 0
     squares = np.bincount(question, (named - expected[question]) ** 2)
     statistic = (squares * (items - 1) / items)[is_short] / variance[is_short]
-    return bool(chdtrc((items - 1)[is_short].sum(), statistic.sum()) < _SIGNIFICANCE)
+    return float(chdtrc((items - 1)[is_short].sum(), statistic.sum()))
 
 
-def _favours_the_named(rankings: RankingArrays, surplus: NDArray[Any]) -> bool:
-    """Whether the items that are named more often also rank higher when they are named.
+def _favouring(rankings: RankingArrays, surplus: NDArray[Any]) -> float:
+    """The p-value against the items that are named more often also ranking higher when named.
 
     This has power where Q has little: in many questions with a few judges each.
     """
@@ -82,7 +96,7 @@ def _favours_the_named(rankings: RankingArrays, surplus: NDArray[Any]) -> bool:
     ranking = owners(rankings.start)
     gain = group_means(ranking, rankings.rank, len(rankings.judge))[ranking] - rankings.rank
     terms = surplus * np.bincount(rankings.slot, gain)
-    return bool(terms.any() and ndtr(-terms.sum() / np.linalg.norm(terms)) < _SIGNIFICANCE)
+    return float(ndtr(-terms.sum() / np.linalg.norm(terms))) if terms.any() else 0.5
 
 
 def _swapped(rankings: RankingArrays, named: Ints, *, anywhere: bool) -> tuple[int, int] | None:

@@ -1,12 +1,17 @@
 """Telling which layout a table of rankings has."""
 
+import re
 from dataclasses import replace
 
-from rejudge._io.cells.numbers import holds_numbers, parse_numbers
+import numpy as np
+import polars as pl
+
+from rejudge._io import limits
+from rejudge._io.cells.numbers import holds_numbers, parse_numbers, read_numbers
 from rejudge._io.cells.text import as_text
 from rejudge._io.fields import named_headers
 from rejudge._io.head import CONTEXT
-from rejudge._io.headers import find_roles, header_of, names_role
+from rejudge._io.headers import find_roles, header_of, names_a_judge, names_role
 from rejudge._io.request import Request
 from rejudge._io.table import Table
 from rejudge._io.tidy import Tidy
@@ -18,6 +23,7 @@ from rejudge._rankings.read.long import (
 )
 from rejudge._rankings.read.pairs import pair_roles, read_best_worst, read_pairs
 from rejudge._rankings.read.wide import read_wide
+from rejudge._runtime.errors import InputError, quoted
 
 _CONTEXT = ("question", *CONTEXT, "variable")
 _SAMPLE = 200
@@ -25,7 +31,9 @@ _SAMPLE = 200
 
 def tidy_rankings(table: Table, request: Request) -> Tidy:
     """Each variable makes a question of its own."""
+    table, counts = _with_a_row_each(table, request)
     tidy = _read_layout(table, request)
+    tidy = replace(tidy, used=tidy.used | counts)
     if "variable" not in tidy.head:
         return tidy
     question = as_text(tidy.head["variable"])
@@ -35,6 +43,35 @@ def tidy_rankings(table: Table, request: Request) -> Tidy:
         question = as_text(tidy.head["unit"]) + ": " + question
     note = "Each variable is ranked as a question of its own; --where chooses one."
     return replace(tidy, head=tidy.head.with_columns(unit=question), notes=(*tidy.notes, note))
+
+
+def _with_a_row_each(table: Table, request: Request) -> tuple[Table, set[str]]:
+    """A `count` beside a ranking or a pair stands for that many judges. Also gives its header."""
+    if table.fields is not None or not (header_of(table, "count") or "count" in request.columns):
+        return table, set()
+    spare = named_headers(table, request)
+    roles = find_roles(table, ("count", "judge", "item"), request.columns, spare=spare)
+    if "count" not in roles or "item" in roles or not holds_numbers(table, roles["count"]):
+        return table, set()
+    header, others = roles["count"], [h for h in table.columns if h not in roles.values()]
+    if "count" not in request.columns and (
+        "judge" in roles or all(holds_numbers(table, other) for other in others)
+    ):
+        raise InputError(
+            f"{table.name}: give --column count={quoted(header)} if each row stands for that many"
+            " answers, or --column count= with no header if not."
+        )
+    counts = np.nan_to_num(read_numbers(table, header, "a count"), nan=0.5)
+    for row in np.flatnonzero(counts % 1)[:1]:
+        raise table.error(row, f"{quoted(header)} needs a whole number. Correct it.")
+    limits.ROWS.check(counts.sum(), table.name)
+    rows = np.repeat(np.arange(table.height), counts.astype(np.int64))
+    table = table.only(h for h in table.columns if h != header).gather(rows)
+    if "judge" not in roles:
+        voters = pl.int_range(1, len(rows) + 1, eager=True).cast(pl.String)
+        table = table.adding({"judge": "v" + voters.str.zfill(len(str(len(rows))))})
+    table = replace(table, header=(), local_judges="judge" not in roles)
+    return table.noting(f"Each row stands for as many answers as {quoted(header)} says."), {header}
 
 
 def _read_layout(table: Table, request: Request) -> Tidy:
@@ -69,6 +106,16 @@ def _read_layout(table: Table, request: Request) -> Tidy:
                 " in --column winner=HEADER."
             )
     has_judge = "judge" in roles or request.several
+    # `R1` and `R2` could as well be ranks.
+    judges = [h for h in table.columns if names_a_judge(h) and re.search(r"\w{3}.*[\d ]", h)]
+    if (
+        len(judges) > 1
+        and is_plain
+        and not is_long
+        and "judge" not in roles
+        and layout in (None, "scores")
+    ):
+        return read_judge_columns(table, request)
     is_rubric = "item" in roles and has_judge and layout in (None, "scores", "ranks")
     if is_rubric and _is_sure(roles, "item", request) and (request.fields or not is_long):
         is_named = len(named_headers(table, request)) > 1 or not is_long

@@ -10,6 +10,7 @@ from rejudge._io import limits
 from rejudge._io.cells.missing import blanked, check_scale
 from rejudge._io.cells.numbers import holds_numbers, parse_numbers, read_numbers
 from rejudge._io.cells.text import distinct
+from rejudge._io.edges import without_summary_columns
 from rejudge._io.fields import named_headers, questions
 from rejudge._io.head import (
     COVARIATE,
@@ -86,7 +87,7 @@ def read_long(table: Table, roles: dict[str, str], request: Request) -> Tidy:
 
 def read_judge_columns(table: Table, request: Request) -> Tidy:
     """A column for each judge: their ranks beside the items, or their items beside the ranks."""
-    named = named_headers(table, request)
+    table, named = without_summary_columns(table, request), named_headers(table, request)
     roles = find_roles(table, ("question", "item", "rank", "repeat"), request.columns, spare=named)
     if "item" not in roles and "rank" not in roles:
         roles["item"] = next((h for h in table.columns if h not in roles.values()), "")
@@ -128,7 +129,7 @@ def read_criteria(table: Table, roles: dict[str, str], request: Request) -> Tidy
         raise table.refusal(
             f"it has no rank column. Name it with --column rank=HEADER; or, if {listed(headers)}"
             " are criteria, give --layout scores where a higher number is better and --layout ranks"
-            " where a lower one is."
+            " where a lower one is. If 1 marks the best and -1 the worst, give --layout best-worst."
         )
     table = blanked(table, headers, request)
     values = [read_numbers(table, h, f"a {measure}", signed=measure == "score") for h in headers]

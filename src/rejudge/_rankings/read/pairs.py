@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from rejudge._data.arrays import Ints
+from rejudge._data.arrays import Floats, Ints
 from rejudge._io import limits
-from rejudge._io.cells.marks import read_marks
-from rejudge._io.cells.missing import FAILED, blanked, is_declared, looks_missing
+from rejudge._io.cells.marks import mark_columns, read_marks
+from rejudge._io.cells.missing import FAILED, blanked, check_scale, is_declared, looks_missing
 from rejudge._io.cells.names import match_names, read_names
-from rejudge._io.cells.numbers import holds_numbers, parse_numbers
+from rejudge._io.cells.numbers import holds_numbers, parse_numbers, read_numbers
 from rejudge._io.cells.text import as_text, distinct, trimmed
 from rejudge._io.fields import questions
 from rejudge._io.head import COVARIATE, covariate_cells, one_judge, read_head
@@ -19,7 +19,7 @@ from rejudge._io.headers import find_roles, header_key, is_prose, names_role
 from rejudge._io.request import Request
 from rejudge._io.table import Table
 from rejudge._io.tidy import Tidy, tidy_from
-from rejudge._runtime.errors import counted, listed, quoted
+from rejudge._runtime.errors import InputError, counted, listed, quoted
 
 _UNKNOWN, _LEFT, _RIGHT, _TIE = range(4)
 _SIDES = {
@@ -29,6 +29,7 @@ _SIDES = {
     **dict.fromkeys(("tiebothbad", "bothbad", "bothgood", "nopreference"), _TIE),
 }
 _SIDE_MARKS = (("left", "right"), ("a", "b"), ("1", "2"), ("model_a", "model_b"))
+_SET = re.compile("(?:choice)?(?:set|tuple|task|screen)(?:id|no|number)?")
 _COMPARED = re.compile(r"([^<>=~]{1,200}?) ?(>{1,3}|<{1,3}|[=~]{1,2}) ?([^<>=~]{1,200})")
 _BETTER = re.compile(
     r"(?:(?:response|assistant|answer|output) )?(.{1,200}?)"
@@ -45,17 +46,24 @@ def pair_roles(table: Table, request: Request, context: Sequence[str]) -> dict[s
     roles = find_roles(table, ("left", "right", "winner", "label", *context), request.columns)
     if "winner" in roles and "label" in roles:
         del roles["winner" if "label" in request.columns else "label"]
-    return (
-        roles if {"left", "right"} <= roles.keys() and {"winner", "label"} & roles.keys() else None
-    )
+    if not {"left", "right"} <= roles.keys():
+        return None
+    has_scores = "score" in _covariates(table, roles) and not holds_numbers(table, roles["left"])
+    return roles if has_scores or {"winner", "label"} & roles.keys() else None
 
 
 def read_pairs(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     """Each row is a ranking of two. The left item was shown first."""
+    covariates, scores = _covariates(table, roles), None
+    _find_question(table, roles, request)
     if "loser" in roles:
         sides, outcome = (roles["winner"], roles["loser"]), np.full(table.height, _LEFT, np.int8)
         if "tie" in roles:
             outcome[read_marks(table, {roles["tie"]: "tie"})[0][:, 0]] = _TIE
+    elif not {"winner", "label"} & roles.keys():
+        sides, scored = (roles["left"], roles["right"]), covariates["score"]
+        table, scores = _scores(table, scored, request)
+        outcome = np.select([scores[0] > scores[1], scores[0] < scores[1]], [_LEFT, _RIGHT], _TIE)
     else:
         sides, label = (roles["left"], roles["right"]), roles.get("winner") or roles["label"]
         table, outcome = _outcomes(table, sides, label, request)
@@ -70,20 +78,25 @@ def read_pairs(table: Table, roles: dict[str, str], request: Request) -> Tidy:
         body["shown"] = np.repeat(np.float32([1, 2]), table.height)  # type: ignore[arg-type]
     if ties := int((outcome == _TIE).sum()):
         table = table.noting(f"{counted(ties, 'pair')} ended in a tie.")
-    covariates = _covariates(table, roles)
+    read = [header for headers in covariates.values() for header in headers]
+    if scores is not None:
+        body["score"] = scores.ravel()
+        del covariates["score"]
     for name, headers in covariates.items():
         body[COVARIATE + name] = np.concatenate([covariate_cells(table, name, h) for h in headers])
-    read = [header for headers in covariates.values() for header in headers]
     return tidy_from(table, "pairs", head, pl.DataFrame(body), roles=roles, read=read, settled=True)
 
 
 def read_best_worst(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     """Each row ranks its items as the best, then the others in a tie, then the worst."""
+    item = find_roles(table, ("item",), request.columns, spare=roles.values()).get("item")
+    ends = [roles[role] for role in ("best", "worst") if role in roles]
+    if item is not None and (not ends or len(mark_columns(table, ends)) == 2):
+        return _read_long_tuples(table, roles | {"item": item}, request)
     for role in ("best", "worst"):
         if role not in roles:
             raise table.refusal(f"it has no {role} column. Name it with --column {role}=HEADER.")
     headers = _tuple_headers(table, roles, request)
-    ends = [roles["best"], roles["worst"]]
     table = blanked(table, ends, request)
     is_blank = np.all([table.text(header).is_null().to_numpy() for header in ends], axis=0)
     table, head = read_head(table.without(is_blank, "row", " with no choice"), roles, request)
@@ -118,6 +131,48 @@ def read_best_worst(table: Table, roles: dict[str, str], request: Request) -> Ti
     )
 
 
+def _read_long_tuples(table: Table, roles: dict[str, str], request: Request) -> Tidy:
+    """A row for each item shown: ticked under `best` or `worst`, or with 1 or -1 as its choice."""
+    if "best" in roles:
+        yes = read_marks(table, {roles[end]: end for end in ("best", "worst")})[0]
+        choice = np.where(yes.all(axis=1), np.nan, 1.0 * yes[:, 0] - yes[:, 1])
+    else:
+        found = find_roles(table, ("label", "score"), request.columns, spare=roles.values())
+        if not found:
+            raise table.refusal("it has no column of 1 and -1. Name it with --column label=HEADER.")
+        roles["label"] = found.get("label") or found["score"]
+        words = table.text(roles["label"]).str.to_lowercase().fill_null("0")
+        choice = parse_numbers(words.replace({"best": "1", "worst": "-1"}))[0]
+    for row in np.flatnonzero(~np.isin(choice, (1, 0, -1)))[:1]:
+        raise table.error(row, "an item is best (1), worst (-1) or neither (0). Correct this one.")
+    if "repeat" not in roles:
+        # A task or a set is one showing of the same question.
+        sets = (h for h in table.columns if _SET.fullmatch(header_key(h)))
+        header = next((h for h in sets if h not in request.wanted_headers), None)
+        roles = {role: h for role, h in roles.items() if h != header}
+        roles |= {} if header is None else {"repeat": header}
+    keys = [roles[role] for role in ("question", "judge", "repeat", "variable") if role in roles]
+    frame = pl.DataFrame([table.text(header).alias(str(n)) for n, header in enumerate(keys)])
+    owner = np.zeros(table.height, dtype=np.int32)
+    if keys:
+        owner = frame.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
+    bests, worsts = (np.bincount(owner, choice == end)[owner] for end in (1, -1))
+    for row in np.flatnonzero((bests > 1) | (worsts > 1))[:1]:
+        raise table.error(
+            row,
+            "its set has more than one best or worst. Name the column that tells a judge's sets"
+            " apart with --column repeat=HEADER, and the judges' with --column judge=HEADER.",
+        )
+    is_blank = bests + worsts == 0
+    table = table.without(is_blank, "row", " of sets with no choice")
+    _, first, owner = np.unique(owner[~is_blank], return_index=True, return_inverse=True)
+    names = table.columns[roles["item"]]
+    body = pl.DataFrame({"owner": owner, "name": names, "rank": 2 - choice[~is_blank]})
+    table, head = read_head(table.gather(first), roles, request)
+    table = _with_judges_settled(table, roles, request)
+    return tidy_from(table, "best-worst", head, body, roles=roles, settled=True)
+
+
 def _tuple_headers(table: Table, roles: Mapping[str, str], request: Request) -> list[str]:
     """The columns that `--field` names, or else those in which the chosen items occur."""
     free = [h for field in questions(table, roles.values(), request) for h in field.labels]
@@ -145,9 +200,13 @@ def _covariates(table: Table, roles: Mapping[str, str]) -> dict[str, tuple[str, 
     """Numbers that each side has, such as `left_length` and `right_length`, by their name."""
     free = {header.lower(): header for header in table.columns if header not in roles.values()}
     found = {}
-    for marks in (("winner", "loser"), ("chosen", "rejected")) if "loser" in roles else _SIDE_MARKS:
+    sides = [("winner", "loser"), ("chosen", "rejected")]
+    if "loser" not in roles:
+        sides = [*_SIDE_MARKS, (roles["left"].lower(), roles["right"].lower())]
+    for marks in sides:
+        mark = re.escape(marks[0])
         for key, header in free.items():
-            if parts := re.fullmatch(rf"{marks[0]}([ _.])(.+)|(.+)([ _.]){marks[0]}", key):
+            if parts := re.fullmatch(rf"{mark}([ _.])(.+)|(.+)([ _.]){mark}", key):
                 other = (
                     f"{marks[1]}{parts[1]}{parts[2]}"
                     if parts[2]
@@ -157,6 +216,40 @@ def _covariates(table: Table, roles: Mapping[str, str]) -> dict[str, tuple[str, 
                     found[parts[2] or parts[3]] = (header, free[other])
     limits.COVARIATES.check(len(found), table.name)
     return found
+
+
+def _scores(table: Table, headers: tuple[str, str], request: Request) -> tuple[Table, Floats]:
+    """By side and row, without the pairs that lack one."""
+    table = blanked(table, headers, request)
+    scores = np.array([read_numbers(table, header, "a score", signed=True) for header in headers])
+    check_scale(table, headers, scores.ravel(), request)
+    is_missing = np.isnan(scores).any(axis=0)
+    table = table.noting(f"The higher of {listed(headers)} wins.")
+    return table.without(is_missing, "pair", " with a score missing"), scores[:, ~is_missing]
+
+
+def _find_question(table: Table, roles: dict[str, str], request: Request) -> None:
+    """An `id` or `example` may name the prompt. Without one, a pair's verdicts are repeats."""
+    if "question" in roles or "question" in request.columns or table.fields is not None:
+        return
+    spare = {*roles.values(), *request.wanted_headers}
+    header = find_roles(table, ("document",), {}, spare=spare).get("document")
+    if header is None:
+        return
+    recurs = table.columns[header].n_unique() < table.height
+    sides = [roles.get(role) for role in ("left", "right", "loser", "judge", "repeat")]
+    sides += [roles["winner"]] if "loser" in roles else []
+    verdicts = pl.DataFrame([table.text(h).alias(str(n)) for n, h in enumerate(sides) if h])
+    if recurs and ("judge" in roles or request.several) and header_key(header) != "subject":
+        roles["question"] = header
+    elif recurs or 2 * verdicts.n_unique() <= table.height:
+        other = "judge" if recurs and "judge" not in roles else None
+        raise InputError(
+            f"{table.name}: give --column question={quoted(header)} if it names the prompt that the"
+            " two answered"
+            + (f", or --column judge={quoted(header)} if it names the judge" if other else "")
+            + ". If all the pairs are about one question, give --column question= with no header."
+        )
 
 
 def _outcomes(
@@ -170,6 +263,9 @@ def _outcomes(
     labels = labels.fill_null("")
     winners = pl.Series([_winner(text) for text in labels], dtype=pl.String)
     words = _SIDES | {header_key(sides[0]): _LEFT, header_key(sides[1]): _RIGHT}
+    if "2" in winners and "0" not in winners:
+        # Tools disagree on 0 and 1, but not on 1 and 2.
+        words |= {"1": _LEFT, "2": _RIGHT}
     by_side = np.array([words.get(header_key(text), _UNKNOWN) for text in winners], np.int8)
     by_side[labels.str.contains(r"^\[\[C\]\]$").to_numpy()] = _TIE
     items = read_names(table.stacked(sides))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from rejudge._io.cells.missing import FAILED, blanked, check_scale, is_declared,
 from rejudge._io.cells.numbers import holds_numbers, parse_numbers
 from rejudge._io.cells.text import distinct
 from rejudge._io.edges import (
+    numbers_the_rows,
     row_names,
     with_blocks_named,
     with_header_settled,
@@ -69,8 +71,10 @@ _SCALES: tuple[tuple[int, *tuple[str, ...]], ...] = (
     ),
 )
 _OUT_OF = r"^(-?[0-9.,]+) ?(?:/|out of) ?([0-9]+)$"
+_BRACKETED = r"^\[\[(.*)\]\]$"
 # Squares of larger numbers, and their sums, would lose all precision or overflow.
 _LARGEST = 1e15
+_LONGEST_SCALE = 10
 
 
 def tidy_ratings(table: Table, request: Request) -> Tidy:
@@ -189,6 +193,8 @@ def _read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     column, row = np.divmod(np.arange(len(headers) * table.height), table.height)
     variable = distinct(pl.Series(labels["variable"]))[0][column] if "variable" in labels else None
     table, rating = _ratings(table, headers, request, variable)
+    if "variable" not in labels and not request.fields:
+        _check_one_scale(table, headers, rating.reshape(len(headers), -1), layout)
     is_given = ~np.isnan(rating)
     if layout != "judges" and not is_given.all():
         table = table.noting(f"Left out {counted(int((~is_given).sum()), 'empty answer')}.")
@@ -225,9 +231,40 @@ def _rated(table: Table, fields: list[Field], request: Request) -> list[Field]:
         cells = distinct(table.stacked(field.labels))[1].drop_nulls()
         return _worded(cells.filter(pl.Series(~is_declared(cells, request)))) is not None
 
-    rated = [field for field in fields if holds_ratings(field)]
+    rated = [
+        field
+        for field in fields
+        if holds_ratings(field)
+        and not (field.header == next(iter(table.columns)) and _is_counter(table, field.header))
+    ]
     grids = [field for field in rated if len(field.labels) > 1]
     return grids or rated
+
+
+def _is_counter(table: Table, header: str) -> bool:
+    return not names_a_judge(header) and numbers_the_rows(table, header)
+
+
+def _check_one_scale(table: Table, headers: list[str], values: Floats, layout: str) -> None:
+    """An age or a word count beside the ratings lies far from their scale."""
+    is_used = ~np.isnan(values).all(axis=1)
+    if is_used.sum() < 3 or table.height < 3:
+        return
+    values, headers = values[is_used], [headers[at] for at in np.flatnonzero(is_used)]
+    low, high = np.median(np.nanmin(values, axis=1)), np.median(np.nanmax(values, axis=1))
+    # Estimates of different things may differ in size, as ratings on a short scale cannot.
+    if layout == "documents" and high > _LONGEST_SCALE:
+        return
+    reach = max(high - low, abs(high))
+    is_off = np.abs(np.nanmean(values, axis=1) - (low + high) / 2) > (high - low) / 2 + reach
+    for header in compress(headers, is_off):
+        if not names_a_judge(header):
+            options = " ".join(f"--field {quoted(h)}" for h in list(compress(headers, ~is_off))[:6])
+            raise InputError(
+                f"{table.name}: the numbers under {quoted(header)} lie far from the others, which"
+                f" run from about {low:g} to {high:g}. Name all the columns that hold ratings, as"
+                f" in {options}; or give --field '*' if this one does too."
+            )
 
 
 def _meanings(
@@ -295,7 +332,7 @@ def _ratings(
     if is_text.any():
         rows = np.flatnonzero(is_text)
         index, written = distinct(cells.gather(rows))
-        numbers = parse_numbers(written.str.replace(_OUT_OF, "$1"))[0]
+        numbers = parse_numbers(written.str.replace(_OUT_OF, "$1").str.replace(_BRACKETED, "$1"))[0]
         if written.str.extract(_OUT_OF, 2).drop_nulls().n_unique() > 1:
             numbers[:] = np.nan
         is_gap = looks_missing(written) | written.str.contains(FAILED).to_numpy()

@@ -1,12 +1,79 @@
-"""Exports that are tables already, and can be read without going through their rows one by one."""
+"""Crowd platforms' exports, which are tables already and are read a column at a time."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
+import numpy as np
+import polars as pl
+
+from rejudge._data.arrays import Bools, Ints
+from rejudge._io.cells.text import distinct
+from rejudge._io.exports.labelling.responses import (
+    ANSWER_ROLES,
+    Responses,
+    Value,
+    answer_cell,
+    check_ids,
+    chosen_questions,
+    codes,
+    is_missing,
+)
+from rejudge._io.exports.records import LeftOut, decoded
 from rejudge._io.headers import find_header
 from rejudge._io.request import Request
 from rejudge._io.table import Table
-from rejudge._runtime.errors import InputError, listed, quoted
+from rejudge._io.where import rows_wanted
+from rejudge._runtime.errors import InputError, counted, listed
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One question's answers: the distinct ones, where None is no answer, and each row's."""
+
+    values: Sequence[Value | None]
+    index: Ints
+
+    @classmethod
+    def of(cls, cells: pl.Series, read: Callable[[str], Value | None]) -> "Column":
+        """`read` is given each distinct cell once."""
+        index, written = distinct(cells)
+        return cls([None if cell is None else read(cell) for cell in written], index)
+
+    def given(self) -> list[Value]:
+        """Those of the first rows, for how often each occurs, and then all the others."""
+        later = np.setdiff1d(self.index[_SAMPLE:], self.index[:_SAMPLE])
+        found = (self.values[at] for at in (*self.index[:_SAMPLE].tolist(), *later.tolist()))
+        return [value for value in found if value is not None]
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """One file. `roles` gives the headers of the document, the judge and the time taken.
+
+    shown: the headers of what the judges saw.
+    """
+
+    table: Table
+    roles: Mapping[str, str]
+    answers: Mapping[str, Column]
+    id_key: str
+    shown: Sequence[str] = ()
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+
+_SAMPLE = 2000
+
+
+def joined_value(cell: str, joint: str) -> Value | None:
+    """Ticked boxes share a cell. An empty text box may be saved as {}."""
+    found = decoded(cell)
+    if isinstance(found, str):
+        return codes(*filter(None, map(str.strip, found.split(joint))))
+    if not found:
+        return None
+    is_names = isinstance(found, list) and all(isinstance(one, str) for one in found)
+    return codes(*found) if is_names else Value("spans")
 
 
 def describes_plain_table(table: Table, request: Request) -> bool:
@@ -23,26 +90,86 @@ def describes_plain_table(table: Table, request: Request) -> bool:
     return request.kind == "rankings" or has_layout or bool(request.columns.keys() - usual)
 
 
-def sole_column(table: Table, answers: Sequence[str], request: Request, joint: str) -> str | None:
-    """The one column to read, if each cell is one label or number. `joint` joins several."""
-    wanted = [*request.fields, *filter(None, map(request.columns.get, ("code", "rating")))]
-    found = [find_header(answers, name) for name in wanted] or list(answers)
-    if len(found) != 1 or found[0] is None or request.several or request.sets or request.layout:
-        return None
-    cells = table.text(found[0]).drop_nulls()
-    is_plain = not cells.str.contains(rf"^[\[{{]|[{joint}]").any()
-    is_number = cells.str.contains(r"^[-+]?[\d.]+$")
-    is_kind = request.kind == "codings" or bool(wanted) or 2 * is_number.sum() > len(cells)
-    return found[0] if len(cells) and is_plain and is_kind else None
+def batch_tables(readings: Sequence[Batch | Table], request: Request) -> list[Table]:
+    """A table for each file. One that is a table already stays as it is."""
+    readings = [_wanted(one, request) if isinstance(one, Batch) else one for one in readings]
+    batches = [one for one in readings if isinstance(one, Batch)]
+    values: dict[str, list[Value]] = {}
+    for batch in batches:
+        for name, column in batch.answers.items():
+            if given := column.given():
+                values.setdefault(name, []).extend(given)
+    files = [Responses(b.table, (), LeftOut(), b.id_key, aliases=b.aliases) for b in batches]
+    fields, notes = chosen_questions(files, values, request) if files else ([], [])
+    if request.unit not in request.columns and len(batches) > 1:
+        check_ids(files, list(map(_contents, batches)), request)
+    has_sets = {
+        name: request.sets or any(len(value.names) > 1 for value in values[name]) for name in fields
+    }
+    return [
+        _table(one, has_sets, request).noting(*notes) if isinstance(one, Batch) else one
+        for one in readings
+    ]
 
 
-def long_table(table: Table, answer: str, roles: Mapping[str, str], request: Request) -> Table:
-    """The table with only that column, and those that play these roles or that the user named."""
-    roles = {**roles, "code" if request.kind == "codings" else "rating": answer}
-    roles = {role: header for role, header in roles.items() if role not in request.columns}
-    named = {find_header(table.columns, header) for header in request.wanted_headers}
-    table = table.without(table.text(answer).is_null().to_numpy(), "unanswered question")
-    columns = {role: table.columns[header] for role, header in roles.items()}
-    columns |= {header: cells for header, cells in table.columns.items() if header in named}
-    table = replace(table, columns=columns, header=(), layout="long", is_field_chosen=True)
-    return replace(table, single=True).noting(f"Read the question {quoted(answer)}.")
+def _wanted(batch: Batch, request: Request) -> Batch:
+    """`--where` comes first, since it may decide which questions there are."""
+    if not request.where:
+        return batch
+    table = batch.table
+    kept = rows_wanted(replace(table, rows=np.arange(table.height)), request)[0]
+    answers = {
+        name: replace(one, index=one.index[kept.rows]) for name, one in batch.answers.items()
+    }
+    return replace(batch, table=replace(kept, rows=table.rows[kept.rows]), answers=answers)
+
+
+def _contents(batch: Batch) -> dict[str, dict[str, str | None]]:
+    ids = batch.table.text(batch.roles["document"])
+    first = batch.table.take(ids.is_first_distinct().to_numpy())
+    rows = zip(*(first.text(h) for h in (batch.roles["document"], *batch.shown)), strict=True)
+    return {key: dict(zip(batch.shown, cells, strict=True)) for key, *cells in rows}
+
+
+def _table(batch: Batch, has_sets: Mapping[str, bool], request: Request) -> Table:
+    table, role = batch.table, ANSWER_ROLES[request.kind]
+    is_gold = np.zeros(table.height, dtype=np.bool_) if table.gold is None else table.gold
+    is_plain = request.kind == "codings" and not any(has_sets.values()) and not request.layout
+    nothing = Column([None], np.zeros(table.height, dtype=np.int32))
+    cells = {
+        name: _cells(batch.answers.get(name, nothing), is_set, is_plain, is_gold, request)
+        for name, is_set in has_sets.items()
+    }
+    answer = request.columns.get(role) or role
+    named = set(map(partial(find_header, table.columns), request.wanted_headers)) - {answer}
+    head = {r: table.columns[h] for r, h in batch.roles.items() if r not in request.columns}
+    head |= {header: column for header, column in table.columns.items() if header in named}
+    table = replace(table, columns=head, header=(), is_field_chosen=True)
+    is_given = np.array([column.is_not_null().to_numpy() for column in cells.values()])
+    if unanswered := int((~is_given & ~is_gold).sum()):
+        table = table.noting(f"Left out {counted(unanswered, 'unanswered question')}.")
+    if request.layout == "variables":
+        return table.adding(cells).take(is_given.sum(axis=0) > 0)
+    question, row = np.nonzero(is_given)
+    table = table.gather(row).adding({answer: pl.concat(cells.values()).drop_nulls()})
+    if len(cells) > 1:
+        table = table.adding({"variable": pl.Series(list(cells)).gather(question)})
+    layout = "list" if request.kind == "codings" and not is_plain else "long"
+    return replace(table, layout=layout, single=is_plain or None)
+
+
+def _cells(
+    column: Column, is_set: bool, is_plain: bool, is_gold: Bools, request: Request
+) -> pl.Series:
+    """Null is no vote. Where others ticked several boxes, no answer is the empty set."""
+
+    def written(value: Value | None) -> str | None:
+        if value is None or is_missing(value, request):
+            return None
+        return next(iter(value.names), None) if is_plain else answer_cell(value, request)
+
+    absent = codes() if is_set and request.kind == "codings" else None
+    texts = [*(written(value or absent) for value in column.values), None]
+    is_absent = np.array([value is None for value in column.values], dtype=np.bool_)[column.index]
+    index = np.where(is_absent & is_gold, len(texts) - 1, column.index)
+    return pl.Series(texts, dtype=pl.String).gather(index)

@@ -28,7 +28,7 @@ from rejudge._runtime.errors import InputError, counted, listed, quoted
 
 _NUMBER = re.compile(r"[-+]?\d*\.?\d+")
 _NOT_NAMES = {dict, list, type(None)}
-_ANSWER_ROLES: dict[Kind, str] = {"rankings": "ranking", "codings": "code", "ratings": "rating"}
+ANSWER_ROLES: dict[Kind, str] = {"rankings": "ranking", "codings": "code", "ratings": "rating"}
 
 
 @dataclass(slots=True)
@@ -107,9 +107,10 @@ def response_tables(readings: Sequence[Responses | Table], request: Request) -> 
         for _, response in file.found:
             for name, value in response.values.items():
                 values.setdefault(name, []).append(value)
-    fields, notes = _fields(files, values, request) if files else ([], [])
+    fields, notes = chosen_questions(files, values, request) if files else ([], [])
     if request.unit not in request.columns and len(files) > 1:
-        _check_ids(files, request)
+        contents = [{str(one.subject): one.content for _, one in file.found} for file in files]
+        check_ids(files, contents, request)
     has_sets = {
         name: request.sets or any(len(value.names) > 1 for value in values[name]) for name in fields
     }
@@ -138,11 +139,11 @@ def is_free_text(values: Sequence[Value]) -> bool:
     return is_unique and any(" " in name for name in names)
 
 
-def _fields(
+def chosen_questions(
     files: Sequence[Responses], values: Mapping[str, list[Value]], request: Request
 ) -> tuple[list[str], list[str]]:
     """The questions that were asked for, or else the only one that fits; and notes on them."""
-    where, role = files[0].place.name, _ANSWER_ROLES[request.kind]
+    where, role = files[0].place.name, ANSWER_ROLES[request.kind]
     aliases = {alias: name for file in files for alias, name in file.aliases.items()}
     wanted = [*request.fields, *filter(None, [request.columns.get(role)])]
     wanted = [aliases.get(find_header(aliases, name) or "", name) for name in wanted]
@@ -206,19 +207,16 @@ def _fits(values: Sequence[Value], request: Request, *, is_named: bool) -> bool:
     return all(len(value.names) < 2 for value in values) and (is_named or 2 * numbers > len(values))
 
 
-def _check_ids(files: Sequence[Responses], request: Request) -> None:
+def check_ids(
+    files: Sequence[Responses], contents: Sequence[Mapping[str, Record]], request: Request
+) -> None:
     """Projects number their records apart, so across files an id must go with one content."""
-    contents = [
-        {
-            str(one.subject): json.dumps(one.content, sort_keys=True, default=str)
-            for _, one in file.found
-            if one.content
-        }
-        for file in files
-    ]
     by_id: dict[str, str] = {}
     by_content: dict[str, tuple[str, str]] = {}
-    for file, shown in zip(files, contents, strict=True):
+    for file, own in zip(files, contents, strict=True):
+        shown = {
+            key: json.dumps(one, sort_keys=True, default=str) for key, one in own.items() if one
+        }
         problem = None
         for subject, content in shown.items():
             if subject in by_id and by_id[subject] != content:
@@ -227,7 +225,7 @@ def _check_ids(files: Sequence[Responses], request: Request) -> None:
                 other, name = by_content[content]
                 problem = f"{quoted(subject)} shows the same as {quoted(other)} in {name}"
         if problem:
-            seen = [one.content for _, one in file.found if one.content]
+            seen = list(filter(None, own.values()))
             key = max(seen[0], key=lambda key: len({str(content.get(key)) for content in seen}))
             raise InputError(
                 f"{file.place.name}: {problem}. Give --column {request.unit}={quoted(key)} to match"
@@ -245,7 +243,7 @@ def _table(file: Responses, has_sets: Mapping[str, bool], request: Request) -> T
         return filled(place, [], left_out)
     if file.absent == "either" and any(has_sets.values()):
         _check_absence(file, request)
-    answer = request.columns.get(_ANSWER_ROLES[request.kind]) or _ANSWER_ROLES[request.kind]
+    answer = request.columns.get(ANSWER_ROLES[request.kind]) or ANSWER_ROLES[request.kind]
     unite = file.unite and not any("*" in pattern for pattern in request.fields)
     rows, gold = [], []
     for number, response in found:
@@ -292,14 +290,15 @@ def _answered(
         value = response.values.get(name)
         if value is None and is_set and can_be_none:
             value = codes()
-        if value is None or _is_missing(value, request):
+        if value is None or is_missing(value, request):
             left_out["unanswered question"] += not response.gold
         else:
             values[name] = value
     return values
 
 
-def _is_missing(value: Value, request: Request) -> bool:
+def is_missing(value: Value, request: Request) -> bool:
+    """Whether an answer is no vote."""
     names = value.names
     if names and not request.missing:
         return False
@@ -312,7 +311,7 @@ def _rows(
     values: Mapping[str, Value], several: bool, unite: bool, answer: str, request: Request
 ) -> Iterator[dict[str, Any]]:
     if request.layout == "variables":
-        cells = {name: _cell(value, request) for name, value in values.items()}
+        cells = {name: answer_cell(value, request) for name, value in values.items()}
         yield from [cells] if cells else []
         return
     if request.kind == "codings" and several and unite:
@@ -325,8 +324,9 @@ def _rows(
             shown = None if value.shown is None else json.dumps(value.shown)
             yield {"part": label, answer: json.dumps(value.groups), "shown": shown}
         else:
-            yield {"variable": label, answer: _cell(value, request)}
+            yield {"variable": label, answer: answer_cell(value, request)}
 
 
-def _cell(value: Value, request: Request) -> str:
+def answer_cell(value: Value, request: Request) -> str:
+    """As the readers of plain tables take it."""
     return value.names[0] if request.kind == "ratings" else json.dumps(value.names)

@@ -1,0 +1,159 @@
+"""Columns and rows that stand beside the judgments in people's own sheets."""
+
+import json
+
+import pytest
+from readers.judgments import orders, refusal, sets
+
+import rejudge
+from rejudge._io.load import load_table
+
+LABELS = ["tax", "war", "tax", "art", "war", "art", "tax", "tax", "war", "art", "war", "tax"]
+STARS = [1, 4, 2, 5, 3, 3, 4, 1, 5, 2, 2, 4]
+
+
+def judges(read):
+    return sorted(set(read.frame["judge"]))
+
+
+@pytest.mark.parametrize(
+    "header", ["Final decision", "Adjudicated", "majority_label", "bob_reason"]
+)
+def test_what_follows_from_the_judges_is_no_judge(header, file):
+    path = file(f"id,ann_x,bob_x,{header}", *(f"{n},{x},{x},{x}" for n, x in enumerate(LABELS)))
+    assert judges(rejudge.read_codings(path)) == ["ann_x", "bob_x"]
+
+
+@pytest.mark.parametrize("header", ["Max", "qwen-max", "mean-teacher", "Alpha"])
+def test_a_judge_may_sound_like_a_statistic(header, file):
+    path = file(f"id,ann,bob,{header}", *(f"{n},{x},{x},{x}" for n, x in enumerate(STARS)))
+    assert header in judges(rejudge.read_ratings(path))
+
+
+def test_statistics_below_a_sheet_are_no_documents(file):
+    rows = [f"e{n},{x},{x}" for n, x in enumerate(STARS)]
+    path = file("id,rater1,rater2", *rows, "Mean,3,3", "SD,1.41,1.41", "Kappa,0.61,")
+    assert len(rejudge.read_ratings(path)) == 24
+
+
+def test_row_numbers_and_word_counts_are_no_ratings(file):
+    path = file("Lfd,essay,ann,bob", *(f"{n + 1},e{n},{x},{x}" for n, x in enumerate(STARS)))
+    assert judges(rejudge.read_ratings(path)) == ["ann", "bob"]
+    path = file("essay,words,ann,bob", *(f"e{n},{x}00,{x},{x}" for n, x in enumerate(STARS)))
+    assert "--field 'ann' --field 'bob'" in refusal(rejudge.read_ratings, path)
+    assert len(judges(rejudge.read_ratings(path, field="*"))) == 3
+
+
+def test_teams_called_t1_and_t2_are_no_tied_ranks(file):
+    path = file("judge,team,idea,build", "j,T1,1,2", "j,T2,2,2", "k,T1,3,3", "k,T2,1,5")
+    assert "--column document='team'" in refusal(rejudge.read_ratings, path)
+
+
+def test_a_judge_whose_codes_have_a_point_is_kept(file):
+    path = file("doc,ann,bob,cy", *(f"d{n},{x},{x}.0,{x}" for n, x in enumerate(STARS)))
+    assert judges(rejudge.read_codings(path)) == ["ann", "bob", "cy"]
+
+
+def test_counts_of_votes_are_no_labels(file):
+    path = file("id,for,against", *(f"d{n},{x},{5 - x}" for n, x in enumerate(STARS)))
+    assert "counts of votes" in refusal(sets, path)
+    assert len(sets(path, layout="judges", field="*")) == 24
+
+
+def test_judges_who_could_never_agree_are_asked_about(file):
+    path = file("id,rater1,rater2", *(f"d{n},{x},{x[0]}" for n, x in enumerate(LABELS)))
+    assert "never agree" in refusal(sets, path)
+    assert len(sets(path, names="exact")) == 24
+
+
+def test_a_variable_among_ticks_is_not_dropped(file):
+    rows = [f"{n // 2},{'jk'[n % 2]},{x},{n % 3 // 2},{n % 5 // 4}" for n, x in enumerate(LABELS)]
+    path = file("id,coder,kind,link,photo", *rows)
+    assert "--layout variables" in refusal(sets, path)
+    assert rejudge.read_codings(path, layout="variables").frame["variable"].n_unique() == 3
+
+
+@pytest.mark.parametrize(("code", "asks"), [("ERROR", 1), ("parse_error", 1), ("error", 0)])
+def test_a_scripts_failure_is_no_label(code, asks, file):
+    path = file("id,coder,mood", *(f"{n},j,{x}" for n, x in enumerate([*LABELS, code])))
+    if asks:
+        assert f"--missing '{code}'" in refusal(sets, path)
+    assert len(sets(path, missing=code if asks else None)) == 13 - asks
+
+
+def test_spans_and_unapproved_work_are_asked_about(file):
+    assert "spans" in refusal(sets, file("id,coder,start,end,label", "1,j,0,4,PER", "1,j,9,12,LOC"))
+    path = file("id,worker,label,approved", "1,j,a,yes", "1,k,b,no")
+    assert "--where 'approved!=no'" in refusal(sets, path)
+
+
+def test_a_record_may_list_its_annotations(file):
+    notes = [{"id": 1, "annotator": "j", "label": "a"}, {"id": 2, "annotator": "k", "label": "b"}]
+    path = file(json.dumps([{"id": 7, "annotations": notes}]), name="x.json")
+    assert sets(path) == {("7", "j", 1): {"a"}, ("7", "k", 1): {"b"}}
+
+
+def test_a_count_stands_for_that_many_judges(file):
+    path = file("count,ranking", "3,a > b", "1,b > a")
+    assert list(orders(path).values()) == ["a > b"] * 3 + ["b > a"]
+    assert len(orders(path, column={"count": ""})) == 2
+    assert "--column count=" in refusal(orders, file("judge,winner,loser,count", "j,a,b,3"))
+
+
+def test_an_id_beside_pairs_names_the_prompt(file):
+    rows = [f"{n // 2},{'jk'[n % 2]},x,y,{n % 2 + 1}" for n in range(6)]
+    assert orders(file("id,judge,left,right,winner", *rows))["2", "k", 1] == "y > x"
+    path = file("id,judge,winner,loser", *(f"{n},j,x,y" for n in range(6)))
+    assert "--column question='id'" in refusal(orders, path)
+
+
+def test_pairs_of_scores(file):
+    path = file(
+        "prompt,judge,model_a,model_b,score_a,score_b", "p,j,x,y,3,7", "q,j,x,y,5,5", "r,j,x,y,,5"
+    )
+    assert list(orders(path).values()) == ["y > x", "x = y"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "options"),
+    [("best,worst", ["1,0", "0,0", "0,1"], {}), ("choice", [1, 0, -1], {"layout": "best-worst"})],
+)
+def test_best_worst_with_a_row_for_each_item(header, cells, options, file):
+    sets_shown = {1: "abc", 2: "dca"}
+    rows = [
+        f"j,{n},{x},{c}" for n, xs in sets_shown.items() for x, c in zip(xs, cells, strict=True)
+    ]
+    path = file(f"respondent,task,item,{header}", *rows)
+    assert orders(path, **options) == {("all", "j", 1): "a > b > c", ("all", "j", 2): "d > c > a"}
+
+
+def test_numbered_lists_and_numbered_judges(file):
+    path = file("judge,ranking", "j,1. tea; 2. milk", "k,1. milk; 2. tea")
+    assert list(orders(path).values()) == ["tea > milk", "milk > tea"]
+    path = file("Song,Judge 1,Judge 2,Total", "a,9,7,16", "b,4,8,12")
+    assert list(orders(path, layout="scores").values()) == ["a > b", "b > a"]
+
+
+def test_a_lists_first_row_is_settled_or_asked_about(file):
+    path = file("Thema", "tax", "war", name="book.csv")
+    assert "--header" in refusal(load_table, path, required=["code"])
+    assert load_table(path, required=["code"], no_header=False)[0].height == 2
+    assert load_table(file("d1", "d20", name="list.csv"), required=["document"])[0].height == 2
+    codings = file("document,judge,code", "d,j,tax", "d,k,war")
+    assert "--header" in refusal(sets, codings, codebook=path)
+    assert len(sets(codings, codebook=file("tax", "war", name="book.csv"))) == 2
+
+
+@pytest.mark.parametrize(
+    ("code", "encoding"), [("Доставка", "cp1251"), ("Jakość", "cp1250"), ("サービス", "cp932")]
+)
+def test_the_first_accent_may_come_late(code, encoding, file):
+    rows = "".join(f"document {n},j,other\n" for n in range(1000))
+    path = file(f"document,judge,code\n{rows}last,j,{code}\n".encode(encoding))
+    assert sets(path)["last", "j", 1] == {code}
+
+
+def test_turns_share_their_conversation(file):
+    rows = ['"81, turn 1",j,1', '"81, turn 2",j,2', '"82, turn 1",j,2']
+    read = rejudge.read_ratings(file("document,judge,rating", *rows))
+    assert read._arrays.cluster().tolist() == [0, 0, 1]
