@@ -136,13 +136,42 @@ def pairs(runs=2, sizes=(2000, 3000, 4000, 6000)):
 
 def distances(samples, *orders):
     """By order and sample. An item that a sample never met counts as average."""
-    fits = [rejudge.rank(each.drop("pair"), quiet=True).consensus for each in samples]
+    fits = [rejudge.rank(each.drop("pair", strict=False), quiet=True).consensus for each in samples]
     shares = []
     for order, fit in product(orders, fits):
         both = order.join(fit.select("item", "score"), on="item", how="left")
         true, score = both["rank"].cast(float).to_numpy(), both["score"].fill_null(0).to_numpy()
         shares.append((1 + np.sign(score[:, None] - score)[true[:, None] > true]).mean() / 2)
     return shares
+
+
+def simulated_pairs(runs=8, items=40, judges=10):
+    """The share of pairs reversed, after 120 random verdicts, where any pair can be had."""
+
+    def answered(one, other):
+        won = true[one] - true[other] + noise * np.sqrt(2) * rng.normal(size=len(one)) > 0
+        ends = {"winner": np.where(won, one, other), "loser": np.where(won, other, one)}
+        return pl.DataFrame({"judge": rng.integers(judges, size=len(one)), **ends})
+
+    def at_random(count):
+        one = np.arange(count) % items
+        return answered(one, (one + rng.integers(1, items, count)) % items)
+
+    table("Noise", "400 at random", "600 at random", "400 chosen")
+    for noise in (0.3, 1.0):
+        found = []
+        for seed in range(runs):
+            rng = np.random.default_rng(seed)
+            true = rng.normal(size=items)
+            held = start = at_random(120)
+            while held.height < 400:
+                wanted = rejudge.next(held, count=70, most_repeats=1, quiet=True).assignments
+                pairs = wanted.select("left", "right").cast(pl.Int64).to_numpy()
+                held = pl.concat([held, answered(*pairs.T)])
+            samples = [pl.concat([start, at_random(count)]) for count in (280, 480)]
+            order = pl.DataFrame({"item": np.arange(items).astype(str), "rank": -true})
+            found.append(distances([*samples, held], order))
+        row(noise, *np.mean(found, axis=0))
 
 
 def stopped_rankings(seed, questions=25, items=6, judges=12, most=60):
@@ -204,7 +233,7 @@ def stopping(runs=60):
     row(*rankings, *np.mean([stopped_labels(seed) for seed in range(runs)], axis=0))
 
 
-SECTIONS = (labels, other_labels, pairs, stopping)
+SECTIONS = (labels, other_labels, pairs, simulated_pairs, stopping)
 
 if __name__ == "__main__":
     for section in SECTIONS:

@@ -42,10 +42,10 @@ def page(analysis: Analysis) -> Page:
         scope=f"{counted(settings['documents'], 'document')},"
         f" {counted(settings['judges'], 'judge')} and"
         f" {counted(settings['reviewers'], 'reviewer')}.",
-        sections=[Section(ANSWER, [*_loads(analysis), *_comparison(analysis)], table=assignments)],
+        sections=[Section(ANSWER, [*_loads(analysis), *_comparison(analysis)], chart, assignments)],
         findings=[_precision(analysis)],
         highlights=[],
-        details=lambda: ([chart], [assignments, precision, *others]),
+        details=lambda: ([], [assignments, precision, *others]),
     )
 
 

@@ -7,12 +7,13 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report import charts
-from rejudge._report.page import ANSWER, Chart, Page, Section, Table
+from rejudge._report.page import ANSWER, NEXT, Chart, Page, Section, Table
 from rejudge._report.plan.modes import mode_name
 from rejudge._report.words import estimate, number, percent
 from rejudge._runtime.errors import counted, quoted
 
 _CHARTED_MODES = ("single", "reviewed", "reconciled", "union-2", "majority-3", "union-3")
+_NEXT_STEP = "To weigh these errors against the cost of the work, run rejudge plan."
 _MODELS = {
     "recall_independent": "independent errors",
     "recall_forecast": "forecast with dependence",
@@ -49,13 +50,14 @@ def page(analysis: Analysis) -> Page:
             name="retrieval",
         ),
     ]
+    (chart, *others), every = _details(analysis, first)
     return Page(
         "What coding errors do to searches",
         scope,
         [finding for finding in findings if finding],
         highlights,
-        partial(_details, analysis, first),
-        [Section(ANSWER, _cost_of_errors(rates), table=modes)],
+        lambda: (others, every),
+        [Section(ANSWER, _cost_of_errors(rates), chart, modes), Section(NEXT, [_NEXT_STEP])],
     )
 
 

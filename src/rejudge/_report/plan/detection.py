@@ -7,6 +7,7 @@ import polars as pl
 from rejudge._data.analysis import Analysis
 from rejudge._report import charts
 from rejudge._report.page import ANSWER, NEXT, Chart, Page, Section, Table
+from rejudge._report.panel import distinct
 from rejudge._report.plan.decision import Row
 from rejudge._report.words import percent
 from rejudge._runtime.errors import counted, quoted
@@ -18,7 +19,7 @@ def detection_page(analysis: Analysis) -> Page:
     """What the two leaders need, and then the hardest pair."""
     frame, facts, settings = analysis.tables["detection"], analysis.diagnostics, analysis.settings
     column = "verified" if "verified" in frame else "prompts"
-    rows = frame.filter(pl.col(column).is_not_null()).to_dicts() or frame.to_dicts()
+    rows = distinct(frame, "item", "other").drop_nulls(column).to_dicts() or frame.to_dicts()
     first, hardest = rows[0], max(rows, key=lambda row: row[column] or 0)
     answer = [
         f"To show a difference of {settings['detect']:g} in score between {_pair(first)}, you need"

@@ -77,7 +77,8 @@ class _SizePlan(PlanWording):
             frame = frame.hstack(
                 part.rename({c: c.replace(self.column, title) for c in part.columns})
             )
-        return Table(f"{self.title}, by how often each judge is asked", frame)
+        shares = frame.columns[1:] if self.axis_format else []
+        return Table(f"{self.title}, by how often each judge is asked", frame, percent=shares)
 
     def details(self) -> tuple[list[Chart], list[Table]]:
         cost, cost_title = self.cost_axis()

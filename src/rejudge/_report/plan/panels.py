@@ -7,6 +7,7 @@ import polars as pl
 from rejudge._data.analysis import Analysis
 from rejudge._report import charts
 from rejudge._report.page import ANSWER, TRUST, Chart, Page, Section, Table
+from rejudge._report.panel import distinct
 from rejudge._report.plan.decision import Row, price
 from rejudge._report.words import estimate
 from rejudge._runtime.errors import counted, listed
@@ -41,8 +42,12 @@ def panels_page(analysis: Analysis) -> Page:
     )
     table = Table("The best panel for each cost", best_buys.select(shown), name="panels")
     alone = frame.filter(size=1).sort("observed_accuracy", descending=True, maintain_order=True)
-    singles = Table("Each judge alone", alone.select("judges", "observed_accuracy", "job_cost"))
-    best = alone.row(0, named=True)
+    singles = Table(
+        "Each judge alone",
+        alone.select("judges", "observed_accuracy", "job_cost"),
+        percent=["observed_accuracy"],
+    )
+    best = distinct(alone, "judges").row(0, named=True)
     trust = f"In the pilot, the best judge alone was {listed([best['judges']])}."
     scope = (
         f"{counted(facts['tried'], 'panel')} of {counted(alone.height, 'judge')}, compared on"
