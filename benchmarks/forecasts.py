@@ -197,7 +197,7 @@ def realised(rankings, truth):
     return methods.select((pl.col("distance") / pl.col("pairs")).mean()).item()
 
 
-def more_judges(runs=16, questions=60):
+def more_judges(runs=12, questions=60):
     """From 10 judges on 20 questions to those and 10 more on new ones, with no shared error."""
     table("Regime", "Repeats", "Realised", "Forecast", "Gap", "Median gap of one pilot", "Coverage")
     for regime in REGIMES:

@@ -9,7 +9,7 @@ from planning.pilots import coded, frame_of, labelled, long, ranked, truth_of
 import rejudge
 from rejudge._codings.read import load_code_truth, load_codings
 from rejudge._planning.plan.panels import compare_panels
-from rejudge._planning.plan.terms import PlanOptions, Terms
+from rejudge._planning.plan.terms import PlanOptions, PlanTerms
 from rejudge._planning.plan.verified import verified_codings
 
 
@@ -54,7 +54,7 @@ def test_a_budget_or_no_goal_or_an_impossible_one(labels):
 
 
 def test_the_best_of_many_guessers_is_not_flattered():
-    options, found = PlanOptions(terms=Terms(documents=1), seed=0, level=0.95), []
+    options, found = PlanOptions(terms=PlanTerms(documents=1), seed=0, level=0.95), []
     for seed in range(20):
         true, votes = labelled(np.random.default_rng(seed), 60, [0.5] * 9)
         codings = load_codings(long(votes))

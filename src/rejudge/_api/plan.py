@@ -12,7 +12,7 @@ from rejudge._data.origin import Origin
 from rejudge._io.load import ReadOptions, Source, load_table
 from rejudge._planning.plan.planners import PLANNERS, plan_from_pilot
 from rejudge._planning.plan.rates import NUMBERS, plan_from_rates
-from rejudge._planning.plan.terms import QUALITIES, PlanOptions, Terms
+from rejudge._planning.plan.terms import QUALITIES, PlanOptions, PlanTerms
 from rejudge._report.plan.page import page
 from rejudge._runtime.errors import InputError, check_choice
 
@@ -96,7 +96,7 @@ def plan(
     """
     given = dict(locals())
     with Run(PlanResult, options, seed=seed, level=level) as run:
-        terms = Terms(**{field.name: given[field.name] for field in fields(Terms)})
+        terms = PlanTerms(**{field.name: given[field.name] for field in fields(PlanTerms)})
         if (source is None) == (rates is None):
             raise InputError("Give one thing to plan from: a pilot's judgments, or --rates.")
         found = "rates" if source is None else pilot_kind(given, run.reading)

@@ -10,7 +10,7 @@ import polars as pl
 
 from rejudge._data.analysis import Tables
 from rejudge._data.arrays import Bools, Floats, Ints
-from rejudge._planning.plan.terms import Terms
+from rejudge._planning.plan.terms import PlanTerms
 from rejudge._runtime.errors import listed
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import from_draws
@@ -72,7 +72,7 @@ def summarised(draws: Floats) -> Estimate | Floats:
     return draws[0] if len(draws) == 1 else from_draws(draws[1:], draws[0])
 
 
-def decide(outlook: Outlook, terms: Terms) -> Decision:
+def decide(outlook: Outlook, terms: PlanTerms) -> Decision:
     """A budget and a target rule options out. Any price of a miss picks among the rest."""
     goal, unit = _goal(terms), _unit(outlook, terms)
     spent = outlook.labour
@@ -111,12 +111,12 @@ def decide(outlook: Outlook, terms: Terms) -> Decision:
     return Decision(columns, flips, _warnings(terms, unit, ties), facts)
 
 
-def _goal(terms: Terms) -> str | None:
+def _goal(terms: PlanTerms) -> str | None:
     goals = {"cost": terms.miss_cost, "target": terms.target, "budget": terms.budget}
     return next((goal for goal, value in goals.items() if value is not None), None)
 
 
-def _unit(outlook: Outlook, terms: Terms) -> str | None:
+def _unit(outlook: Outlook, terms: PlanTerms) -> str | None:
     """Without a price, judgments stand in for money wherever a choice or a chart needs a cost."""
     if terms.prices_labour:
         return "money"
@@ -168,7 +168,7 @@ def _flips(names: list[str], fixed: Floats, missed: Floats, allowed: Bools) -> p
     ).with_columns(miss_cost_to=pl.col("miss_cost_from").shift(-1))
 
 
-def _warnings(terms: Terms, unit: str | None, ties: list[str]) -> tuple[str, ...]:
+def _warnings(terms: PlanTerms, unit: str | None, ties: list[str]) -> tuple[str, ...]:
     warnings = []
     if unit == "judgments" and terms.budget is not None:
         warnings.append(

@@ -56,7 +56,11 @@ def plan_detection(kind: str, pilot: PilotBoards, options: PlanOptions) -> Analy
             "The pilot's prompts show no variation in how the systems compare, so no size follows"
             " from them. Judge more prompts first."
         )
-    samples = [sample.count for _, sample, _ in boards.values() if sample is not None]
+    samples = [
+        _verified_prompts(sample, pilot.prompts)
+        for _, sample, _ in boards.values()
+        if sample is not None
+    ]
     return Analysis(
         finished({"detection": frame}),
         settings={"as": kind, "detect": options.detect, "opinion": options.opinion}
@@ -91,9 +95,10 @@ def _needs(
         return columns | {"prompts": judged}
     influence = _paired(standings.score, one, other)
     unverified = (influence[sample.rows : int(sample.row.max()) + 1] ** 2).sum(axis=0)
-    by_prompt = unverified * prompts**2 / max(prompts - sample.count, 1)
+    checked = _verified_prompts(sample, prompts)
+    by_prompt = unverified * prompts**2 / max(prompts - checked, 1)
     rest = standings.difference(one, other).variance - by_prompt / prompts
-    by_verified = sample.count * np.maximum(rest, 0) + uneven
+    by_verified = checked * np.maximum(rest, 0) + uneven
     total = _prompts(by_prompt / allowed, by_verified / allowed, prompts, options.terms.documents)
     verified = _count(by_verified / (allowed - by_prompt / total), influence[: sample.rows])
     verified = verified.transformed(lambda n: np.maximum(n + z**2 / 2, FEWEST_VERIFIED), 1.0)
@@ -102,6 +107,11 @@ def _needs(
         "verified": verified,
         "judged_prompts": judged,
     }
+
+
+def _verified_prompts(sample: VerifiedSample, prompts: int) -> int:
+    """The sample may count conversations, each of several prompts."""
+    return round(sample.count * prompts / len(sample.known))
 
 
 def _neighbours(standings: Standings) -> tuple[Ints, Ints]:

@@ -15,7 +15,7 @@ from rejudge._data.analysis import Analysis
 from rejudge._data.arrays import Floats, Ints
 from rejudge._planning.plan.decision import Outlook, decide, finished, summarised
 from rejudge._planning.plan.sampling import PRIOR_DF, PRIOR_SPREAD
-from rejudge._planning.plan.terms import PlanOptions, Terms
+from rejudge._planning.plan.terms import PlanOptions, PlanTerms
 from rejudge._runtime.errors import InputError, counted
 
 DRAWS = 2_000
@@ -119,7 +119,7 @@ class SizeForecast:
     warnings: tuple[str, ...]
 
 
-def check_terms(terms: Terms, kind: str) -> None:
+def check_terms(terms: PlanTerms, kind: str) -> None:
     """Refuse what only a plan for codings can use."""
     terms.refuse(
         ("searches", "miss_cost", "false_cost", "review_minutes"),
@@ -167,7 +167,7 @@ def _judge_counts(usual: int, most: int) -> Ints:
 
 
 def _outlook(
-    judges: Ints, repeats: Ints, error: Floats, forecast: SizeForecast, terms: Terms
+    judges: Ints, repeats: Ints, error: Floats, forecast: SizeForecast, terms: PlanTerms
 ) -> Outlook:
     per_unit = judges * repeats * forecast.judgments
     minutes = np.outer(forecast.minutes, per_unit)

@@ -15,7 +15,7 @@ import polars as pl
 
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._planning.plan.decision import Outlook, decide
-from rejudge._planning.plan.terms import PlanOptions, Terms
+from rejudge._planning.plan.terms import PlanOptions, PlanTerms
 from rejudge._runtime.errors import InputError, counted
 from rejudge._runtime.tasks import checkpoint
 from rejudge._stats.estimate import Estimate, stacked
@@ -149,7 +149,7 @@ def _held_out(pilot: VerifiedAnswers, picked: Bools, fold: Ints) -> tuple[Floats
 
 
 def _choose(
-    pilot: VerifiedAnswers, held_out: list[tuple[Floats, Floats]], job: Floats, terms: Terms
+    pilot: VerifiedAnswers, held_out: list[tuple[Floats, Floats]], job: Floats, terms: PlanTerms
 ) -> tuple[int | None, dict[str, Any]]:
     """With no goal, the cheapest within one standard error of the best, paired by document."""
     loss, most = np.array(held_out).transpose(1, 0, 2)
@@ -162,7 +162,7 @@ def _choose(
     limit = None if terms.target is None else pilot.limit(terms.target)
     unknown = np.full((1, len(job)), np.nan)
     outlook = Outlook([""] * len(job), job, unknown, job[None], share[None], limit)
-    decision = decide(outlook, Terms(budget=terms.budget, target=terms.target, judgment_cost=1))
+    decision = decide(outlook, PlanTerms(budget=terms.budget, target=terms.target, judgment_cost=1))
     chosen = decision.columns["chosen"]
     return int(chosen.argmax()) if chosen.any() else None, {"goal": decision.facts["goal"]}
 

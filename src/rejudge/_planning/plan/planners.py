@@ -8,7 +8,7 @@ import numpy as np
 
 from rejudge._data.analysis import Analysis
 from rejudge._planning.plan.decision import finished
-from rejudge._planning.plan.terms import PlanOptions, Terms
+from rejudge._planning.plan.terms import PlanOptions, PlanTerms
 from rejudge._runtime.errors import InputError, listed
 
 _HERE = "rejudge._planning.plan"
@@ -86,7 +86,7 @@ def _with_panels(planner: Planner, judgments: Any, truth: Any, options: PlanOpti
         )
     priced = np.array([names.index_of(name) for name in prices])
     verified = resolve_name(planner.verified)(judgments, truth, priced)
-    unpriced = Terms(documents=terms.documents, minutes=terms.minutes)
+    unpriced = PlanTerms(documents=terms.documents, minutes=terms.minutes)
     plain: Analysis = resolve_name(planner.options)(
         judgments, truth, replace(options, terms=unpriced)
     )

@@ -8,7 +8,7 @@ import polars as pl
 from rejudge._data.analysis import Analysis
 from rejudge._data.origin import Origin
 from rejudge._planning.plan.decision import Outlook, decide, finished
-from rejudge._planning.plan.terms import PlanOptions, Terms, flag
+from rejudge._planning.plan.terms import PlanOptions, PlanTerms, flag
 from rejudge._planning.sources import place_of
 from rejudge._runtime.errors import InputError, quoted
 
@@ -53,7 +53,7 @@ def plan_from_rates(table: pl.DataFrame, origin: Origin, options: PlanOptions) -
     )
 
 
-def _check_terms(terms: Terms) -> None:
+def _check_terms(terms: PlanTerms) -> None:
     terms.refuse(
         ("minutes", "review_minutes", "judgment_cost", "recruit_cost", "max_judges"),
         "applies to a pilot, not to --rates, whose rows give each mode's minutes. Leave it out.",

@@ -20,7 +20,7 @@ _POSITIVE = (*_COUNTS, "searches", "minutes", "review_minutes", "budget", "detec
 
 
 @dataclass(frozen=True)
-class Terms:
+class PlanTerms:
     """None means that the user did not say."""
 
     documents: int | None = None
@@ -88,7 +88,7 @@ class PlanOptions:
     detect: a difference between two systems' scores that should show.
     """
 
-    terms: Terms
+    terms: PlanTerms
     seed: int
     level: float
     opinion: bool = False

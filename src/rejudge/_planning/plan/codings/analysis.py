@@ -16,7 +16,7 @@ from rejudge._planning.plan.codings.forecast import Forecast, forecast
 from rejudge._planning.plan.codings.imputation import imputed_truths
 from rejudge._planning.plan.decision import Outlook, decide, finished, summarised
 from rejudge._planning.plan.sampling import minutes_each
-from rejudge._planning.plan.terms import PlanOptions, Terms
+from rejudge._planning.plan.terms import PlanOptions, PlanTerms
 from rejudge._planning.search.searches import Searches
 from rejudge._runtime.errors import InputError, counted, listed
 from rejudge._runtime.tasks import run_tasks
@@ -82,7 +82,7 @@ def _judges(codings: CodingArrays) -> Ints:
     return np.bincount(codings.document[codings.is_first()], minlength=len(codings.documents))
 
 
-def _check(codings: CodingArrays, truth: CodeTruth | None, terms: Terms) -> None:
+def _check(codings: CodingArrays, truth: CodeTruth | None, terms: PlanTerms) -> None:
     terms.refuse(("recruit_cost",), "applies to a pilot of rankings or ratings. Leave it out.")
     if terms.target is not None and terms.target > 1:
         raise InputError(f"--target is {terms.target:g}. Give a share up to 1, such as 0.95.")
@@ -109,7 +109,7 @@ def _check(codings: CodingArrays, truth: CodeTruth | None, terms: Terms) -> None
         )
 
 
-def _modes(trial: Trial, terms: Terms, *, one_answer: bool) -> list[Mode]:
+def _modes(trial: Trial, terms: PlanTerms, *, one_answer: bool) -> list[Mode]:
     """The fewest people first. A reviewer's work cannot be forecast unless it was tried."""
     most = terms.max_judges or MOST_JUDGES
     reviewed = [mode for mode in trial.reviewed_modes() if mode.judges <= most]
@@ -124,7 +124,7 @@ def _people(mode: Mode) -> int:
 
 
 def _minutes(
-    codings: CodingArrays, modes: list[Mode], terms: Terms, rng: np.random.Generator
+    codings: CodingArrays, modes: list[Mode], terms: PlanTerms, rng: np.random.Generator
 ) -> Floats:
     """By draw and mode: the minutes of everyone who works on one document."""
 
@@ -162,7 +162,7 @@ def _forecast(
     return Forecast(*np.concatenate([each[:, :, :1].mean(axis=0), *each[:, :, 1:]], axis=1))
 
 
-def _without_searches(rates: Forecast, terms: Terms) -> Forecast:
+def _without_searches(rates: Forecast, terms: PlanTerms) -> Forecast:
     """A search drawn from one document must be able to find another."""
     terms.refuse(
         ("searches",),
@@ -173,7 +173,7 @@ def _without_searches(rates: Forecast, terms: Terms) -> Forecast:
     return rates._replace(missed_per_search=unknown, false_per_search=unknown)
 
 
-def _measures(rates: Forecast, minutes: Floats, terms: Terms) -> dict[str, Floats]:
+def _measures(rates: Forecast, minutes: Floats, terms: PlanTerms) -> dict[str, Floats]:
     found = 2 * rates.found_codes
     measures = {
         "hit_rate": rates.hit_rate,
@@ -188,7 +188,7 @@ def _measures(rates: Forecast, minutes: Floats, terms: Terms) -> dict[str, Float
 
 
 def _outlook(
-    modes: list[Mode], rates: Forecast, minutes: Floats, quality: Floats, terms: Terms
+    modes: list[Mode], rates: Forecast, minutes: Floats, quality: Floats, terms: PlanTerms
 ) -> Outlook:
     """With `searches`, the priced errors are theirs; otherwise they are the codes themselves."""
     documents = terms.documents or 0
