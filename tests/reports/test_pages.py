@@ -58,6 +58,12 @@ def test_the_whole_answer_is_at_the_top_and_saves_as_out_writes_it(coded, tmp_pa
     assert b64decode(saved) == (tmp_path / "merged.csv").read_bytes()
 
 
+def test_an_option_stays_in_one_piece_and_a_name_stays_text():
+    page = ranked(["<b>", "--x"], method="borda").report()
+    assert "<code>--truth</code>" in page
+    assert "<b>" not in page
+
+
 def test_an_answer_too_large_to_hold_says_so(coded, monkeypatch):
     monkeypatch.setattr(saving, "MOST_MEGABYTES", 0.002)
     assert "With 200 rows, merged.csv does not fit" in coded.report()

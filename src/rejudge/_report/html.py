@@ -32,7 +32,7 @@ _templates = Environment(
 )
 # An option stays in one piece, where a browser would break the line after its hyphens.
 _templates.filters["with_options"] = lambda sentence: Markup(
-    _OPTION.sub(r"<code>\g<0></code>", escape(printable(sentence)))
+    _OPTION.sub(r"<code>\g<0></code>", str(escape(printable(sentence))))
 )
 
 
