@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-lowest lint lock bench accuracy simulations examples reference
+.PHONY: demo test test-lowest lint lock bench real-model accuracy simulations examples reference
 
 demo: .venv/installed
 	$(BIN)/rejudge rank examples/rankings/rankings.csv --truth examples/rankings/truth.csv \
@@ -37,12 +37,28 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/sampler_speed.py
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/rating_speed.py
 	$(BIN)/python benchmarks/collect_load.py
+	$(BIN)/python benchmarks/ask_load.py
+	$(BIN)/python benchmarks/cluster_traffic.py
+	# arena-rank pins its own NumPy, so this race has an environment to itself.
+	$(BIN)/uv run --no-project --isolated --with . --with arena-rank --with evalica \
+		python benchmarks/leaderboard_speed.py
+
+# Needs llama.cpp's llama-server on the path, and downloads a small model.
+real-model: .venv/installed-dev
+	$(BIN)/uv pip install --quiet --python .venv gguf huggingface_hub
+	$(BIN)/python benchmarks/ask_llama.py
 
 accuracy: .venv/installed-bench
 	$(BIN)/python benchmarks/ranking_accuracy.py
 	$(BIN)/python benchmarks/coding_accuracy.py
+	$(BIN)/python benchmarks/ranking_intervals.py
+	$(BIN)/python benchmarks/ranking_learning.py
+	$(BIN)/python benchmarks/rating_accuracy.py
+	$(BIN)/python benchmarks/corrected_estimates.py
 	$(BIN)/python benchmarks/forecasts.py
+	$(BIN)/python benchmarks/next_judgment.py
 
 simulations: .venv/installed-bench
 	$(BIN)/python benchmarks/ranking_simulation.py
@@ -50,6 +66,9 @@ simulations: .venv/installed-bench
 	$(BIN)/python benchmarks/leaderboard_coverage.py
 	$(BIN)/python benchmarks/agreement_coverage.py
 	$(BIN)/python benchmarks/judge_rate_coverage.py
+	$(BIN)/python benchmarks/ranking_dependence.py
+	$(BIN)/python benchmarks/leaderboard_simulated.py
+	$(BIN)/python benchmarks/rating_intervals.py
 	$(BIN)/python benchmarks/design_power.py
 
 examples: .venv/installed

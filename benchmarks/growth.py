@@ -32,6 +32,11 @@ def cases():
         "judges": ("rank", inputs.rankings, 100_000),
         "pairs": ("rank", inputs.pairs, 1_000_000),
         "items": ("rank", lambda n: inputs.rankings(10, items=n), 5_000),
+        "battles": ("rank --leaderboard", inputs.battles, 200_000),
+        "more-battles": ("rank --leaderboard", inputs.battles, 2_000_000),
+        "ratings": ("rate", inputs.ratings, 10_000_000),
+        "next": ("next --count 100", inputs.labels, 1_000_000),
+        "convert": ("convert", inputs.labels, 1_000_000),
     }
 
 
@@ -39,7 +44,8 @@ def run_command(verb, file):
     from rejudge._cli.main import app
 
     out = Path(file).parent
-    arguments = [verb, file, "--quiet", "--out", f"{out}/out", "--report", f"{out}/report.html"]
+    files = ["--out", f"{out}/out", "--report", f"{out}/report.html"]
+    arguments = [*verb.split(), file, "--quiet", *files]
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         app(arguments, standalone_mode=False)
 
@@ -90,6 +96,7 @@ def start_up():
         "rank --method thurstone": ["rank", rankings, "--method", "thurstone"],
         "rank --truth": ["rank", rankings, "--truth", rankings.with_name("truth.csv")],
         "code": ["code", codings],
+        "rate": ["rate", EXAMPLES / "ratings/ratings.csv"],
     }.items():
         with TemporaryDirectory() as cache:
             environment = os.environ | {"NUMBA_CACHE_DIR": cache}

@@ -24,6 +24,27 @@ def rankings(count, *, questions=1, judges=None, items=10):
     }
 
 
+def repeated_rankings(count):
+    """One question, which judges of uneven skill each rank twice."""
+    columns = rankings(count, judges=count // 2)
+    return columns | {"repeat": np.repeat(1 + np.arange(count) // (count // 2), 10)}
+
+
+def battles(count, *, systems=50):
+    """One vote on each prompt, and about ten from each voter."""
+    random = np.random.default_rng(0)
+    strength, left = random.normal(size=systems), random.integers(systems, size=count)
+    right = (left + random.integers(1, systems, size=count)) % systems
+    won = random.logistic(size=count) < strength[left] - strength[right] + 0.1
+    return {
+        "question": names("q", np.arange(count)),
+        "judge": names("j", random.integers(count // 10, size=count)),
+        "left": names("system-", left),
+        "right": names("system-", right),
+        "label": names("system-", np.where(won, left, right)),
+    }
+
+
 def pairs(count, *, items=1000, judges=2000):
     random = np.random.default_rng(0)
     strength = random.normal(size=items)
@@ -56,6 +77,15 @@ def labels(count, *, classes=5, judges=1000, per_document=5):
         "worker": names("j", judge[order]),
         "label": names("c", label[order]),
     }
+
+
+def ratings(count, *, judges=1000, per_document=5):
+    random = np.random.default_rng(0)
+    document, judge = _assigned(count // per_document, per_document, judges, random)
+    quality = random.normal(4, 1, document.max() + 1)[document]
+    leniency, noise = random.normal(0, 0.5, judges), random.gamma(6, 1 / 6, judges)
+    rating = random.normal(quality + leniency[judge], noise[judge]).round().clip(1, 7)
+    return {"document": names("d", document), "judge": names("j", judge), "rating": rating}
 
 
 def code_sets(documents, *, codes=100, judges=3, per_document=3, true_codes=4):

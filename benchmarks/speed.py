@@ -92,18 +92,18 @@ RACES = {
         "100,000 rankings of 10, plackett-luce", ours=rank_by("plackett-luce"), target=20
     ),
     "rankings": _RANKINGS("The same, hierarchical", ours=rank_by("hierarchical"), target=1),
+    "repeats": _RANKINGS(
+        "The same, where 50,000 judges answer twice",
+        make=inputs.repeated_rankings,
+        ours=rank_by("hierarchical"),
+        target=5,
+    ),
     "dawid-skene": _LABELS(
         "1,000,000 labels, dawid-skene", ours=merge_by("dawid-skene"), target=20
     ),
     "labels": _LABELS("The same, hierarchical", ours=merge_by("hierarchical"), target=5),
-    "twenty-steps": _LABELS(
-        "dawid-skene, with the peer made to run all 20 iterations",
-        ours=merge_by("dawid-skene"),
-        peer=partial(crowdkit_dawid_skene, tol=-float("inf")),
-        target=20,
-    ),
     "labels-twenty-steps": _LABELS(
-        "hierarchical, with the peer made to run all 20 iterations",
+        "The same, with the peer made to run all 20 iterations",
         ours=merge_by("hierarchical"),
         peer=partial(crowdkit_dawid_skene, tol=-float("inf")),
         target=10,
@@ -153,9 +153,9 @@ def main(chosen):
     for name in chosen:
         race = RACES[name]
         mine = in_fresh_process(__file__, "--side", name, "ours")
-        if race.peer not in peers:
-            peers[race.peer] = in_fresh_process(__file__, "--side", name, "peer")
-        peer = peers[race.peer]
+        if (race.peer, race.make) not in peers:
+            peers[race.peer, race.make] = in_fresh_process(__file__, "--side", name, "peer")
+        peer = peers[race.peer, race.make]
         ratio = peer["seconds"] / mine["seconds"]
         print(
             f"| {race.work} | {mine['seconds']:.3f} s | {race.peer_name} {peer['seconds']:.2f} s"
