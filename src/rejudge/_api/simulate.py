@@ -1,12 +1,16 @@
 """`rejudge.simulate`."""
 
 import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from inspect import signature
 from os import PathLike
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from rejudge._api.kinds import KINDS
 from rejudge._api.results import SimulateResult
 from rejudge._api.run import Options, Run, check_count
 from rejudge._data.analysis import Analysis, Tables
@@ -19,33 +23,22 @@ from rejudge._report.simulate import page
 from rejudge._runtime.errors import InputError, check_choice, listed, quoted
 from rejudge._simulation.codings import simulate_codings
 from rejudge._simulation.rankings import REGIMES, SUBJECTS, simulate_rankings
+from rejudge._simulation.ratings import simulate_ratings
 from rejudge._simulation.subjects import numbered
 
 _MOST_ROWS = 20_000_000
 _MOST_CODINGS = 1_000_000
-_DEFAULTS: dict[str, dict[str, Any]] = {
-    "rankings": {
-        "judges": 10,
-        "repeats": 2,
-        "questions": 8,
-        "items": 10,
-        "regime": "habits",
-        "position_bias": 0.0,
-        "subject": "complaints",
-    },
-    "codings": {
-        "judges": 8,
-        "repeats": 0.0,
-        "documents": 200,
-        "codes": 20,
-        "per_document": 3,
-        "reviewers": 0,
-        "single": False,
-        "experience_effect": 0.6,
-        "assignments": None,
-    },
-}
+_USUAL_CODERS = 8
 _SET_BY_ASSIGNMENTS = ("documents", "per_document", "reviewers", "repeats")
+_Frames = dict[str, pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class Simulator:
+    """How one kind is made. `make` checks the settings, and leaves in them those in force."""
+
+    defaults: Mapping[str, Any]
+    make: Callable[[dict[str, Any], np.random.Generator, list[Origin]], _Frames]
 
 
 def simulate(
@@ -65,47 +58,53 @@ def simulate(
     single: bool | None = None,
     experience_effect: float | None = None,
     assignments: Source | None = None,
+    systems: int | None = None,
+    variables: int | None = None,
+    points: int | None = None,
+    length_bias: float | None = None,
     seed: int = 0,
     out: str | PathLike[str] | None = None,
     report: str | PathLike[str] | None = None,
     overwrite: bool = False,
     quiet: bool = False,
 ) -> SimulateResult:
-    """Make "rankings" or "codings" with a known truth.
+    """Make "rankings", "codings" or "ratings" with a known truth.
 
-    `questions` to `subject` are for rankings, and `documents` to `assignments` for codings.
-    `repeats` is how often each judge ranks a question, or the share of documents coded again.
+    `questions` to `subject` are for rankings, and `documents` to `assignments` for codings. Ratings
+    take `regime`, `documents`, `per_document`, and `systems` to `length_bias`. `repeats` is how
+    often a judge ranks or rates each thing, or the share of documents coded again.
 
-    The tables are `rankings` or `codings`, `truth` and `judges`.
+    The tables are the judgments, under their kind's name, `truth` and `judges`.
     """
     arguments = locals()
-    check_choice("kind", kind, _DEFAULTS)
-    names = _DEFAULTS["rankings"] | _DEFAULTS["codings"]
-    given = {name: arguments[name] for name in names if arguments[name] is not None}
+    check_choice("kind", kind, KINDS)
+    simulator: Simulator = KINDS[kind]["simulator"]
+    shared = {"kind", "seed", *Options.__optional_keys__}
+    given = {
+        name: arguments[name]
+        for name in signature(simulate).parameters
+        if name not in shared and arguments[name] is not None
+    }
     for name in given:
         flag = "--" + name.replace("_", "-")
-        if name not in _DEFAULTS[kind]:
+        if name not in simulator.defaults:
             raise InputError(f"{flag} does not apply to {kind}. Leave it out.")
         if assignments is not None and name in _SET_BY_ASSIGNMENTS:
             raise InputError(f"--assignments already settles {flag}. Leave it out.")
-        if name in ("position_bias", "experience_effect") and not abs(given[name]) <= 100:
+        if name.endswith(("_bias", "_effect")) and not abs(given[name]) <= 100:
             raise InputError(f"{flag} is {given[name]}. Give a number from -100 to 100.")
-    settings = _DEFAULTS[kind] | given
+    settings = {**simulator.defaults, **given}
     options = Options(out=out, report=report, overwrite=overwrite, quiet=quiet)
     with Run(SimulateResult, options, seed=seed, level=None) as run:
-        random = np.random.default_rng(seed)
         origins: list[Origin] = []
-        if kind == "rankings":
-            frames = _rankings(settings, random)
-        else:
-            frames = _codings(settings, random, origins, named="judges" in given)
-        if assignments is not None:
-            settings = {key: settings[key] for key in ("codes", "single", "experience_effect")}
+        frames = simulator.make(settings, np.random.default_rng(seed), origins)
         tables = Tables({name: frame.clone for name, frame in frames.items()})
-        return run.finish(Analysis(tables, {"kind": kind, **settings}), page, *origins)
+        facts = {"command": KINDS[kind].command}
+        analysis = Analysis(tables, {"kind": kind, **settings}, diagnostics=facts)
+        return run.finish(analysis, page, *origins)
 
 
-def _rankings(settings: dict[str, Any], random: np.random.Generator) -> dict[str, pl.DataFrame]:
+def _rankings(settings: dict[str, Any], random: np.random.Generator, _: list[Origin]) -> _Frames:
     check_choice("regime", settings["regime"], REGIMES)
     check_choice("subject", settings["subject"], SUBJECTS)
     fewest = {"questions": 1, "items": 2, "judges": 1, "repeats": 1}
@@ -115,15 +114,34 @@ def _rankings(settings: dict[str, Any], random: np.random.Generator) -> dict[str
     return simulate_rankings(**settings, random=random)
 
 
+def _ratings(settings: dict[str, Any], random: np.random.Generator, _: list[Origin]) -> _Frames:
+    check_choice("regime", settings["regime"], REGIMES)
+    fewest = dict.fromkeys(("documents", "per_document", "repeats", "variables", "judges"), 1)
+    for name, least in (fewest | {"systems": 0, "points": 2}).items():
+        settings[name] = check_count(
+            name.replace("_", "-"), settings[name], least=least, most=_MOST_ROWS
+        )
+    settings["per_document"] = min(settings["per_document"], settings["judges"])
+    if settings["length_bias"] and not settings["systems"]:
+        raise InputError("--length-bias applies to systems' answers. Give --systems too.")
+    sizes = ("documents", "systems", "variables", "per_document", "repeats")
+    if math.prod(settings[name] or 1 for name in sizes) > _MOST_ROWS:
+        raise InputError(f"That is over the limit of {_MOST_ROWS:,} rows. Ask for less.")
+    return simulate_ratings(**settings, random=random)
+
+
 def _codings(
-    settings: dict[str, Any], random: np.random.Generator, origins: list[Origin], *, named: bool
-) -> dict[str, pl.DataFrame]:
+    settings: dict[str, Any], random: np.random.Generator, origins: list[Origin]
+) -> _Frames:
     codes = check_count("codes", settings["codes"], least=2, most=1_000_000)
     if settings["assignments"] is None:
+        settings["judges"] = _USUAL_CODERS if settings["judges"] is None else settings["judges"]
         work, roster = _fresh_design(settings, random)
     else:
-        work = _read_assignments(settings["assignments"], origins)
-        roster = _read_roster(settings["judges"] if named else None, work, origins)
+        work = _read_assignments(settings.pop("assignments"), origins)
+        roster = _read_roster(settings.pop("judges"), work, origins)
+        for name in _SET_BY_ASSIGNMENTS:
+            del settings[name]
     return simulate_codings(
         work,
         roster,
@@ -199,3 +217,45 @@ def _read_roster(source: Any, work: pl.DataFrame, origins: list[Origin]) -> pl.D
         )
     roster = roster.select("judge", pl.col("experience").str.to_lowercase()).unique("judge")
     return people.join(roster, on="judge", how="left", maintain_order="left")
+
+
+RANKINGS = Simulator(
+    {
+        "judges": 10,
+        "repeats": 2,
+        "questions": 8,
+        "items": 10,
+        "regime": "habits",
+        "position_bias": 0.0,
+        "subject": "complaints",
+    },
+    _rankings,
+)
+CODINGS = Simulator(
+    {
+        "judges": None,
+        "repeats": 0.0,
+        "documents": 200,
+        "codes": 20,
+        "per_document": 3,
+        "reviewers": 0,
+        "single": False,
+        "experience_effect": 0.6,
+        "assignments": None,
+    },
+    _codings,
+)
+RATINGS = Simulator(
+    {
+        "judges": 8,
+        "repeats": 2,
+        "documents": 200,
+        "per_document": 3,
+        "regime": "habits",
+        "systems": 0,
+        "variables": 1,
+        "points": 7,
+        "length_bias": 0.0,
+    },
+    _ratings,
+)

@@ -14,36 +14,38 @@ if TYPE_CHECKING:
 
 _rankings = partial(Option, rich_help_panel="Rankings")
 _codings = partial(Option, rich_help_panel="Codings")
+_ratings = partial(Option, rich_help_panel="Ratings")
 
 
 @partial(analysis_command, without=("reading", "level", "scheduler"))
 def simulate(
     kind: Annotated[
-        Literal["rankings", "codings"], Argument(metavar="rankings|codings", help="What to make.")
+        Literal["rankings", "codings", "ratings"],
+        Argument(metavar="rankings|codings|ratings", help="What to make."),
     ],
     judges: Annotated[
         str | None,
         Option(
             metavar="N|FILE",
             help="How many; with --assignments, a table of judge and experience (high or low).",
-            show_default="10 for rankings, 8 for codings",
+            show_default="10 for rankings, otherwise 8",
         ),
     ] = None,
     repeats: Annotated[
         float | None,
         Option(
-            help="How often a judge ranks each question, or the share of documents coded again.",
-            show_default="2 for rankings, 0 for codings",
+            help="How often a judge ranks or rates a thing, or the share of documents coded again.",
+            show_default="0 for codings, otherwise 2",
         ),
     ] = None,
     questions: Annotated[int | None, _rankings(help="How many.", show_default="8")] = None,
     items: Annotated[int | None, _rankings(help="In each question.", show_default="10")] = None,
     regime: Annotated[
         Literal["independent", "habits", "stubborn"] | None,
-        _rankings(
+        Option(
             metavar="NAME",
-            help="independent (noise only), habits (mostly stable bias) or stubborn (one judge in"
-            " five steadily wrong).",
+            help="For rankings and ratings: independent (noise only), habits (mostly stable bias)"
+            " or stubborn (one judge in five steadily wrong).",
             show_default="habits",
         ),
     ] = None,
@@ -59,10 +61,12 @@ def simulate(
             show_default="complaints",
         ),
     ] = None,
-    documents: Annotated[int | None, _codings(help="How many.", show_default="200")] = None,
+    documents: Annotated[
+        int | None, Option(help="How many to code or rate.", show_default="200")
+    ] = None,
     codes: Annotated[int | None, _codings(help="In the codebook.", show_default="20")] = None,
     per_document: Annotated[
-        int | None, _codings(help="Analysts for each document.", show_default="3")
+        int | None, Option(help="Judges who code or rate each document.", show_default="3")
     ] = None,
     reviewers: Annotated[int | None, _codings(help="How many.", show_default="0")] = None,
     single: Annotated[bool, _codings("--single", help="One label for each document.")] = False,
@@ -73,6 +77,15 @@ def simulate(
     assignments: Annotated[
         Path | None,
         _codings(metavar="FILE", help="Carry out a design from rejudge design.", readable=False),
+    ] = None,
+    systems: Annotated[
+        int | None, _ratings(help="Systems that answer each document.", show_default="0")
+    ] = None,
+    variables: Annotated[int | None, _ratings(help="In the rubric.", show_default="1")] = None,
+    points: Annotated[int | None, _ratings(help="On the scale, from 1.", show_default="7")] = None,
+    length_bias: Annotated[
+        float | None,
+        _ratings(help="Points that judges add for an answer twice as long.", show_default="0"),
     ] = None,
     **shared: Any,
 ) -> "Result":
@@ -93,5 +106,9 @@ def simulate(
         single=single or None,
         experience_effect=experience_effect,
         assignments=assignments,
+        systems=systems,
+        variables=variables,
+        points=points,
+        length_bias=length_bias,
         **{name: shared[name] for name in ("seed", "out", "report", "overwrite", "quiet")},
     )

@@ -31,7 +31,7 @@ def simulate_rankings(
     A judge orders `location + bias + noise + position`, highest first. The position term falls
     evenly, by `position_bias` in all, from the first item shown to the last.
     """
-    noise, bias, position = _judges(judges, regime, position_bias, random)
+    noise, bias, position = judge_errors(judges, regime, position_bias, random)
     location = random.normal(size=(questions, items))
     if subject == "models":
         location = random.normal(size=items) + _PROMPT_SPREAD * location
@@ -79,7 +79,7 @@ def simulate_rankings(
     }
 
 
-def _judges(
+def judge_errors(
     count: int, regime: str, position_bias: float, random: np.random.Generator
 ) -> tuple[Floats, Floats, Floats]:
     """One judge in five is stubborn in that regime, and another in five echoes the order shown."""

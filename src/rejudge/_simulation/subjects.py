@@ -67,6 +67,8 @@ TICKET_TOPICS = [
     "Suspected fraud",
 ]
 
+CRITERIA = ["clarity", "accuracy", "originality", "depth", "style", "relevance"]
+
 
 def numbered(stem: str, count: int) -> list[str]:
     """Names that sort in the order of their numbers."""
