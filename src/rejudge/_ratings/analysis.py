@@ -140,6 +140,7 @@ def _own_facts(study: Rated) -> dict[str, Any]:
         "pass_fail": fit.bounds == (0, 1) and not (study.ratings.rating % 1).any(),
         "repeats": int(cells.count.sum()) - len(cells.count),
         "stable_share": None if np.isnan(own.fit.stable) else own.fit.stable,
+        "mean_judges": len(cells.count) / cells.units,
         "complete": design.complete,
         "judges_per_document": design.per_unit,
         "true_ratings": 0 if study.truth is None else int(np.isfinite(study.truth.rating).sum()),

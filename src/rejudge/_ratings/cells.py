@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
-import polars as pl
 
-from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, run_starts
+from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, run_starts, sort_order
 from rejudge._data.ratings import RatingArrays
 
 
@@ -91,15 +90,21 @@ class Cells:
 
 
 def quantiles(
-    values: Floats,
-    group: Ints,
-    groups: int,
-    share: float = 0.5,
-    between: Literal["linear", "lower"] = "linear",
+    values: Floats, group: Ints, groups: int, share: float = 0.5, *, lower: bool = False
 ) -> Floats:
-    """By group; NaN where it has no values. By default, the median."""
-    frame = pl.DataFrame({"group": group, "value": values})
-    found = frame.group_by("group").agg(pl.col("value").quantile(share, between))
-    result = np.full(groups, np.nan)
-    result[found["group"].to_numpy()] = found["value"].to_numpy()
+    """By group; NaN where it has no values. Between two values, interpolated or the `lower`.
+
+    Groups of one size are sorted together, as the rows of a table.
+    """
+    if (group[1:] < group[:-1]).any():
+        values = values[sort_order([group])]
+    size, result = np.bincount(group, minlength=groups), np.full(groups, np.nan)
+    start, order = offsets(size), sort_order([size])
+    for own in np.split(order, run_starts(size[order])[1:-1]):
+        if count := size[own[0]]:
+            table = np.sort(values[start[own, None] + np.arange(count)], axis=1)
+            place, part = divmod(share * (count - 1), 1)
+            result[own] = table[:, int(place)]
+            if part and not lower:
+                result[own] = (1 - part) * result[own] + part * table[:, int(place) + 1]
     return result

@@ -54,6 +54,10 @@ class Intraclass:
         """Whether each judge has so few documents that the one-way model serves."""
         return not self.complete and self._count < _NEARLY_NESTED * self.judges
 
+    @property
+    def _textbook(self) -> bool:
+        return self.complete and self._averaged_out.value == 0
+
     def measures(self) -> dict[str, Estimate]:
         """All six. Those that end in k are for the mean of `per_unit` judges, one rating each."""
         undefined = Estimate(np.full(1, np.nan), np.full(1, np.nan))
@@ -63,7 +67,7 @@ class Intraclass:
         if self.crossed and np.ptp(self._cells.mean) > 0:
             documents, _, error = self._two_way
             single[1:] = self._absolute(), self._by_f(documents, error)
-            if not (self.complete or self.nearly_nested):
+            if not (self._textbook or self.nearly_nested):
                 # The same few judges recur, so their leniencies are no large sample.
                 single[0] = from_draws(self._pivots, single[0].value)
         stepped = [one.transformed(self._stepped_up, self._steepness(one.value)) for one in single]
@@ -90,7 +94,7 @@ class Intraclass:
             self._agreement, judges=judges.value, error=error.value, noise=self._averaged_out.value
         )
         value = correlation(np.array([documents.value]))
-        if not self.complete or self._averaged_out.value > 0:
+        if not self._textbook:
             return from_draws(self._pivots, value)
         one = self.judges * value[0] * judges.value
         other = (
@@ -126,7 +130,7 @@ class Intraclass:
 
     @cached_property
     def _values(self) -> Floats:
-        return self._cells.mean - self._cells.mean.mean()
+        return self._cells.mean - float(self._cells.mean.mean())
 
     def _within(self, group: Ints) -> float:
         apart = self._values - means(self._values, group, int(group.max()) + 1)[group]
@@ -136,8 +140,8 @@ class Intraclass:
     def _one_way(self) -> tuple[MeanSquare, MeanSquare]:
         count, within = self._count, self._within(self._cells.unit)
         error = MeanSquare(within / (count - self.units), count - self.units)
-        weight = count - self._sizes @ self._sizes / count
-        between = self._values @ self._values - within
+        weight = count - float(self._sizes @ self._sizes) / count
+        between = float(self._values @ self._values) - within
         return _effect(between, self.units - 1, weight, self._sizes, error), error
 
     @cached_property

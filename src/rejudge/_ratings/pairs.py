@@ -64,4 +64,4 @@ class PairMoments:
     @property
     def apart(self) -> Floats:
         """The variance of their difference."""
-        return np.maximum(self.variance.sum(axis=0) - 2 * self.covariance, 0)
+        return np.asarray(self.variance.sum(axis=0) - 2 * self.covariance).clip(0)

@@ -17,7 +17,8 @@ APART = 5.0
 _NORMAL_MAD = 1.4826
 # About the variance of the logarithm of a median absolute deviation, times its degrees of freedom.
 _LOG_MAD_VARIANCE = 1.36
-_USUAL_TOPS = (1, 5, 7, 10, 100)
+# Marks that end at one of these, or pile up at a higher number, are on a scale that ends there.
+_USUAL_TOPS, _PILE = (1, 5, 7, 10, 100), 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Scale:
     apart: by unit: it shares no scale with the others.
     step: the smallest gap between two ratings, as a working value.
     seen: the lowest and the highest rating.
+    piled: the same where ratings pile up there, which no estimate then passes; else infinite.
     bounds: the ends of the scale; infinite where they are not known.
     """
 
@@ -38,6 +40,7 @@ class Scale:
     apart: Bools
     step: float
     seen: tuple[float, float]
+    piled: tuple[float, float]
     bounds: tuple[float, float]
 
     @classmethod
@@ -47,11 +50,13 @@ class Scale:
         seen = float(points[0]), float(points[-1])
         declared = ratings.origin.about and ratings.origin.about.scale
         distance = np.abs(cells.mean - cells.median[cells.unit])
-        knee = None if declared else _own_spreads(cells, distance, points)
+        knee = _own_spreads(ratings, cells)
         if knee is not None:
             centre, spread = np.arcsinh(cells.median / knee), knee / np.hypot(knee, cells.median)
             apart = np.ones(cells.units, dtype=np.bool_)
-            return cls(centre, spread, knee, apart, 0.0, seen, (-np.inf, np.inf))
+            return cls(
+                centre, spread, knee, apart, 0.0, seen, (-np.inf, np.inf), _bounds(*seen, top=False)
+            )
         step = float(np.diff(points).min()) if len(points) > 1 else 1.0
         middle = float(np.median(cells.median))
         # Judges who agree at an end of the scale had no room to differ.
@@ -65,6 +70,12 @@ class Scale:
         apart = 2 * np.bincount(cells.unit[far], minlength=cells.units) > cells.size
         own = apart[cells.unit]
         spread = _NORMAL_MAD * quantiles(distance[own], cells.unit[own], cells.units)
+        heights = [np.count_nonzero(ratings.rating == end) for end in seen]
+        piles = [
+            len(points) < 3 or height >= max(_PILE * len(ratings.rating), 2) for height in heights
+        ]
+        marks = np.mean(ratings.rating[:10_000] % 0.5 == 0) > 0.9
+        top = seen[1] in _USUAL_TOPS or (piles[1] and seen[1] > 10 and heights[1] >= 10)
         return cls(
             np.where(apart, cells.median, middle),
             np.where(apart, spread, usual),
@@ -72,8 +83,14 @@ class Scale:
             apart,
             step / usual,
             seen,
-            declared or _bounds(*seen, whole=bool(np.mean(ratings.rating % 0.5 == 0) > 0.9)),
+            (seen[0] if piles[0] else -np.inf, seen[1] if piles[1] else np.inf),
+            declared or _bounds(*seen, top=bool(top and marks)),
         )
+
+    @property
+    def two_valued(self) -> bool:
+        """Whether the only ratings are two, such as pass and fail."""
+        return bool(np.isclose(self.step * self.usual_spread, self.seen[1] - self.seen[0]))
 
     @property
     def usual_spread(self) -> float:
@@ -98,13 +115,19 @@ class Scale:
         return working.transformed(lambda value: np.clip(self.ratings(value), *self.bounds), slope)
 
 
-def _own_spreads(cells: Cells, distance: Floats, points: Floats) -> Floats | None:
+def in_different_units(ratings: RatingArrays, cells: Cells) -> bool:
+    """Whether the documents share no scale."""
+    return _own_spreads(ratings, cells) is not None
+
+
+def _own_spreads(ratings: RatingArrays, cells: Cells) -> Floats | None:
     """By unit, if spreads follow sizes across orders of magnitude: each pooled with that trend."""
-    sizes = np.abs(points[points != 0])
-    if not len(sizes) or sizes.max() < 10 * sizes.min():
+    about, sizes = ratings.origin.about, np.abs(cells.mean[cells.mean != 0])
+    if (about and about.scale) or not len(sizes) or sizes.max() <= 10 * sizes.min():
         return None
+    distance = np.abs(cells.mean - cells.median[cells.unit])
     size, spread = (
-        np.log(quantiles(values[values > 0], cells.unit[values > 0], cells.units, 0.5, "lower"))
+        np.log(quantiles(values[values > 0], cells.unit[values > 0], cells.units, lower=True))
         for values in (np.abs(cells.mean), distance)
     )
     known = np.isfinite(spread)
@@ -121,8 +144,8 @@ def _own_spreads(cells: Cells, distance: Floats, points: Floats) -> Floats | Non
     return np.asarray(_NORMAL_MAD * np.exp(trend + own))
 
 
-def _bounds(lowest: float, highest: float, *, whole: bool) -> tuple[float, float]:
-    """Marks that reach the top of a usual scale are taken to be on it."""
-    if not whole or highest not in _USUAL_TOPS or lowest < 0:
+def _bounds(lowest: float, highest: float, *, top: bool) -> tuple[float, float]:
+    """What nobody rated below 0 is taken not to go below it."""
+    if lowest < 0:
         return -np.inf, np.inf
-    return (1.0 if lowest >= 1 and highest in (5, 7) else 0.0), highest
+    return (1.0 if top and lowest >= 1 and highest in (5, 7) else 0.0), highest if top else np.inf

@@ -4,34 +4,39 @@ import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
 
-_TOLERANCE, _MOST_STEPS = 1e-9, 5_000
+_MOST_STEPS = 5_000
 
 
 def residuals(row: Ints, column: Ints, values: Floats) -> Floats:
-    """By cell. The rows' effects are eliminated, and the columns' found by conjugate gradients."""
+    """By cell."""
+    return within(row, values - column_effects(row, column, values)[column])
+
+
+def within(row: Ints, values: Floats) -> Floats:
+    """Each value less its row's mean."""
+    return values - (np.bincount(row, values) / np.maximum(np.bincount(row), 1))[row]
+
+
+def column_effects(
+    row: Ints, column: Ints, values: Floats, *, ridge: float = 0.0, tolerance: float = 1e-9
+) -> Floats:
+    """From comparisons within rows alone, by conjugate gradients. `ridge` is in cells."""
     across, down = np.maximum(np.bincount(row), 1), np.maximum(np.bincount(column), 1)
-
-    def within(by_cell: Floats) -> Floats:
-        return by_cell - (np.bincount(row, by_cell) / across)[row]
-
-    centred = within(values)
-    total = np.bincount(column, centred)
+    centred = within(row, values)
+    # The effects are fixed only up to a constant, which the smallest ridge chooses.
+    total, diagonal = np.bincount(column, centred), (1 + 1e-12) * down + ridge
     if len(row) == len(across) * len(down):
-        return centred - (total / down)[column]
+        return np.asarray(total / diagonal)
     from scipy.sparse import csr_array
     from scipy.sparse.linalg import LinearOperator, cg
 
     cells, shape = csr_array((np.ones(len(row)), (row, column))), (len(down), len(down))
-    # Columns' effects are fixed only up to a constant, which the small ridge chooses.
-    normal = LinearOperator(
-        shape, lambda x: (1 + 1e-12) * down * x - cells.T @ (cells @ x / across), dtype=float
-    )
-    effects = cg(
-        normal,
+    effects: Floats = cg(
+        LinearOperator(shape, lambda x: diagonal * x - cells.T @ (cells @ x / across), dtype=float),
         total,
-        rtol=_TOLERANCE,
-        atol=_TOLERANCE * float(np.linalg.norm(centred)) + 1e-300,
+        rtol=tolerance,
+        atol=tolerance * float(np.linalg.norm(centred)) + 1e-300,
         maxiter=_MOST_STEPS,
-        M=LinearOperator(shape, lambda x: x / down, dtype=float),
+        M=LinearOperator(shape, lambda x: x / diagonal, dtype=float),
     )[0]
-    return centred - within(effects[column])
+    return effects

@@ -20,19 +20,32 @@ _FEWEST_SHARED = 5
 
 
 class Layout:
-    """`documents` and `systems` are the numbers of those that have units."""
+    """`documents` and `systems` are the numbers of those that have units.
+
+    `cluster` is by prompt: the independent unit, such as a conversation, that it belongs to.
+    """
 
     def __init__(self, ratings: RatingArrays) -> None:
         self._ratings = ratings
         self.documents, self.prompt = np.unique(ratings.unit_document, return_inverse=True)
         self.systems, self.system = np.unique(ratings.unit_system, return_inverse=True)
         self.shape = len(self.documents), len(self.systems)
+        cluster = ratings.cluster()
+        own = self.documents if cluster is None else cluster[self.documents]
+        self.cluster = np.unique(own, return_inverse=True)[1]
+        self.clusters = int(self.cluster.max()) + 1
 
     def table(self, by_unit: Floats) -> Floats:
         """NaN where there is no unit."""
         table = np.full(self.shape, np.nan)
         table[self.prompt, self.system] = by_unit
         return table
+
+    def by_cluster(self, table: Floats) -> Floats:
+        """The mean of each cluster's rows."""
+        if self.clusters == len(table):
+            return table
+        return np.column_stack([means(column, self.cluster, self.clusters) for column in table.T])
 
     @cached_property
     def paired(self) -> bool:
@@ -71,14 +84,14 @@ class Layout:
     def slopes(self, by_unit: Floats, steps: Floats) -> Estimate:
         """Of ratings on `steps`, shaped (units, covariates), within systems and within prompts.
 
-        A covariate that does not vary there has none. Influence is by prompt.
+        A covariate that does not vary there has none. Influence is by cluster.
         """
         known = np.isfinite(by_unit)
         prompt, system = self.prompt[known], self.system[known]
         row = prompt if self.paired else np.zeros_like(prompt)
         columns = [by_unit[known], *steps[known].T]
         if not known.any():
-            return Estimate(*[np.full(steps.shape[1], np.nan)] * 2)
+            return Estimate(np.full(steps.shape[1], np.nan), np.full(steps.shape[1], np.nan))
         rating, *rest = (
             residuals(row, system, one)
             if self.paired
@@ -91,8 +104,9 @@ class Layout:
         inverse = np.linalg.pinv(design.T @ design, 1e-10, True)
         slope = inverse @ design.T @ rating
         pull = design @ inverse * (rating - design @ slope)[:, None]
-        count = len(np.unique(prompt))
-        influence = np.column_stack([totals(one, prompt, self.shape[0]) for one in pull.T])
+        cluster = self.cluster[prompt]
+        count = len(np.unique(cluster))
+        influence = np.column_stack([totals(one, cluster, self.clusters) for one in pull.T])
         influence *= np.sqrt(divide(float(count), count - 1.0 - len(slope)))
         found = Estimate(slope, (influence**2).sum(axis=0), count - 1.0, influence)
         return found.where(varies)
@@ -106,7 +120,9 @@ class Layout:
         mean = np.column_stack(
             [means(np.where(known, one, np.nan), self.system, self.shape[1]) for one in steps.T]
         )
-        moved = (np.nan_to_num(slope.influence)[self.prompt] * mean[self.system]).sum(axis=1)
-        moved *= totals(known, self.system, self.shape[1])[self.system]
+        moved = (np.nan_to_num(slope.influence)[self.cluster[self.prompt]] * mean[self.system]).sum(
+            axis=1
+        )
+        moved *= np.isfinite(self.by_cluster(self.table(by_unit))).sum(axis=0)[self.system]
         moved -= means(np.where(known, moved, np.nan), self.system, self.shape[1])[self.system]
         return by_unit - steps @ np.nan_to_num(slope.value), -np.nan_to_num(moved)

@@ -70,22 +70,22 @@ class Board:
         layout, study, sample = self._layout, self._study, self.sample
         assert study.ratings.systems is not None
         panel, pseudo = self._adjusted(study.fit.mean_rating())
-        judged = score = self._means(self._comparable(pseudo))
+        judged = score = self._means(pseudo)
         true, verified = None, None
         if sample is not None:
             assert study.truth is not None
             true, true_pseudo = self._adjusted(study.truth.rating)
-            predictors = [pseudo, *(self._adjusted(one)[1] for one in self._predictors())]
-            score = self._on_the_scale(
-                corrected_means(true_pseudo, predictors, sample, self._range)
-            )
+            tables = [true_pseudo, pseudo, *(self._adjusted(one)[1] for one in self._predictors())]
+            target, *predictors = map(layout.by_cluster, tables)
+            score = self._on_the_scale(corrected_means(target, predictors, sample, self._range))
             verified = np.isfinite(true).sum(axis=0)
 
         def win_rate(baseline: int) -> Estimate:
-            wins = _wins(panel, baseline)
+            wins = layout.by_cluster(_wins(panel, baseline))
             found = column_means(wins, (0.0, 1.0))
             if sample is not None and true is not None:
-                found = corrected_means(_wins(true, baseline), [wins], sample, (0.0, 1.0))
+                true_wins = layout.by_cluster(_wins(true, baseline))
+                found = corrected_means(true_wins, [wins], sample, (0.0, 1.0))
             return found.where(np.arange(layout.shape[1]) != baseline)
 
         return Standings(
@@ -138,14 +138,15 @@ class Board:
             ]
         return tuple(found)
 
-    def _comparable(self, table: Floats) -> Floats:
-        is_model = METHODS[self._study.options.method].is_model
-        return self._layout.on_all_prompts(table) if is_model else table
-
     def _means(self, table: Floats) -> Estimate:
+        layout = self._layout
+        table = layout.by_cluster(table)
+        own = np.isfinite(table)
+        if METHODS[self._study.options.method].is_model and not own.all():
+            table = layout.on_all_prompts(table)
         found = self._on_the_scale(column_means(table, self._range, self.sample))
-        df = np.bincount(self._layout.system) - 1.0
-        if (df == found.df).all():
+        df = own.sum(axis=0) - 1.0
+        if np.allclose(df, found.df):
             return found
         # Pseudo-values fill every prompt, but a system has only its own to go by.
         return clipped(replace(found, df=df, ends=None), *self._study.fit.bounds)
@@ -195,8 +196,10 @@ class Board:
         truth, layout = self._study.truth, self._layout
         if truth is None:
             return None
-        known = np.bincount(layout.prompt, np.isfinite(truth.rating)) > 0
+        known = np.bincount(layout.cluster[layout.prompt], np.isfinite(truth.rating)) > 0
         sampled = None if truth.sampled is None else truth.sampled[layout.documents]
+        if sampled is not None:
+            sampled = means(sampled, layout.cluster, layout.clusters)
         return VerifiedSample(known, sampled, layout.shape[1])
 
     @cached_property
@@ -207,11 +210,13 @@ class Board:
         mean = means(cells.mean, cells.unit, cells.units)
         apart = means(np.abs(cells.mean - mean[cells.unit]), cells.unit, cells.units)
         features = (("the judges' mean rating", mean), ("how far the judges disagree", apart))
-        by_prompt = [(name, means(one, layout.prompt, layout.shape[0])) for name, one in features]
+        cluster = layout.cluster[layout.prompt]
+        by_prompt = [(name, means(one, cluster, layout.clusters)) for name, one in features]
         return self._verified.objection(by_prompt, "prompt")
 
 
 def _wins(table: Floats, baseline: int) -> Floats:
     """A tie is half a win."""
     lead = table - table[:, [baseline]]
-    return (np.sign(np.where(np.abs(lead) < 1e-9 * np.nanmax(np.abs(table)), 0.0, lead)) + 1) / 2
+    lead[np.abs(lead) < 1e-9 * np.nanmax(np.abs(table))] = 0.0
+    return np.asarray(np.sign(lead) + 1) / 2

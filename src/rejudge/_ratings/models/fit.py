@@ -40,19 +40,23 @@ class Consensus:
     """What a method makes of the judges alone, in working values.
 
     panel: by unit: where endless judges like these would put it.
+    own_variance: the part of its variance that more ratings of that unit would remove.
     spread: the standard deviation of the units.
     error: that of a typical judge's rating, leniency included; one, or by unit.
     comparable: by cell: its mean, on the footing of a typical judge.
-    vote: by cell: its weight in a mean rating.
+    vote: by cell: what it counts, given its judge's relatives.
+    on_scale: by cell: it is no wild answer far beyond the range of all the others.
     wild: by cell: it was all but ignored.
     expected: from judges (-1 for a new one) and working values to what they would answer.
     """
 
     panel: Estimate
+    own_variance: Floats
     spread: float
     error: Floats | float
     comparable: Floats
     vote: Floats
+    on_scale: Bools
     wild: Bools
     expected: Callable[[Ints, Floats], Floats] = lambda _, value: value
 
@@ -62,6 +66,8 @@ class RatingFit(Fitted):
     """`estimates` are about the truth, and `panel` about endless judges like these.
 
     mean_rating: by unit: what a leaderboard averages. It is never drawn towards other units.
+    doubt: by unit: the standard error that more ratings of it would remove; relative, where units
+        are different.
     bounds: the ends of the scale; infinite where they are not known.
     wild: by unit: its judges whose answers were all but ignored.
     size: by unit, where they are in different units: a judge's usual error there.
@@ -72,6 +78,7 @@ class RatingFit(Fitted):
     estimates: Callable[[], Estimate]
     panel: Estimate
     mean_rating: Callable[[], Floats]
+    doubt: Floats
     bounds: tuple[float, float]
     wild: Ints
     size: Floats | None = None

@@ -4,24 +4,31 @@ The truth less the panel's rating is explained by a line in that rating, by how 
 busiest judges departs from it, and by the system. The last two count as far as the evidence allows.
 """
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
+from scipy.special import softmax
 
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.ratings import RatingTruth
 from rejudge._ratings.models.fit import Consensus, Sample
 from rejudge._stats.estimate import Estimate
+from rejudge._stats.sums import means
 
 FEWEST_VERIFIED = 3
 # Prior standard deviations, over the residual's: of the shift, and of a standard deviation's slope.
 _SHIFT_SD, _SLOPE_SD = 2.0, 0.7
-# Those of a judge's and of a system's coefficient are each one of these, all equally likely.
-_GROUP_SDS = (0.01, 0.125, 0.25, 0.5, 1.0)
+# Those of a shape's, a judge's and a system's coefficient are each one of these, equally likely.
+_GROUP_SDS = (0.01, 0.15, 0.4, 1.0)
+# The change in the residual's log variance for a standard deviation of the rating, and its prior.
+_TRENDS, _TREND_SD = np.linspace(-1.2, 1.2, 9), 0.4
 # The shared error's prior counts as this many verified units.
 _PRIOR_DF = 2.0
 _MOST_JUDGES, _MOST_SYSTEMS, _FEWEST_SEEN = 20, 100, 5
+# Working values beyond this are off any scale that the judges share.
+_FARTHEST = 20.0
 _FOLDS, _ROWS_AT_ONCE = 10, 50_000
 
 
@@ -42,15 +49,19 @@ class Learner:
         self._document = ratings.unit_document[known]
         value = np.where(scale.apart, 0.0, self._panel.value)
         self._line = (value - value.mean()) / (value.std() or 1.0)
+        usual = ~consensus.wild | ~scale.apart[cells.unit] & (np.abs(cells.mean) < _FARTHEST)
+        plain = means(np.where(usual, cells.mean, np.nan), cells.unit, cells.units)
+        # The plain mean may be the better guide, and a truth near its ceiling bends the line.
+        shapes = np.nan_to_num(plain - self._panel.value), self._line.clip(-3, 3) ** 2
+        self._shapes = np.column_stack([(one - one.mean()) / (one.std() or 1.0) for one in shapes])
+        self._range = min(scale.seen[0], true.min()), max(scale.seen[1], true.max())
         self._judge = _columns(cells.judge, np.isfinite(truth.rating[cells.unit]), _MOST_JUDGES)
         self._system = _columns(ratings.unit_system, np.isfinite(truth.rating), _MOST_SYSTEMS)
         departure = np.where(consensus.wild, 0.0, consensus.comparable - value[cells.unit])
         self._departure = departure / (np.sqrt(np.mean(departure**2)) or 1.0)
         self._cells = cells
-        self._widths = int(self._judge.max()) + 1, int(self._system.max()) + 1
-        self._weight = 1 / np.sqrt(variance[known])
-        self._design = self._features(known) * self._weight[:, None]
-        self._target = (self._true - self._panel.value[known]) * self._weight
+        self._widths = 2, int(self._judge.max()) + 1, int(self._system.max()) + 1
+        self._design, self._target = self._features(known), self._true - self._panel.value[known]
 
     def estimates(self) -> Estimate:
         """In working values, by unit. A verified unit is at its truth."""
@@ -72,52 +83,68 @@ class Learner:
 
     def shared_error(self) -> float:
         """The standard deviation that is left beyond the panel's own, in ratings."""
-        factor = self._posterior(np.ones(self.count, dtype=np.bool_))[2]
-        left = np.median(factor * self._variance - self._panel.variance)
+        residual = self._posterior(np.ones(self.count, dtype=np.bool_))[2]
+        left = np.median(residual - self._panel.variance)
         return float(np.sqrt(max(left, 0.0))) * self.scale.usual_spread
 
     def _features(self, units: Ints) -> Floats:
-        judges, systems = self._widths
-        features = np.zeros((len(units), 2 + judges + systems))
+        _, judges, systems = self._widths
+        features = np.zeros((len(units), 4 + judges + systems))
         features[:, 0], features[:, 1] = 1.0, self._line[units]
+        features[:, 2:4] = self._shapes[units]
         row = np.repeat(np.arange(len(units)), self._cells.size[units])
         cell = np.arange(len(row)) - np.searchsorted(row, row) + self._cells.start[units][row]
         own = self._judge[cell] >= 0
-        features[row[own], 2 + self._judge[cell[own]]] = self._departure[cell[own]]
+        features[row[own], 4 + self._judge[cell[own]]] = self._departure[cell[own]]
         row = np.flatnonzero(self._system[units] >= 0)
-        features[row, 2 + judges + self._system[units[row]]] = 1.0
+        features[row, 4 + judges + self._system[units[row]]] = 1.0
         return features
 
-    def _posterior(self, used: Bools) -> tuple[Floats, Floats, float]:
-        """The coefficients' mean and covariance, and the factor on the prior `variance`."""
-        design, target = self._design[used], self._target[used]
-        gram, moment, df = design.T @ design, design.T @ target, len(target) + _PRIOR_DF
-        typical = float(np.median(self._variance))
-        evidence, found = [], []
-        for sds in product(*(_GROUP_SDS if width else (1.0,) for width in self._widths)):
+    def _posterior(self, used: Bools) -> tuple[Floats, Floats, Floats]:
+        """The coefficients' mean and covariance, and by unit the residual's variance."""
+        df, middle = used.sum() + _PRIOR_DF, [_GROUP_SDS[len(_GROUP_SDS) // 2]] * 3
+        trends = [self._variance * np.exp(trend * self._line.clip(-2, 2)) for trend in _TRENDS]
+        evidence = [next(self._regressions(used, one, [middle]))[0] for one in trends]
+        chance = softmax(evidence - (_TRENDS / _TREND_SD) ** 2 / 2)
+        variance = self._variance * np.exp(chance @ _TRENDS * self._line.clip(-2, 2))
+        choices = product(*(_GROUP_SDS if width else (1.0,) for width in self._widths))
+        found = zip(*self._regressions(used, variance, choices), strict=True)
+        log_evidence, centres, covariances, squares = map(np.array, found)
+        chance = softmax(log_evidence)
+        apart = centres - chance @ centres
+        covariance = (
+            np.tensordot(chance * squares / df, covariances, 1) + (apart.T * chance) @ apart
+        )
+        return chance @ centres, covariance, chance @ squares / df * variance
+
+    def _regressions(
+        self, used: Bools, variance: Floats, choices: Iterable[Sequence[float]]
+    ) -> Iterator[tuple[float, Floats, Floats, float]]:
+        """For each choice of the groups' priors: the log evidence, and the conjugate posterior."""
+        weight = 1 / np.sqrt(variance[self._known[used]])
+        design, target = self._design[used] * weight[:, None], self._target[used] * weight
+        gram, moment, typical = design.T @ design, design.T @ target, np.median(variance)
+        for sds in choices:
             prior = typical * np.repeat([_SHIFT_SD, _SLOPE_SD, *sds], [1, 1, *self._widths]) ** 2
             precision = gram + np.diag(1 / prior)
             covariance = np.linalg.inv(precision)
             mean = covariance @ moment
-            squares = target @ target - mean @ moment + _PRIOR_DF
+            squares = float(target @ target - mean @ moment) + _PRIOR_DF
             size = np.linalg.slogdet(precision)[1] + np.log(prior).sum()
-            evidence.append(-(size + df * np.log(squares)) / 2)
-            found.append((mean, covariance * squares / df, squares / df))
-        chance = np.exp(np.subtract(evidence, max(evidence)))
-        chance /= chance.sum()
-        means, covariances, factors = map(np.array, zip(*found, strict=True))
-        apart = means - chance @ means
-        covariance = np.tensordot(chance, covariances, 1) + (apart.T * chance) @ apart
-        return chance @ means, covariance, float(chance @ factors)
+            misfit = (len(target) + _PRIOR_DF) * np.log(squares)
+            yield np.log(weight).sum() - (size + misfit) / 2, mean, covariance, squares
 
     def _predicted(self, units: Ints, used: Bools) -> Estimate:
-        mean, covariance, factor = self._posterior(used)
-        value, variance = self._panel.value[units], factor * self._variance[units]
+        mean, covariance, residual = self._posterior(used)
+        value, variance = self._panel.value[units], residual[units]
         for begin in range(0, len(units), _ROWS_AT_ONCE):
             rows = slice(begin, begin + _ROWS_AT_ONCE)
             features = self._features(units[rows])
             value[rows] += features @ mean
             variance[rows] += ((features @ covariance) * features).sum(axis=1)
+        value = value.clip(
+            *(self.scale.working(np.full(len(units), end), units) for end in self._range)
+        )
         return Estimate(value, variance, float(used.sum()) + _PRIOR_DF)
 
 

@@ -9,16 +9,18 @@ from rejudge._data.arrays import Floats
 from rejudge._data.ratings import RatingArrays, RatingTruth
 from rejudge._ratings.cells import Cells
 from rejudge._ratings.models.fit import Consensus, RatingFit, Sample
+from rejudge._ratings.models.noise import noise_estimate
 from rejudge._ratings.models.shared_error import about_the_truth
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.fitted import FitOptions
 from rejudge._stats.sums import means, totals
+from rejudge._stats.tables import Columns
 
 # A unit's own variance is pooled with the common one, which counts as this many more judges.
 _POOLED_DF = 4.0
 _NO_OVERLAP = (
     "No document has two judges, so nothing shows how far judges differ. The ratings are taken as"
-    " they are, and the intervals assume an error as large as their whole spread."
+    " they are, and a document's interval assumes an error as large as their whole spread."
 )
 
 
@@ -50,7 +52,7 @@ def _fit(
     inefficiency: float,
 ) -> RatingFit:
     cells, scale, value = sample.working, sample.scale, rule(sample.given)
-    centre, df = unit_means(cells), cells.size - 1.0
+    centre, df = unit_means(cells), cells.size.astype(np.float64) - 1
     squares = totals((cells.mean - centre[cells.unit]) ** 2, cells.unit, cells.units)
     spread = float(centre.std())
     # One more disagreement by a step keeps a few unanimous judges from looking certain.
@@ -62,19 +64,42 @@ def _fit(
     df = np.minimum(df + _POOLED_DF, max(df.sum(), cells.units - 1) + 1)
     consensus = Consensus(
         panel=Estimate(scale.working(value), variance, df),
+        own_variance=variance,
         spread=spread,
         error=float(np.sqrt(pooled)),
         comparable=cells.mean,
         vote=np.ones(len(cells.mean)),
+        on_scale=np.ones(len(cells.mean), dtype=np.bool_),
         wild=np.zeros(len(cells.mean), dtype=np.bool_),
     )
     warnings = () if cells.compared.any() else (_NO_OVERLAP,)
     fit = about_the_truth(
-        sample, consensus, options, mean_rating=lambda: value, model=name, warnings=warnings
+        sample,
+        consensus,
+        options,
+        mean_rating=lambda: value,
+        model=name,
+        warnings=warnings,
+        judges=lambda: _uncompared(sample),
     )
     # The way to the working scale and back would cost the last digits of a figure checked by hand.
     fit, estimates = replace(fit, panel=_at(value, fit.panel)), fit.estimates
     return fit if fit.held_out else replace(fit, estimates=lambda: _at(value, estimates()))
+
+
+def _uncompared(sample: Sample) -> Columns:
+    """The judges' columns where only their own repeats say anything of them."""
+    cells, scale = sample.working, sample.scale
+    noise = noise_estimate(cells, np.ones(len(cells.mean), dtype=np.bool_), scale.step)
+    unknown = Estimate(np.full(cells.judges, np.nan), np.full(cells.judges, np.nan))
+    return {
+        **dict.fromkeys(("leniency", "slope"), unknown),
+        "noise": noise.linear(scale.usual_spread),
+        **dict.fromkeys(("bias", "error"), unknown),
+        "weight": np.ones(cells.judges),
+        "family": np.arange(cells.judges) + 1,
+        "wild": np.zeros(cells.judges, dtype=np.int64),
+    }
 
 
 def _at(value: Floats, estimate: Estimate) -> Estimate:

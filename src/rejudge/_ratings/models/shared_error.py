@@ -22,7 +22,7 @@ from rejudge._stats.sums import divide, totals
 # The shared error is Student's, with DF degrees of freedom. Its scale is the hypotenuse of FLOOR
 # times the units' spread, as in rankings, and SHARE times a judge's error.
 # benchmarks/rating_accuracy.py chooses SHARE.
-FLOOR, SHARE, DF = 0.3, 0.7, 5.0
+FLOOR, SHARE, DF = 0.3, 1.0, 5.0
 _DRAWS = 1_000
 
 
@@ -68,7 +68,9 @@ def about_the_truth(
         return sample.scale.ratings(expected, unit).clip(*scale.seen)
 
     def weighted_mean() -> Floats:
-        cells, vote = sample.working, consensus.vote
+        # Where all of a unit's answers are off the scale, they are all that there is.
+        vote = np.where(consensus.on_scale, 1.0 if options.opinion else consensus.vote, 1e-30)
+        cells = sample.working
         sums = totals(vote * consensus.comparable, cells.unit, cells.units)
         return sample.scale.ratings(divide(sums, totals(vote, cells.unit, cells.units)))
 
@@ -78,6 +80,7 @@ def about_the_truth(
         predict=predict,
         panel=sample.scale.estimate(panel),
         mean_rating=cache(mean_rating or weighted_mean),
+        doubt=np.sqrt(consensus.own_variance) * scale.spread,
         bounds=scale.bounds,
         wild=np.bincount(sample.working.unit[consensus.wild], minlength=len(panel.value)),
         size=scale.knee,

@@ -32,7 +32,7 @@ def summed(
         value = np.sum([one.value for one in kept], axis=0)
 
         def added(margins: Floats) -> Floats:
-            return np.sqrt((margins * (correlation @ margins)).sum(axis=0))
+            return np.asarray(np.sqrt((margins * (correlation @ margins)).sum(axis=0)))
 
         def ends(level: float) -> tuple[Floats, Floats]:
             margins = np.array([np.array(one.interval(level)) - one.value for one in kept])
@@ -49,6 +49,7 @@ def summed(
         estimates=cache(lambda: total([fit.estimates() for fit in fits], shared)),
         panel=total([fit.panel for fit in fits], own),
         mean_rating=cache(lambda: entries([fit.mean_rating() for fit in fits])),
+        doubt=np.sqrt(entries([fit.doubt**2 for fit in fits])),
         bounds=bounds,
         wild=entries([fit.wild for fit in fits]).astype(np.int64),
     )

@@ -6,6 +6,7 @@ import polars as pl
 from rejudge._data.arrays import Floats
 from rejudge._ratings.cells import Cells
 from rejudge._ratings.intraclass import Intraclass
+from rejudge._ratings.scale import in_different_units
 from rejudge._ratings.study import Rated
 from rejudge._stats.agreement import ScaleAgreement
 from rejudge._stats.estimate import Estimate, stacked
@@ -29,6 +30,8 @@ def agreement_table(study: Rated) -> pl.DataFrame:
     if (cells.count > 1).any():
         measures["retest"] = _retest(cells)
     fitting = "icc2" if design.crossed and not design.nearly_nested else "icc1"
+    if in_different_units(study.ratings, study.cells):
+        fitting = ""
     columns = {"measure": list(measures), "value": stacked(*measures.values())}
     frame = table(columns, study.options.board.level)
     single = frame["measure"].is_in(_SINGLE).to_numpy()

@@ -28,16 +28,13 @@ def estimates_table(study: Rated) -> Columns:
 def review_table(study: Rated) -> pl.DataFrame:
     """The units, those that more judges could move furthest first. Learnt ones are settled."""
     fit, cells = study.fit, study.cells
-    doubt = fit.panel.standard_error
-    if fit.size is not None:
-        doubt = doubt / np.hypot(fit.size, fit.panel.value)
     lowest, highest = (
         end.reduceat(cells.mean, cells.start[:-1]) for end in (np.minimum, np.maximum)
     )
     columns = {
         **study.names,
         "rating": fit.estimates().value,
-        "doubt": doubt,
+        "doubt": fit.doubt,
         "judges": cells.size,
         "lowest": lowest,
         "highest": highest,

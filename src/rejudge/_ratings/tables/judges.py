@@ -20,15 +20,16 @@ _MODEL = next(name for name, method in METHODS.items() if method.is_model)
 def judges_table(study: Rated) -> Columns:
     """A fixed rule weighs all judges alike; the other columns are always the model's."""
     cells, fit = study.cells, study.fit
-    described = fit.judges() if METHODS[study.options.method].is_model else None
+    weight = {} if METHODS[study.options.method].is_model else {"weight": np.ones(cells.judges)}
     columns = {
         "judge": study.ratings.judges,
-        **(described or {**study.fitted(_MODEL).judges(), "weight": np.ones(cells.judges)}),
+        **(study.fitted(_MODEL) if weight else fit).judges(),
+        **weight,
         "documents": cells.load,
         "ratings": np.bincount(study.ratings.judge, minlength=cells.judges),
         "mean_rating": means(cells.mean, cells.judge, cells.judges),
     }
-    return columns if study.truth is None else columns | _accuracy(study, study.truth)
+    return columns if study.truth is None else {**columns, **_accuracy(study, study.truth)}
 
 
 def _accuracy(study: Rated, truth: RatingTruth) -> Columns:

@@ -1,17 +1,15 @@
 """The answer for documents: their ratings, and how far to believe them."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import polars as pl
 
-from rejudge._report import charts
+from rejudge._report.charts import rows
 from rejudge._report.page import ANSWER, Chart, Section, Table
+from rejudge._report.panel import distinct
 from rejudge._report.rate.view import View, said
 from rejudge._report.words import number
 from rejudge._runtime.errors import counted, quoted
-
-_MOST_DRAWN = 30
 
 
 def section(view: View) -> Section:
@@ -23,21 +21,20 @@ def section(view: View) -> Section:
     caption = "Each line is an interval for the true rating."
     if view.analysis.settings["opinion"]:
         caption = "Each line is where endless judges like these would put the rating."
-    if frame.height > _MOST_DRAWN:
-        caption += f" The first {_MOST_DRAWN} of {frame.height:,} documents are shown."
-    draw = partial(
-        charts.intervals, shown.head(_MOST_DRAWN), label="document", value="rating", title="Rating"
+    drawn, cut = (rows.first if different else rows.ends)(shown, "documents")
+    draw = rows.dots(
+        drawn, "document", "rating", "Rating", log=different and (drawn["rating_low"] > 0).all()
     )
     return Section(
         ANSWER,
-        [*_ends(view, frame), _basis(view)],
-        Chart("estimates", f"The best estimates{view.on}", caption, draw),
-        Table(f"Estimates{view.on}", shown, name="estimates"),
+        [" ".join(_ends(view, frame)), _basis(view)],
+        Chart("estimates", f"The best estimates{view.on}", caption + cut, draw),
+        Table(f"Estimates{view.on}", shown, name="estimates", printed=8),
     )
 
 
 def _ends(view: View, frame: pl.DataFrame) -> Iterator[str]:
-    top, bottom = frame.row(0, named=True), frame.row(-1, named=True)
+    top, bottom = distinct(frame[[0, -1]], "document").to_dicts()
     if frame.height == 1:
         yield f"{quoted(top['document'])} is rated {said(top, 'rating')}{view.on}."
     elif view.facts["different_units"]:
@@ -56,7 +53,7 @@ def _ends(view: View, frame: pl.DataFrame) -> Iterator[str]:
         )
         rivals = frame.filter(pl.col("panel_high") >= top["panel_low"]).height - 1
         if rivals and not view.facts["learnt"]:
-            yield f"The judges' own intervals overlap for it and {counted(rivals, 'other')}."
+            yield f"More judges might put {counted(rivals, 'other')} first instead."
 
 
 def _basis(view: View) -> str:
@@ -65,7 +62,4 @@ def _basis(view: View) -> str:
         return f"The ratings are on the truth's scale, learnt from {count:,} true ones."
     if view.analysis.settings["opinion"]:
         return "This is what judges like these think."
-    return (
-        "The intervals allow for error that all judges share. Those for what more such judges would"
-        " say, panel_low to panel_high, are narrower."
-    )
+    return "These ranges are for the true rating, and allow for mistakes that all the judges share."

@@ -26,7 +26,7 @@ _CAPTIONS = {
         "Measures that end in k are for the mean of a document's judges. Judges needed is the"
         " number whose mean would reach 0.8.",
     ),
-    "review": ("What to review", "Doubt is the standard error of the panel's rating."),
+    "review": ("What to review", "Doubt is the standard error that more judges would remove."),
     "scores": (
         "Against the truth",
         "Coverage is the share of true ratings inside their intervals.",
@@ -44,7 +44,7 @@ _CAPTIONS = {
 def tables(analysis: Analysis) -> list[Table]:
     """Those that the analysis has."""
     return [
-        Table(title, analysis.tables[name], caption, name)
+        Table(title, analysis.tables[name], caption, name, percent=["coverage"])
         for name, (title, caption) in _CAPTIONS.items()
         if name in analysis.tables
     ]
@@ -53,11 +53,11 @@ def tables(analysis: Analysis) -> list[Table]:
 def charts(view: View, each: Sequence[View]) -> list[Chart]:
     """Leniency, reliability, and with a truth the methods and the crowd within."""
     found, judges = [], view["judges"]
-    if "leniency" in judges.columns and judges["leniency"].is_not_null().any():
+    if judges["leniency"].is_not_null().any():
         shown = judges.drop_nulls("leniency").top_k(_MOST_ROWS, by=pl.col("leniency").abs())
         shown = shown.sort("leniency", "judge", descending=True).select("judge", "^leniency.*$")
         draw = partial(
-            intervals, shown, label="judge", value="leniency", title="Leniency", zero=True
+            intervals, shown, label="judge", value="leniency", title="Leniency", reference=0
         )
         caption = "How far above the panel a judge rates a typical document."
         found.append(Chart("leniency", f"Lenient and harsh judges{view.on}", caption, draw))
@@ -79,8 +79,15 @@ def charts(view: View, each: Sequence[View]) -> list[Chart]:
         rows = (
             repeated["answers"].head(_MOST_POINTS).select(pl.col("self_distance", "first").sqrt())
         )
-        axes = {"x_title": "Distance between own answers", "y_title": "Error of the first answer"}
-        draw = partial(points, rows, x="self_distance", y="first", zero=True, **axes)
+        draw = partial(
+            points,
+            rows,
+            x="self_distance",
+            y="first",
+            x_title="Distance between own answers",
+            y_title="Error of the first answer",
+            zero=True,
+        )
         caption = "Each dot is a judge. Both axes are root mean squares."
         found.append(Chart("consistency", f"Consistency and accuracy{repeated.on}", caption, draw))
     return found

@@ -1,54 +1,59 @@
 """Whom to trust, and what to do next."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import polars as pl
 
-from rejudge._report import charts
+from rejudge._report.charts import rows
 from rejudge._report.page import NEXT, TRUST, Chart, Section, Table
+from rejudge._report.panel import NO_VERDICT, distinct, independence
 from rejudge._report.rate.view import View, labelled
-from rejudge._report.words import number, percent
+from rejudge._report.words import number, percent, roughly
 from rejudge._runtime.errors import counted, listed, quoted
 
-_MOST_DRAWN, _MOST_NAMED = 30, 3
+_MOST_DRAWN, _MOST_NAMED = 15, 3
 # A judge is named for an error that is clearly above the typical one, and this many times it.
 _STANDS_OUT = 1.3
 # And for a leniency of this share of the typical error.
 _NOTICEABLE = 0.25
+# At this many times the typical error, a judge's rating is worth a ninth of another's.
+_USELESS = 3.0
 
 
 def trust(view: View) -> Section:
     """Who is lenient, erratic or steadily apart."""
     judges = view["judges"]
-    if "error" not in judges.columns or judges["error"].is_null().all():
+    if judges["error"].is_null().all():
         return Section(TRUST, ["No two judges rated the same document, so none can be checked."])
     judges = judges.drop_nulls("error").sort("weight", descending=True, maintain_order=True)
-    found = [*_leniency(view, judges), *_errors(view, judges)]
+    named = distinct(judges, "judge")
+    paragraphs = (
+        [*_leniency(view, named), *_errors(view, named)],
+        [*_reliability(view), *_worth(view)],
+    )
+    found = [" ".join(sentences) for sentences in paragraphs if sentences]
     unit = "the judges' usual spread" if view.facts["different_units"] else "points of rating"
+    shown, cut = rows.ends(judges, "judges")
     caption = (
         f"How far one rating strays once leniency and use of the scale are allowed for, in {unit}."
+        f" The judges who count most are first.{cut}"
     )
-    shown = judges
-    if judges.height > _MOST_DRAWN:
-        shown = pl.concat([judges.head(_MOST_DRAWN // 2), judges.tail(_MOST_DRAWN // 2)])
-        caption += f" Of {judges.height:,} judges, those with the most and least weight are shown."
-    shown = shown.select("judge", "^error.*$")
-    draw = partial(charts.intervals, shown, label="judge", value="error", title="Error", zero=True)
+    draw = rows.dots(shown, "judge", "error", "Typical error", zero=True)
     brief = judges.select("judge", "^(leniency|error).*$", "weight", "documents")
     return Section(
         TRUST,
         found,
         Chart("judges", f"The judges' errors{view.on}", caption, draw),
-        Table(f"Judges{view.on}", brief, name="judges"),
+        Table(f"Judges{view.on}", brief, name="judges", printed=8),
     )
 
 
 def next_steps(view: View, each: Sequence[View]) -> Section:
     """What to review, how many judges to ask, and whether to verify."""
-    found = [*_more_judges(view), *_verifying(view, each)]
+    found = [" ".join(_more_judges(view)), *_verifying(view, each)]
+    found = [paragraph for paragraph in found if paragraph]
     review = view.analysis.tables["review"]
-    if not review.height or view.facts["judges_per_document"] == 0:
+    if not review.height or not any(one.facts["judges_per_document"] for one in each):
         return Section(NEXT, found)
     if "variable" in review.columns:
         # Variables have their own scales, so they take turns.
@@ -56,17 +61,32 @@ def next_steps(view: View, each: Sequence[View]) -> Section:
     first = labelled(review.head(_MOST_DRAWN))
     if "variable" in first.columns:
         first = first.with_columns(label=pl.concat_str("label", "variable", separator=": "))
-    named = listed(first["label"].head(_MOST_NAMED))
+    named = listed(distinct(first, "label")["label"].head(_MOST_NAMED))
     found.insert(0, f"Look first at {named}, where another judge could move the rating most.")
     spans = first.select("label", "rating", rating_low="lowest", rating_high="highest")
-    draw = partial(charts.intervals, spans, label="label", value="rating", title="Rating")
+    draw = rows.dots(spans, "label", "rating", "Rating")
     caption = "Each line runs from the lowest judge's rating to the highest's."
     return Section(
         NEXT,
         found,
         Chart("review", "The ratings most in doubt", caption, draw),
-        Table("Most in doubt", review.drop("wild").head(5), name="review"),
+        Table("Most in doubt", review.drop("wild"), name="review", printed=5),
     )
+
+
+def _reliability(view: View) -> Iterator[str]:
+    for single, mean in [view.fitting()] if len(view.fitting()) == 2 else []:
+        yield (
+            f"Reliability, where 1 is perfect and 0.8 good, is {number(single['value'])} for one"
+            f" judge's rating and {number(mean['value'])} for the mean of a document's judges."
+        )
+
+
+def _worth(view: View) -> Iterator[str]:
+    facts = view.facts
+    if facts.get("families"):
+        panel = f"a document's {roughly(facts['mean_judges'])} judges"
+        yield independence(panel, facts["effective_judges"], facts["families"], None)
 
 
 def _leniency(view: View, judges: pl.DataFrame) -> Iterator[str]:
@@ -77,11 +97,11 @@ def _leniency(view: View, judges: pl.DataFrame) -> Iterator[str]:
     ).sort("leniency")
     parts = [
         f"{quoted(row['judge'])} is the {word}, by {number(abs(row['leniency']))}"
-        for word, rows in (
+        for word, own in (
             ("most lenient", clear.filter(pl.col("leniency") > 0).tail(1)),
             ("harshest", clear.filter(pl.col("leniency") < 0).head(1)),
         )
-        for row in rows.to_dicts()
+        for row in own.to_dicts()
     ]
     if not parts:
         yield f"No judge is clearly more lenient than the rest{view.on}."
@@ -101,7 +121,7 @@ def _errors(view: View, judges: pl.DataFrame) -> Iterator[str]:
         kinds = {"error": "further from the others than most"}
     if not view.facts["judges_identified"]:
         kinds = {name: words for name, words in kinds.items() if name == "noise"}
-        found.append("With only two independent judges, disagreement does not show who is right.")
+        found.append(NO_VERDICT)
     for name, words in kinds.items():
         typical = _median(judges[name])
         high = judges.filter(
@@ -125,20 +145,27 @@ def _more_judges(view: View) -> Iterator[str]:
     now, stable = view.facts["judges_per_document"], view.facts["stable_share"]
     if not now:
         yield "Have a second judge rate some of the same documents, to learn how far judges differ."
-    for row in [] if view.facts["different_units"] else view.fitting()[:1]:
+    judges = distinct(view["judges"], "judge").sort("weight", maintain_order=True)
+    useless = judges.filter(
+        (pl.col("error_low") > _USELESS * _median(judges["error"])) | (pl.col("slope_high") < 0.25)
+    )
+    if useless.height:
+        names = listed(useless["judge"], useless.height, _MOST_NAMED)
+        yield f"Retrain or drop {names}, whose ratings add little and lower the reliability."
+    for row in view.fitting()[:1]:
         needed, low, high = (row[f"judges_needed{end}"] for end in ("", "_low", "_high"))
         if needed is None:
             yield f"The judges agree no better than chance{view.on}: mend the instructions first."
             continue
         span = f"{low:,} or more" if high is None else f"{low:,} to {high:,}"
         yield (
-            f"The mean of {counted(needed, 'judge')}{'' if low == high else f' ({span})'} would"
+            f"The mean of {counted(needed, 'such judge')}{f' ({span})' * (low != high)} would"
             f" reach a reliability of 0.8{view.on}; a document now has {round(now, 1):g}."
         )
     if stable is not None and view.facts["judges_identified"]:
         yield (
-            f"Asking a judge again can remove only noise, which is {percent(1 - stable)} of the"
-            f" variance of their error{'; another judge is the better buy' * (stable > 0.5)}."
+            f"Asking a judge again can remove only noise, which is {percent(1 - stable)} of their"
+            f" squared error{'; another judge is the better buy' * (stable > 0.5)}."
         )
 
 

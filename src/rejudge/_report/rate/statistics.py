@@ -55,7 +55,7 @@ def _reliability(view: View) -> Iterator[str]:
         f" {said(mean, 'value')} for the mean of {count}."
     )
     for row in view["agreement"].filter(measure="icc3").drop_nulls("value").to_dicts():
-        if row["value"] > single["value"] + 0.05:
+        if single["measure"] == "icc2" and row["value"] > single["value"] + 0.05:
             yield (
                 f"If only these judges matter and leniency is removed, ICC(3,1) fits:"
                 f" {said(row, 'value')}."

@@ -11,8 +11,9 @@ from rejudge._ratings.models.hierarchical import priors
 from rejudge._ratings.models.hierarchical.kernels import sweep as columns
 from rejudge._runtime.batches import batches
 
-# Fixed, so that sums are added in the same order on any number of threads.
-CELLS_PER_BLOCK = 125_000
+# A block is large beside its summary. Its size does not follow the number of threads, so that sums
+# are always added in the same order.
+CELLS_PER_BLOCK, CELLS_PER_JUDGE = 125_000, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +36,12 @@ class Summary:
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """`members` are its judges, whom `judge` and `family` number from 0."""
+    """`members` are its judges, whom `judge` numbers from 0."""
 
-    members: Ints
+    members: Ints | slice
     start: Ints
     system: Ints
+    offset: Floats
     judge: Ints
     rating: Floats
     share: Floats
@@ -50,26 +52,31 @@ class Block:
 
     @classmethod
     def cut(
-        cls, cells: Cells, system: Ints, family: Ints, vote: Floats, usual: Floats
+        cls, cells: Cells, system: Ints, offset: Floats, family: Ints, vote: Floats, usual: Floats
     ) -> list[Self]:
         """Every unit starts at its median. `vote` and `usual` are by cell."""
-        blocks = []
-        for units in batches(cells.size, CELLS_PER_BLOCK):
+        blocks, size = [], max(CELLS_PER_BLOCK, CELLS_PER_JUDGE * cells.judges)
+        shared = np.bincount(family) > 1
+        related = np.where(shared, np.cumsum(shared) - 1, -1).astype(np.int32)[family]
+        count = -(-len(cells.judge) // size)
+        for units in batches(cells.size, len(cells.judge) // count + 1):
             own = slice(cells.start[units.start], cells.start[units.stop])
             present = np.bincount(cells.judge[own], minlength=cells.judges) > 0
+            present |= 2 * present.sum() > cells.judges
             state, results = np.zeros((own.stop - own.start, 3)), np.zeros((len(system[units]), 5))
             state[:, columns.REGRESSOR] = cells.median[cells.unit[own]].clip(-1e3, 1e3)
             state[:, columns.USUAL], results[:, columns.MEAN] = usual[own], cells.median[units]
             blocks.append(
                 cls(
-                    members=np.flatnonzero(present),
+                    members=slice(None) if present.all() else np.flatnonzero(present),
                     start=cells.start[units.start : units.stop + 1] - own.start,
                     system=system[units].astype(np.int32),
+                    offset=offset[units].copy(),
                     judge=(np.cumsum(present, dtype=np.int32) - 1)[cells.judge[own]],
                     rating=cells.mean[own].copy(),
                     share=1 / cells.count[own],
                     vote=vote[own].copy(),
-                    family=np.unique(family[present], return_inverse=True)[1].astype(np.int32),
+                    family=related[cells.judge[own]],
                     cells=state,
                     units=results,
                 )
@@ -78,16 +85,21 @@ class Block:
 
     def sweep(self, message: Message) -> Summary:
         """One round, which changes this block's `cells` and `units`."""
-        count = len(self.members)
+        count = len(message.judges)
         judges, systems = np.zeros((count, 9)), np.zeros((len(message.prior_mean), 4))
         moved = columns.sweep(
-            *(self.start, self.system, self.judge, self.rating, self.share, self.vote, self.family),
+            *(self.start, self.system, self.offset),
+            *(self.judge, self.rating, self.share, self.vote, self.family),
             message.judges,
             message.prior_mean,
             message.prior_variance,
             priors.WILD,
             *(self.cells, self.units, judges, systems),
-            np.zeros((count, 2)),
-            np.zeros((count, 4)),
+            np.zeros((self.family.max() + 1, 2)),
+            np.zeros((np.diff(self.start).max(), 6)),
         )
         return Summary(judges, systems, moved)
+
+    def results(self) -> tuple[Floats, Floats]:
+        """The units' results, and the cells' weights as usual answers."""
+        return self.units, self.cells[:, columns.USUAL].copy()

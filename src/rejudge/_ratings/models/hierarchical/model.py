@@ -1,6 +1,7 @@
 """The default model: a line and an error for each judge, wild answers, and families."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,14 +11,15 @@ from rejudge._ratings.models.fit import Consensus, RatingFit, Sample
 from rejudge._ratings.models.hierarchical import priors
 from rejudge._ratings.models.hierarchical.families import find_families
 from rejudge._ratings.models.hierarchical.posterior import Posterior
-from rejudge._ratings.models.hierarchical.solver import Parameters, Solution, Solver, start
+from rejudge._ratings.models.hierarchical.solver import Parameters, Solution, Solver
+from rejudge._ratings.models.hierarchical.start import start
 from rejudge._ratings.models.rules import mean_of
 from rejudge._ratings.models.shared_error import about_the_truth
-from rejudge._runtime.errors import counted, listed
+from rejudge._runtime.errors import counted
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.fitted import FitOptions
 
-_MOST_FAMILIES_NAMED = 3
+_MOST_FAMILIES = 20
 
 
 def fit_hierarchical(ratings: RatingArrays, options: FitOptions[RatingTruth]) -> RatingFit:
@@ -28,14 +30,14 @@ def fit_hierarchical(ratings: RatingArrays, options: FitOptions[RatingTruth]) ->
         return mean_of(sample, options)
     pooled = ~scale.apart & (np.count_nonzero(~scale.apart) >= priors.FEWEST_DOCUMENTS)
     system = np.where(pooled, ratings.unit_system, -1)
-    parameters, usual = start(cells, system, scale.step)
+    parameters, usual, offset = start(cells, system, scale.step)
     warm = options.warm_start
     if isinstance(warm, Parameters) and _shapes(warm) == _shapes(parameters):
         parameters = warm
     plain = cells if usual.min() > 0.5 else cells.take(usual > 0.5)
     found = find_families(plain, different_units=scale.knee is not None)
     solutions = [
-        Solver(cells, system, one, scale.step).solve(parameters, usual) for one, _ in found
+        Solver(cells, system, one, scale.step).solve(parameters, usual, offset) for one, _ in found
     ]
     posteriors = [Posterior(sample, system, solution) for solution in solutions]
     consensus, best = posteriors[0].consensus(), solutions[0]
@@ -51,9 +53,10 @@ def fit_hierarchical(ratings: RatingArrays, options: FitOptions[RatingTruth]) ->
         stable=posteriors[0].stable_share(),
         warnings=_warnings(sample, best, rival=len(found) > 1),
         diagnostics={
-            "converged": best.settled,
+            "converged": bool(best.settled),
             "rounds": best.rounds,
             "judges_identified": bool(best.identified.any()),
+            **_independence(sample, best),
             "wild": int(consensus.wild.sum()),
         },
     )
@@ -71,19 +74,29 @@ def _mixed(best: Consensus, rival: Consensus, chance: float) -> Consensus:
     return replace(
         best,
         panel=Estimate(one.value + chance * gap, variance, one.df),
+        own_variance=best.own_variance + chance * (1 - chance) * gap**2,
         vote=(1 - chance) * best.vote + chance * rival.vote,
     )
 
 
-def _warnings(sample: Sample, solution: Solution, *, rival: bool) -> tuple[str, ...]:
-    cells, names, found = sample.working, sample.ratings.judges, []
+def _independence(sample: Sample, solution: Solution) -> dict[str, Any]:
+    """What a document's judges are worth in independent ones, and the largest families."""
     family = solution.families.family
-    for number in np.flatnonzero(np.bincount(family) > 1)[:_MOST_FAMILIES_NAMED]:
-        members = names.filter(pl.Series(family == number))
-        found.append(
-            f"{listed(members, len(members))} share their errors, so together they count as fewer"
-            " judges."
-        )
+    sizes = np.bincount(family)
+    largest = [
+        number for number in np.argsort(-sizes, kind="stable")[:_MOST_FAMILIES] if sizes[number] > 1
+    ]
+    names = (sample.ratings.judges.filter(pl.Series(family == number)) for number in largest)
+    return {
+        "effective_judges": float(solution.vote.sum() / sample.working.units),
+        "families": [
+            {"judges": own.head(_MOST_FAMILIES).to_list(), "size": len(own)} for own in names
+        ],
+    }
+
+
+def _warnings(sample: Sample, solution: Solution, *, rival: bool) -> tuple[str, ...]:
+    cells, found = sample.working, []
     if rival:
         found.append(
             "Two groups of judges each agree among themselves, and the ratings cannot tell which is"

@@ -1,27 +1,28 @@
 """A solution on the panel's own scale: the units' ratings, and what the judges are like."""
 
-from functools import cached_property
-
 import numpy as np
 from scipy.special import ndtri
 
-from rejudge._data.arrays import Floats, Ints
+from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._ratings.models.fit import Consensus, Sample
 from rejudge._ratings.models.hierarchical import priors
 from rejudge._ratings.models.hierarchical.kernels import sweep as columns
-from rejudge._ratings.models.hierarchical.solver import Solution, noise, overdispersion
+from rejudge._ratings.models.hierarchical.solver import Solution, overdispersion
+from rejudge._ratings.models.noise import noise_estimate
 from rejudge._stats.clustered import effective_count
 from rejudge._stats.estimate import Estimate
-from rejudge._stats.intervals import from_log
 from rejudge._stats.sums import divide, means, totals
 from rejudge._stats.tables import Columns
+
+# The median of a squared standard normal.
+_MEDIAN_SQUARE = 0.455
 
 
 class Posterior:
     """The likelihood fixes the ratings only up to a line. The one chosen is the judges' mean line.
 
-    In that mean a judge counts less for being erratic, far from the rest, unmoved by the documents,
-    or one of a family.
+    In that mean a judge counts by their documents, and less for being erratic, far from the rest,
+    unmoved by the documents, or one of a family.
     """
 
     def __init__(self, sample: Sample, system: Ints, solution: Solution) -> None:
@@ -37,30 +38,38 @@ class Posterior:
         self._middle = float(self._value[common].mean()) if common.any() else 0.0
         self._spread = float(np.sqrt(solution.parameters.spread)) if common.any() else 0.0
         if common.any():
-            self._spread = float(np.hypot(self._spread, solution.parameters.system_mean.std()))
+            prior = solution.parameters.system_mean[system] + solution.offset
+            self._spread = float(np.hypot(self._spread, prior.std()))
         slope = judges[:, columns.SLOPE]
         level = judges[:, columns.LENIENCY] + slope * self._middle
-        known = (1 - judges[:, columns.VAR_LENIENCY] / between[0]).clip(1e-6)
         apart = (level - np.median(level)) ** 2
-        usual = priors.ANCHOR_DF * (min(between[0], 2.2 * np.median(apart)) + self._error)
         responds = (slope / np.sqrt(judges[:, columns.VAR_SLOPE]) / 3).clip(1e-6, 1) ** 2
-        weight = self._votes * known * responds / (usual + apart)
-        self._anchor = weight / weight.sum()
+        share = self._votes * cells.load * responds
+        between_levels = min(between[0], np.median(apart) / _MEDIAN_SQUARE)
+        usual = priors.FAR**2 * (between_levels + np.median(self._error))
+        self._anchor = share / np.maximum(usual, apart + self._error)
+        self._anchor /= self._anchor.sum()
         self._level = self._anchor @ level
-        self._gain = max(np.average(slope, weights=weight * slope.clip(1e-6, 1)), 0.1)
+        # Error flattens a judge's line on a bounded scale, so the steadier judges set its slope.
+        error = between_levels + self._error / slope.clip(0.5, 2) ** 2
+        self._gain = max(np.average(slope, weights=share / (priors.FAR**2 * error + apart)), 0.1)
         self._leniency, self._slope = level - self._level, slope / self._gain
 
     def consensus(self) -> Consensus:
         """In working values."""
         cells, scale, solution = self._cells, self._sample.scale, self._solution
         units, gain = solution.units, np.where(scale.apart, 1.0, self._gain)
-        offset = np.where(scale.apart, self._value + self._level - self._middle, 0.0)
-        apart = np.where(scale.apart, 0.0, gain * (self._value - self._middle))
-        value = np.where(scale.apart, offset, self._level + apart)
-        value = value.clip(*(scale.working(np.full(cells.units, end)) for end in scale.seen))
+        value, variance, pooled = units[:, [columns.MEAN, columns.VARIANCE, columns.POOLED]].T
+        if scale.two_valued:
+            # What passes or fails has no typical value between the two, to be drawn towards.
+            own = np.maximum(1 - pooled, 0.2)
+            prior = solution.parameters.system_mean[self._system] + solution.offset
+            value, variance, pooled = prior + (value - prior) / own, variance / own, 0 * pooled
+        apart = np.where(scale.apart, 0.0, gain * (value - self._middle))
+        value = self._level + np.where(scale.apart, value - self._middle, apart)
+        value = value.clip(*(scale.working(np.full(cells.units, end)) for end in scale.piled))
         factor, df = self._document_errors()
-        pooled = units[:, columns.POOLED]
-        own = units[:, columns.VARIANCE] * ((1 - pooled) * factor + pooled)
+        own = variance * ((1 - pooled) * factor + pooled)
         own += pooled**2 * solution.system_variance[self._system]
         # Other judges like these would have another mean line.
         drawn = self._anchor**2 @ (1 / self._votes)
@@ -71,16 +80,19 @@ class Posterior:
                 (self._slope - 1, columns.VAR_SLOPE),
             )
         )
+        leniency = np.clip(self._between[0], leniency, 2 * leniency)
         own, line = gain**2 * own, drawn * (leniency + slope * apart**2)
         df = (own + line) ** 2 / (own**2 / df + line**2 / max(1 / drawn - 1, 1.0))
         wild = solution.usual < 0.5
         shift = self._leniency - np.average(self._leniency, weights=self._votes * cells.load)
         return Consensus(
             panel=Estimate(value, own + line, df),
+            own_variance=own,
             spread=self._gain * self._spread,
             error=float(np.sqrt(self._anchor @ self._error + leniency)),
             comparable=cells.mean - shift[cells.judge],
-            vote=solution.vote * self._on_the_scale(),
+            vote=solution.vote,
+            on_scale=self._on_the_scale(),
             wild=wild,
             expected=self._expected,
         )
@@ -97,15 +109,17 @@ class Posterior:
         # A judge is measured against the others, and reported against a mean that includes them.
         rest = (1 - self._anchor) ** 2
         df = np.maximum(totals(cells.compared, cells.judge, cells.judges) - 1, 0) + 4
-        slope = Estimate(self._slope, rest * judges[:, columns.VAR_SLOPE] / self._gain**2, df)
-        own_noise, repeats = self._own_noise
+        slope = Estimate(judges[:, columns.SLOPE], rest * judges[:, columns.VAR_SLOPE], df)
+        slope = slope.linear(1 / max(self._anchor @ slope.value, 0.1))
+        noise = noise_estimate(cells, solution.usual >= 0.5, self._sample.scale.step)
+        repeated = np.isfinite(noise.value)
         weight = self._votes * self._slope**2 / self._error
         return {
             "leniency": Estimate(self._leniency, rest * variance, df).linear(size).where(compared),
             "slope": slope.where(compared & solution.identified & (self._system >= 0).any()),
-            "noise": own_noise.linear(size).where(repeats > 0),
-            "bias": self._deviation(0 * self._noise).linear(size).where(compared & (repeats > 0)),
-            "error": self._deviation(self._noise).linear(size).where(compared),
+            "noise": noise.linear(size),
+            "bias": self._deviation(0 * self._noise, noise).linear(size).where(compared & repeated),
+            "error": self._deviation(self._noise, noise).linear(size).where(compared),
             "weight": weight / weight.mean(),
             "family": np.unique(solution.families.family, return_inverse=True)[1] + 1,
             "wild": totals(solution.usual < 0.5, cells.judge, cells.judges).astype(np.int64),
@@ -121,12 +135,11 @@ class Posterior:
         line = self._level + self._leniency[judge] + self._slope[judge] * (value - self._level)
         return np.where(judge < 0, value, line)
 
-    def _on_the_scale(self) -> Floats:
-        """By cell: next to nothing for a wild answer beyond the range of all the others."""
+    def _on_the_scale(self) -> Bools:
         value, usual = self._cells.mean, self._solution.usual >= 0.5
         low, high = (value[usual].min(), value[usual].max()) if usual.any() else (-np.inf, np.inf)
         reach = max(high - low, priors.WILD * self._sample.scale.step)
-        return np.where((value < low - reach) | (value > high + reach), 1e-30, 1.0)
+        return (low - reach <= value) & (value <= high + reach)
 
     def _document_errors(self) -> tuple[Floats, Floats]:
         """By unit: the factor on its judges' variances, and the degrees of freedom of that."""
@@ -136,33 +149,19 @@ class Posterior:
         prior = float(np.clip(4 + 2 / max(excess, 1e-9), *priors.DOCUMENT_DF))
         return (prior - 2 + squares) / (prior + df), np.minimum(prior + df, max(df.sum(), 1.0))
 
-    @cached_property
-    def _own_noise(self) -> tuple[Estimate, Floats]:
-        """Its variance is never less than a normal judge's, and follows the cells' own if more."""
-        cells, usual = self._cells, self._solution.usual >= 0.5
-        variance, df = noise(cells, usual, self._sample.scale.step)
-        apart = (cells.squares - (cells.count - 1) * variance[cells.judge]) * usual
-        pooled = df + priors.NOISE_DF
-        relative = divide(totals(apart**2, cells.judge, cells.judges), (pooled * variance) ** 2)
-        log = Estimate(np.log(variance.clip(1e-300)), np.fmax(relative, 2 / pooled).clip(0, 2))
-        found = from_log(log.linear(0.5))
-        still = totals(cells.squares, cells.judge, cells.judges) == 0
-
-        def ends(level: float) -> tuple[Floats, Floats]:
-            low, high = found.interval(level)
-            return np.where(still, 0.0, low), high
-
-        return Estimate(found.value.round(12), found.variance, ends=ends), df
-
-    def _deviation(self, fresh: Floats) -> Estimate:
+    def _deviation(self, fresh: Floats, noise: Estimate) -> Estimate:
         """The root of the bias's variance plus this one, with an interval from the likelihood's.
 
         Where two voices share the error, either could have nearly all of it.
         """
-        solution, variance = self._solution, self._bias + fresh
+        solution, sums = self._solution, self._solution.sums
+        # A judge who is weighed at the least error allowed is reported at their own.
+        lowest = self._error < 1.05 * priors.LEAST_ERROR * np.median(self._error)
+        step = np.nan_to_num(divide(sums[:, columns.SCORE], sums[:, columns.INFORMATION]))
+        variance = np.maximum(self._bias + lowest * step.clip(max=0), self._bias / 100) + fresh
         information = solution.sums[:, columns.INFORMATION] / (2 * overdispersion(solution.sums))
         share = (self._error - self._bias) / self._noise.clip(1e-300)
-        own_noise = 4 * self._noise * self._own_noise[0].variance
+        own_noise = 4 * self._noise * np.nan_to_num(noise.variance)
         from_noise = ((fresh > 0) - share) ** 2 * own_noise
         # The others' variances are estimated from the same differences, which doubles the doubt.
         voices = effective_count(self._anchor.sum(), self._anchor @ self._anchor)
@@ -174,6 +173,8 @@ class Posterior:
         def ends(level: float) -> tuple[Floats, Floats]:
             z = ndtri((1 + level) / 2)
             low, high = variance * np.exp(-z * sd), variance * np.exp(z * sd)
+            low = np.where(lowest, np.fmax(variance - z * np.sqrt(doubt), 0), low)
+            high = np.where(lowest, np.fmax(variance + z * np.sqrt(doubt), high), high)
             low = np.where((fresh == 0) & (self._noise > 0) & (own < z**2), 0.0, low)
             reach = np.where(solution.identified, high, 2 * high)
             return np.sqrt(np.where(solution.identified, low, np.minimum(low, fresh))), reach**0.5

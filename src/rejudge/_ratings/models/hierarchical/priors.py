@@ -7,15 +7,14 @@ JUDGES = 2.0
 MOST_SLOPE_SD = 0.3
 # The same between systems.
 SYSTEM_SD = 1.0
-# A judge's noise is pooled with the typical one, which counts as this many repeats.
-NOISE_DF = 2.0
-# No judge's error variance is below this share of the typical judge's.
-LEAST_ERROR = 0.1
+# No judge is weighed as if their error variance were below this share of the typical judge's.
+# benchmarks/rating_accuracy.py chooses it, and MOST_SLOPE_SD.
+LEAST_ERROR = 0.25
 # An answer this many standard deviations out is as likely wild as not: its judge's, or the usual
 # spread if that is more.
 WILD = 3.5
-# The degrees of freedom of the judges' departures from the panel's scale.
-ANCHOR_DF = 4.0
+# A judge this many typical departures from the others counts less in setting the panel's scale.
+FAR = 2.0
 # The least and most degrees of freedom of the documents' own error variances.
 DOCUMENT_DF = (3.0, 30.0)
 # With fewer documents, their ratings have a flat prior and every slope is 1.

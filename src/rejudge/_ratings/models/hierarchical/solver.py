@@ -5,18 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rejudge._data.arrays import Bools, Floats, Ints
-from rejudge._ratings.cells import Cells, quantiles
+from rejudge._ratings.cells import Cells
 from rejudge._ratings.models.hierarchical import priors
 from rejudge._ratings.models.hierarchical.blocks import Block, Message
 from rejudge._ratings.models.hierarchical.kernels import sweep as columns
-from rejudge._runtime.tasks import checkpoint, run_tasks, running_on
+from rejudge._runtime.resident import Resident
+from rejudge._runtime.tasks import checkpoint
 from rejudge._stats.families import Families
-from rejudge._stats.sums import divide, totals
+from rejudge._stats.sums import totals
 
 # The fit has settled when the units move by less than this share of their standard errors.
 _TOLERANCE, _MOST_ROUNDS = 2e-3, 200
-# Two judges who each moved all the way to the other would only swap places.
-_DAMPING = 0.6
 _FIXED = 1e-12
 
 
@@ -44,44 +43,12 @@ class Solution:
     identified: Bools
     sums: Floats
     system_variance: Floats
+    offset: Floats
     units: Floats
     usual: Floats
     vote: Floats
     rounds: int
     settled: bool
-
-
-def start(cells: Cells, system: Ints, step: float) -> tuple[Parameters, Floats]:
-    """From the medians: first parameters, and by cell its weight as a usual answer."""
-    apart, compared = cells.mean - cells.median[cells.unit], cells.compared
-    judge, load = cells.judge[compared], totals(compared, cells.judge, cells.judges)
-    # A judge who is far off on most of several documents has a scale of their own.
-    far = totals(np.abs(apart) > priors.WILD, cells.judge, cells.judges) > np.maximum(load / 2, 4)
-    own = far[judge]
-    leniency = np.nan_to_num(quantiles(apart[compared][own], judge[own], cells.judges))
-    apart = np.abs(apart - leniency[cells.judge])
-    error = np.fmax(quantiles(apart[compared][own], judge[own], cells.judges, 0.7) ** 2, 1.0)
-    square, usual = apart**2 / error[cells.judge], np.ones(len(apart))
-    usual[square > priors.WILD**2] = 2 / square[square > priors.WILD**2]
-    judges = np.zeros((cells.judges, 7))
-    judges[:, columns.LENIENCY], judges[:, columns.SLOPE] = leniency, 1.0
-    judges[:, columns.NOISE] = noise(cells, usual > 0.5, step)[0]
-    judges[:, columns.BIAS] = np.maximum(error - judges[:, columns.NOISE], error / 4)
-    sds = [priors.LENIENCY_SD, priors.SLOPE_SD, priors.LOG_BIAS_SD, priors.SYSTEM_SD]
-    spread = float(np.quantile(cells.median**2, 0.8)) + 0.25
-    means = np.zeros(max(int(system.max()) + 1, 1))
-    return Parameters(judges, np.square(sds), means, spread), usual
-
-
-def noise(cells: Cells, usual: Bools, step: float) -> tuple[Floats, Floats]:
-    """By judge: the pooled variance of their repeats, and their own degrees of freedom."""
-    df = totals((cells.count - 1) * usual, cells.judge, cells.judges)
-    if not df.any():
-        return np.zeros(cells.judges), df
-    most = (cells.count - 1) * 2 * priors.WILD**2 * max(step, 1.0) ** 2
-    squares = totals(np.minimum(cells.squares, most) * usual, cells.judge, cells.judges)
-    typical = np.nanmean(divide(squares, df))
-    return (squares + priors.NOISE_DF * typical) / (df + priors.NOISE_DF), df
 
 
 def overdispersion(sums: Floats) -> float:
@@ -102,39 +69,42 @@ class Solver:
         self._share = totals(1 / cells.count, cells.judge, cells.judges) / np.maximum(cells.load, 1)
         self._sloped = self._identified & (system >= 0).any()
 
-    def solve(self, parameters: Parameters, usual: Floats) -> Solution:
+    def solve(self, parameters: Parameters, usual: Floats, offset: Floats) -> Solution:
         """Rounds until the units and the judges settle."""
         cells, family = self._cells, self._families.family
         vote = self._families.weights(cells.unit, cells.judge, np.ones(len(cells.judge)))
-        blocks = Block.cut(cells, self._system, family, vote, usual)
+        blocks = Block.cut(cells, self._system, offset, family, vote, usual)
+        resident, members = Resident(blocks), [block.members for block in blocks]
         rounds, settled = 0, False
         while rounds < _MOST_ROUNDS and not settled:
-            sums, systems, moved = _round(blocks, parameters)
+            sums, systems, moved = _round(resident, members, parameters)
             before, between = parameters, parameters.between.copy()
-            judges = self._judges(parameters.judges, sums, between, 1.0 if rounds else 0.5)
+            judges = self._judges(parameters.judges, sums, between)
             mean, variance, spread = _prior(parameters, systems, between)
             parameters = Parameters(judges, between, mean, spread)
             change = _change(before.judges, judges, cells.load)
             rounds += 1
             settled = rounds > 2 and max(np.sqrt(moved / cells.units), change) < _TOLERANCE
+        results = resident.summarise(Block.results, [()] * len(blocks))
         return Solution(
             replace(before, between=between),
             self._families,
             self._identified,
             sums,
             variance,
-            np.concatenate([block.units for block in blocks]),
-            np.concatenate([block.cells[:, columns.USUAL] for block in blocks]),
+            offset,
+            np.concatenate([units for units, _ in results]),
+            np.concatenate([weights for _, weights in results]),
             vote,
             rounds,
             settled,
         )
 
-    def _judges(self, old: Floats, sums: Floats, between: Floats, pace: float) -> Floats:
+    def _judges(self, old: Floats, sums: Floats, between: Floats) -> Floats:
         """The judges' next parameters. `between` is updated in place."""
         new = old.copy()
         prior = between[0], np.where(self._sloped, between[1], _FIXED)
-        p, px, pxx, py, pxy = sums[:, : columns.SCORE].T
+        p, px, pxx, py, pxy = sums[:, : columns.SCORE].T.copy()
         top, bottom = p + 1 / prior[0], pxx + 1 / prior[1]
         determinant = np.maximum(top * bottom - px**2, 1 / (prior[0] * prior[1]))
         variances, covariance = (bottom / determinant, top / determinant), -px / determinant
@@ -145,14 +115,14 @@ class Solver:
             # The judges' mean is not identified, and would otherwise drift to its prior's slowly.
             effect = lines[k] - own * lines[k].sum() / max(own.sum(), 1e-6)
             between[k] = _between(effect, own, sd)
-            new[:, k] += pace * _DAMPING * (effect + k - old[:, k])
+            new[:, k] = effect + k
         between[1] = min(between[1], priors.MOST_SLOPE_SD**2)
         new[:, columns.VAR_LENIENCY], new[:, columns.VAR_SLOPE] = variances
         new[:, columns.COVARIANCE] = covariance
-        new[:, columns.BIAS] = self._bias(old, sums, between, pace)
+        new[:, columns.BIAS] = self._bias(old, sums, between)
         return new
 
-    def _bias(self, old: Floats, sums: Floats, between: Floats, pace: float) -> Floats:
+    def _bias(self, old: Floats, sums: Floats, between: Floats) -> Floats:
         """A scoring step for the logarithm of each variance, under its normal prior."""
         bias, peers, sizes = old[:, columns.BIAS], self._peers, np.bincount(self._peers)
         log = totals(np.log(bias), peers) / sizes
@@ -161,7 +131,7 @@ class Solver:
         information = totals(bias**2 * sums[:, columns.INFORMATION], peers) / discount
         mean, effect, own = _pooled(information * log + score, information, between[2])
         between[2] = _between(effect, own, priors.LOG_BIAS_SD)
-        bias = np.exp(log + pace * _DAMPING * (mean + effect - log).clip(-2, 2))[peers]
+        bias = np.exp(log + columns.DAMPING * (mean + effect - log).clip(-2, 2))[peers]
         fresh, load = old[:, columns.NOISE] * self._share, self._cells.load
         # One disagreement by a step keeps a few unanimous judges from looking flawless.
         least = max(
@@ -169,21 +139,19 @@ class Solver:
             self._step**2 / (load.sum() + 2),
             1e-8,
         )
-        return np.maximum(bias, np.maximum(least - fresh, least / 10))
+        return np.asarray(np.maximum(bias, np.maximum(least - fresh, least / 10)))
 
 
-def _round(blocks: list[Block], parameters: Parameters) -> tuple[Floats, Floats, float]:
+def _round(
+    resident: Resident[Block], members: list[Ints | slice], parameters: Parameters
+) -> tuple[Floats, Floats, float]:
     checkpoint()
     prior = parameters.system_mean, parameters.spread
-    tasks = [(block, Message(parameters.judges[block.members], *prior)) for block in blocks]
-    if len(tasks) == 1:
-        summaries = [Block.sweep(*tasks[0])]
-    else:
-        with running_on(quiet=True):
-            summaries = run_tasks(lambda task: Block.sweep(*task), tasks, local=True)
+    messages = [(Message(parameters.judges[own], *prior),) for own in members]
+    summaries = resident.update(Block.sweep, messages)
     sums = np.zeros((len(parameters.judges), 9))
-    for block, summary in zip(blocks, summaries, strict=True):
-        sums[block.members] += summary.judges
+    for own, summary in zip(members, summaries, strict=True):
+        sums[own] += summary.judges
     systems = np.sum([summary.systems for summary in summaries], axis=0)
     return sums, systems, sum(summary.moved for summary in summaries)
 
@@ -196,7 +164,7 @@ def _prior(old: Parameters, sums: Floats, between: Floats) -> tuple[Floats, Floa
     mean, effect, own = _pooled(sums[:, columns.TOTAL], weight, between[3])
     between[3] = _between(effect, own, priors.SYSTEM_SD)
     # A flat prior on the standard deviation, with the means integrated out, as in James and Stein.
-    score = old.spread * sums[:, columns.SPREAD_SCORE].sum() + 1 + max(own.sum(), 1)
+    score = old.spread * sums[:, columns.SPREAD_SCORE].sum() + 1 + max(float(own.sum()), 1.0)
     information = old.spread**2 * sums[:, columns.SPREAD_INFORMATION].sum() + 1
     spread = old.spread * np.exp(np.clip(score / information, -1, 1))
     variance = 1 / (weight + 1 / between[3]) if len(weight) > 1 else 1 / weight
@@ -206,7 +174,7 @@ def _prior(old: Parameters, sums: Floats, between: Floats) -> tuple[Floats, Floa
 def _pooled(total: Floats, precision: Floats, between: float) -> tuple[float, Floats, Floats]:
     """From normal likelihoods: the common mean, each departure, and the share that is its own."""
     left = 1 / (1 + precision * between)
-    mean = float(total @ left / max(precision @ left, 1e-300))
+    mean = float(total @ left) / max(float(precision @ left), 1e-300)
     return mean, between * left * (total - precision * mean), 1 - left
 
 

@@ -15,6 +15,8 @@ REGRESSOR, PRECISION, USUAL = range(3)
 MEAN, VARIANCE, POOLED, SQUARES, DF = range(5)
 # Of a system's sums: its units' mean, and the score of their variance.
 WEIGHT, TOTAL, SPREAD_SCORE, SPREAD_INFORMATION = range(4)
+# The share of a step that is taken. Two judges who each moved all the way would only swap places.
+DAMPING = 0.6
 _TINY = 1e-12
 
 
@@ -31,6 +33,7 @@ def usual(square: float, wild: float) -> float:
 def sweep(
     start: Ints,
     system: Ints,
+    offset: Floats,
     judge: Ints,
     rating: Floats,
     share: Floats,
@@ -49,15 +52,17 @@ def sweep(
 ) -> float:
     """Update `cells` and `units`, add to the sums, and return the units' squared movement.
 
-    A unit whose system is negative has a flat prior. `share` is one over a cell's repeats. A cell
-    meets its judge's line as the other cells give it, and its unit as the other families give it.
+    A unit whose system is negative has a flat prior. By cell, `share` is one over its repeats, and
+    `family` is negative for a judge without relatives. A cell meets its judge's line as the other
+    cells give it, and its unit as the other families give it.
     """
     moved = 0.0
     for unit in range(len(system)):
         first, last = start[unit], start[unit + 1]
         precision, total = _TINY, _TINY * units[unit, MEAN]
         for cell in range(first, last):
-            family_sums[family[judge[cell]], 0] = family_sums[family[judge[cell]], 1] = 0.0
+            if family[cell] >= 0:
+                family_sums[family[cell], 0] = family_sums[family[cell], 1] = 0.0
         for cell in range(first, last):
             own, y, x = judge[cell], rating[cell], cells[cell, REGRESSOR]
             pull = judges[own, VAR_LENIENCY] + x * judges[own, COVARIANCE]
@@ -71,49 +76,62 @@ def sweep(
             weight = cells[cell, USUAL] * vote[cell] * slope / variance
             precision += weight * slope
             total += weight * (y - leniency)
-            family_sums[family[own], 0] += weight * slope
-            family_sums[family[own], 1] += weight * (y - leniency)
             row = cell - first
+            scratch[row, 4], scratch[row, 5] = weight * slope, weight * (y - leniency)
+            if family[cell] >= 0:
+                family_sums[family[cell], 0] += scratch[row, 4]
+                family_sums[family[cell], 1] += scratch[row, 5]
             scratch[row, 0], scratch[row, 1] = leniency, slope
             scratch[row, 2], scratch[row, 3] = error, variance
         judged, prior, group = precision, 0.0, system[unit]
         if group >= 0:
-            spread, gap = prior_variance + 1 / precision, total / precision - prior_mean[group]
-            weight = usual(gap * gap / spread, wild)
+            spread, seen = prior_variance + 1 / precision, total / precision - offset[unit]
+            gap = seen - prior_mean[group]
+            weight = usual(gap * gap / max(spread, 1.0), wild)
             system_sums[group, WEIGHT] += weight / spread
-            system_sums[group, TOTAL] += weight / spread * total / precision
+            system_sums[group, TOTAL] += weight / spread * seen
             system_sums[group, SPREAD_SCORE] += weight * (gap * gap / spread - 1) / spread
             system_sums[group, SPREAD_INFORMATION] += weight / spread**2
             prior = weight / prior_variance
-            precision, total = precision + prior, total + prior * prior_mean[group]
+            precision += prior
+            total += prior * (prior_mean[group] + offset[unit])
         mean, squares, df = total / precision, 0.0, 0.0
         for cell in range(first, last):
             own, y, row = judge[cell], rating[cell], cell - first
             leniency, slope = scratch[row, 0], scratch[row, 1]
             error, variance = scratch[row, 2], scratch[row, 3]
             square = (y - leniency - slope * mean) ** 2
-            weight, rest = cells[cell, USUAL], precision - family_sums[family[own], 0]
+            own_precision, own_total = scratch[row, 4], scratch[row, 5]
+            if family[cell] >= 0:
+                own_precision, own_total = (
+                    family_sums[family[cell], 0],
+                    family_sums[family[cell], 1],
+                )
+            weight, rest = cells[cell, USUAL], precision - own_precision
             fresh = usual(square / max(variance, 1.0), wild)
             cells[cell, USUAL] = fresh if fresh < 1e-3 else (weight + fresh) / 2
             squares += vote[cell] * min(square / variance, wild * wild)
             df += vote[cell] * rest / precision
-            if judged - family_sums[family[own], 0] < 1e-9 * judged + 2 * _TINY:
+            if judged - own_precision < 1e-9 * judged + 2 * _TINY:
                 cells[cell, PRECISION] = 0.0
                 continue
-            x = (total - family_sums[family[own], 1]) / rest
+            x = (total - own_total) / rest
             p = weight / (error + slope * slope / rest)
+            fresh = 1 / (variance + slope * slope / rest)
+            excess = weight * ((y - leniency - slope * x) ** 2 * fresh - 1)
+            judge_sums[own, SCORE] += fresh * excess
+            judge_sums[own, INFORMATION] += weight * fresh * fresh
+            judge_sums[own, SCATTER] += excess * excess / 2
+            judge_sums[own, COUNT] += 1
+            held = (1 - DAMPING) * cells[cell, PRECISION]
+            x = (held * cells[cell, REGRESSOR] + DAMPING * p * x) / (held + DAMPING * p)
+            p = held + DAMPING * p
             cells[cell, REGRESSOR], cells[cell, PRECISION] = x, p
             judge_sums[own, P] += p
             judge_sums[own, PX] += p * x
             judge_sums[own, PXX] += p * x * x
             judge_sums[own, PY] += p * y
             judge_sums[own, PXY] += p * x * y
-            p = 1 / (variance + slope * slope / rest)
-            excess = weight * ((y - leniency - slope * x) ** 2 * p - 1)
-            judge_sums[own, SCORE] += p * excess
-            judge_sums[own, SCATTER] += excess * excess / 2
-            judge_sums[own, COUNT] += 1
-            judge_sums[own, INFORMATION] += weight * p * p
         moved += min((mean - units[unit, MEAN]) ** 2 * precision, 1.0)
         units[unit, MEAN], units[unit, VARIANCE] = mean, 1 / precision
         units[unit, POOLED], units[unit, SQUARES], units[unit, DF] = prior / precision, squares, df
