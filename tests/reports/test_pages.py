@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 import pytest
+from collect.studies import Judge, client, ranking_study, serve
 
 import rejudge
 from rejudge._data.origin import About, Origin
@@ -76,6 +77,14 @@ def test_a_study_says_what_was_asked_and_which_end_is_first():
         "For 'Order these by mass.', the order from 'Lightest' to 'Heaviest' is 'H', 'He', 'N'."
     )
     assert "<h1>Elements</h1>" in result.report()
+
+
+def test_a_collected_study_brings_its_words(tmp_path):
+    with client() as http, serve(ranking_study(tmp_path, title="Sizes")) as server:
+        Judge.join(http, server.shared).rank()
+    result = rejudge.rank(server.database, method="borda", quiet=True)
+    assert result.findings[0].startswith("For 'Order by ")
+    assert "<h1>Sizes</h1>" in result.report()
 
 
 def test_camps_are_named_with_their_orders_and_the_result_is_open():

@@ -7,10 +7,12 @@ import polars as pl
 
 from rejudge._report.names import shortened
 from rejudge._report.page import Table
+from rejudge._report.panel import distinct
 from rejudge._report.words import estimate, money
 from rejudge._runtime.text import printable
 
 _LONGEST_CELL = 300
+_NAMES = ("judge", "judges", "item", "other", "system", "document", "variable", "question")
 # The columns whose cells are rejudge's own words, and not users' names.
 _OUR_WORDS = ("mode", "method", "measure", "option", "pattern", "action")
 # Sentences give these as percentages, so tables do too.
@@ -39,9 +41,15 @@ class Cells:
         return f"The first {len(self.rows):,} of {self.total:,} rows.{where}"
 
 
-def cells(table: Table, most: int) -> Cells:
-    """The first rows, with intervals beside their estimates and without empty columns."""
+def cells(table: Table, most: int, *, whole_names: bool = False) -> Cells:
+    """The first rows, with intervals beside their estimates and without empty columns.
+
+    Long names are cut as they are in sentences, unless `whole_names` is set.
+    """
     frame = table.frame.head(most).fill_nan(None)
+    for name in () if whole_names else _NAMES:
+        if frame.schema.get(name) == pl.String:
+            frame = distinct(frame, name)
     filled = [column.name for column in frame if column.null_count() < frame.height]
     bounded = {name for name in filled if f"{name}_low" in filled and f"{name}_high" in filled}
     bounds = {f"{name}_{end}" for name in bounded for end in ("low", "high")}

@@ -110,7 +110,7 @@ def _block(section: Section, glossary: Glossary, most: int) -> _Block:
         drawing = _draw(chart)
         texts += [chart.title, chart.caption, *drawing.labels]
     if table is not None and table.frame.height:
-        shown = cells(table, most)
+        shown = cells(table, most, whole_names=not section.heading)
         texts += [table.title, *shown.terms]
     return _Block(section, drawing, shown, glossary.new_terms(texts))
 
