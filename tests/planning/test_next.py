@@ -57,6 +57,12 @@ def test_a_settled_study_is_told_to_stop():
     assert result.findings[0].startswith("More judgments would hardly help")
 
 
+def test_a_lone_judge_is_not_taken_to_be_right(study):
+    result = rejudge.next(study[2].filter(judge="j3"), count=50)
+    assert not result.diagnostics["enough"]
+    assert result.assignments["document"].n_unique() == 50
+
+
 def test_a_cheap_repeat_is_bought_from_a_noisy_judge_but_not_from_a_steady_one():
     rng = np.random.default_rng(3)
     true, votes = labelled(rng, 300, [0.75] * 3)

@@ -73,8 +73,8 @@ def _judgments(analysis: Analysis) -> Section:
 def _advice(rows: pl.DataFrame, facts: Mapping[str, Any]) -> str:
     if facts["enough"]:
         return (
-            "More judgments would hardly help: even the best one should remove only"
-            f" {number(rows['gain'].to_numpy().max())} of an error. Stop, or check these judges"
+            "More judgments would hardly help: even the best one should remove less than a"
+            " hundredth of an error. Stop, or check these judges"
             " against a verified sample, which --verify draws."
         )
     counts = {action: int((rows["action"] == action).sum()) for action in _ACTIONS}

@@ -4,7 +4,7 @@ Each possible error is a choice between the answer that is kept and a *rival*. F
 a normal amount to the log odds between the two, whose variance is their information.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from rejudge._codings.models.fit import Merge
+from rejudge._codings.models.hierarchical.priors import PRIORS
 from rejudge._codings.models.registry import METHODS
 from rejudge._codings.tally import first_codings
 from rejudge._data.arrays import Floats, Ints, offsets, owners, take_groups
@@ -39,6 +40,8 @@ def coding_prospects(codings: CodingArrays, asking: Asking) -> Prospects:
         seed=asking.seed, opinion=True, warm_start=asking.warm_start
     )
     merge = METHODS["hierarchical"].fit(codings, options)
+    if np.bincount(codings.document[codings.is_first()]).max(initial=0) < 2:
+        merge = _untested(merge, len(codings.documents))
     sampled = np.random.default_rng(asking.seed).permutation(len(merge.code))[:_MOST_SAMPLED]
 
     def information(judges: Ints) -> Floats:
@@ -69,6 +72,18 @@ def coding_prospects(codings: CodingArrays, asking: Asking) -> Prospects:
         verified=lambda truth: truth.known,
         measure="wrong labels" if codings.single else "missed or wrong codes",
         review=_review(codings, rivals, usual, asking) if reviewing else None,
+    )
+
+
+def _untested(merge: Merge, documents: int) -> Merge:
+    """Where no two judges overlap, nothing shows that they are better than the prior says."""
+    right = PRIORS.accuracy
+    chance = right * merge.probability
+    return replace(
+        merge,
+        probability=chance,
+        unlisted=(1 - right) * np.maximum(totals(merge.probability, merge.document, documents), 1),
+        predict=lambda _, candidate: 1 - right + (2 * right - 1) * chance[candidate],
     )
 
 
@@ -113,10 +128,11 @@ def _information(merge: Merge, judge: int, candidates: Ints, *, single: bool) ->
 
     A predicted answer is linear in the candidate's probability, and the ends of that line are the
     judge's chances of choosing a true candidate and a false one. A candidate of each kind, chosen
-    half of the time, keeps the line defined.
+    as the model's prior expects, keeps the line defined.
     """
     assert merge.predict is not None
-    chosen = np.append(merge.predict(np.full(len(candidates), judge), candidates), [0.5, 0.5])
+    prior = [1 - PRIORS.accuracy, PRIORS.accuracy]
+    chosen = np.append(merge.predict(np.full(len(candidates), judge), candidates), prior)
     slope, false = np.polyfit(np.append(merge.probability[candidates], [0.0, 1.0]), chosen, 1)
     hit, false = np.clip([false + slope, false], 1e-4, 1 - 1e-4)
     apart = (np.sqrt(hit) - np.sqrt(false)) ** 2

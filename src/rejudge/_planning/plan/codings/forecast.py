@@ -15,6 +15,7 @@ from rejudge._planning.plan.codings.further_judges import search_errors
 from rejudge._planning.plan.codings.votes import fit_panel, mode_rates, plurality, prior_patterns
 from rejudge._planning.search.searches import Searches
 from rejudge._runtime.tasks import run_tasks
+from rejudge._stats.sums import divide
 
 _DRAWS_PER_TASK = 500
 # Beyond this many documents, random groups of them are resampled, which gives the same spread.
@@ -148,7 +149,7 @@ def _group_rates(group: _ModeGroup, weights: Floats, rng: np.random.Generator | 
         agreeing = (alike + 0.5) / (pairs + 1)
         wins = partial(plurality, agreeing, group.labels)
         hit = mode_rates(patterns[TRUE], panels[TRUE], shifts[TRUE], group.rules, wins)
-        false = np.maximum(1 - cells[0] * hit, 0.0) / np.maximum(cells[1], 1e-300)
+        false = np.nan_to_num(divide(np.maximum(1 - cells[0] * hit, 0.0), cells[1])).clip(0, 1)
     counts = [cells[0] * hit, cells[0] * (1 - hit), cells[1] * false]
     return np.array([hit, false, *counts, *searches])
 
