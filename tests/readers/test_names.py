@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from readers.judgments import orders, said, sets
+from readers.judgments import orders, refusal, said, sets
 
 import rejudge
 from rejudge._data.arrays import sort_order
@@ -46,9 +46,13 @@ def test_ids_that_a_spreadsheet_rounded_are_warned_of(file):
     assert said(rejudge.read_codings(path).warnings, "rounded")
 
 
-def test_a_stray_full_stop_is_warned_of(file):
+def test_a_stray_full_stop_is_asked_about(file):
     path = file("document,judge,code", "d,j,Billing", "d,k,Billing.", "e,k,etc.")
-    assert said(rejudge.read_codings(path).warnings, "'Billing.'. If")
+    assert "'Billing' and 'Billing.'" in refusal(sets, path)
+    assert sets(path, names="loose")["d", "k", 1] == {"Billing"}
+    assert sets(path, names="exact")["d", "k", 1] == {"Billing."}
+    path = file("document,judge,code", "Thanks,j,a", "Thanks.,j,b")
+    assert said(rejudge.read_codings(path).warnings, "'Thanks.'. If")
 
 
 @pytest.mark.parametrize(("size", "run"), [(20, 1), (9000, 1), (9000, 4)])

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import xlsxwriter
 from readers.judgments import orders, refusal, sets
 
 import rejudge
@@ -157,3 +158,37 @@ def test_turns_share_their_conversation(file):
     rows = ['"81, turn 1",j,1', '"81, turn 2",j,2', '"82, turn 1",j,2']
     read = rejudge.read_ratings(file("document,judge,rating", *rows))
     assert read._arrays.cluster().tolist() == [0, 0, 1]
+
+
+def test_a_yes_or_no_for_every_code_is_not_a_choice_of_all(file):
+    rows = [f"{n // 2},j,{'ab'[n % 2]},{n % 3 // 2}" for n in range(12)]
+    path = file("id,coder,code,value", *rows)
+    assert "--column variable='code' --column code='value'" in refusal(sets, path)
+    read = rejudge.read_codings(path, column={"variable": "code", "code": "value"})
+    assert read.frame["code"].to_list().count("1") == 4
+
+
+def test_documents_within_a_task_are_no_repeats(file):
+    rows = [f"{n // 2},{'ab'[n // 4]},{'jk'[n % 2]},{n % 3}" for n in range(8)]
+    path = file("id,task,judge,score", *rows)
+    assert "--column document='task+id'" in refusal(rejudge.read_ratings, path)
+    read = rejudge.read_ratings(path, column={"document": "task+id"})
+    assert read.frame["document"].unique().sort().to_list() == ["a: 0", "a: 1", "b: 2", "b: 3"]
+
+
+@pytest.mark.parametrize("read", [rejudge.read_codings, rejudge.read_ratings])
+def test_numbers_before_the_raters_are_asked_about(read, file):
+    path = file(
+        "id,group,rater1,rater2", *(f"d{n},{n % 2 + 1},{x},{x}" for n, x in enumerate(STARS))
+    )
+    assert "--field 'rater1' --field 'rater2'" in refusal(read, path)
+
+
+def test_a_sheet_for_each_judge(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "coders.xlsx") as book:
+        for name, label in (("Ann", "tax"), ("Bob", "war")):
+            sheet = book.add_worksheet(name)
+            sheet.write_row(0, 0, ["id", "label"])
+            sheet.write_row(1, 0, ["d", label])
+    assert "--sheet '*'" in refusal(sets, path)
+    assert sets(path, sheet="*") == {("d", "Ann", 1): {"tax"}, ("d", "Bob", 1): {"war"}}

@@ -33,7 +33,9 @@ def reading_options(
         list[str] | None,
         _flag("NAME", "The question or column to read; * stands for any text. Repeat for more."),
     ] = None,
-    sheet: Annotated[str | None, _flag("NAME", "The sheet to read from a workbook.")] = None,
+    sheet: Annotated[
+        str | None, _flag("NAME", "A workbook's sheet; * reads one for each judge.")
+    ] = None,
     separator: Annotated[
         str | None, _flag("TEXT", "What joins the items or codes that share a cell.")
     ] = None,

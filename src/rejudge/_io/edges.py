@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -11,12 +11,12 @@ import polars as pl
 
 from rejudge._io.cells.lists import literal
 from rejudge._io.cells.missing import looks_missing
-from rejudge._io.cells.numbers import ordinal, parse_numbers
+from rejudge._io.cells.numbers import holds_numbers, ordinal, parse_numbers
 from rejudge._io.cells.text import as_text, trimmed
-from rejudge._io.headers import find_header, header_key, is_known, words_of
+from rejudge._io.headers import find_header, header_key, is_known, names_a_judge, words_of
 from rejudge._io.request import Request
 from rejudge._io.table import Table, is_unnamed, named_columns
-from rejudge._runtime.errors import InputError, listed
+from rejudge._runtime.errors import InputError, listed, quoted
 
 _IDS = ("id", "responseid", "no", "nr", "index")
 _SAMPLE = 2000
@@ -194,3 +194,14 @@ def without_summary_columns(table: Table, request: Request) -> Table:
         return table
     table = table.only(header for header in table.columns if header not in dropped)
     return table.noting(f"Did not use {listed(dropped)}; --field names the columns to read.")
+
+
+def check_leading_columns(table: Table, headers: Sequence[str]) -> None:
+    """Numbers that stand before `rater1` and `rater2`, such as a group's, may be no judge's."""
+    named = [header for header in headers if names_a_judge(header)]
+    if len(named) > 1 and headers[0] != named[0] and holds_numbers(table, headers[0]):
+        options = " ".join(f"--field {quoted(header)}" for header in named[:6])
+        raise InputError(
+            f"{table.name}: {quoted(headers[0])} may or may not be a judge. Name all the judges'"
+            f" columns, as in {options}."
+        )

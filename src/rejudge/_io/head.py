@@ -13,7 +13,7 @@ from rejudge._io.cells.dates import DAY, Moments, parse_moments
 from rejudge._io.cells.marks import read_marks
 from rejudge._io.cells.numbers import holds_numbers, parse_numbers, read_numbers
 from rejudge._io.cells.text import as_text, distinct
-from rejudge._io.headers import header_key, is_prose, names_role
+from rejudge._io.headers import header_key, is_prose, is_sure, may_name
 from rejudge._io.request import Request
 from rejudge._io.table import Table, is_unnamed
 from rejudge._runtime.errors import InputError, counted, listed, quoted
@@ -85,7 +85,7 @@ def _chances(table: Table, header: str) -> Floats:
 def _seconds(table: Table, roles: dict[str, str], request: Request) -> tuple[Table, Floats | None]:
     """A header such as `timeTaken` does not give its unit."""
     header = roles["seconds"]
-    if not _is_guess(roles, "seconds", request):
+    if is_sure(roles, "seconds", request.columns):
         return table, read_numbers(table, header, "a time in seconds")
     seconds, unreadable = parse_numbers(table.columns[header], decimal_comma=table.decimal_comma)
     if unreadable.any() or np.isnan(seconds).all():
@@ -127,9 +127,13 @@ def _times(
 
 def drop_false_judge(table: Table, roles: dict[str, str], about: str, request: Request) -> None:
     """A column such as `name` describes the item or document, if each of those has just one."""
-    if "judge" in roles and _is_guess(roles, "judge", request) and "judge" not in table.roles:
-        pairs = pl.DataFrame({role: table.text(roles[role]) for role in (about, "judge")}).unique()
-        is_attribute = pairs[about].is_unique().all() and pairs["judge"].n_unique() > 1
+    if (
+        "judge" in roles
+        and not is_sure(roles, "judge", request.columns)
+        and "judge" not in table.roles
+    ):
+        things, judges = table.frame([roles[about], roles["judge"]]).unique()
+        is_attribute = things.is_unique().all() and judges.n_unique() > 1
         if request.is_truth or is_attribute:
             del roles["judge"]
 
@@ -164,10 +168,6 @@ def one_judge(table: Table) -> Table:
     )
 
 
-def _is_guess(roles: Mapping[str, str], role: str, request: Request) -> bool:
-    return role not in request.columns and not names_role(roles[role], role)
-
-
 def _repeats(table: Table, header: str) -> tuple[Table, pl.Series]:
     values, unreadable = parse_numbers(table.columns[header])
     if unreadable.any() and np.isnan(values[~unreadable]).all():
@@ -189,7 +189,15 @@ def _repeats(table: Table, header: str) -> tuple[Table, pl.Series]:
 def _natural(name: str) -> list[tuple[int, str]]:
     """`run 9` comes before `run 10`, and `pre` and `test` before anything else."""
     parts = re.split(r"(\d+)", name.lower())
-    is_later = name.lower() not in ("pre", "pretest", "before", "test", "baseline", "original")
+    is_later = name.lower() not in (
+        "pre",
+        "pretest",
+        "pilot",
+        "before",
+        "test",
+        "baseline",
+        "original",
+    )
     return [(is_later, ""), *((len(part) * part.isdigit(), part) for part in parts)]
 
 
@@ -202,7 +210,7 @@ def _moments(
     if not moments.unreadable.any() and not np.isnan(moments.instant).all():
         return table, moments
     if not moments.unreadable.any() or (
-        _is_guess(roles, role, request) and role not in table.roles
+        not is_sure(roles, role, request.columns) and role not in table.roles
     ):
         del roles[role]
         return table, None
@@ -255,13 +263,19 @@ def check_told_apart(
         index, cells = distinct(table.columns[header])
         # Most of its values recur for each judge, as an answer's own id or time would not.
         is_crossed = 3 * groups * len(cells) <= 4 * table.height and groups > 1
-        if is_crossed and not same_as_previous([*keys, index], sort_order([*keys, index])).any():
+        is_shared_id = may_name(header, "document") and 2 * len(cells) <= table.height
+        if (is_crossed or is_shared_id) and not same_as_previous(
+            [*keys, index], sort_order([*keys, index])
+        ).any():
             remedy = "--sets" if "code" in roles else "--keep all"
             options = [
                 f"--column {role}={quoted(header)}"
                 for role in (*could_be, "repeat")
                 if role not in roles
             ]
+            if request.unit in roles:
+                both = quoted(f"{roles[request.unit]}+{header}")
+                options.insert(0, f"--column {request.unit}={both}")
             raise InputError(
                 f"{table.name}: only {quoted(header)} tells a judge's rows apart. Say what it is,"
                 f" with {' or '.join(options)}; or give {remedy} if it does not matter."

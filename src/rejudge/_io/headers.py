@@ -29,7 +29,9 @@ def _names(sure: str, likely: str = "") -> _Names:
 
 
 _ROLES = {
-    "question": _names("question query prompt qid", "task topic problem scenario instruction"),
+    "question": _names(
+        "question query prompt qid", "task topic problem scenario instruction example instance"
+    ),
     "document": _names(
         "document doc task",
         "item unit record example instance sample case id subject question image file post tweet"
@@ -236,3 +238,8 @@ def matching(names: Collection[str], pattern: str) -> list[str]:
         return [] if found is None else [found]
     glob = re.sub(r"([?\[])", r"[\1]", pattern.casefold())
     return [name for name in names if fnmatchcase(name.casefold(), glob)]
+
+
+def is_sure(roles: Mapping[str, str], role: str, chosen: Collection[str]) -> bool:
+    """Whether a column plays the role because `--column` or its header says so."""
+    return role in roles and (role in chosen or names_role(roles[role], role))

@@ -10,7 +10,8 @@ import polars as pl
 
 from rejudge._data.origin import Origin
 from rejudge._io.edges import without_summaries
-from rejudge._io.exports.recognise import archive_records, judgments_table, judgments_tables
+from rejudge._io.exports.evaluations.inspect_ai import archive_records
+from rejudge._io.exports.recognise import judgments_tables
 from rejudge._io.files.delimited import read_delimited
 from rejudge._io.files.frames import frame_table
 from rejudge._io.files.json_records import Records
@@ -173,8 +174,13 @@ def _read(inputs: Sequence[Input], reader: Reader, request: Request) -> list[Tid
 
 
 def _contents(one: Input, request: Request) -> list[tuple[Input, Content]]:
-    """A zip of several files is those files."""
+    """A zip of several files is those files, and so are the sheets that fit a pattern."""
     content = one.open(request.encoding)
+    if isinstance(content, Workbook) and request.sheet and not request.is_truth:
+        # No sheet's name can hold an asterisk.
+        sheets = matching(content.sheets, request.sheet) if "*" in request.sheet else []
+        if len(sheets) > 1:
+            return [(one, replace(content.table(sheet), stem=sheet)) for sheet in sheets]
     if not isinstance(content, Archive):
         return [(one, content)]
     if (records := archive_records(content.data, content.name, content.stem)) is not None:
@@ -211,7 +217,7 @@ def _exported(content: Table | Text | Records, request: Request) -> Table:
         if not table.header:
             raise InputError(f"{table.name} names its own columns. Leave out --no-header.")
         return table.headless()
-    return without_summaries(judgments_table(content, request))
+    return without_summaries(judgments_tables([content], request)[0])
 
 
 def _tidy(table: Table, reader: Reader, request: Request) -> Tidy:
@@ -223,6 +229,7 @@ def _tidy(table: Table, reader: Reader, request: Request) -> Tidy:
     table, by_role = rows_wanted(table, request)
     if request.most_rows is not None:
         table = table.top(request.most_rows)
+    table = _with_joined_keys(table, request)
     request = _fitted(table, request)
     has_gold = table.gold is not None and bool(table.gold.any())
     try:
@@ -272,6 +279,19 @@ def _gold_or_rest(table: Table, request: Request) -> Table:
     if table.gold.all():
         raise InputError(f"{table.name} holds only gold answers. Give it as --truth.")
     return table.without(table.gold, "gold answer")
+
+
+def _with_joined_keys(table: Table, request: Request) -> Table:
+    """`--column document=article+sentence` names each thing by several columns."""
+    for wanted in request.columns.values():
+        if "+" not in wanted or any(h.casefold() == wanted.casefold() for h in table.columns):
+            continue
+        found = [find_header(table.columns, part) for part in wanted.split("+")]
+        if len(headers := list(filter(None, found))) == len(found):
+            joined = pl.select(pl.concat_str(map(table.text, headers), separator=": ")).to_series()
+            kept = [h for h in table.columns if h not in headers or h in request.wanted_headers]
+            table = replace(table.only(kept).adding({wanted: joined}), header=())
+    return table
 
 
 def _fitted(table: Table, request: Request) -> Request:

@@ -109,6 +109,16 @@ class Table:
             columns = [as_text(column) for column in columns]
         return pl.concat(columns, rechunk=True)
 
+    def frame(self, headers: Iterable[str | None]) -> pl.DataFrame:
+        """Those of these columns that are named, as text, to count their combinations."""
+        return pl.DataFrame({str(n): self.text(h) for n, h in enumerate(headers) if h is not None})
+
+    def require(self, roles: Mapping[str, str], *needed: str) -> None:
+        """Refuse a table in which no column plays one of these roles."""
+        for role in needed:
+            if role not in roles:
+                raise self.refusal(f"it has no {role} column. Name it with --column {role}=HEADER.")
+
     def error(self, index: int, problem: str) -> InputError:
         """A refusal that names the row at this index."""
         return InputError(f"{self.name}, {self.row_noun} {self.rows[index]}: {problem}")

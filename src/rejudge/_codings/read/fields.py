@@ -143,7 +143,4 @@ def variable_columns(table: Table, headers: Iterable[str], roles: Mapping[str, s
 
 def goes_with(table: Table, header: str, key: str | None) -> bool:
     """Whether a column has one value for each of another's."""
-    if key is None:
-        return False
-    pairs = pl.DataFrame({"key": table.text(key), "cell": table.text(header)}).unique()
-    return bool(pairs["key"].is_unique().all())
+    return key is not None and table.frame([key, header]).n_unique() == table.text(key).n_unique()

@@ -32,6 +32,7 @@ from rejudge._runtime.errors import InputError, listed, quoted
 _KEY = ("document", "judge", "repeat", "variable")
 _ROLES = ("document", "judge", "code", "variable", "reviews", "batch", "gold", *CONTEXT[1:])
 _PLURALS = re.compile("codes|labels|tags|categories|topics|themes|classes|choices|annotations")
+_SAMPLE = 2000
 _TOPICS = ("topic", "theme", "category", "class")
 
 
@@ -48,11 +49,10 @@ def tidy_codings(table: Table, request: Request) -> Tidy:
     is_survey = table.fields is not None or layout == "documents"
     if "code" not in roles and (is_survey or layout not in ("long", "list")):
         return (read_survey if is_survey else read_wide)(table, roles, request)
-    for role in ("document", "code"):
-        if role not in roles:
-            raise table.refusal(f"it has no {role} column. Name it with --column {role}=HEADER.")
+    table.require(roles, "document", "code")
     if layout is None and not request.sets and not request.is_truth:
         _check_spans(table)
+        _check_verdicts_on_codes(table, roles, request)
     if layout is None:
         # The codes are looked through here and again when they are encoded: number them once.
         table = table.adding({roles["code"]: numbered(table.columns[roles["code"]])})
@@ -105,6 +105,26 @@ def _check_spans(table: Table) -> None:
                 f"{table.name} holds spans or regions, under {listed(headers)}. rejudge compares"
                 " answers about whole documents. To compare which codes each judge used anywhere in"
                 " a document, give --sets; if these are no spans, give --layout long."
+            )
+
+
+def _check_verdicts_on_codes(table: Table, roles: Mapping[str, str], request: Request) -> None:
+    """A row for every code, with yes or no beside it, does not say that all of them were chosen."""
+    used = {*roles.values(), *request.wanted_headers}
+    free = [header for header in table.columns if header not in used]
+    if not free or "variable" in roles:
+        return
+    top, code = table.top(_SAMPLE), roles["code"]
+    keys = top.frame(map(roles.get, _KEY))
+    if 3 * keys.n_unique() > 2 * top.height:
+        return
+    # The ticks must differ within a coding: otherwise they are about all of it.
+    for header in mark_columns(top, free):
+        if keys.with_columns(mark=top.text(header)).n_unique() > keys.n_unique():
+            raise InputError(
+                f"{table.name}: if {quoted(header)} says whether each row's code applies, give"
+                f" --column variable={quoted(code)} --column code={quoted(header)}. If every row's"
+                " code was chosen, give --sets."
             )
 
 
@@ -178,8 +198,7 @@ def _long_or_list(table: Table, roles: dict[str, str], request: Request) -> tupl
 
 
 def _has_a_row_each(table: Table, roles: Mapping[str, str]) -> bool:
-    key = pl.DataFrame([table.text(roles[role]).alias(role) for role in _KEY if role in roles])
-    return not key.is_duplicated().any()
+    return not table.frame(map(roles.get, _KEY)).is_duplicated().any()
 
 
 def _evident_lists(

@@ -17,7 +17,7 @@ from rejudge._io.cells.marks import EMPTY, OTHER, mark_columns, marks_of
 from rejudge._io.cells.missing import blanked
 from rejudge._io.cells.numbers import parse_numbers
 from rejudge._io.cells.text import distinct, trimmed
-from rejudge._io.edges import row_names, without_summary_columns
+from rejudge._io.edges import check_leading_columns, row_names, without_summary_columns
 from rejudge._io.fields import (
     BLOCKS,
     ROW_NUMBER,
@@ -165,26 +165,33 @@ def _read_judges(
         judges = _without_other_columns(table, judges)
     if not judges:
         raise table.refusal("it has no column for any judge. Choose another --layout.")
-    if not request.fields and _are_coder_pairs(table, [field.header for field in judges]):
+    if not request.fields:
+        table = _checked_as_judges(table, [field.header for field in judges])
+    table, found = read_lists(table, judges, request, blank="unseen")
+    return stack_answers(table, "judges", found, roles, request, label_as="judge")
+
+
+def _checked_as_judges(table: Table, headers: list[str]) -> Table:
+    """Ask if the columns look more like something else."""
+    check_leading_columns(table, headers)
+    if _are_coder_pairs(table, headers):
         raise InputError(
             f"{table.name}: its columns agree in neighbouring pairs and not otherwise, as two"
             " coders' columns for several variables do. Give --layout coder-pairs if they are"
             " that. If all are judges of one thing, give --layout judges --field '*'."
         )
-    if not request.fields and _are_counts(table, [field.header for field in judges]):
+    if _are_counts(table, headers):
         raise InputError(
             f"{table.name}: the numbers in every row add up to the same, as counts of votes do."
             " Counts do not say who voted: give a row for each judge's label. If they are ranks,"
             " use rejudge rank; if each column is a judge, give --layout judges --field '*'."
         )
-    if not request.fields and crossed([field.header for field in judges]):
-        table = table.warning(
-            f"Each column of {table.name} was read as another judge of one thing, as --layout"
-            " judges says. If its headers name variables too, give --layout judge-variable or"
-            " variable-judge."
-        )
-    table, found = read_lists(table, judges, request, blank="unseen")
-    return stack_answers(table, "judges", found, roles, request, label_as="judge")
+    if not crossed(headers):
+        return table
+    return table.warning(
+        f"Each column of {table.name} was read as another judge of one thing, as --layout judges"
+        " says. If its headers name variables too, give --layout judge-variable or variable-judge."
+    )
 
 
 def _without_other_columns(table: Table, fields: list[Field]) -> list[Field]:
@@ -258,12 +265,8 @@ def _layout(table: Table, headers: list[str], roles: dict[str, str], request: Re
                 f"{table.name}: {listed(marks)} could be codes or judges. Give --layout indicators"
                 " if each column is a code, or --layout judges if each is a judge."
             )
-    key = [
-        table.text(roles[role]).alias(role)
-        for role in ("document", "repeat", "variable")
-        if role in roles
-    ]
-    has_a_row_each = "judge" not in roles and not pl.DataFrame(key).is_duplicated().any()
+    key = table.frame(map(roles.get, ("document", "repeat", "variable")))
+    has_a_row_each = "judge" not in roles and not key.is_duplicated().any()
     if has_a_row_each and sharing_codes(table, list(map(lone_field, headers))):
         return "judges"
     raise table.refusal(

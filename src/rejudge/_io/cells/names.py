@@ -17,6 +17,8 @@ _POINT = r"^(-?[0-9]+)\.0+$"
 _WHOLE = r"^-?[0-9]+(?:\.0+)?$"
 _ROUNDED = r"^[1-9](?:[.,][0-9]{1,5})?E\+[1-9][0-9]$"
 _EXAMPLES = 3
+# `Billing.` beside `Billing` may be a slip. Documents are often texts, which may differ just so.
+_STOP, _TEXTS = r"(\p{L})[.,;]$", ("documents", "questions")
 # Three letters running make a word; so do the short answers to a question.
 _WORD = r"(?i)\p{L}{3}|^(?:no|ok|ja|si|y|n)$"
 _WORDS = r"^(?:\P{L}|\p{Lu}?\p{Ll}{2,}|\p{Lu}{2,}\b|\b\p{L}\b)+$"
@@ -158,6 +160,8 @@ def respelled(
             if group is None or not _is_deliberate(group, context(named)):
                 named = named.renamed(bare)
         key = folded(named.names).str.replace(_POINT, "$1")
+    if noun not in _TEXTS and key.str.contains(_STOP).any():
+        key = key.str.replace(_STOP, "$1")
     if (group := _groups(named.names, key)) is not None:
         apart = np.zeros(group.max() + 1, dtype=np.bool_)
         if names is None:
@@ -272,7 +276,7 @@ def _suspect_names(names: pl.Series, noun: str) -> list[str]:
             f"Some {noun} look like long ids that a spreadsheet rounded, which can make different"
             f" ones equal: {listed(rounded, len(rounded), _EXAMPLES)}. Export them again as text."
         )
-    if len(odd) and len(stopped := odd.filter(_has_stray_stop(odd, names))):
+    if noun in _TEXTS and len(odd) and len(stopped := odd.filter(_has_stray_stop(odd, names))):
         warnings.append(
             f"Some {noun} differ from others only in the mark that ends them, and were kept apart:"
             f" {listed(stopped, len(stopped), _EXAMPLES)}. If they are the same, spell them alike."

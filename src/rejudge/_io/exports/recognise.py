@@ -96,16 +96,6 @@ def judgments_tables(contents: Iterable[Table | Text | Records], request: Reques
     return tables
 
 
-def judgments_table(content: Table | Text | Records, request: Request) -> Table:
-    """The same for one file."""
-    return judgments_tables([content], request)[0]
-
-
-def archive_records(data: bytes, name: str, stem: str) -> Records | None:
-    """The records in a zip file that is one export, or None if it is a zip of several files."""
-    return inspect_ai.archive_records(data, name, stem)
-
-
 def _read(content: Table | Text | Records, request: Request) -> tuple[Format | None, Any]:
     if isinstance(content, Text):
         if export := _first(Text, content):

@@ -56,12 +56,14 @@ def decode(data: bytes, *, name: str, stem: str, encoding: str | None) -> Text:
 
 
 def _words(data: bytes) -> bytes:
-    """Each cell beyond ASCII, once. chardet scores only the first 16 kB, and expects prose."""
+    """The header, and each cell beyond ASCII once: chardet scores only its input's first 16 kB."""
+    header = data[: data.find(b"\n", 0, 500) + 1]
+    found = _BEYOND_ASCII.finditer(b"" if data.isascii() else data, len(header))
     cells = (
         re.split(rb"[,;\t\r\n]", data[max(cell.start() - 30, 0) : cell.end()])[-1] + b", "
-        for cell in islice(_BEYOND_ASCII.finditer(b"" if data.isascii() else data), _MOST_CELLS)
+        for cell in islice(found, _MOST_CELLS)
     )
-    return b"".join(dict.fromkeys(cells))
+    return header + b"".join(dict.fromkeys(cells))
 
 
 def _decode_as(data: bytes, encoding: str, name: str) -> str:

@@ -99,7 +99,7 @@ def read_sheet(
     if len(found) > 1:
         raise InputError(
             f"{book.name} has several sheets that could be read: {listed(found, most=12)}. Choose"
-            " one with --sheet."
+            " one with --sheet, or give --sheet '*' to read each as a judge's file."
         )
     if not found:
         hint = f" Its sheets are {listed(book.sheets)}; --sheet chooses." * (len(refusals) > 1)

@@ -261,7 +261,9 @@ def _check_items(entries: Entries, rows: Rows, *, is_truth: bool) -> None:
     remedy = "Remove one"
     if row != earlier:
         remedy = f"It is also in {entries.place(earlier).rpartition(', ')[2]}. {remedy}"
-        remedy += f", or tell them apart with a {absent} column" if absent else ""
+        remedy += (
+            f", or tell them apart with a {absent} column (--column names it)" if absent else ""
+        )
         remedy += "" if is_truth else "; --keep last lets the later row replace the earlier"
     raise entries.error(
         row,

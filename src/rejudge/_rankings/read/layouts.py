@@ -11,7 +11,7 @@ from rejudge._io.cells.numbers import holds_numbers, parse_numbers, read_numbers
 from rejudge._io.cells.text import as_text
 from rejudge._io.fields import named_headers
 from rejudge._io.head import CONTEXT
-from rejudge._io.headers import find_roles, header_of, names_a_judge, names_role
+from rejudge._io.headers import find_roles, header_of, is_sure, names_a_judge, names_role
 from rejudge._io.request import Request
 from rejudge._io.table import Table
 from rejudge._io.tidy import Tidy
@@ -117,7 +117,7 @@ def _read_layout(table: Table, request: Request) -> Tidy:
     ):
         return read_judge_columns(table, request)
     is_rubric = "item" in roles and has_judge and layout in (None, "scores", "ranks")
-    if is_rubric and _is_sure(roles, "item", request) and (request.fields or not is_long):
+    if is_rubric and is_sure(roles, "item", request.columns) and (request.fields or not is_long):
         is_named = len(named_headers(table, request)) > 1 or not is_long
         if is_named and ("judge" in roles or layout is not None):
             return read_criteria(table, roles, request)
@@ -146,7 +146,7 @@ def _long_roles(table: Table, request: Request) -> dict[str, str]:
             system = header_of(table, "system") if is_rated else None
             if found["item"] != document or system:
                 found |= {"question": document, "item": system or found["item"]}
-        if _is_sure(found, measure, request):
+        if is_sure(found, measure, request.columns):
             return found
         if "rank" not in roles:
             roles = found
@@ -158,15 +158,15 @@ def _is_long(table: Table, roles: dict[str, str], request: Request) -> bool:
     measure = "rank" if "rank" in roles else "score"
     if "item" not in roles or measure not in roles:
         return False
-    if _is_sure(roles, measure, request):
+    if is_sure(roles, measure, request.columns):
         return True
     return _holds_numbers(table, roles[measure]) and (
-        _is_sure(roles, "item", request) or not _holds_numbers(table, roles["item"])
+        is_sure(roles, "item", request.columns) or not _holds_numbers(table, roles["item"])
     )
 
 
 def _is_half_long(roles: dict[str, str], request: Request) -> bool:
-    return any(_is_sure(roles, role, request) for role in ("item", "rank"))
+    return any(is_sure(roles, role, request.columns) for role in ("item", "rank"))
 
 
 def _has_judge_columns(table: Table, roles: dict[str, str]) -> bool:
@@ -174,10 +174,6 @@ def _has_judge_columns(table: Table, roles: dict[str, str]) -> bool:
     if lead is None or "judge" in roles or len(table.columns) < len(roles) + 2:
         return False
     return names_role(lead, "item") or names_role(lead, "rank")
-
-
-def _is_sure(roles: dict[str, str], role: str, request: Request) -> bool:
-    return role in roles and (role in request.columns or names_role(roles[role], role))
 
 
 def _holds_numbers(table: Table, header: str) -> bool:

@@ -49,9 +49,7 @@ def with_rows_as_ranks(table: Table) -> Table:
 def read_long(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     """A column of items, and one of their ranks or scores."""
     measure = "score" if "score" in roles else "rank"
-    for role in ("item", measure):
-        if role not in roles:
-            raise table.refusal(f"it has no {role} column. Name it with --column {role}=HEADER.")
+    table.require(roles, "item", measure)
     if request.fields:
         raise table.refusal("--field does not apply to a row for each item. Use --column instead.")
     drop_false_judge(table, roles, "item", request)

@@ -93,9 +93,7 @@ def read_best_worst(table: Table, roles: dict[str, str], request: Request) -> Ti
     ends = [roles[role] for role in ("best", "worst") if role in roles]
     if item is not None and (not ends or len(mark_columns(table, ends)) == 2):
         return _read_long_tuples(table, roles | {"item": item}, request)
-    for role in ("best", "worst"):
-        if role not in roles:
-            raise table.refusal(f"it has no {role} column. Name it with --column {role}=HEADER.")
+    table.require(roles, "best", "worst")
     headers = _tuple_headers(table, roles, request)
     table = blanked(table, ends, request)
     is_blank = np.all([table.text(header).is_null().to_numpy() for header in ends], axis=0)
@@ -151,10 +149,9 @@ def _read_long_tuples(table: Table, roles: dict[str, str], request: Request) -> 
         header = next((h for h in sets if h not in request.wanted_headers), None)
         roles = {role: h for role, h in roles.items() if h != header}
         roles |= {} if header is None else {"repeat": header}
-    keys = [roles[role] for role in ("question", "judge", "repeat", "variable") if role in roles]
-    frame = pl.DataFrame([table.text(header).alias(str(n)) for n, header in enumerate(keys)])
+    frame = table.frame(map(roles.get, ("question", "judge", "repeat", "variable")))
     owner = np.zeros(table.height, dtype=np.int32)
-    if keys:
+    if frame.width:
         owner = frame.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
     bests, worsts = (np.bincount(owner, choice == end)[owner] for end in (1, -1))
     for row in np.flatnonzero((bests > 1) | (worsts > 1))[:1]:
@@ -239,7 +236,7 @@ def _find_question(table: Table, roles: dict[str, str], request: Request) -> Non
     recurs = table.columns[header].n_unique() < table.height
     sides = [roles.get(role) for role in ("left", "right", "loser", "judge", "repeat")]
     sides += [roles["winner"]] if "loser" in roles else []
-    verdicts = pl.DataFrame([table.text(h).alias(str(n)) for n, h in enumerate(sides) if h])
+    verdicts = table.frame(sides)
     if recurs and ("judge" in roles or request.several) and header_key(header) != "subject":
         roles["question"] = header
     elif recurs or 2 * verdicts.n_unique() <= table.height:

@@ -12,6 +12,7 @@ from rejudge._io.cells.missing import FAILED, blanked, check_scale, is_declared,
 from rejudge._io.cells.numbers import holds_numbers, parse_numbers
 from rejudge._io.cells.text import distinct
 from rejudge._io.edges import (
+    check_leading_columns,
     numbers_the_rows,
     row_names,
     with_blocks_named,
@@ -34,6 +35,7 @@ from rejudge._io.headers import (
     find_roles,
     header_key,
     header_of,
+    is_sure,
     may_name,
     names_a_judge,
     names_role,
@@ -86,9 +88,7 @@ def tidy_ratings(table: Table, request: Request) -> Tidy:
     roles = _roles(table, layout, request)
     if "rating" not in roles and layout != "long":
         return _read_wide(without_summary_columns(table, request), roles, request)
-    for role in ("document", "rating"):
-        if role not in roles:
-            raise table.refusal(f"it has no {role} column. Name it with --column {role}=HEADER.")
+    table.require(roles, "document", "rating")
     drop_false_judge(table, roles, "document", request)
     covariates = {} if request.is_truth else read_covariates(table, roles)
     table = without_judges(table, roles, request)
@@ -163,8 +163,7 @@ def _read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     """Each column's cells are stacked, with what the column stands for beside them."""
     named = named_headers(table, request)
     lead = None
-    judge = roles.get("judge", "")
-    is_guess = not (names_role(judge, "judge") or "judge" in request.columns or table.fields)
+    is_guess = not (is_sure(roles, "judge", request.columns) or table.fields)
     if request.layout == "judges" or (
         is_guess and "document" not in roles and request.layout is None
     ):
@@ -195,6 +194,7 @@ def _read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     table, rating = _ratings(table, headers, request, variable)
     if "variable" not in labels and not request.fields:
         _check_one_scale(table, headers, rating.reshape(len(headers), -1), layout)
+        check_leading_columns(table, headers)
     is_given = ~np.isnan(rating)
     if layout != "judges" and not is_given.all():
         table = table.noting(f"Left out {counted(int((~is_given).sum()), 'empty answer')}.")
@@ -281,7 +281,7 @@ def _meanings(
         }
     layout = request.layout or _layout(table, headers, roles, lead, request)
     role = layout[:-1]
-    if role in roles and (role in request.columns or names_role(roles[role], role)):
+    if is_sure(roles, role, request.columns):
         raise table.refusal(
             f"{quoted(roles[role])} already names the {layout}. Give another --layout."
         )

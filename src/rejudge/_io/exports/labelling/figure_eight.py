@@ -49,14 +49,15 @@ def _questions(table: Table, request: Request) -> list[str]:
     """The uploaded data stands beside the answers. Only answers have gold, or differ in a unit."""
     own = [h for h in table.columns if not h.startswith("_") and _GOLD not in h]
     wanted = [*request.fields, *(request.columns.get(role, "") for role in ("code", "rating"))]
-    units = table.text("_unit_id")
+    named = [h for one in wanted if one and "*" not in one for h in matching(own, one)]
+    if named and len(named) == len(list(filter(None, wanted))):
+        return list(dict.fromkeys(named))
+    units = table.text("_unit_id").n_unique()
     answers = [
         header
         for header in own
-        if header + _GOLD in table.columns
-        or pl.DataFrame({"unit": units, "cell": table.text(header)}).n_unique() > units.n_unique()
+        if header + _GOLD in table.columns or table.frame(["_unit_id", header]).n_unique() > units
     ]
-    named = [h for one in wanted if one and "*" not in one for h in matching(own, one)]
     return list(dict.fromkeys([*answers, *named])) or own
 
 

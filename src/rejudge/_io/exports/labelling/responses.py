@@ -27,6 +27,7 @@ from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 
 _NUMBER = re.compile(r"[-+]?\d*\.?\d+")
+_COMMENT = re.compile(r"(?i)^Answer\.(?:comments?|feedback)$")
 _NOT_NAMES = {dict, list, type(None)}
 ANSWER_ROLES: dict[Kind, str] = {"rankings": "ranking", "codings": "code", "ratings": "rating"}
 
@@ -179,7 +180,7 @@ def chosen_questions(
     if wanted:
         fields = chosen_fields(where, fitting, wanted, request.kind)
     else:
-        fields = [name for name in fitting if not _is_comment(values[name])] or fitting
+        fields = [name for name in fitting if not _is_comment(name, values[name])] or fitting
         are_ratings = request.kind == "ratings" and all(forms[f] == {"number"} for f in fields)
         if len(fields) > 1 and not are_ratings and request.layout != "variables":
             raise InputError(
@@ -192,8 +193,8 @@ def chosen_questions(
     return fields, notes
 
 
-def _is_comment(values: Sequence[Value]) -> bool:
-    return len(values) > 2 and is_free_text(values)
+def _is_comment(name: str, values: Sequence[Value]) -> bool:
+    return _COMMENT.search(name) is not None or (len(values) > 2 and is_free_text(values))
 
 
 def _fits(values: Sequence[Value], request: Request, *, is_named: bool) -> bool:
