@@ -1,7 +1,8 @@
-"""A leaderboard with intervals, beside one fit of evalica's Bradley-Terry without them."""
+"""A leaderboard with intervals, beside arena-rank's, and beside one evalica fit without them."""
 
 import argparse
 import time
+from importlib.util import find_spec
 
 import evalica
 import numpy as np
@@ -43,6 +44,34 @@ def seconds(call, runs=5):
     return min(times)
 
 
+def arena_rank_jobs(frame, won):
+    """Its own input format is free, as evalica's is."""
+    import pandas as pd
+    from arena_rank.models.bradley_terry import BradleyTerry
+    from arena_rank.models.contextual_bradley_terry import ContextualBradleyTerry
+    from arena_rank.utils.data_utils import ContextualPairDataset, PairDataset
+
+    left, right = frame["left_length"].to_numpy(), frame["right_length"].to_numpy()
+    table = pd.DataFrame(
+        {
+            "model_a": frame["left"].to_list(),
+            "model_b": frame["right"].to_list(),
+            "winner": np.where(won, "model_a", "model_b"),
+            "length": (left - right) / (left + right),
+        }
+    )
+
+    def board(model, dataset):
+        return np.asarray(model.compute_ratings_and_cis(dataset)["rating_lower"])
+
+    return {
+        "arena-rank": lambda: board(BradleyTerry(SYSTEMS), PairDataset.from_pandas(table)),
+        "arena-rank, control length": lambda: board(
+            ContextualBradleyTerry(SYSTEMS, 1), ContextualPairDataset.from_pandas(table, ["length"])
+        ),
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--battles", type=int, default=200_000)
@@ -56,6 +85,8 @@ def main():
         "rejudge": lambda: rejudge.rank(plain, leaderboard=True).leaderboard,
         "rejudge, control length": lambda: rejudge.rank(frame, control="length").leaderboard,
     }
+    if find_spec("arena_rank"):
+        jobs |= arena_rank_jobs(frame, won)
     for name, job in jobs.items():
         ours = seconds(job)
         print(f"{name:28}{ours:8.3f} s{ours / peer:7.1f} times", flush=True)
