@@ -37,13 +37,14 @@ def independence(
     `ceiling` is what it is worth once the mistakes that all judges share are allowed for.
     """
     named = [members(family) for family in families[:_MOST_FAMILIES]]
-    sentence = "No judge is seen to copy another's mistakes"
+    # Two judges who copied each other would look like two good ones.
+    sentence = "No judge is seen to copy another's mistakes, so" if worth > 2.5 else "At best,"
     if named:
         others = [f"so do {group}" for group in named[1:]]
         if rest := len(families) - len(named):
             others.append(f"so {'do' if rest > 1 else 'does'} {counted(rest, 'more group')}")
-        sentence = "; ".join([f"{named[0]} make the same mistakes", *others])
-    sentence = f"{sentence}, so {panel} are worth {roughly(worth)} independent"
+        sentence = "; ".join([f"{named[0]} make the same mistakes", *others]) + ", so"
+    sentence = f"{sentence} {panel} are worth {roughly(worth)} independent"
     sentence += " one" if roughly(worth) == "1" else " ones"
     if ceiling is not None and ceiling < worth and roughly(ceiling) != roughly(worth):
         sentence += f", or about {roughly(ceiling)} allowing for mistakes that all judges share"

@@ -10,7 +10,6 @@ from rejudge._report.page import NEXT, Chart, Page, Section, Table
 from rejudge._runtime.errors import counted
 
 _MOST_DRAWN = 30
-_VERBS = {"rankings": "rank", "codings": "code", "ratings": "rate"}
 _COUNTED = ("question", "item", "document", "system", "variable", "code", "judge")
 
 
@@ -20,7 +19,7 @@ def page(analysis: Analysis) -> Page:
     frame = analysis.tables[kind]
     units = [unit for unit in _COUNTED if unit in frame.columns]
     sizes = ", ".join(counted(frame[unit].drop_nulls().n_unique(), unit) for unit in units)
-    verb = _VERBS[kind]
+    verb = analysis.diagnostics["command"]
     tables = [Table(name.title(), table, name=name) for name, table in analysis.tables.items()]
     made = "Everything here is simulated: no person or model gave these judgments."
     step = (

@@ -43,8 +43,8 @@ class View:
         found = [*(" ".join(sentences) for sentences in paragraphs if sentences), self._basis()]
         suffix = "" if self.variable is None else f": {self.variable}"
         caption = (
-            "Intervals take the prompts as the sample. Neighbours can differ although their"
-            " intervals overlap; the table tests each pair."
+            "Each line shows how far other prompts could move the score. A lead can be clear"
+            " although two lines overlap."
         )
         if board.height > _MOST_DRAWN:
             caption += f" The first {_MOST_DRAWN} of {board.height:,} systems are shown."
@@ -180,8 +180,8 @@ class View:
         if self.settings.get("opinion"):
             return f"This is what these judges prefer.{removed}"
         return (
-            f"This is what these judges prefer, which may not be the truth.{removed} To correct it,"
-            " have people verify a random sample of 20 or more prompts, and give that as --truth."
+            f"This is what these judges prefer, which may not be the truth.{removed} A sample of 20"
+            " or more verified prompts corrects it."
         )
 
     def misplaced(self) -> Iterator[str]:

@@ -20,7 +20,7 @@ from rejudge._report.code.views import (
 )
 from rejudge._report.page import Chart
 
-_MOST_GROUP_CHARTS = 2
+_MOST_GROUP_CHARTS, _MOST_COLOURS = 2, 4
 _CURVE_POINTS = 20
 _RELIABLE_LINE = "The dashed line is the usual mark for reliable coding."
 # Sets have several alphas that lie far apart, so the chart says what each one counts.
@@ -101,6 +101,22 @@ def variables(analysis: Analysis) -> Chart | None:
     build = _alphas(shown.reverse(), "variable", "alpha")
     title = "Agreement on each variable"
     return Chart("agreement", title, _RELIABLE_LINE + cut, build) if shown.height else None
+
+
+def judges_by_variable(analysis: Analysis) -> Chart | None:
+    """For several variables: the busiest judges on the weakest few."""
+    weakest = analysis.tables["reliability"].sort("alpha", nulls_last=True, maintain_order=True)
+    names, cut = first(weakest.select("variable"), "variables, from the weakest", _MOST_COLOURS)
+    rated = analysis.tables["judges"].join(names, "variable", "semi").drop_nulls("hit_rate")
+    work = rated.group_by("judge").agg(pl.col("documents").sum())
+    work = work.sort("documents", "judge", descending=[True, False]).select("judge")
+    busiest, more = first(work, "judges, from the busiest", MOST_ROWS // 2)
+    shown = busiest.join(rated, "judge", maintain_order="left_right")
+    build = dots(
+        shown, "judge", "hit_rate", "True codes found", colour="variable", number_format="%"
+    )
+    caption = f"Judges whose lines overlap may be equally good.{cut}{more}"
+    return Chart("judges", "Each judge on each variable", caption, build) if shown.height else None
 
 
 def _alphas(frame: pl.DataFrame, label: str, value: str, title: str = "alpha") -> partial[Any]:

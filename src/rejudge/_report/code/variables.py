@@ -46,7 +46,11 @@ def page(analysis: Analysis) -> Page:
         ),
         sections=[
             Section(ANSWER, answer, figures.variables(analysis), tables.merged(analysis)),
-            Section(TRUST, [_judges(analysis), *_families(analysis)]),
+            Section(
+                TRUST,
+                [_judges(analysis), *_families(analysis)],
+                figures.judges_by_variable(analysis),
+            ),
             *replacement_sections(analysis),
             Section(NEXT, list(_steps(analysis, names)), table=tables.review(analysis)),
         ],

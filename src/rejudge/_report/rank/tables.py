@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from rejudge._rankings.tables.patterns import STEADY
 from rejudge._report.charts.rows import ends
 from rejudge._report.page import Table
 from rejudge._report.panel import distinct
@@ -84,6 +85,8 @@ def judges_in_brief(view: RankView) -> Table | None:
         title = f"The most and the least trusted of {judges.height:,} judges" if cut else title
     else:
         frame = frame.drop("weight", strict=False).sort(pl.col("^(camp|judge)$"))
+    # A steady judge can be told from noisy ones without being much further from the rest.
+    frame = frame.with_columns(pl.col("pattern").replace(STEADY, "keeps to own view"))
     plain = frame.rename(_PLAIN_DISTANCES, strict=False)
     return Table(title, plain, caption, "judges", list(_PLAIN_DISTANCES.values()))
 
