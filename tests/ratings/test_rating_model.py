@@ -63,7 +63,7 @@ def test_blocks_and_a_warm_start_change_nothing(monkeypatch):
     ratings = load_ratings(frame(thinned(table, 4)))
     whole = METHODS["hierarchical"].fit(ratings, FitOptions())
     warm = METHODS["hierarchical"].fit(ratings, FitOptions(warm_start=whole.warm_start))
-    assert warm.panel.value == pytest.approx(whole.panel.value, abs=0.01)
+    assert (np.abs(warm.panel.value - whole.panel.value) < whole.panel.standard_error / 10).all()
     monkeypatch.setattr(blocks, "CELLS_PER_BLOCK", 10)
     monkeypatch.setattr(blocks, "CELLS_PER_JUDGE", 0)
     cut = METHODS["hierarchical"].fit(ratings, FitOptions())
@@ -222,3 +222,8 @@ def test_a_cluster_gives_the_same_fit(monkeypatch):
     with distributed.Client(**options) as client:
         there = rejudge.rate(rows, client=client).estimates
     assert there.equals(rejudge.rate(rows).estimates)
+
+
+def test_nobody_stands_out_by_chance():
+    found = [rejudge.rate(frame(panel(seed, 8, [1.0] * 150)[0])).judges for seed in range(5)]
+    assert sum(judges["stands_out"].count() for judges in found) == 0

@@ -219,4 +219,4 @@ def _wins(table: Floats, baseline: int) -> Floats:
     """A tie is half a win."""
     lead = table - table[:, [baseline]]
     lead[np.abs(lead) < 1e-9 * np.nanmax(np.abs(table))] = 0.0
-    return np.asarray(np.sign(lead) + 1) / 2
+    return np.asarray((np.sign(lead) + 1) / 2)

@@ -22,7 +22,7 @@ from rejudge._stats.sums import divide, totals
 # The shared error is Student's, with DF degrees of freedom. Its scale is the hypotenuse of FLOOR
 # times the units' spread, as in rankings, and SHARE times a judge's error.
 # benchmarks/rating_accuracy.py chooses SHARE.
-FLOOR, SHARE, DF = 0.3, 1.0, 5.0
+FLOOR, SHARE, DF = 0.3, 0.85, 5.0
 _DRAWS = 1_000
 
 

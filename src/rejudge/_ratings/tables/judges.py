@@ -1,7 +1,9 @@
 """The tables `judges`, `judge_pairs` and `replacement`."""
 
 import numpy as np
+import polars as pl
 
+from rejudge._data.arrays import Bools, Floats
 from rejudge._data.ratings import RatingArrays, RatingTruth
 from rejudge._ratings.cells import Cells
 from rejudge._ratings.models.registry import METHODS
@@ -15,21 +17,57 @@ from rejudge._stats.sums import divide, means
 from rejudge._stats.tables import Columns
 
 _MODEL = next(name for name, method in METHODS.items() if method.is_model)
+# A judge stands out by a leniency of this share of the typical error, or this many times the error.
+_NOTICEABLE, _MUCH_MORE = 0.25, 1.3
 
 
 def judges_table(study: Rated) -> Columns:
     """A fixed rule weighs all judges alike; the other columns are always the model's."""
     cells, fit = study.cells, study.fit
     weight = {} if METHODS[study.options.method].is_model else {"weight": np.ones(cells.judges)}
+    model = study.fitted(_MODEL) if weight else fit
+    described, identified = model.judges(), model.diagnostics.get("judges_identified", False)
     columns = {
         "judge": study.ratings.judges,
-        **(study.fitted(_MODEL) if weight else fit).judges(),
+        **described,
         **weight,
+        "stands_out": _stands_out(described, 1 - study.options.board.level, identified=identified),
         "documents": cells.load,
         "ratings": np.bincount(study.ratings.judge, minlength=cells.judges),
         "mean_rating": means(cells.mean, cells.judge, cells.judges),
     }
     return columns if study.truth is None else {**columns, **_accuracy(study, study.truth)}
+
+
+def _stands_out(judges: Columns, risk: float, *, identified: bool) -> pl.Series:
+    """By judge, the ways in which they clearly differ, at this risk of naming anyone by chance."""
+    sure = 1 - risk / len(judges["weight"])
+    error = _median(judges["error"].value)
+    (low, high), steepest = judges["leniency"].interval(sure), judges["slope"].interval(sure)[1]
+    noticeable = np.abs(judges["leniency"].value) > _NOTICEABLE * error
+
+    def above(name: str) -> Bools:
+        value, typical = judges[name].value, _median(judges[name].value)
+        large = value > max(_MUCH_MORE * typical, np.nan_to_num(error) / 2)
+        return np.asarray(large & (judges[name].interval(sure)[0] > typical))
+
+    flags = {
+        "lenient": noticeable & (low > 0),
+        "harsh": noticeable & (high < 0),
+        "erratic": above("noise"),
+        "apart": above("bias") & identified,
+        "unreliable": above("error") & np.isnan(judges["noise"].value) & identified,
+        "backwards": steepest < 0,
+        "flat": (steepest >= 0) & (steepest < 0.5),
+    }
+    words = (pl.when(name).then(pl.lit(name)) for name in flags)
+    joined = pl.concat_str(words, separator=", ", ignore_nulls=True).replace("", None)
+    return pl.DataFrame(flags).select(joined).to_series()
+
+
+def _median(values: Floats) -> float:
+    known = values[np.isfinite(values)]
+    return float(np.median(known)) if len(known) else np.nan
 
 
 def _accuracy(study: Rated, truth: RatingTruth) -> Columns:

@@ -12,10 +12,15 @@ from rejudge._report.words import number, percent, roughly
 from rejudge._runtime.errors import counted, listed, quoted
 
 _MOST_DRAWN, _MOST_NAMED = 15, 3
-# A judge is named for an error that is clearly above the typical one, and this many times it.
-_STANDS_OUT = 1.3
-# And for a leniency of this share of the typical error.
-_NOTICEABLE = 0.25
+_WAYS = {
+    "erratic": ("is erratic when asked again", "are erratic when asked again"),
+    "apart": ("is steadily apart from the others", "are steadily apart from the others"),
+    "unreliable": ("is further from the others than most", "are further from the others than most"),
+    "backwards": ("seems to use the scale backwards", "seem to use the scale backwards"),
+    "flat": ("hardly tells the documents apart", "hardly tell the documents apart"),
+}
+# One more judge than this moves a rating too little to be worth a look.
+_PLENTY = 20
 # At this many times the typical error, a judge's rating is worth a ninth of another's.
 _USELESS = 3.0
 
@@ -25,7 +30,11 @@ def trust(view: View) -> Section:
     judges = view["judges"]
     if judges["error"].is_null().all():
         return Section(TRUST, ["No two judges rated the same document, so none can be checked."])
-    judges = judges.drop_nulls("error").sort("weight", descending=True, maintain_order=True)
+    # Neither a fixed rule nor a leaderboard weighs the judges.
+    weighed = judges["weight"].n_unique() > 1 and "leaderboard" not in view.analysis.tables
+    judges = judges.drop_nulls("error").sort(
+        -pl.col("weight") if weighed else "error", maintain_order=True
+    )
     named = distinct(judges, "judge")
     paragraphs = (
         [*_leniency(view, named), *_errors(view, named)],
@@ -36,10 +45,12 @@ def trust(view: View) -> Section:
     shown, cut = rows.ends(judges, "judges")
     caption = (
         f"How far one rating strays once leniency and use of the scale are allowed for, in {unit}."
-        f" The judges who count most are first.{cut}"
+        f" The most reliable are first.{cut}"
     )
     draw = rows.dots(shown, "judge", "error", "Typical error", zero=True)
-    brief = judges.select("judge", "^(leniency|error).*$", "weight", "documents")
+    brief = judges.select(
+        "judge", "^(leniency|error).*$", *["weight"] * weighed, "documents", "stands_out"
+    )
     return Section(
         TRUST,
         found,
@@ -53,8 +64,9 @@ def next_steps(view: View, each: Sequence[View]) -> Section:
     found = [" ".join(_more_judges(view)), *_verifying(view, each)]
     found = [paragraph for paragraph in found if paragraph]
     review = view.analysis.tables["review"]
-    if not review.height or not any(one.facts["judges_per_document"] for one in each):
-        return Section(NEXT, found)
+    compared = any(one.facts["judges_per_document"] for one in each)
+    if not compared or not (review["judges"] < _PLENTY).any():
+        return Section(NEXT, found or ["More judges would change little."])
     if "variable" in review.columns:
         # Variables have their own scales, so they take turns.
         review = review.sort(pl.int_range(pl.len()).over("variable"), maintain_order=True)
@@ -90,11 +102,7 @@ def _worth(view: View) -> Iterator[str]:
 
 
 def _leniency(view: View, judges: pl.DataFrame) -> Iterator[str]:
-    least = _NOTICEABLE * _median(judges["error"])
-    clear = judges.filter(
-        (pl.col("leniency_low") > 0) | (pl.col("leniency_high") < 0),
-        pl.col("leniency").abs() > least,
-    ).sort("leniency")
+    clear = judges.filter(pl.col("stands_out").str.contains("lenient|harsh")).sort("leniency")
     parts = [
         f"{quoted(row['judge'])} is the {word}, by {number(abs(row['leniency']))}"
         for word, own in (
@@ -115,24 +123,10 @@ def _leniency(view: View, judges: pl.DataFrame) -> Iterator[str]:
 
 
 def _errors(view: View, judges: pl.DataFrame) -> Iterator[str]:
-    found = []
-    kinds = {"noise": "erratic when asked again", "bias": "steadily apart from the others"}
-    if judges["noise"].is_null().all():
-        kinds = {"error": "further from the others than most"}
-    if not view.facts["judges_identified"]:
-        kinds = {name: words for name, words in kinds.items() if name == "noise"}
-        found.append(NO_VERDICT)
-    for name, words in kinds.items():
-        typical = _median(judges[name])
-        high = judges.filter(
-            pl.col(f"{name}_low") > typical,
-            pl.col(name) > max(_STANDS_OUT * typical, 0.5 * _median(judges["error"])),
-        )
-        found += _named(high.sort(name, descending=True), f"is {words}", f"are {words}")
-    backwards = judges.filter(pl.col("slope_high") < 0)
-    found += _named(backwards, "seems to use the scale backwards", "seem to use it backwards")
-    flat = judges.filter(pl.col("slope_high").is_between(0, 0.5)).sort("slope")
-    found += _named(flat, "hardly tells the documents apart", "hardly tell the documents apart")
+    found = [] if view.facts["judges_identified"] else [NO_VERDICT]
+    for way, words in _WAYS.items():
+        own = judges.filter(pl.col("stands_out").str.contains(way))
+        found += _named(own.sort("error", descending=True, maintain_order=True), *words)
     yield from found or ["No judge is clearly less reliable than the rest."]
 
 
@@ -147,7 +141,8 @@ def _more_judges(view: View) -> Iterator[str]:
         yield "Have a second judge rate some of the same documents, to learn how far judges differ."
     judges = distinct(view["judges"], "judge").sort("weight", maintain_order=True)
     useless = judges.filter(
-        (pl.col("error_low") > _USELESS * _median(judges["error"])) | (pl.col("slope_high") < 0.25)
+        pl.col("stands_out").is_not_null(),
+        (pl.col("error_low") > _USELESS * _median(judges["error"])) | (pl.col("slope_high") < 0.25),
     )
     if useless.height:
         names = listed(useless["judge"], useless.height, _MOST_NAMED)

@@ -7,8 +7,11 @@ from typing import Any
 import polars as pl
 
 from rejudge._data.analysis import Analysis
+from rejudge._report.panel import distinct
 from rejudge._report.words import estimate
 from rejudge._runtime.errors import quoted
+
+_LONGEST_NAME = 68
 
 
 @dataclass(frozen=True)
@@ -54,4 +57,6 @@ def said(row: Mapping[str, Any], name: str, *, as_percent: bool = False) -> str:
 def labelled(frame: pl.DataFrame) -> pl.DataFrame:
     """With `label`, which names each row's unit."""
     keys = [key for key in ("document", "system") if key in frame.columns]
+    for key in keys:
+        frame = distinct(frame, key, width=_LONGEST_NAME // len(keys))
     return frame.with_columns(label=pl.concat_str(keys, separator=" / "))

@@ -88,13 +88,22 @@ class Block:
         count = len(message.judges)
         judges, systems = np.zeros((count, 9)), np.zeros((len(message.prior_mean), 4))
         moved = columns.sweep(
-            *(self.start, self.system, self.offset),
-            *(self.judge, self.rating, self.share, self.vote, self.family),
+            self.start,
+            self.system,
+            self.offset,
+            self.judge,
+            self.rating,
+            self.share,
+            self.vote,
+            self.family,
             message.judges,
             message.prior_mean,
             message.prior_variance,
             priors.WILD,
-            *(self.cells, self.units, judges, systems),
+            self.cells,
+            self.units,
+            judges,
+            systems,
             np.zeros((self.family.max() + 1, 2)),
             np.zeros((np.diff(self.start).max(), 6)),
         )

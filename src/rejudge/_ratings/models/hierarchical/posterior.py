@@ -107,7 +107,7 @@ class Posterior:
             + self._middle**2 * judges[:, columns.VAR_SLOPE]
         )
         # A judge is measured against the others, and reported against a mean that includes them.
-        rest = (1 - self._anchor) ** 2
+        rest = 1 - self._anchor
         df = np.maximum(totals(cells.compared, cells.judge, cells.judges) - 1, 0) + 4
         slope = Estimate(judges[:, columns.SLOPE], rest * judges[:, columns.VAR_SLOPE], df)
         slope = slope.linear(1 / max(self._anchor @ slope.value, 0.1))

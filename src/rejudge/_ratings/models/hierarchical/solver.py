@@ -15,7 +15,7 @@ from rejudge._stats.families import Families
 from rejudge._stats.sums import totals
 
 # The fit has settled when the units move by less than this share of their standard errors.
-_TOLERANCE, _MOST_ROUNDS = 2e-3, 200
+_TOLERANCE, _MOST_ROUNDS = 5e-3, 200
 _FIXED = 1e-12
 
 

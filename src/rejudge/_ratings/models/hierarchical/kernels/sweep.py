@@ -17,7 +17,7 @@ MEAN, VARIANCE, POOLED, SQUARES, DF = range(5)
 WEIGHT, TOTAL, SPREAD_SCORE, SPREAD_INFORMATION = range(4)
 # The share of a step that is taken. Two judges who each moved all the way would only swap places.
 DAMPING = 0.6
-_TINY = 1e-12
+_TINY, _AHEAD = 1e-12, 64
 
 
 @inner_part
@@ -59,6 +59,13 @@ def sweep(
     moved = 0.0
     for unit in range(len(system)):
         first, last = start[unit], start[unit + 1]
+        if unit % _AHEAD == 0:
+            # Among very many judges each is a cache miss, and a tight loop overlaps the waits.
+            fetched = 0.0
+            for own in judge[first : start[min(unit + _AHEAD, len(system))]]:
+                fetched += judges[own, LENIENCY] + judges[own, NOISE]
+                fetched += judge_sums[own, P] + judge_sums[own, COUNT]
+            scratch[0, 0] = fetched
         precision, total = _TINY, _TINY * units[unit, MEAN]
         for cell in range(first, last):
             if family[cell] >= 0:
