@@ -8,7 +8,7 @@ import polars as pl
 from rejudge._report.names import shortened
 from rejudge._report.page import Table
 from rejudge._report.panel import distinct
-from rejudge._report.words import estimate, money
+from rejudge._report.words import chance, estimate, money
 from rejudge._runtime.text import printable
 
 _LONGEST_CELL = 300
@@ -17,6 +17,7 @@ _NAMES = ("judge", "judges", "item", "other", "system", "document", "variable", 
 _OUR_WORDS = ("mode", "method", "measure", "option", "pattern", "action")
 # Sentences give these as percentages, so tables do too.
 _SHARES = ("hit_rate", "false_rate", "recall", "precision", "accuracy", "win_rate")
+_CHANCES = ("probability", "chance_of_")
 # Below these, the digits of a column's value tell a reader nothing.
 _FLOORS = {"p_value": 0.0001, "p_holm": 0.0001, "weight": 0.01}
 
@@ -89,6 +90,8 @@ def _figure(name: str, value: Any, low: Any, high: Any, *, as_percent: bool) -> 
         return ""
     if name in _FLOORS and value < _FLOORS[name]:
         return f"under {_FLOORS[name]}"
+    if name.startswith(_CHANCES) and low is None:
+        return chance(value)
     if name == "cost" and low is None:
         return money(value)
     return estimate(value, low, high, as_percent=as_percent)

@@ -95,7 +95,7 @@ def summary_html(page: Page, record: Mapping[str, Any]) -> str:
             block("", page.findings, None),
             *(block("", (), table) for table in page.highlights),
         ],
-        statistics_heading=STATISTICS if page.findings or page.highlights else "",
+        statistics_heading=STATISTICS if page.has_statistics() else "",
     )
 
 

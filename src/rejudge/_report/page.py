@@ -80,6 +80,10 @@ class Page:
         """The sections' sentences, and then the further ones."""
         return [*(line for section in self.sections for line in section.findings), *self.findings]
 
+    def has_statistics(self) -> bool:
+        """Whether a summary has anything to show after the sections."""
+        return bool(self.findings) or any(table.frame.height for table in self.highlights)
+
     def all_charts(self) -> list[Chart]:
         """The sections' charts, and then the further ones."""
         return [*(section.chart for section in self.sections if section.chart), *self.details()[0]]

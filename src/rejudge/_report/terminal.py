@@ -30,7 +30,7 @@ def print_page(page: Page) -> None:
     for section in page.sections:
         tables = [] if section.table is None else [section.table]
         _print_part(console, glossary, section.heading, section.findings, tables)
-    if page.findings or page.highlights:
+    if page.has_statistics():
         _print_part(console, glossary, STATISTICS, page.findings, page.highlights)
 
 

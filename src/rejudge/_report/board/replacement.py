@@ -5,12 +5,12 @@ import polars as pl
 from rejudge._data.analysis import Analysis
 from rejudge._report.page import Section, Table
 from rejudge._report.panel import distinct
-from rejudge._report.words import estimate
+from rejudge._report.words import estimate, percent
 from rejudge._runtime.errors import listed, quoted
 
 _HEADING = "Who could replace the reference judges"
 _MOST_VARIABLES = 6
-_SHARES = ("winning_rate", "advantage")
+_SHARES = ("winning_rate", "advantage", "guessing")
 
 
 def replacement_sections(analysis: Analysis) -> list[Section]:
@@ -33,7 +33,8 @@ def replacement_details(analysis: Analysis) -> list[Table]:
     caption = (
         "Each reference judge is left out in turn. Advantage is how often the judge is at least as"
         " close to the others as that one is. The winning rate is the share of them whose lead is"
-        f" shown to be under {analysis.settings['epsilon']:g}, and a half passes."
+        f" shown to be under {analysis.settings['epsilon']:g}, and a half passes if the"
+        " advantage is also clearly above that of guessing."
     )
     return [Table("Replacement test", _best_first(analysis), caption, "replacement")]
 
@@ -52,8 +53,10 @@ def _finding(tested: pl.DataFrame, epsilon: float) -> str:
     share = estimate(
         best["advantage"], best["advantage_low"], best["advantage_high"], as_percent=True
     )
+    guess = best.get("guessing")
+    against = "" if guess is None else f", where guessing gets {percent(guess)}"
     return (
         f"{who} replace a reference judge{on}, allowing those a lead of {epsilon:g}."
         f" {quoted(best['judge'])} is at least as close to the others as one of them is, {share} of"
-        " the time."
+        f" the time{against}."
     )

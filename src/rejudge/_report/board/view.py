@@ -63,8 +63,11 @@ class View:
             if row["margin"] < 0:
                 claim = f"is less than {-row['margin']:g} behind {quoted(row['other'])}"
             gap = f"The difference in score is {_said(row, 'difference')}."
+            verdict = f"Met{self._on}:"
+            if not row["met"]:
+                verdict = f"Not met{self._on}: the data does not show that"
             yield (
-                f"{'Shown' if row['met'] else 'Not shown'}{self._on}: {quoted(row['item'])}"
+                f"{verdict} {quoted(row['item'])}"
                 f" {claim}. {'They cannot be compared.' if row['difference'] is None else gap}"
             )
 
@@ -98,7 +101,7 @@ class View:
 
     def _order(self) -> str:
         board = self.tables["leaderboard"]
-        opening = "Corrected by the truth" if self._corrected else "As these judges see it"
+        opening = "Corrected by the truth" if self._corrected else "As judged"
         if board["group"].n_unique() > 1:
             opening += (
                 ", there is no single order. In the largest group of systems that were compared"
@@ -125,7 +128,7 @@ class View:
             if board.height == 2:
                 score = score.replace("a rival picked at random", "its rival")
             yield (
-                f"{quoted(top['item'])} is {'the best' if self._corrected else 'their favourite'}"
+                f"{quoted(top['item'])} is {'the best' if self._corrected else 'the favourite'}"
                 f" with a probability of {sure}. Its {score} is {self._score(top)}."
             )
 
@@ -178,9 +181,9 @@ class View:
                 f" verified prompts a system.{removed}"
             )
         if self.settings.get("opinion"):
-            return f"This is what these judges prefer.{removed}"
+            return f"This is the judges' view.{removed}"
         return (
-            f"This is what these judges prefer, which may not be the truth.{removed} A sample of 20"
+            f"This is the judges' view, which may not be the truth.{removed} A sample of 20"
             " or more verified prompts corrects it."
         )
 
@@ -199,7 +202,10 @@ class View:
             .iter_rows(named=True)
         ]
         if clear.height:
-            yield f"The judges misplace these most{self._on}: {'; '.join(named)}."
+            yield (
+                f"Against the other systems, the judges misplace these most{self._on}:"
+                f" {'; '.join(named)}."
+            )
         elif named:
             yield f"The judges misplace no system beyond doubt. The furthest off is {named[0]}."
 

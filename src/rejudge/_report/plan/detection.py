@@ -12,6 +12,7 @@ from rejudge._report.plan.decision import Row
 from rejudge._report.words import percent
 from rejudge._runtime.errors import counted, quoted
 
+_LONGEST_IN_PAIR = 24
 _MOST_CHARTED = 30
 
 
@@ -29,7 +30,8 @@ def detection_page(analysis: Analysis) -> Page:
     if hardest is not first:
         answer.append(f"The hardest neighbours, {_pair(hardest)}, need {_needs(hardest)}.")
     names = [name for name in ("variable", "item", "other") if name in frame]
-    labelled = frame.head(_MOST_CHARTED).with_columns(pair=pl.concat_str(names, separator=" / "))
+    shown = distinct(frame.head(_MOST_CHARTED), "item", "other", width=_LONGEST_IN_PAIR)
+    labelled = shown.with_columns(pair=pl.concat_str(names, separator=" / "))
     title = "Verified prompts" if column == "verified" else "Prompts"
     chart = Chart(
         "detection",

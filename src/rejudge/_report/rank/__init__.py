@@ -37,5 +37,6 @@ def _scope(view: RankView) -> str:
         items = f"{counted(questions.height, view.question)} with {items} each"
     if view.is_board and view.tables["leaderboard"].height > most:
         items += f", {view.tables['leaderboard'].height:,} in all"
-    rankings = counted(int(questions["rankings"].sum()), "comparison" if most == 2 else "ranking")
+    in_pairs = most == 2 or "separation_reliability" in questions
+    rankings = counted(int(questions["rankings"].sum()), "comparison" if in_pairs else "ranking")
     return f"{items}; {rankings} from {counted(view.judges.height, 'judge')}."

@@ -83,7 +83,7 @@ def scored_judges(view: RankView) -> pl.DataFrame:
 
 
 def judges(view: RankView) -> Chart | None:
-    """By the truth if there is one, then by the method's weights, then by agreement."""
+    """By the truth if there is one, then by any weights that the answer uses, then by agreement."""
     if (scored := scored_judges(view)).height > 1:
         shown, cut = ends(scored, "judges")
         build = dots(shown, "judge", "truth_distance", "Pairs wrong", reference=0.5, **_SHARE)
@@ -181,7 +181,7 @@ def _precedence(view: RankView) -> Iterator[Chart]:
 
 def _weights(view: RankView) -> Iterator[Chart]:
     weighed = view.judges.drop_nulls(["weight", "peer_distance"])
-    if view.can_weigh and weighed["weight"].round(9).n_unique() > 1:
+    if view.can_weigh and not view.is_board and weighed["weight"].round(9).n_unique() > 1:
         shown, cut = ends(weighed, "judges")
         yield Chart(
             "weights",

@@ -46,7 +46,7 @@ def _agreement(view: RankView) -> Iterator[str]:
 
 
 def _separation(view: RankView) -> Iterator[str]:
-    if "separation_reliability" not in view.questions:
+    if view.is_board or "separation_reliability" not in view.questions:
         return
     enough = view.questions.filter(pl.col("rankings") >= FEWEST_PAIRS)
     values = enough["separation_reliability"].drop_nulls().sort()

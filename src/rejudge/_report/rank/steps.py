@@ -123,17 +123,21 @@ def _verify(view: RankView) -> Iterator[str]:
     if "accuracy" in view.tables or view.settings["opinion"] or view.facts.get("camps"):
         return
     sample = "a random sample of prompts" if view.compares_systems else "a few orders"
+    taste = "" if view.is_board else " If this is a matter of taste, add --opinion."
     yield (
         f"Have {sample} checked by someone you trust, and give that as --truth. Without it, a bias"
-        " that all judges share cannot be seen. If this is a matter of taste, add --opinion."
+        f" that all judges share cannot be seen.{taste}"
     )
 
 
 def _odd_judges(view: RankView) -> Iterator[str]:
+    erratic = "Retrain or replace {}."
+    if view.is_board:
+        erratic = "Check that the order holds without {}, by adding --where judge!=NAME."
     said = [
         step.format(listed(named["judge"], named.height, most=2))
         for pattern, step in (
-            (ERRATIC, "Retrain or replace {}."),
+            (ERRATIC, erratic),
             (ECHO, "Keep shuffling the order shown, above all for {}."),
         )
         if (named := with_pattern(view, pattern)).height

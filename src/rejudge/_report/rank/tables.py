@@ -78,13 +78,18 @@ def judges_in_brief(view: RankView) -> Table | None:
     judges = _table(view, "judges").frame
     if not judges.select(pl.col("^.*_distance$").count()).sum_horizontal().item():
         return None
+    if view.settings["opinion"] and not (judges["pattern"].count() or view.facts.get("camps")):
+        # In a survey of taste, a respondent who differs is not to be trusted less.
+        return None
     frame = judges.select("^(judge|weight|.*_distance|family|camp|pattern)$")
     title, caption = "Judges", "Percentages are of the pairs that they ordered."
     if view.can_weigh:
         frame, cut = ends(frame, "judges", _MOST_JUDGES)
         title = f"The most and the least trusted of {judges.height:,} judges" if cut else title
     else:
-        frame = frame.drop("weight", strict=False).sort(pl.col("^(camp|judge)$"))
+        frame = frame.sort(pl.col("^(camp|judge)$"))
+    if view.is_board or not view.can_weigh:
+        frame = frame.drop("weight", strict=False)
     # A steady judge can be told from noisy ones without being much further from the rest.
     frame = frame.with_columns(pl.col("pattern").replace(STEADY, "keeps to own view"))
     plain = frame.rename(_PLAIN_DISTANCES, strict=False)

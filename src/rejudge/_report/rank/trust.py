@@ -47,7 +47,11 @@ def _verdict(view: RankView) -> str:
         return "The judges have too few pairs in common to be compared."
     if compared.height == 2:
         return NO_VERDICT
-    return _by_weight(compared) if "weight_low" in judges else _by_agreement(compared)
+    return (
+        _by_weight(compared, is_board=view.is_board)
+        if "weight_low" in judges
+        else _by_agreement(compared)
+    )
 
 
 def _against_truth(scored: pl.DataFrame) -> str:
@@ -62,7 +66,7 @@ def _against_truth(scored: pl.DataFrame) -> str:
     )
 
 
-def _by_weight(judges: pl.DataFrame) -> str:
+def _by_weight(judges: pl.DataFrame, *, is_board: bool) -> str:
     """Those whose lead or lag is surest, so that a few lucky answers do not make a best judge."""
     bounded = judges.drop_nulls(["weight_low", "weight_high"])
     if bounded.height < 2:
@@ -71,6 +75,11 @@ def _by_weight(judges: pl.DataFrame) -> str:
     worst = bounded.sort("weight_high", maintain_order=True).row(0, named=True)
     if best["weight_low"] <= worst["weight_high"]:
         return "No judge is clearly more reliable than another."
+    if is_board:
+        return (
+            f"Judged by the panel itself, {quoted(best['judge'])} is more reliable than"
+            f" {quoted(worst['judge'])}, though the leaderboard counts them equally."
+        )
     least = (
         f"as {roughly(worst['weight'])}" if worst["weight"] >= _NEGLIGIBLE else "for almost none"
     )
