@@ -113,6 +113,12 @@ def test_a_flawless_result_reads_as_one():
     assert estimate(0.0, 0.0, 0.41, as_percent=True) == "0% (at most 41%)"
 
 
+def test_a_lone_judge_is_measured_against_the_truth():
+    truth = pl.DataFrame({"question": "q", "item": list("abcdefgh"), "rank": range(1, 9)})
+    text = said(ranked("dcbaefhg", method="borda", truth=truth, compare="none"))
+    assert "'j00' got 25% wrong" in text
+
+
 def test_a_tiny_weight_has_no_digits():
     shown = cells(Table("", pl.DataFrame({"weight": [0.0000005, 1.5]})), 5)
     assert shown.rows == [["under 0.01"], ["1.50"]]

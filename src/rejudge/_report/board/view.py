@@ -87,6 +87,13 @@ class View:
                 said += f"{', and ' if said else ''}{self._change(row, 'effect')} with the truth"
             step = f"Twice the {quoted(name)}" if per == DOUBLING else f"A {per} of {quoted(name)}"
             action = f"That may be merit; --control {name} removes it."
+            true_most = rows.filter(judge=TRUTH)["effect_high"].to_list()
+            if (
+                true_most
+                and true_most[0] is not None
+                and (judges["effect_low"] > true_most[0]).any()
+            ):
+                action = f"The truth does not share that bias; --control {name} removes it."
             if name in self.settings.get("control", ()):
                 action = "The leaderboard has that removed."
             yield (f"{step} changes {self.words.effect}{self._on} by {said}. {action}")
@@ -181,9 +188,9 @@ class View:
                 f" verified prompts a system.{removed}"
             )
         if self.settings.get("opinion"):
-            return f"This is the judges' view.{removed}"
+            return f"This is what these judges prefer.{removed}"
         return (
-            f"This is the judges' view, which may not be the truth.{removed} A sample of 20"
+            f"This is what these judges prefer, which may not be the truth.{removed} A sample of 20"
             " or more verified prompts corrects it."
         )
 

@@ -121,7 +121,7 @@ def _scores(view: RankView) -> Iterator[str]:
     if not scored.height:
         yield "The truth orders no pair of items that share a question, so nothing is scored."
         return
-    yield _accuracy(scored, view.question) + _rivals(scored)
+    yield _accuracy(scored, view.question) + ("" if view.is_board else _rivals(scored))
     yield from _coverage(view)
     if view.settings["learn"]:
         yield "Each score comes from a fit that was not given the truth that it is scored on."
@@ -167,6 +167,8 @@ def _rivals(scored: pl.DataFrame) -> str:
         return " No other method tried does better."
     if best["excess_high"] is not None and best["excess_high"] < 0:
         return f" {named} does clearly better."
+    if percent(best["share"]) == percent(scored["share"][0]):
+        return " No other method tried does noticeably better."
     return f" {named} does better here, which may be chance."
 
 

@@ -36,10 +36,10 @@ def section(view: RankView) -> Section:
 
 def _verdict(view: RankView) -> str:
     judges = view.judges
-    if judges.height == 1:
-        return "There is only one judge, so nothing shows how far to trust them."
-    if (scored := figures.scored_judges(view)).height > 1:
+    if (scored := figures.scored_judges(view)).height:
         return _against_truth(scored)
+    if judges.height == 1:
+        return "There is only one judge, and too little else to check them against."
     if view.facts.get("camps"):
         return "The votes cannot say which camp is right."
     compared = judges.drop_nulls(["weight", "peer_distance"])
@@ -58,7 +58,8 @@ def _against_truth(scored: pl.DataFrame) -> str:
     least, most = scored["truth_distance"][[0, -1]]
     opening = "On the pairs with a truth"
     if percent(least) == percent(most):
-        return f"{opening}, each judge gets {percent(least)} wrong."
+        who = listed(scored["judge"], scored.height, most=3)
+        return f"{opening}, {who} got {percent(least)} wrong; guessing gets 50% wrong."
     best, worst = (_sharing(scored, "truth_distance", value) for value in (least, most))
     return (
         f"{opening}, {best} did best, with {percent(least)} wrong, and {worst} worst, with"
