@@ -112,3 +112,34 @@ def test_noisy_camps_are_found_and_are_no_families(sizes, questions):
 def test_a_split_on_first_place_alone_is_not_clear():
     judges = {f"a{n}": "abcde" for n in range(11)} | {f"b{n}": "bacde" for n in range(10)}
     assert rejudge.rank(written(**judges), quiet=True).consensus["probability_first"].max() < 0.8
+
+
+def on_subsets(seed, judges, size, items, subset, tasks, *, right=False):
+    """Each judge ranks their own subsets. The first `size` share one view, arbitrary or right."""
+    values, location = with_bloc(seed, judges, size, 1, items, own=0.1)
+    if right:
+        values[:size] += location - values[:size].mean(axis=0)
+    item = np.random.default_rng(seed).random((judges, tasks, items)).argsort()[..., :subset]
+    place = np.take_along_axis(values, item, -1).argsort().argsort().ravel()
+    judge, task, _ = np.indices(item.shape).reshape(3, -1)
+    columns = {"judge": judge + 1000, "repeat": task + 1, "item": item.ravel() + 1000}
+    borda = np.bincount(item.ravel(), place) / np.bincount(item.ravel())
+    return fit(pl.DataFrame(columns | {"rank": subset - place}), opinion=False), borda, location
+
+
+@pytest.mark.parametrize("design", [(50, 20, 30, 5, 5), (50, 18, 20, 2, 30), (12, 4, 30, 5, 20)])
+def test_a_bloc_that_ranks_different_subsets_does_not_capture_the_fit(design):
+    excess, held = [], []
+    for seed in range(4):
+        found, borda, location = on_subsets(seed, *design)
+        excess.append(share_reversed(found.score, location) - share_reversed(borda, location))
+        held.append(rank_coverage(found, location))
+        named = [int(j) - 1000 for each in found.diagnostics["families"] for j in each["judges"]]
+        assert sum(judge >= design[1] for judge in named) <= len(named) / 5
+    assert np.mean(excess) < 0
+    assert np.mean(held) > 0.85
+
+
+def test_experts_who_rank_different_subsets_are_no_bloc():
+    for seed in range(4):
+        assert not on_subsets(seed, 50, 15, 30, 5, 5, right=True)[0].diagnostics["families"]

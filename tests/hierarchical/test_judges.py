@@ -97,7 +97,7 @@ def test_without_repeats_only_the_total_error_is_given():
     frame = simulate(0, repeats=1).frame
     found = fit(frame)
     assert {name.split("_")[0] for name in found.judges()} == {"weight", "error", "family"}
-    assert "only each judge's total error" in found.warnings[0]
+    assert not found.warnings
 
 
 def test_two_judges_are_not_told_apart_without_repeats():
@@ -128,3 +128,31 @@ def test_no_judge_has_unbounded_weight():
     weight = fit(study.frame).judges()["weight"]
     # Inverse variances would give the two best 1,000,000 and 400 times the others' weight.
     assert 10 < weight.max() / np.median(weight) < 50
+
+
+@pytest.mark.parametrize(("questions", "items", "repeats"), [(100, 2, 2), (100, 2, 1), (20, 4, 1)])
+def test_a_judge_who_echoes_the_display_has_little_weight(questions, items, repeats):
+    design = {"questions": questions, "items": items, "repeats": repeats, "judges": 3}
+    study = simulate(1, position_bias=np.array([1e4, 0, 0]), alike=True, **design)
+    weight = fit(study.frame).judges()["weight"]
+    assert weight[0] < weight[1:].min() / 4
+
+
+@pytest.mark.parametrize(("error", "repeats"), [(0.03, 1), (0.1, 2)])
+def test_nearly_flawless_judges_get_their_true_error(error, repeats):
+    ratios, held = [], []
+    for seed in range(10, 16):
+        study = simulate(seed, questions=50, repeats=repeats, noise=0.6 * error, bias=0.8 * error)
+        judges, unit = fit(study.frame).judges(), study.location.var(axis=1, ddof=1).mean() ** 0.5
+        true = np.hypot(study.noise, study.bias) / unit
+        ratios.extend(judges["error"] / true)
+        held.extend((judges["error_low"] <= true) & (true <= judges["error_high"]))
+    assert np.median(ratios) == pytest.approx(1, abs=0.15)
+    assert np.mean(held) > 0.95 - 3 * np.sqrt(0.0475 / len(held))
+
+
+def test_a_weights_interval_leaves_out_what_all_judges_share():
+    camps = {f"a{n}": "abcde" for n in range(11)} | {f"b{n}": "edcba" for n in range(10)}
+    judges = fit(written(**camps)).judges()
+    assert judges["weight_high"].max() < len(camps) / 2
+    assert fit(written(x="abcd", y="abdc")).judges()["weight_high"].max() < 2

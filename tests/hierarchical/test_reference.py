@@ -6,9 +6,8 @@ from hierarchical.studies import ahead, encode, fit, simulate, written
 from scipy.special import ndtr, ndtri
 from scipy.stats import kendalltau, truncnorm
 
-from rejudge._rankings.models.hierarchical.comparisons import Comparisons
+from rejudge._rankings.models.hierarchical.comparisons import Comparisons, kendall_variance
 from rejudge._rankings.models.hierarchical.kernels.chains import normal_tail
-from rejudge._rankings.models.hierarchical.repeats import _kendall_variance
 
 CHAINS, SWEEPS = 60, 700
 # The manual's priors, with the spreads at their guesses: of the typical log error with the
@@ -101,5 +100,5 @@ def test_the_variance_of_a_distance(correlation, items):
     other = correlation * one + np.sqrt(1 - correlation**2) * noise
     turned = (one - one.swapaxes(1, 2)) * (other - other.swapaxes(1, 2)) < 0
     share = turned.sum(axis=(1, 2)) / (items * (items - 1))
-    expected = _kendall_variance(np.array(correlation), np.array(items))
+    expected = kendall_variance(np.array(correlation), np.array(items))
     assert share.var() == pytest.approx(expected, rel=4 * np.sqrt(3 / draws))

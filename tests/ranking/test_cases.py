@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from ranking.panels import METHODS, MODELS, answers, column, ragged, rank, truth
 
 from rejudge import InputError
@@ -93,7 +94,7 @@ def test_repeating_each_verdict_does_not_shrink_the_leaderboards_interval(method
         return rank(frame, method, leaderboard=True).leaderboard
 
     once = board(1)
-    assert board(10).equals(once)
+    assert_frame_equal(board(10), once)
     assert once["item"].to_list() == ["a", "b"]
     assert not once["clear_lead"][0]
     # Wilson's interval for 18 of 30 is .42 to .75.

@@ -1,5 +1,7 @@
 """From a model's draws to rank intervals and probabilities."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -61,3 +63,18 @@ def test_threads_change_nothing(monkeypatch):
 
     one, two = tables("1"), tables("2")
     assert all(one[name].equals(two[name]) for name in one)
+
+
+@pytest.mark.parametrize("opinion", [False, True])
+def test_the_closed_form_for_two_items_agrees_with_the_draws(opinion, monkeypatch):
+    frame, _ = simulated(np.random.default_rng(0), np.ones(3), questions=40, items=2)
+    exact, fit = rank(frame, "hierarchical", opinion=opinion, top=1), RankOptions.fit
+    monkeypatch.setattr(RankOptions, "fit", lambda *given: replace(fit(*given), gaps=None))
+    drawn = rank(frame, "hierarchical", opinion=opinion, top=1)
+    for name in ("probability_first", "probability_top", "score_low", "score_high"):
+        close = pytest.approx(drawn.consensus[name].to_list(), abs=0.1 if "score" in name else 0.02)
+        assert exact.consensus[name].to_list() == close
+    for name in ("rank_low", "rank_high", "panel_rank_low", "panel_rank_high"):
+        assert (exact.consensus[name] == drawn.consensus[name]).mean() > 0.9
+    chance = drawn.precedence["probability"].to_list()
+    assert exact.precedence["probability"].to_list() == pytest.approx(chance, abs=0.02)

@@ -7,17 +7,17 @@ about the pair, as between two items left below a top-k list; such a pair is not
 import numpy as np
 
 from rejudge._data.arrays import Bools, Floats, Ints
-from rejudge._runtime.compile import kernel, vector_kernel
+from rejudge._runtime.compile import inner_part, kernel, part, vector_kernel
 
 
-@kernel
+@inner_part
 def _add(tree: Ints, value: int, size: np.int64, count: np.int64) -> None:
     while 0 < value <= size:
         tree[value] += count
         value += value & -value
 
 
-@kernel
+@inner_part
 def _count_up_to(tree: Ints, value: int) -> int:
     count = 0
     while value > 0:
@@ -26,7 +26,7 @@ def _count_up_to(tree: Ints, value: int) -> int:
     return count
 
 
-@kernel
+@part
 def _against(
     slot: Ints,
     rank: Ints,

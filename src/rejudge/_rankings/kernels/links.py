@@ -3,10 +3,10 @@
 import numpy as np
 
 from rejudge._data.arrays import Bools, Ints
-from rejudge._runtime.compile import kernel
+from rejudge._runtime.compile import inner_part, kernel
 
 
-@kernel
+@inner_part
 def _root(parent: Ints, member: int) -> int:
     item = np.int64(member)
     while parent[item] != item:

@@ -18,10 +18,12 @@ def count_items_ahead(scores: Floats, ahead: Ints) -> None:
 
 
 @kernel
-def summarise_ranks(ahead: Ints, tail: float, top: int, summary: Floats) -> None:
-    """By item: the lowest and highest rank with `tail` beyond each, then P(first) and P(top)."""
+def summarise_ranks(ahead: Ints, tail: float, top: int, counts: Ints, summary: Floats) -> None:
+    """By item: the lowest and highest rank with `tail` beyond each, then P(first) and P(top).
+
+    `counts` is scratch: a zero for each item.
+    """
     items, draws = ahead.shape
-    counts = np.zeros(items, dtype=np.int64)
     for item in range(items):
         for draw in range(draws):
             counts[ahead[item, draw]] += 1

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,20 @@ from rejudge._stats.estimate import Estimate
 from rejudge._stats.fitted import Fitted
 
 _VALUES_AT_ONCE = 1_000_000
+
+
+class Gaps(NamedTuple):
+    """Questions of two items whose draws have a closed form, and need not be made.
+
+    About the panel, the first slot's score less the second's is normal, with the mean `panel` and
+    the given `variance`. About the truth, the shared error is added: it has the median variance
+    `shared`, and the mean is the gap in the fit's scores.
+    """
+
+    question: Ints
+    panel: Floats
+    variance: Floats
+    shared: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +44,7 @@ class Fit(Fitted):
 
     score: Floats
     panel_draws: Callable[[int], Floats] | None = None
+    gaps: Callable[[], Gaps] | None = None
     unsettled: Bools | None = None
 
 

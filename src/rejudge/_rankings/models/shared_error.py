@@ -13,7 +13,7 @@ from scipy.special import ndtr, ndtri
 
 from rejudge._data.arrays import Floats, owners
 from rejudge._data.rankings import RankingArrays, RankTruth
-from rejudge._rankings.models.fit import Fit
+from rejudge._rankings.models.fit import Fit, Gaps
 from rejudge._rankings.models.learning import TruePairs, learn
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.fitted import FitOptions
@@ -46,18 +46,24 @@ def about_the_truth(
     if options.learn is not None:
         pairs = TruePairs(rankings, options.learn)
         fit = learn(rankings, fit, pairs)
+    score, start = fit.score, rankings.slot_start
+
+    def learnt(question: int) -> Floats:
+        assert panel is not None
+        slots = slice(start[question], start[question + 1])
+        return panel(question) + (score[slots] - before[slots])
+
     if options.opinion:
         facts = {**fit.diagnostics, "shared_error": None}
-        return replace(fit, draws=panel, panel_draws=None, diagnostics=facts)
+        if score is before:
+            return replace(fit, draws=panel, panel_draws=None, diagnostics=facts)
+        return replace(fit, draws=learnt, panel_draws=panel, diagnostics=facts)
     error = SharedError(rankings, before, options.seed, between)
     if pairs is not None and len(pairs.weight):
         error.measure(fit.score, own_estimates().variance, pairs)
-    score, start = fit.score, rankings.slot_start
 
     def draws(question: int) -> Floats:
-        found, slots = own_draws(question), slice(start[question], start[question + 1])
-        if score is not before and panel is not None:
-            found = panel(question) + (score[slots] - before[slots])
+        found = own_draws(question) if score is before else learnt(question)
         return found + error.draws(question, *found.shape)
 
     def estimates() -> Estimate:
@@ -70,9 +76,24 @@ def about_the_truth(
             columns[name] = _widened(columns[name], error.typical)
         return columns
 
-    facts = {**fit.diagnostics, "shared_error": error.facts()}
+    def gaps() -> Gaps:
+        assert fit.gaps is not None
+        own = fit.gaps()
+        return own._replace(shared=2 * error.sd[own.question] ** 2)
+
+    shared = error.facts()
+    facts = {**fit.diagnostics, "shared_error": shared}
+    if count := fit.diagnostics.get("independent_judges"):
+        most = shared["most_independent_judges"]
+        facts["independent_judges_with_shared_error"] = 1 / (1 / count + (1 - 1 / count) / most)
     return replace(
-        fit, draws=draws, panel_draws=panel, estimates=estimates, judges=judges, diagnostics=facts
+        fit,
+        draws=draws,
+        panel_draws=panel,
+        gaps=fit.gaps and gaps,
+        estimates=estimates,
+        judges=judges,
+        diagnostics=facts,
     )
 
 

@@ -10,9 +10,10 @@ from rejudge._data.arrays import Floats, Ints, offsets, owners, positions, run_s
 from rejudge._data.rankings import RankingArrays
 from rejudge._rankings.groups import Groups
 from rejudge._rankings.kernels.rank_draws import count_items_ahead, share_ahead, summarise_ranks
-from rejudge._rankings.models.fit import Fit
+from rejudge._rankings.models.fit import Fit, Gaps
 from rejudge._rankings.options import RankOptions
 from rejudge._rankings.order import best_first, shared_ranks
+from rejudge._rankings.tables.pairs import pair_summary
 from rejudge._rankings.tables.separation import best_worst_scores
 from rejudge._runtime.batches import batches
 from rejudge._runtime.tasks import checkpoint, run_tasks
@@ -104,9 +105,18 @@ class Consensus:
         tail = (1 - self._options.level) / 2
         pair_start, first, second = self._pairs
         summary, probability = np.empty((len(self._rank), 8)), np.empty(len(first))
+        left = np.ones(len(start) - 1, dtype=np.bool_)
+        if self.fit.gaps is not None and 2 in np.diff(start):
+            gaps = self.fit.gaps()
+            linked = self.groups.outside[start[gaps.question]] == 0
+            gaps = Gaps._make(each[linked] for each in gaps)
+            both, pair = start[gaps.question, None] + np.arange(2), pair_start[gaps.question]
+            summary[both] = pair_summary(self.fit.score[both], gaps, top=top, tail=tail)
+            probability[pair], left[gaps.question] = summary[first[pair], 2], False
+        drawn = np.flatnonzero(left)
 
-        def summarise(questions: slice) -> None:
-            for question in range(questions.start, questions.stop):
+        def summarise(some: slice) -> None:
+            for question in drawn[some].tolist():
                 checkpoint()
                 by_item = _by_item(draws(question))
                 slots, pairs = (slice(s[question], s[question + 1]) for s in (start, pair_start))
@@ -120,7 +130,7 @@ class Consensus:
                 one, other = first[pairs] - slots.start, second[pairs] - slots.start
                 share_ahead(by_item, one, other, probability[pairs])
 
-        tasks = batches(np.diff(start), _SLOTS_PER_TASK)
+        tasks = batches(np.diff(start)[drawn], _SLOTS_PER_TASK)
         run_tasks(summarise, tasks, label="Summarising ranks", local=True)
         return summary, probability
 
@@ -183,5 +193,5 @@ def _linked_summary(draws: Floats, *, top: int, tail: float) -> Floats:
         order = np.argsort(np.negative(draws.T, order="C"), axis=1)
         np.put_along_axis(ahead.T, order, np.arange(len(draws), dtype=np.int32), axis=1)
     summary = np.empty((len(draws), 4))
-    summarise_ranks(ahead, tail, top, summary)
+    summarise_ranks(ahead, tail, top, np.zeros(len(draws), dtype=np.int64), summary)
     return summary

@@ -51,9 +51,19 @@ class Agreement:
 
     def mean(self, one: Ints, other: Ints) -> float:
         """The mean distance between two sets of judges; a half if they were never compared."""
-        block = np.ix_(one, other)
-        df = self.df[block]
-        return float(np.vdot(df, self.distance[block]) / df.sum()) if df.any() else 0.5
+        df, distance = self.sums(*sorted((one, other), key=len))
+        return float(distance.sum() / df.sum()) if df.any() else 0.5
+
+    def sums(self, one: Ints, other: Ints) -> tuple[Floats, Floats]:
+        """For each of `one`: the degrees of freedom with `other`, and the distance times them."""
+        chosen = np.bincount(other, minlength=len(self.judges)).astype(np.float64)
+        if 4 * len(one) < len(self.judges):
+            return self.df[one] @ chosen, self._weighted[one] @ chosen
+        return (self.df @ chosen)[one], (self._weighted @ chosen)[one]
+
+    @cached_property
+    def _weighted(self) -> Floats:
+        return self.df * self.distance
 
     def log_likelihood(self, distance: Floats | float, expected: float) -> Floats:
         """For each degree of freedom, under Mallows's model with this expected distance."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rejudge._data.arrays import Floats, Ints, owners, run_starts
+from rejudge._data.arrays import Bools, Floats, Ints, owners, run_starts
 from rejudge._data.rankings import RankingArrays
 from rejudge._rankings.cells import item_sets
 from rejudge._rankings.models.hierarchical.kernels.kendall import compare_rankings
@@ -39,14 +39,20 @@ class Comparisons:
         self.place = _places(rankings)
 
     @cached_property
+    def is_long(self) -> Bools:
+        """By ranking: whether it is a list of over a third of its question's items."""
+        items = np.diff(self.rankings.slot_start)[self.rankings.question]
+        long: Bools = (self.size > 2) & (3 * self.size > items)
+        return long
+
+    @cached_property
     def group(self) -> Ints:
         """By ranking: a number shared by those that are worth comparing.
 
         Those are the long lists of one question, or else the rankings of one set of items.
         """
-        question = self.rankings.question
-        long = (self.size > 2) & (3 * self.size > np.diff(self.rankings.slot_start)[question])
-        return np.unique(np.where(long, question, self.task), return_inverse=True)[1]
+        keys = np.where(self.is_long, self.rankings.question, self.task)
+        return np.unique(keys, return_inverse=True)[1]
 
     @cached_property
     def series(self) -> tuple[Ints, Ints]:
@@ -86,6 +92,15 @@ def distance(correlation: Floats) -> Floats:
     """The inverse of `correlation`."""
     share: Floats = np.arccos(np.clip(correlation, -1, 1)) / np.pi
     return share
+
+
+def kendall_variance(correlation: Floats, items: Floats) -> Floats:
+    """Esscher's variance of the share of reversed pairs, for bivariate normal values."""
+    tau, half = (2 / np.pi * np.arcsin(value) for value in (correlation, correlation / 2))
+    variance: Floats = (1 - tau**2 + 2 * (items - 2) * (1 / 9 - half**2)) / (
+        2 * items * (items - 1)
+    )
+    return variance
 
 
 def _places(rankings: RankingArrays) -> Floats:

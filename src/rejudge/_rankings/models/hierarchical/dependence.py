@@ -17,14 +17,14 @@ from rejudge._rankings.models.hierarchical.agreement import Agreement, Panels
 from rejudge._rankings.models.hierarchical.comparisons import Comparisons, correlation, distance
 
 # The prior odds against a family, and against camps, in any one panel.
-_FAMILY_ODDS, _CAMP_ODDS = 100.0, 3.0
+FAMILY_ODDS, _CAMP_ODDS = 100.0, 3.0
 # The prior standard deviation of the log of an expert's error, over the typical judge's.
 _EXPERT_SD = 1.25
 # What counts as a family: its errors correlate by at least this.
-_LEAST_CORRELATION = 0.4
+LEAST_CORRELATION = 0.4
 # What counts as camps: each has this share of the judges, and their orders differ on this share of
 # the pairs, and on this many times as many as their own members do.
-_LEAST_CAMP, _LEAST_DIFFERENCE, _LEAST_RATIO = 0.15, 0.2, 1.5
+_LEAST_CAMP, LEAST_DIFFERENCE, _LEAST_RATIO = 0.15, 0.2, 1.5
 # A family is a camp too only if it has this many judges, and this share of them.
 _LARGE_FAMILY, _LARGE_SHARE = 5, 0.4
 
@@ -131,20 +131,20 @@ class _Search:
 
     def _examine(self, node: _Cluster, joined_at: float) -> None:
         agreement, members, size = self._agreement, node.members, len(node.members)
-        block = np.ix_(members, members)
-        df, distances = agreement.df[block], agreement.distance[block]
+        df, distances = agreement.sums(members, members)
         if not df.any():
             return
-        node.within = agreement.mean(members, members)
-        leader = int(np.argmax((df * (0.5 - distances)).sum(axis=1)))
-        node.leader, df = int(members[leader]), df[leader]
+        node.within = float(distances.sum() / df.sum())
+        leader = int(np.argmax(df / 2 - distances))
+        node.leader = int(members[leader])
+        df, distances = (each[node.leader, members] for each in (agreement.df, agreement.distance))
         if not df.any():
             return
         outside = self._votes.copy()
         outside[members] = 0
         loading, among, information = self._loadings(members, outside)
         explained = float(np.mean(loading)) ** 2
-        node.observed = float(df @ distances[leader] / df.sum())
+        node.observed = float(df @ distances / df.sum())
         node.expected = float(df @ distance(loading * loading[leader]) / df.sum())
         if node.observed < node.expected:
             gain = agreement.log_likelihood(node.observed, node.observed)
@@ -152,15 +152,13 @@ class _Search:
             node.evidence = float(df.sum() * gain) - math.log(math.comb(self._count, size))
         node.correlation = _error_correlation(node.within, explained)
         if (
-            node.evidence
-            > max(math.log(_FAMILY_ODDS), sum(each.evidence for each in node.families))
-            and min(node.correlation, _error_correlation(joined_at, explained))
-            >= _LEAST_CORRELATION
+            node.evidence > max(math.log(FAMILY_ODDS), sum(each.evidence for each in node.families))
+            and min(node.correlation, _error_correlation(joined_at, explained)) >= LEAST_CORRELATION
             and _error_correlation(node.within, float(correlation(np.array(among))))
-            >= _LEAST_CORRELATION
+            >= LEAST_CORRELATION
             and self._not_just_experts(node, explained, among, information, df.sum() / (size - 1))
         ):
-            node.families = [node]
+            node.families, block = [node], np.ix_(members, members)
             self._weight[block] = self._weighted[block] = 0
             self._votes[members] = 1 / (1 + (size - 1) * node.correlation)
         self._update_camps(node)
@@ -172,17 +170,20 @@ class _Search:
         0 unless there are two of them, who agree more than by chance.
         """
         agreement, weight, weighted = self._agreement, self._weight, self._weighted
-        total = float(outside @ weight @ outside)
+        scale, product = weight @ outside, weighted @ outside
+        total = float(outside @ scale)
         if total < 1e-9:
             # A lone outsider is taken to be as good as the members. Without one, the prior's are.
             others = np.flatnonzero(outside)
             among = agreement.mean(members, others) if len(others) else 1 / 3
             return np.full(len(members), math.sqrt(max(math.cos(math.pi * among), 0))), among, 0.0
-        mean = float(outside @ weighted @ outside) / total
+        mean = float(outside @ product) / total
         loading = np.full(self._count, math.sqrt(max(mean, 0.01)))
-        for _ in range(5):
-            scale = np.maximum(weight @ (outside * loading**2), 1e-12)
-            fitted = (weighted @ (outside * loading) / scale).clip(-1, 1)
+        scale, product = scale * loading**2, product * loading
+        for step in range(5):
+            if step:
+                scale, product = weight @ (outside * loading**2), weighted @ (outside * loading)
+            fitted = (product / np.maximum(scale, 1e-12)).clip(-1, 1)
             loading = (loading + fitted) / 2
         revealed = loading.clip(0, 1) ** 2 * _efficiency(agreement.items)
         information = float(outside @ (revealed / (1 - revealed)))
@@ -213,7 +214,7 @@ class _Search:
                 1 / _efficiency(items) - shared + 1 / information
             )
             evidence += df / 2 * (excess - math.log1p(excess))
-        return evidence > math.log(_FAMILY_ODDS * self._count)
+        return evidence > math.log(FAMILY_ODDS * self._count)
 
     def _update_camps(self, node: _Cluster) -> None:
         pairs = list(combinations(node.camps, 2))
@@ -244,7 +245,7 @@ class _Search:
         )
         # Spearman's correction for attenuation gives the distance between the camps' own orders.
         apart = float(distance(across / np.sqrt(first * second)))
-        return apart > max(_LEAST_DIFFERENCE, _LEAST_RATIO * within)
+        return apart > max(LEAST_DIFFERENCE, _LEAST_RATIO * within)
 
 
 def _efficiency(items: int) -> float:
@@ -270,7 +271,7 @@ def _families_given_camps(agreement: Agreement, root: _Cluster) -> list[_Cluster
             family
             for family in root.families
             if _is_most_of(family, camp)
-            and _error_correlation(family.within, math.cos(math.pi * others)) >= _LEAST_CORRELATION
+            and _error_correlation(family.within, math.cos(math.pi * others)) >= LEAST_CORRELATION
             and camp.within < others * math.exp(-2 / math.sqrt(df))
         ]
         families += whole or [

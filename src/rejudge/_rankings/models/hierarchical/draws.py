@@ -7,7 +7,7 @@ with its own precision, but cannot see a shift of them all.
 
 import numpy as np
 
-from rejudge._data.arrays import Floats, owners
+from rejudge._data.arrays import Floats, Ints, owners
 from rejudge._rankings.models.hierarchical.blocks import Block
 from rejudge._rankings.models.hierarchical.solver import Posterior
 from rejudge._stats.sums import totals
@@ -51,6 +51,18 @@ class Errors:
         errors -= errors.mean(axis=0)
         # Mirrored draws leave no chance lean in a close pair.
         return np.concatenate([errors, -errors], axis=1)
+
+    def gap_variances(self, questions: Ints) -> Floats:
+        """For questions of two items: the variance of the gap between them."""
+        rankings = self._rankings
+        first, row = rankings.slot_start[questions], rankings.start[:-1]
+        own = self._diagonal - totals(self._link**2, rankings.slot, len(self._diagonal))
+        pairs = np.flatnonzero(np.diff(rankings.start) == 2)
+        products = self._link[row[pairs]] * self._link[row[pairs] + 1]
+        link = totals(products, rankings.question[pairs], len(rankings.questions))[questions]
+        one, other = own[first], own[first + 1]
+        variance: Floats = (one + other - 2 * link) / (one * other - link**2)
+        return variance
 
     def _correlated(self, question: int, first: int, end: int, noise: Floats) -> Floats:
         lowest, highest = self._ranking_start[question : question + 2]

@@ -18,7 +18,7 @@ class RandomEffects:
         self._prior, self._count = prior, count
         self.coefficients, self.covariance = np.array(prior.mean), np.diag(prior.sd) ** 2
         self.spread = prior.spread
-        self.design = np.zeros((len(count), len(prior.mean)))
+        self.design = np.zeros((len(count), len(prior.mean)), order="F")
         self.design[:, 0] = 1
         self.value = self.design @ self.coefficients
         self.information = np.zeros(len(count))
@@ -64,7 +64,8 @@ class RandomEffects:
         return variance
 
     def _expected_variance(self) -> Floats:
-        variance: Floats = np.einsum("jp,jp->j", self.design @ self.covariance, self.design)
+        columns = self.design.T
+        variance: Floats = (self.covariance @ columns * columns).sum(axis=0)
         return variance
 
 

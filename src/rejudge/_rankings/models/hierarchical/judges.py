@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, positions
 from rejudge._rankings.models.hierarchical.blocks import Block
 from rejudge._rankings.models.hierarchical.dependence import Dependence
+from rejudge._rankings.models.hierarchical.scale import common_shift
 from rejudge._rankings.models.hierarchical.solver import Posterior
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import from_log
@@ -20,13 +21,15 @@ class Seats:
 
     def __init__(self, posterior: Posterior) -> None:
         judges = len(posterior.rankings.judges)
-        sums = np.zeros((6, judges))
+        sums = np.zeros((8, judges))
         for block in posterior.blocks:
             sums[:, block.layout.judges] += _sums(block)
-        rows, company, confounded, repeats, shuffled, self.cells = sums
+        rows, company, confounded, repeats, shuffled, placed, rankings, self.cells = sums
         self.spoke: Bools = rows > 0
         self.has_peers: Bools = company > 0
         self.shuffled: Bools = shuffled > 0
+        self.placed = placed / np.maximum(rankings, 1)
+        self.items: Ints = np.maximum(rows / np.maximum(rankings, 1), 2).round().astype(np.int64)
         self.confounded = np.nan_to_num(divide(confounded, company), nan=1.0)
         self.repeats = np.nan_to_num(divide(repeats, rows), nan=1.0)
 
@@ -52,6 +55,8 @@ def _sums(block: Block) -> Floats:
         ),
         sizes * layout.repeats,
         layout.shuffled,
+        np.logical_or.reduceat(layout.place != 0, layout.start[:-1]),
+        np.ones(len(sizes)),
     ]
     judge, spoke = layout.cell_judge[layout.ranking_cell], np.diff(layout.link_start) > 0
     found = [totals(each * spoke, judge, len(layout.judges)) for each in by_ranking]
@@ -60,16 +65,15 @@ def _sums(block: Block) -> Floats:
 
 def judge_columns(posterior: Posterior, seats: Seats) -> dict[str, Any]:
     """For each judge's average question. What the data cannot show is NaN."""
-    log_error, judges = _log_error(posterior, seats), posterior.judges()
+    fitted, own_variance = _log_error(posterior, seats)
+    shift, shift_variance = common_shift(posterior)
+    log_error = Estimate(fitted.value + shift, fitted.variance + shift_variance)
     error = from_log(log_error)
-    spread = judges.stable + (1 - judges.stable) / seats.repeats
-    votes = judges.vote * posterior.dependence.votes
-    weight = from_log(log_error.linear(-2, np.log(votes / spread)))
-    mean = weight.value[seats.spoke].mean() if seats.spoke.any() else 1.0
-    columns: dict[str, Any] = {"weight": weight.linear(1 / mean).where(seats.spoke)}
+    weight = _weight(posterior, seats, Estimate(fitted.value, own_variance))
+    columns: dict[str, Any] = {"weight": weight.where(seats.spoke)}
     repeated = posterior.repeats.counts() > 0
     if repeated.any():
-        noise, bias = _noise_and_bias(posterior, log_error)
+        noise, bias = _noise_and_bias(posterior, log_error, shift)
         columns["noise"], columns["bias"] = (
             noise.where(repeated),
             bias.where(repeated & seats.has_peers),
@@ -93,8 +97,43 @@ def family_numbers(dependence: Dependence) -> Ints:
     return number
 
 
-def _log_error(posterior: Posterior, seats: Seats) -> Estimate:
-    """The mean over each judge's questions, which includes their cells' own effects."""
+def _weight(posterior: Posterior, seats: Seats, log_error: Estimate) -> Estimate:
+    """Each judge's precision as a share of the panel's, times the number of judges."""
+    stable, count = posterior.stable_share(), max(int(seats.spoke.sum()), 1)
+    factor = posterior.dependence.votes / (stable + (1 - stable) / seats.repeats)
+    factor *= 1 - seats.placed * (1 - _open_to_merit(posterior.position.value, seats.items))
+    cells = log_error.value - posterior.error.value
+
+    def precision(value: Floats) -> Floats:
+        return np.asarray(seats.spoke * factor * posterior.vote(value - cells) * np.exp(-2 * value))
+
+    own = precision(log_error.value)
+    others = np.maximum(own.sum() - own, 1e-300)
+
+    def share(value: Floats) -> Floats:
+        return count / (1 + others / np.maximum(precision(value), 1e-100))
+
+    weight = share(log_error.value)
+    return log_error.transformed(share, -2 * weight * (1 - weight / count))
+
+
+def _open_to_merit(position: Floats, items: Ints) -> Floats:
+    """By judge: how often a small change in merit turns a pair, over that without position bias.
+
+    That is the density at 0 of the gap between two values, averaged over the pairs of places.
+    """
+    start = offsets(items - 1)
+    judge, apart = owners(start), positions(start) + 1
+    size = items[judge]
+    density = np.exp(-((position[judge] * apart / (size - 1)) ** 2) / 4)
+    return totals(density * (size - apart) / (size * (size - 1) / 2), judge, len(items))
+
+
+def _log_error(posterior: Posterior, seats: Seats) -> tuple[Estimate, Floats]:
+    """The mean over each judge's questions, which includes their cells' own effects.
+
+    Also the part of its variance that is not common to all judges.
+    """
     total = np.zeros(len(seats.cells))
     for block in posterior.blocks:
         layout = block.layout
@@ -103,11 +142,10 @@ def _log_error(posterior: Posterior, seats: Seats) -> Estimate:
     information = effects.information * (1 - seats.confounded)
     # The share of a cell's effect that its own rankings leave unknown.
     unknown = np.maximum(1 - information / cells * posterior.cell_spread**2, 0)
-    variance = (
-        unknown**2 * effects.variance(information) + unknown * posterior.cell_spread**2 / cells
-    )
-    variance += _unit_variance(posterior)
-    return Estimate(effects.value + total / cells + posterior.question_effect.mean(), variance)
+    of_cells = unknown * posterior.cell_spread**2 / cells
+    own = unknown**2 / (effects.spread**-2 + information) + of_cells
+    variance = unknown**2 * effects.variance(information) + of_cells + _unit_variance(posterior)
+    return Estimate(effects.value + total / cells + posterior.question_effect.mean(), variance), own
 
 
 def _unit_variance(posterior: Posterior) -> float:
@@ -115,7 +153,9 @@ def _unit_variance(posterior: Posterior) -> float:
     return 1 / (2 * max(float(np.sum(1 - 1 / posterior.precision)), 1))
 
 
-def _noise_and_bias(posterior: Posterior, log_error: Estimate) -> tuple[Estimate, Estimate]:
+def _noise_and_bias(
+    posterior: Posterior, log_error: Estimate, shift: float
+) -> tuple[Estimate, Estimate]:
     """Repeats give the noise as a share of the variance of a judge's values. The rest is bias."""
     share, variance = expit(2 * posterior.noise.value), posterior.noise.variance()
     error = np.exp(2 * log_error.value)
@@ -132,7 +172,7 @@ def _noise_and_bias(posterior: Posterior, log_error: Estimate) -> tuple[Estimate
         from_log(Estimate(2 * posterior.noise.value, 4 * variance)),
     )
     square = np.maximum(whole.value - fresh.value, 0)
-    stable = np.sqrt(error * posterior.stable_share())
+    stable = np.sqrt(error * posterior.stable_share(shift))
 
     def noise_ends(level: float) -> tuple[Floats, Floats]:
         low, high = noise.interval(level)

@@ -8,7 +8,8 @@ from scipy.special import ndtr
 
 from rejudge._data.arrays import Floats, Ints, owners
 from rejudge._data.rankings import RankingArrays, RankTruth
-from rejudge._rankings.models.fit import Fit
+from rejudge._rankings.models.fit import Fit, Gaps
+from rejudge._rankings.models.hierarchical.blocs import with_captor
 from rejudge._rankings.models.hierarchical.camps import Parts
 from rejudge._rankings.models.hierarchical.comparisons import Comparisons
 from rejudge._rankings.models.hierarchical.dependence import find_dependence
@@ -35,6 +36,9 @@ def fit_hierarchical(rankings: RankingArrays, options: FitOptions[RankTruth]) ->
         comparisons = Comparisons(parts.rankings)
     posterior = Posterior(comparisons, dependence)
     posterior.solve(options.warm_start if isinstance(options.warm_start, WarmStart) else None)
+    while parts.rankings is rankings and (more := with_captor(posterior)):
+        parts, posterior = Parts(rankings, more), Posterior(comparisons, more)
+        posterior.solve()
     answer = _Answer(rankings, parts, posterior, options.seed)
     between = parts.merged((answer.located - answer.score[parts.slot]) ** 2)
     fit = Fit(
@@ -43,6 +47,7 @@ def fit_hierarchical(rankings: RankingArrays, options: FitOptions[RankTruth]) ->
         estimates=answer.estimates,
         draws=answer.draws,
         panel_draws=answer.panel_draws,
+        gaps=answer.gaps,
         predict=answer.predict,
         warm_start=WarmStart(
             posterior.error.value, posterior.noise.value, posterior.position.value
@@ -85,6 +90,14 @@ class _Answer:
 
     def panel_draws(self, question: int) -> Floats:
         return self._parts.draws(self._part_draws, question, self._seed, panel=True)
+
+    def gaps(self) -> Gaps:
+        """Between camps a gap is not normal, and is left to the draws."""
+        start, first = self._parts.start, self._rankings.slot_start[:-1]
+        question = np.flatnonzero((np.diff(self._rankings.slot_start) == 2) & (np.diff(start) == 1))
+        gap = self.score[first[question]] - self.score[first[question] + 1]
+        variance = self._errors.gap_variances(start[question])
+        return Gaps(question, gap, variance, np.zeros(len(question)))
 
     def predict(self, judge: Ints, pairs: Ints) -> Floats:
         """The chance that each judge puts the first slot of their pair ahead, in a fresh view."""
@@ -133,17 +146,11 @@ class _Answer:
 
     def warnings(self) -> tuple[str, ...]:
         posterior, warnings = self._posterior, []
-        if not any(block.layout.voices.max() > 1 for block in posterior.blocks):
-            if not posterior.dependence.correlation.any():
-                warnings.append(
-                    "No item was seen by two judges, so a judge's bias cannot be measured, and the"
-                    " intervals assume a usual amount of it. Add a second judge."
-                )
-        elif not len(posterior.repeats.judge):
+        alone = not any(block.layout.voices.max() > 1 for block in posterior.blocks)
+        if alone and not posterior.dependence.correlation.any():
             warnings.append(
-                "No judge ranked the same items twice, so noise cannot be told from stable bias,"
-                " and only each judge's total error is reported. Ask some judges again to separate"
-                " them."
+                "No item was seen by two judges, so a judge's bias cannot be measured, and the"
+                " intervals within each question assume a usual amount of it. Add a second judge."
             )
         if not posterior.converged:
             names = posterior.rankings.questions.gather(posterior.unsettled).unique(

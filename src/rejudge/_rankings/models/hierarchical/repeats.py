@@ -8,7 +8,11 @@ import numpy as np
 from scipy.special import expit, ndtr, owens_t
 
 from rejudge._data.arrays import Floats, Ints, owners
-from rejudge._rankings.models.hierarchical.comparisons import Comparisons, distance
+from rejudge._rankings.models.hierarchical.comparisons import (
+    Comparisons,
+    distance,
+    kendall_variance,
+)
 from rejudge._stats.sums import totals
 
 _NUDGE, _RAREST = 1e-4, 1e-9
@@ -57,7 +61,7 @@ class Repeats:
         correlation = (lasting + kept) / (1 + shown)
         expected = distance(correlation)
         slope = (distance((nudged + kept) / (1 + shown)) - expected) / _NUDGE
-        residual, variance = self._share - expected, _kendall_variance(correlation, size)
+        residual, variance = self._share - expected, kendall_variance(correlation, size)
         if len(at := self._swapped):
             residual[at], slope[at], variance[at] = self._both_orders(
                 lasting[at], nudged[at], position[at]
@@ -87,12 +91,3 @@ class Repeats:
         expected = heavy * against + light * along
         variance = heavy**2 * against + light**2 * along - expected**2
         return seen - expected, (chance_against(nudged) - against) / _NUDGE, variance
-
-
-def _kendall_variance(correlation: Floats, items: Floats) -> Floats:
-    """Esscher's variance of the share of reversed pairs, for bivariate normal values."""
-    tau, half = (2 / np.pi * np.arcsin(value) for value in (correlation, correlation / 2))
-    variance: Floats = (1 - tau**2 + 2 * (items - 2) * (1 / 9 - half**2)) / (
-        2 * items * (items - 1)
-    )
-    return variance

@@ -16,6 +16,7 @@ from rejudge._rankings.models.hierarchical.layout import arrange
 from rejudge._rankings.models.hierarchical.repeats import Repeats
 from rejudge._runtime.batches import batches
 from rejudge._runtime.progress import progress
+from rejudge._runtime.resident import Resident
 from rejudge._runtime.tasks import run_tasks
 
 _ROWS_PER_BLOCK = 125_000
@@ -42,10 +43,12 @@ class Posterior:
     def __init__(self, comparisons: Comparisons, dependence: Dependence) -> None:
         rankings = comparisons.rankings
         self.rankings, self.dependence, self.repeats = rankings, dependence, Repeats(comparisons)
-        self.runs = batches(np.diff(rankings.start[rankings.question_start()]), _ROWS_PER_BLOCK)
-        self.blocks = run_tasks(
-            lambda run: Block(arrange(comparisons, dependence.family, run)), self.runs, local=True
+        self.comparisons = comparisons
+        runs = batches(np.diff(rankings.start[rankings.question_start()]), _ROWS_PER_BLOCK)
+        blocks = run_tasks(
+            lambda run: Block(arrange(comparisons, dependence.family, run)), runs, local=True
         )
+        self._resident, self._seated = Resident(blocks), [block.layout.judges for block in blocks]
         count = dependence.votes * (np.bincount(rankings.judge, minlength=len(rankings.judges)) > 0)
         self.error, self.noise, self.position = (
             RandomEffects(prior, count) for prior in (priors.ERROR, priors.NOISE, priors.POSITION)
@@ -56,7 +59,7 @@ class Posterior:
         self._centre, self._noise_change = 0.0, np.inf
 
     def solve(self, start: WarmStart | None = None) -> None:
-        """Iterate until the locations and the judges' effects have settled."""
+        """Iterate until the locations and the judges' effects settle, then fetch the `blocks`."""
         if start is not None and len(start.error) == len(self.error.value):
             self.error.value, self.noise.value = start.error, start.noise
             self.position.value = start.position
@@ -68,11 +71,11 @@ class Posterior:
                 self.rounds += 1
                 self._absorb(self._update_blocks())
                 update(self.rounds)
+        self.blocks = self._resident.gather()
+        del self._resident
 
     def judges(self) -> Judges:
         """The judges as they now stand."""
-        unexplained = expit(2 * self.error.value)
-        least = priors.LEAST_UNEXPLAINED * expit(2 * self.error.coefficients[0])
         return Judges(
             log_error=self.error.value,
             log_error_variance=self.error.variance(),
@@ -80,23 +83,32 @@ class Posterior:
             stable=self.stable_share(),
             shared=self.dependence.correlation,
             sample=self.dependence.votes,
-            vote=np.minimum(unexplained / least, 1),
+            vote=self.vote(self.error.value),
         )
 
-    def stable_share(self) -> Floats:
-        """By judge: the posterior mean share of the error's variance that is bias."""
+    def vote(self, log_error: Floats) -> Floats:
+        """Below 1 for a judge who is past the bound on weight."""
+        least = priors.LEAST_UNEXPLAINED * expit(2 * self.error.coefficients[0])
+        vote: Floats = np.minimum(expit(2 * log_error) / least, 1)
+        return vote
+
+    def stable_share(self, shift: float = 0.0) -> Floats:
+        """By judge: the posterior mean share of the error's variance that is bias.
+
+        `shift` is added to every log error.
+        """
         if not self._repeated.any():
             return np.full(len(self._repeated), priors.STABLE_SHARE)
         # Noise over error, squared, with both as shares of the variance of the judge's values.
-        fresh, sd = self.fresh_share()
+        fresh, sd = self._fresh_share(shift)
         # The two are measured apart, so the ratio is a normal variable that must lie below 1.
         z = (1 - fresh) / sd
         share: Floats = sd * (z + np.exp(-z * z / 2 - log_ndtr(z)) / np.sqrt(2 * np.pi))
         return share.clip(0, 1)
 
-    def fresh_share(self) -> tuple[Floats, Floats]:
+    def _fresh_share(self, shift: float) -> tuple[Floats, Floats]:
         """By judge: the noise's variance over the error's, with its standard error."""
-        noise, error = expit(2 * self.noise.value), expit(2 * self.error.value)
+        noise, error = expit(2 * self.noise.value), expit(2 * (self.error.value + shift))
         relative = (1 - noise) ** 2 * self.noise.variance() + (
             1 - error
         ) ** 2 * self.error.variance()
@@ -117,6 +129,11 @@ class Posterior:
         """By question: what it adds to every judge's log error."""
         return np.concatenate([block.question_effect for block in self.blocks]) - self._centre
 
+    @cached_property
+    def log_error(self) -> Floats:
+        """By ranking: that of its judge on its question."""
+        return np.concatenate([block.log_error[block.layout.ranking_cell] for block in self.blocks])
+
     @property
     def unsettled(self) -> Ints:
         """The questions whose items were still moving."""
@@ -129,19 +146,16 @@ class Posterior:
 
     def _update_blocks(self) -> list[Summary]:
         judges = self.judges()
-
-        def update(block: Block) -> Summary:
-            own = Judges(*(values[block.layout.judges] for values in judges))
-            return block.update(own, self.cell_spread, self._centre)
-
-        if len(self.blocks) == 1:
-            return [update(self.blocks[0])]
-        return run_tasks(update, self.blocks, local=True)
+        own = [Judges(*(values[seated] for values in judges)) for seated in self._seated]
+        return self._resident.update(
+            Block.update, [(each, self.cell_spread, self._centre) for each in own]
+        )
 
     def _absorb(self, summaries: list[Summary]) -> None:
         evidence = np.zeros((4, len(self._repeated)))
-        for block, summary in zip(self.blocks, summaries, strict=True):
-            evidence[:, block.layout.judges] += summary.evidence
+        for seated, summary in zip(self._seated, summaries, strict=True):
+            for total, own in zip(evidence, summary.evidence, strict=True):
+                total[seated] += own
         # No ranking sees a trade between all questions' effects and all judges'. The priors do.
         tie, typical = priors.QUESTION_SD**-2, priors.ERROR.sd[0] ** -2
         pull = tie * sum(each.question_effects for each in summaries)

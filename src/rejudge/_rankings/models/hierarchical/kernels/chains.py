@@ -17,6 +17,7 @@ Array = NDArray[Any]
 _LOWEST, _HIGHEST, _STEPS = -30.0, 8.0, 64.0
 # Sweeps stop when the values' squared moves add up to less than this, in prior variances.
 _SETTLED, _MOST_SWEEPS = 0.05, 50
+_MOST_ALTERNATED = 12
 
 
 def _tail_table() -> Array:
@@ -128,9 +129,17 @@ def _propagate(first: int, end: int, size: int, links: Array, messages: Array, n
 
 @vector_part
 def _sweep(first: int, end: int, links: Array, messages: Array, node: Array) -> None:
-    """Update each link's messages and its two nodes, down the ranking and back up."""
-    for step in range(2 * (end - first) - 1):
-        link = end - 1 - abs(end - 1 - first - step)
+    """Update each link's messages and its two nodes, down the ranking and back up.
+
+    A short ranking takes the even links and then the odd ones, twice. Those share no node, so the
+    processor works on several at once.
+    """
+    count = end - first
+    for step in range(2 * count - 1):
+        link = end - 1 - abs(count - 1 - step)
+        if count <= _MOST_ALTERNATED:
+            turn = 2 * (step if step < count else step - count)
+            link = first + (turn if turn < count else (turn - count) | 1)
         high, low = links[link, 0], links[link, 1]
         high_precision, high_shift = (
             node[high, 0] - messages[link, 0],
