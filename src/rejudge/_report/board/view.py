@@ -86,14 +86,17 @@ class View:
             for row in rows.filter(judge=TRUTH).iter_rows(named=True):
                 said += f"{', and ' if said else ''}{self._change(row, 'effect')} with the truth"
             step = f"Twice the {quoted(name)}" if per == DOUBLING else f"A {per} of {quoted(name)}"
-            action = f"That may be merit; --control {name} removes it."
+            verdict, remedy = "That may be merit", f"--control {name} removes it"
             true_most = rows.filter(judge=TRUTH)["effect_high"].to_list()
             if (
                 true_most
                 and true_most[0] is not None
                 and (judges["effect_low"] > true_most[0]).any()
             ):
-                action = f"The truth does not share that bias; --control {name} removes it."
+                verdict = "The truth does not share that bias"
+            if self._corrected:
+                remedy = "the corrected leaderboard follows the truth"
+            action = f"{verdict}; {remedy}."
             if name in self.settings.get("control", ()):
                 action = "The leaderboard has that removed."
             yield (f"{step} changes {self.words.effect}{self._on} by {said}. {action}")
