@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._stats.estimate import Estimate
+from rejudge._stats.estimate import Ends, Estimate, derived
 from rejudge._stats.sums import divide
 
 # Scores this close, for their size, differ by the order in which sums were added up.
@@ -75,14 +75,14 @@ class Standings:
         rivals = np.bincount(self.group)[self.group[one]] - 1
         own = self.chance(one, other).linear(divide(2, rivals), -divide(1, rivals))
 
-        def ends(level: float) -> tuple[Floats, Floats]:
-            (low, high), (least, most) = gap.interval(level), own.interval(level)
+        def ends(of_gap: Ends, of_own: Ends) -> Ends:
+            (low, high), (least, most) = of_gap, of_own
             low = np.where(least > 0, np.maximum(low, least), np.minimum(low, least))
             high = np.where(most < 0, np.minimum(high, most), np.maximum(high, most))
             low, high = np.where(rivals == 1, (least, most), (low, high)).clip(-1, 1)
             return low, high
 
-        return replace(gap, ends=ends)
+        return replace(gap, ends=derived(ends, gap, own))
 
     def p_value(self, one: Ints, other: Ints) -> Floats:
         """Two-sided, for no difference. It agrees with the difference's interval."""

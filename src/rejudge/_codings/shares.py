@@ -15,6 +15,7 @@ from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._runtime.errors import quoted
 from rejudge._stats.corrected_means import Matrix, corrected_means
 from rejudge._stats.estimate import Estimate, stacked
+from rejudge._stats.intervals import moved_to
 from rejudge._stats.ratios import proportion, ratio
 from rejudge._stats.replacement import Answers, replacement_table
 from rejudge._stats.sums import divide, totals
@@ -84,11 +85,7 @@ def _corrected_shares(study: CodedVariable, sample: VerifiedSample) -> Estimate:
     moved = share.value + (1 - share.value.sum()) * leeway / leeway.sum()
     value = moved.clip(0) / moved.clip(0).sum()
 
-    def ends(level: float) -> tuple[Floats, Floats]:
-        low, high = share.interval(level)
-        return np.minimum(low, value), np.maximum(high, value)
-
-    return Estimate(value, share.variance, share.df, ends=ends)
+    return moved_to(share, value)
 
 
 def _predictors(study: CodedVariable) -> Iterator[Matrix]:

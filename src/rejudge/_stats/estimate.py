@@ -10,8 +10,9 @@ from scipy.special import stdtr, stdtrit
 from rejudge._data.arrays import Bools, Floats
 from rejudge._stats.sums import divide
 
-# From a level to the low and high ends.
-Interval: TypeAlias = Callable[[float], tuple[Floats, Floats]]
+# The low and high ends, and the function that gives them for a level.
+Ends: TypeAlias = tuple[Floats, Floats]
+Interval: TypeAlias = Callable[[float], Ends]
 
 _MOST_EXACT = 1_000
 
@@ -62,12 +63,14 @@ class Estimate:
         The variance is the delta method's, and the interval is the image of this one.
         """
 
-        def ends(level: float) -> tuple[Floats, Floats]:
-            one, other = map(function, self.interval(level))
+        def image(own: Ends) -> Ends:
+            one, other = map(function, own)
             return np.minimum(one, other), np.maximum(one, other)
 
         influence = None if self.influence is None else self.influence * slope
-        return Estimate(function(self.value), self.variance * slope**2, self.df, influence, ends)
+        return Estimate(
+            function(self.value), self.variance * slope**2, self.df, influence, derived(image, self)
+        )
 
     def where(self, defined: Bools | bool) -> "Estimate":
         """Undefined everywhere else."""
@@ -76,31 +79,36 @@ class Estimate:
     def __getitem__(self, index: Any) -> "Estimate":
         """Some of the values, by a slice, a mask or an array of positions."""
 
-        def ends(level: float) -> tuple[Floats, Floats]:
-            low, high = self.interval(level)
-            return low[index], high[index]
-
         return Estimate(
             self.value[index],
             self.variance[index],
             np.broadcast_to(self.df, self.value.shape)[index],
             None if self.influence is None else self.influence[:, index],
-            None if self.ends is None else ends,
+            self.ends and derived(lambda own: (own[0][index], own[1][index]), self),
         )
+
+
+def derived(rule: Callable[..., Ends], *estimates: Estimate) -> Interval:
+    """The interval that `rule` makes from these estimates' intervals, at whatever level."""
+
+    def ends(level: float) -> Ends:
+        return rule(*(estimate.interval(level) for estimate in estimates))
+
+    return ends
 
 
 def stacked(*estimates: Estimate) -> Estimate:
     """The estimates end to end, as the rows of one table, each with its own form of interval."""
 
-    def ends(level: float) -> tuple[Floats, Floats]:
-        low, high = zip(*(estimate.interval(level) for estimate in estimates), strict=True)
+    def end_to_end(*each: Ends) -> Ends:
+        low, high = zip(*each, strict=True)
         return np.concatenate(low), np.concatenate(high)
 
     return Estimate(
         np.concatenate([estimate.value for estimate in estimates]),
         np.concatenate([estimate.variance for estimate in estimates]),
         np.concatenate([np.broadcast_to(one.df, one.value.shape) for one in estimates]),
-        ends=ends,
+        ends=derived(end_to_end, *estimates),
     )
 
 

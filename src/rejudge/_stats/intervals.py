@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from rejudge._data.arrays import Floats
-from rejudge._stats.estimate import Estimate, student_quantile
+from rejudge._stats.estimate import Ends, Estimate, Interval, derived, student_quantile
 from rejudge._stats.sums import divide
 
 
@@ -64,9 +64,29 @@ def contrast(estimates: Estimate, weights: Floats) -> Estimate:
     """
     value = np.array([weights @ estimates.value])
 
-    def ends(level: float) -> tuple[Floats, Floats]:
-        moves = weights * (np.array(estimates.interval(level)) - estimates.value)
+    def ends(own: Ends) -> Ends:
+        moves = weights * (np.array(own) - estimates.value)
         down, up = np.linalg.norm(np.sort(moves, axis=0), axis=1)
         return value - down, value + up
 
-    return Estimate(value, np.array([weights**2 @ estimates.variance]), ends=ends)
+    return Estimate(
+        value, np.array([weights**2 @ estimates.variance]), ends=derived(ends, estimates)
+    )
+
+
+def moved_to(estimate: Estimate, value: Floats) -> Estimate:
+    """The same estimate with another value, and its interval stretched to hold that."""
+
+    def ends(own: Ends) -> Ends:
+        return np.minimum(own[0], value), np.maximum(own[1], value)
+
+    return Estimate(value, estimate.variance, estimate.df, ends=derived(ends, estimate))
+
+
+def envelope(one: Estimate, other: Estimate) -> Interval:
+    """The shortest interval that holds both of theirs."""
+
+    def ends(first: Ends, second: Ends) -> Ends:
+        return np.fmin(first[0], second[0]), np.fmax(first[1], second[1])
+
+    return derived(ends, one, other)

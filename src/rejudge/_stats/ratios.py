@@ -13,7 +13,7 @@ from scipy.special import betaincinv
 
 from rejudge._data.arrays import Floats, Ints
 from rejudge._stats.clustered import clustered_variance, effective_count
-from rejudge._stats.estimate import Estimate, student_quantile
+from rejudge._stats.estimate import Ends, Estimate, derived, student_quantile
 from rejudge._stats.intervals import from_log, wilson
 from rejudge._stats.sums import divide, totals
 
@@ -199,8 +199,8 @@ def amount(sample: Ratio, *, judges: VarianceComponent | None = None) -> Estimat
     # A mean of zero shows no variance: allow for the share of units that a sample can miss.
     missed = wilson(0 * spread.variance, sample.units)
 
-    def ends(level: float) -> tuple[Floats, Floats]:
-        low, high = np.where(zero, missed.interval(level), positive.interval(level))
+    def ends(if_zero: Ends, otherwise: Ends) -> Ends:
+        low, high = np.where(zero, if_zero, otherwise)
         return low, high
 
-    return Estimate(sample.value, spread.variance, spread.df, ends=ends)
+    return Estimate(sample.value, spread.variance, spread.df, ends=derived(ends, missed, positive))

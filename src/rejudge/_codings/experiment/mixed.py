@@ -57,8 +57,8 @@ class _Model:
     """Cross-products of [small factor, fixed, response], with the large factor absorbed."""
 
     def __init__(self, response: Floats, fixed: Floats, large: Ints, small: Ints) -> None:
-        def indicators(level: Ints) -> sparse.csr_array:
-            return sparse.csr_array((np.ones(len(level)), (np.arange(len(level)), level)))
+        def indicators(factor: Ints) -> sparse.csr_array:
+            return sparse.csr_array((np.ones(len(factor)), (np.arange(len(factor)), factor)))
 
         columns = sparse.hstack([indicators(small), np.column_stack([fixed, response])]).tocsr()
         self._products = (columns.T @ columns).toarray()

@@ -10,7 +10,7 @@ from rejudge._data.arrays import Floats, Ints
 from rejudge._planning.search.dependence import FileErrors
 from rejudge._planning.search.retrieval import CORRECT, FALSE_DROPS, MISSED, Retrieval
 from rejudge._planning.search.searches import Searches
-from rejudge._stats.estimate import Estimate, stacked
+from rejudge._stats.estimate import Ends, Estimate, derived, stacked
 from rejudge._stats.ratios import Ratio, VarianceComponent, proportion, ratio
 from rejudge._stats.sums import divide
 
@@ -153,11 +153,15 @@ def _difference(first: Estimate, second: Estimate, correlation: Floats) -> Estim
 
     value = first.value - second.value
 
-    def ends(level: float) -> tuple[Floats, Floats]:
-        (low, high), (other_low, other_high) = first.interval(level), second.interval(level)
+    def ends(one: Ends, other: Ends) -> Ends:
+        (low, high), (other_low, other_high) = one, other
         return (
             value - combined(first.value - low, other_high - second.value),
             value + combined(high - first.value, second.value - other_low),
         )
 
-    return Estimate(value, combined(first.standard_error, second.standard_error) ** 2, ends=ends)
+    return Estimate(
+        value,
+        combined(first.standard_error, second.standard_error) ** 2,
+        ends=derived(ends, first, second),
+    )

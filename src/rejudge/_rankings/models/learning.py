@@ -14,7 +14,7 @@ from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, positions
 from rejudge._data.rankings import RankingArrays, RankTruth
 from rejudge._rankings.cells import centred_ranks
 from rejudge._rankings.models.fit import Fit
-from rejudge._stats.estimate import Estimate
+from rejudge._stats.estimate import Ends, Estimate, derived
 from rejudge._stats.sums import totals
 
 _FOLDS, _PARTNERS, _MOST_PAIRS = 5, 10, 30_000
@@ -200,11 +200,13 @@ def learn(rankings: RankingArrays, fit: Fit, pairs: TruePairs) -> Fit:
         learnt = weight.linear(whole.panel, count * whole.judges)
         choice = Estimate(learnt.value, jackknife, _FOLDS - 1)
 
-        def ends(level: float) -> tuple[Floats, Floats]:
-            (low, high), (least, most) = learnt.interval(level), choice.interval(level)
+        def ends(own: Ends, chosen: Ends) -> Ends:
+            (low, high), (least, most) = own, chosen
             return np.minimum(low, least.clip(0)), np.maximum(high, most.clip(max=count))
 
-        columns["weight"] = Estimate(learnt.value, learnt.variance + jackknife, ends=ends)
+        columns["weight"] = Estimate(
+            learnt.value, learnt.variance + jackknife, ends=derived(ends, learnt, choice)
+        )
         return columns
 
     facts = {

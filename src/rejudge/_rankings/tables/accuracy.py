@@ -16,7 +16,7 @@ from rejudge._rankings.options import RankOptions
 from rejudge._rankings.order import shared_ranks
 from rejudge._rankings.tables.consensus import Consensus
 from rejudge._stats.estimate import Estimate
-from rejudge._stats.intervals import wilson
+from rejudge._stats.intervals import envelope, wilson
 from rejudge._stats.means import effective_trials, mean_share, sample_mean
 from rejudge._stats.sums import divide, totals
 from rejudge._stats.tables import table
@@ -167,9 +167,7 @@ def _over_questions(shares: Estimate) -> Estimate:
     trials = effective_trials(between.value, divide(totals(shares.variance), count**2))
     within = wilson(between.value, trials, float(np.sum(shares.df)))
 
-    def ends(level: float) -> tuple[Floats, Floats]:
-        (low, high), (own_low, own_high) = between.interval(level), within.interval(level)
-        return np.fmin(low, own_low), np.fmax(high, own_high)
+    ends = envelope(between, within)
 
     return Estimate(between.value, np.fmax(between.variance, within.variance), ends=ends)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from rejudge._data.arrays import Bools, Floats
 from rejudge._ratings.cells import Cells
-from rejudge._stats.estimate import Estimate
+from rejudge._stats.estimate import Ends, Estimate, derived
 from rejudge._stats.intervals import from_log
 from rejudge._stats.sums import divide, totals
 
@@ -34,12 +34,12 @@ def noise_estimate(cells: Cells, usual: Bools, step: float) -> Estimate:
     found = from_log(log.linear(0.5))
     own = np.sqrt(divide(totals(_squares(cells, step) * usual, cells.judge, cells.judges), df))
 
-    def ends(level: float) -> tuple[Floats, Floats]:
+    def ends(pooled: Ends) -> Ends:
         # The pooling must not rule out a judge who is far steadier than the others.
-        low, high = found.interval(level)
+        low, high = pooled
         return np.minimum(low, low * own / found.value).round(12), high.round(12)
 
-    return Estimate(found.value.round(12), found.variance, ends=ends).where(df > 0)
+    return Estimate(found.value.round(12), found.variance, ends=derived(ends, found)).where(df > 0)
 
 
 def _squares(cells: Cells, step: float) -> Floats:

@@ -13,6 +13,7 @@ from rejudge._ratings.models.noise import noise_estimate
 from rejudge._ratings.models.shared_error import about_the_truth
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.fitted import FitOptions
+from rejudge._stats.intervals import moved_to
 from rejudge._stats.sums import means, totals
 from rejudge._stats.tables import Columns
 
@@ -83,8 +84,8 @@ def _fit(
         judges=lambda: _uncompared(sample),
     )
     # The way to the working scale and back would cost the last digits of a figure checked by hand.
-    fit, estimates = replace(fit, panel=_at(value, fit.panel)), fit.estimates
-    return fit if fit.held_out else replace(fit, estimates=lambda: _at(value, estimates()))
+    fit, estimates = replace(fit, panel=moved_to(fit.panel, value)), fit.estimates
+    return fit if fit.held_out else replace(fit, estimates=lambda: moved_to(estimates(), value))
 
 
 def _uncompared(sample: Sample) -> Columns:
@@ -100,11 +101,3 @@ def _uncompared(sample: Sample) -> Columns:
         "family": np.arange(cells.judges) + 1,
         "wild": np.zeros(cells.judges, dtype=np.int64),
     }
-
-
-def _at(value: Floats, estimate: Estimate) -> Estimate:
-    def ends(level: float) -> tuple[Floats, Floats]:
-        low, high = estimate.interval(level)
-        return np.minimum(low, value), np.maximum(high, value)
-
-    return replace(estimate, value=value, ends=ends)

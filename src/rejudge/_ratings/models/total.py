@@ -10,7 +10,7 @@ import polars as pl
 from rejudge._data.arrays import Floats, Ints
 from rejudge._data.ratings import RatingArrays
 from rejudge._ratings.models.fit import RatingFit
-from rejudge._stats.estimate import Estimate
+from rejudge._stats.estimate import Ends, Estimate, derived
 from rejudge._stats.sums import divide
 
 # Whatever misleads all judges about one variable of an entry is taken to mislead them about the
@@ -34,12 +34,12 @@ def summed(
         def added(margins: Floats) -> Floats:
             return np.asarray(np.sqrt((margins * (correlation @ margins)).sum(axis=0)))
 
-        def ends(level: float) -> tuple[Floats, Floats]:
-            margins = np.array([np.array(one.interval(level)) - one.value for one in kept])
+        def ends(*each: Ends) -> Ends:
+            margins = np.array(each) - np.array([one.value for one in kept])[:, None]
             return value - added(margins[:, 0]), value + added(margins[:, 1])
 
         variance = added(np.array([one.standard_error for one in kept])) ** 2
-        return Estimate(value, variance, ends=ends)
+        return Estimate(value, variance, ends=derived(ends, *kept))
 
     def entries(values: Sequence[Floats | Ints]) -> Floats:
         return np.asarray(sum(one[index] for one, index in zip(values, units, strict=True)))

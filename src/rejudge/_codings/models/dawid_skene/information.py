@@ -8,11 +8,12 @@ from collections.abc import Iterable
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit, logit, ndtri
+from scipy.special import logit
 
 from rejudge._data.arrays import Floats
 from rejudge._runtime.tasks import checkpoint
 from rejudge._stats.estimate import Estimate
+from rejudge._stats.intervals import from_logit, moved_to
 
 # The spread, in log-odds, that stands for no prior at all.
 VAGUE = 2.5
@@ -76,9 +77,4 @@ def rate_interval(rate: Floats, variance: Floats, trials: Floats) -> Estimate:
     extreme = np.minimum(rate, 1 - rate) < edge / 10
     centre = logit(np.where(extreme, np.clip(rate, edge, 1 - edge), rate))
 
-    def ends(level: float) -> tuple[Floats, Floats]:
-        reach = ndtri((1 + level) / 2) * np.sqrt(variance)
-        return np.minimum(expit(centre - reach), rate), np.maximum(expit(centre + reach), rate)
-
-    slope = expit(centre) * expit(-centre)
-    return Estimate(rate, variance * slope**2, ends=ends).where(trials > 0)
+    return moved_to(from_logit(Estimate(centre, variance)), rate).where(trials > 0)
