@@ -4,7 +4,7 @@ import csv
 import json
 import random
 from datetime import datetime, timedelta
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -35,10 +35,10 @@ def evaluation(rng):
     """`tuned` is better than `current`; `wordy` is only longer, which the judge likes."""
     quality = {"current": 0.0, "tuned": 0.9, "wordy": -0.2}
     doublings = {"current": 2.0, "tuned": 2.0, "wordy": 3.5}
-    prompts = range(1, 121)
-    verified = set(rng.sample(prompts, 50))
+    prompts = range(81, 161)
+    verified = set(rng.sample(prompts, 30))
     verdicts, votes = [], []
-    for prompt in prompts:
+    for prompt, turn in product(prompts, (1, 2)):
         merit = {model: rng.gauss(mean, 0.7) for model, mean in quality.items()}
         size = {model: rng.gauss(mean, 0.6) for model, mean in doublings.items()}
         answer = {model: " ".join(["text"] * round(2 ** size[model])) for model in quality}
@@ -57,7 +57,7 @@ def evaluation(rng):
                     "judge": ["judge-model", "pair-v2"],
                     "g1_user_prompt": quoted([answer[model], answer["current"]]),
                     "g2_user_prompt": quoted([answer["current"], answer[model]]),
-                    "turn": 1,
+                    "turn": turn,
                 }
             )
             if prompt in verified:
@@ -71,7 +71,7 @@ def evaluation(rng):
                             rng.gauss(merit[a] - merit[b], 0.3), ("model_a", "model_b")
                         ),
                         "judge": f"person_{prompt % 2}",
-                        "turn": 1,
+                        "turn": turn,
                     }
                 )
     write_lines("judge_pair.jsonl", verdicts)
