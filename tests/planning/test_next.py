@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 import rejudge
 from rejudge._codings.read import load_codings
-from rejudge._planning.next.analysis import _verify, verifying_chances
+from rejudge._planning.next.analysis import _verify
 from rejudge._planning.next.choose import choose_next, prospects_of
 from rejudge._planning.next.prospects import Asking
 from rejudge._rankings.read import load_rankings
@@ -129,9 +129,21 @@ def test_each_document_is_drawn_with_its_recorded_chance(study):
     assert {sample["document"].n_unique() for sample in samples} == {100}
     drawn = pl.concat(samples).group_by("document", "sampled").len()
     chance, times = drawn["sampled"].to_numpy(), drawn["len"].to_numpy()
-    assert chance.min() >= 100 / 400 / 2
+    assert chance.tolist() == [100 / 400] * 400
     assert np.abs(times / runs - chance).max() < 4.5 * np.sqrt(0.25 / runs)
-    assert verifying_chances(np.array([9.0, 0, 0, 0]), 3) == pytest.approx([1, 2 / 3, 2 / 3, 2 / 3])
+    assert _verify(prospects, 399, np.random.default_rng(0))["document"].n_unique() == 399
+
+
+def test_the_sample_to_verify_measures_the_judges_fairly():
+    study = rejudge.simulate("codings", documents=1200, judges=3, per_document=3)
+
+    def accuracy(truth):
+        return rejudge.code(study.codings, truth=truth, method="majority").scores["accuracy"][0]
+
+    prospects = prospects_of(load_codings(study.codings), Asking())
+    samples = (_verify(prospects, 300, np.random.default_rng(seed)) for seed in range(8))
+    measured = [accuracy(study.truth.join(sample, on="document")) for sample in samples]
+    assert np.mean(measured) == pytest.approx(accuracy(study.truth), abs=3 * np.sqrt(0.25 / 2400))
 
 
 def test_the_command_writes_both_tables(tmp_path):

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from rejudge._data.analysis import Analysis, Tables
-from rejudge._data.arrays import Floats
 from rejudge._planning.next.choose import best_buys
 from rejudge._planning.next.offers import Market
 from rejudge._planning.next.prospects import Prospects
@@ -64,35 +63,19 @@ def _gain(assignments: pl.DataFrame, error: float, error_after: float) -> pl.Dat
 
 
 def _verify(prospects: Prospects, count: int, rng: np.random.Generator) -> pl.DataFrame:
-    """A systematic sample, from a random order, so that its size and its chances are exact."""
+    """A systematic sample in order of doubt, so that it has its share of hard and easy ones.
+
+    All have the same chance. Favouring doubtful ones would bias the judges' measured rates, the
+    merged answer's accuracy, `learn` and plans, which count every verified one alike.
+    """
     units = prospects.units
     if count > len(units):
         raise InputError(
             f"--verify is {count:,}, and there are only {counted(len(units), units.name)}."
             " Give no more than that."
         )
-    chance = verifying_chances(totals(prospects.errors(), prospects.part_unit, len(units)), count)
-    order = rng.permutation(len(units))
-    ends = chance[order].cumsum()
-    drawn = np.sort(
-        order[np.searchsorted(ends / ends[-1] * count, rng.random() + np.arange(count))]
-    )
-    return pl.DataFrame({units.name: units.gather(drawn), "sampled": chance[drawn]})
-
-
-def verifying_chances(errors: Floats, count: int) -> Floats:
-    """Chances that add up to `count`.
-
-    Neyman's allocation goes by the root of the expected error. The model cannot see error that all
-    judges share, so half is spread evenly, which at worst doubles a correction's variance.
-    """
-    root = np.sqrt(errors) + 1e-12
-    weight = root / root.mean() + 1
-    certain = np.zeros(len(weight), dtype=np.bool_)
-    while not certain.all():
-        scale = (count - certain.sum()) / weight[~certain].sum()
-        over = ~certain & (weight * scale >= 1 - 1e-12)
-        if not over.any():
-            break
-        certain |= over
-    return np.where(certain, 1.0, weight * scale)
+    doubt = totals(prospects.errors(), prospects.part_unit, len(units))
+    order = np.lexsort((rng.random(len(units)), doubt))
+    places = (rng.integers(len(units)) + np.arange(count) * len(units)) // count
+    drawn = units.gather(np.sort(order[places]))
+    return pl.DataFrame({units.name: drawn, "sampled": np.full(count, count / len(units))})
