@@ -142,6 +142,27 @@ def test_replacement_is_the_published_test():
     assert table["passes"][[0, 2]].to_list() == [True, False]
 
 
+def test_no_guesser_replaces_people_who_agree_little():
+    random = np.random.default_rng(0)
+    truth = random.choice(["x", "y"], 1500)
+
+    def answers(right):
+        return np.where(random.random(len(truth)) < right, truth, np.where(truth == "x", "y", "x"))
+
+    models = {"always": np.full(len(truth), "x"), "careful": answers(0.9)}
+    models |= {f"coin {number}": answers(0.5) for number in range(20)}
+    table = rejudge.code(
+        pl.concat(labels(values, name) for name, values in models.items()),
+        truth=pl.concat(labels(answers(0.68), f"h{number}") for number in range(3)),
+        method="majority",
+    ).replacement
+    assert table["winning_rate"].min() >= 0.5
+    assert table["passes"][:2].to_list() == [False, True]
+    assert table["passes"][2:].sum() <= binom.ppf(0.99, 20, 0.025)
+    assert table["guessing"][0] == pytest.approx(table["advantage"][0])
+    assert "guessing" in table["note"][0]
+
+
 @pytest.mark.parametrize("lost", [0, 1])
 def test_a_nearly_unanimous_sample_shows_a_lead(lost):
     judges = pairs(("a", "b", "b", lost), ("a", "b", "a", 300))

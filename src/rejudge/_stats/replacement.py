@@ -1,11 +1,12 @@
 """Whether a judge could stand in for the reference judges: the alternative annotator test.
 
 Calderon, Reichart and Dror (ACL 2025) leave out each reference judge in turn, and ask who is closer
-to the others: that one, or the candidate.
+to the others: that one, or the candidate. Where the reference judges agree little, or one answer
+dominates, a coin passes their test. So here a candidate must also do clearly better than guessing.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import stdtr
 
-from rejudge._data.arrays import Floats, Ints
+from rejudge._data.arrays import Floats, Ints, group_means
 from rejudge._runtime.errors import InputError
 from rejudge._stats.clustered import clustered_variance
 from rejudge._stats.intervals import wilson
@@ -25,6 +26,8 @@ EPSILON = 0.15
 FEWEST_INSTANCES = 30
 _FALSE_DISCOVERIES = 0.05
 _TIED = 1e-9
+# A few answers are shuffled several times, so that the shuffle adds little noise of its own.
+_MOST_SHUFFLES, _SHUFFLED_ANSWERS = 20, 50_000
 
 # From two arrays of answers to how far apart each pair is.
 Loss = Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
@@ -84,15 +87,44 @@ def replacement_table(
     squares = divide(totals(units["share"].to_numpy() ** 2, owner, count), tested**2)
     variance = clustered_variance(squares, documents)
     trials = np.where(variance > _TIED**2, effective_trials(advantage, variance), documents)
-    untested = f"no reference judge shares {FEWEST_INSTANCES} answers with it and with another"
+    estimate = wilson(advantage, trials, np.subtract(documents, 1))
+    guesses = _people(_contests(_shuffled(candidates, reference), reference, loss), epsilon)
+    guessing = group_means(guesses["judge"].to_numpy(), guesses["advantage"].to_numpy(), count)
+    is_informed = estimate.interval(1 - _FALSE_DISCOVERIES)[0] > guessing
+    note = np.select(
+        [tested == 0, (winning_rate >= 0.5) & ~is_informed],
+        [
+            f"no reference judge shares {FEWEST_INSTANCES} answers with it and with another",
+            "not clearly closer to the reference judges than guessing is",
+        ],
+        "",
+    )
     return {
         "judge": candidates.names,
         "winning_rate": winning_rate,
-        "advantage": wilson(advantage, trials, np.subtract(documents, 1)),
-        "passes": pl.Series(winning_rate, nan_to_null=True) >= 0.5,
+        "advantage": estimate,
+        "guessing": guessing,
+        "passes": pl.Series(winning_rate * is_informed, nan_to_null=True) >= 0.5,
         "reference_judges": tested,
-        "note": pl.Series([None if some else untested for some in tested], dtype=pl.String),
+        "note": pl.Series([text or None for text in note.tolist()], dtype=pl.String),
     }
+
+
+def _shuffled(candidates: Answers, reference: Answers) -> Answers:
+    """Each candidate's answers to the reference judges' instances, dealt out at random."""
+    rows = np.flatnonzero(np.isin(candidates.instance, reference.instance))
+    keys = (candidates.value[rows], candidates.instance[rows], candidates.judge[rows])
+    times = np.clip(_SHUFFLED_ANSWERS // max(len(rows), 1), 1, _MOST_SHUFFLES)
+    rows = np.repeat(rows[np.lexsort(keys)], times)
+    judge = candidates.judge[rows]
+    dealt = rows[np.lexsort((np.random.default_rng(0).random(len(rows)), judge))]
+    return replace(
+        candidates,
+        judge=judge,
+        instance=candidates.instance[rows],
+        unit=candidates.unit[rows],
+        value=candidates.value[dealt],
+    )
 
 
 def _contests(candidates: Answers, reference: Answers, loss: Loss) -> pl.DataFrame:
