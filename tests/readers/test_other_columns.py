@@ -2,12 +2,15 @@
 
 import json
 
+import numpy as np
 import pytest
 import xlsxwriter
 from readers.judgments import orders, refusal, sets
 
 import rejudge
 from rejudge._io.load import load_table
+from rejudge._rankings.read import load_rankings
+from rejudge._ratings.read import load_rating_truth, load_ratings
 
 LABELS = ["tax", "war", "tax", "art", "war", "art", "tax", "tax", "war", "art", "war", "tax"]
 STARS = [1, 4, 2, 5, 3, 3, 4, 1, 5, 2, 2, 4]
@@ -192,3 +195,26 @@ def test_a_sheet_for_each_judge(tmp_path):
             sheet.write_row(1, 0, ["d", label])
     assert "--sheet '*'" in refusal(sets, path)
     assert sets(path, sheet="*") == {("d", "Ann", 1): {"tax"}, ("d", "Bob", 1): {"war"}}
+
+
+@pytest.mark.parametrize("read", [rejudge.read_codings, rejudge.read_ratings])
+@pytest.mark.parametrize("header", ["Response ID", "Respondent", "Answer", "Ticket ID"])
+def test_ids_before_the_coders_are_the_documents(read, header, file):
+    path = file(
+        f"{header},Coder 1,Coder 2", *(f"{7 * n + 100},{x},{x}" for n, x in enumerate(STARS))
+    )
+    assert read(path).frame["document"][0] == "100"
+    assert judges(read(path)) == ["Coder 1", "Coder 2"]
+
+
+def test_a_truth_need_not_name_the_only_turn(file):
+    rows = ['"1, turn 1",j,1', '"2, turn 1",j,2', '"2, turn 2",j,2']
+    ratings = load_ratings(file("document,judge,rating", *rows))
+    truth = load_rating_truth(file("document,rating", "1,5", "2,4", name="truth.csv"), ratings)
+    assert np.nan_to_num(truth.rating).tolist() == [5, 0, 0]
+
+
+def test_even_lists_are_subsets_unless_their_headers_say_favourites(file):
+    rows = ["j,a,b", "k,a,c", "l,b,c", "m,b,d", "n,c,d", "o,d,b", "p,b,c"]
+    assert not load_rankings(file("judge,1st,2nd", *rows)).origin.warnings
+    assert "--unranked" in refusal(load_rankings, file("judge,First choice,Second choice", *rows))

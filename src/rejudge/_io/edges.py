@@ -13,7 +13,15 @@ from rejudge._io.cells.lists import literal
 from rejudge._io.cells.missing import looks_missing
 from rejudge._io.cells.numbers import holds_numbers, ordinal, parse_numbers
 from rejudge._io.cells.text import as_text, trimmed
-from rejudge._io.headers import find_header, header_key, is_known, names_a_judge, words_of
+from rejudge._io.headers import (
+    find_header,
+    header_key,
+    is_known,
+    is_numbered_judge,
+    may_name,
+    names_a_judge,
+    words_of,
+)
 from rejudge._io.request import Request
 from rejudge._io.table import Table, is_unnamed, named_columns
 from rejudge._runtime.errors import InputError, listed, quoted
@@ -205,3 +213,20 @@ def check_leading_columns(table: Table, headers: Sequence[str]) -> None:
             f"{table.name}: {quoted(headers[0])} may or may not be a judge. Name all the judges'"
             f" columns, as in {options}."
         )
+
+
+def with_documents_named(table: Table, request: Request) -> Request:
+    """Before `Coder 1` and `Coder 2`, a first column of ids is the document, under any name."""
+    first, *others = [*table.columns, ""]
+    is_open = not (table.fields or table.layout or request.columns) and request.layout in (
+        None,
+        "judges",
+    )
+    judges = [header for header in others if is_numbered_judge(header)]
+    if not is_open or len(judges) < 2 or names_a_judge(first):
+        return request
+    has_document = any(may_name(header, "document") for header in table.columns)
+    is_id = is_known(first) or words_of(first)[-1:] == ["id"]
+    if has_document or not is_id or table.columns[first].n_unique() < table.height:
+        return request
+    return replace(request, columns={"document": first})

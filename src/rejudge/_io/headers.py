@@ -231,6 +231,11 @@ def names_a_judge(header: str) -> bool:
     return _JUDGE.fullmatch(header_key(header)) is not None
 
 
+def is_numbered_judge(header: str) -> bool:
+    """Whether it is plainly one of several judges. `R1` may be a rank, and `Marker` a thing."""
+    return names_a_judge(header) and re.search(r"\w{3}.*[\d ]", header) is not None
+
+
 def matching(names: Collection[str], pattern: str) -> list[str]:
     """The one name that this is, or else all that fit it, with `*` standing for any text."""
     if pattern in names or "*" not in pattern:

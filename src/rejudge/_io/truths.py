@@ -7,6 +7,7 @@ import polars as pl
 
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.origin import Origin
+from rejudge._data.turns import without_lone_turns
 from rejudge._io.cells.names import has_odd_case, match_names, read_names
 from rejudge._io.request import Request
 from rejudge._io.tidy import Tidy
@@ -48,6 +49,9 @@ class Matcher:
     def match(self, given: pl.Series, judged: pl.Series, *, are_codes: bool = False) -> Ints:
         """Unless they are codes, two true names never match one judged: the exact one keeps it."""
         found = match_names(given, judged, self._names)
+        if not are_codes and (found < 0).any():
+            bare = match_names(without_lone_turns(given), without_lone_turns(judged), "exact")
+            found = np.where(found < 0, bare, found)
         if not are_codes and (found < 0).all():
             raise self.nothing_shared(given, judged)
         is_loose = (found >= 0) & ~given.is_in(judged.implode()).to_numpy()

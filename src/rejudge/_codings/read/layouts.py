@@ -12,7 +12,7 @@ from rejudge._codings.read.wide import read_survey, read_wide
 from rejudge._io.cells.lists import coding_separator, coding_splitter, literal
 from rejudge._io.cells.marks import mark_columns
 from rejudge._io.cells.text import distinct, numbered
-from rejudge._io.edges import with_blocks_named, with_header_settled
+from rejudge._io.edges import with_blocks_named, with_documents_named, with_header_settled
 from rejudge._io.fields import lone_field, named_headers, unstacked
 from rejudge._io.head import CONTEXT, check_told_apart, drop_false_judge, read_head, without_judges
 from rejudge._io.headers import (
@@ -45,6 +45,7 @@ def tidy_codings(table: Table, request: Request) -> Tidy:
     layout = request.layout or table.layout
     if layout not in ("long", "list"):
         table = with_header_settled(with_blocks_named(table), request)
+    request = with_documents_named(table, request)
     roles = _roles(table, layout, request)
     is_survey = table.fields is not None or layout == "documents"
     if "code" not in roles and (is_survey or layout not in ("long", "list")):

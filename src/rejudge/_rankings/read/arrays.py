@@ -120,7 +120,9 @@ def encode_rankings(
         adaptive=entries.adaptive(first),
     )
     if unranked is None and not all(part.settled for part in parts) and (whole > sizes).any():
-        return replace(rankings, origin=rankings.origin + as_unseen(rankings, parts[0].name))
+        return replace(
+            rankings, origin=rankings.origin + as_unseen(rankings, parts[0].name, parts[0].used)
+        )
     return rankings
 
 

@@ -1,5 +1,7 @@
 """Whether the items missing from rankings were not shown, or lay below the top few."""
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -16,13 +18,14 @@ _SIGNIFICANCE = 1e-3
 _SUSPICION = 0.2
 # Fewer incomplete rankings than this show nothing either way.
 _FEWEST_TESTED = 5
+_FAVOURITES = re.compile(r"(?i)(?:1st|first).?(?:choice|pick|preference)|favou?rite|\btop\b")
 # With this many appearances an item, lists of favourites would show in how often each is named.
 _ENOUGH_APPEARANCES = 10
 # Or with this many rankings, since the test pools the questions.
 _ENOUGH_RANKINGS = 100
 
 
-def as_unseen(rankings: RankingArrays, name: str) -> Origin:
+def as_unseen(rankings: RankingArrays, name: str, headers: Iterable[str]) -> Origin:
     """What there is to say about taking missing items as not shown. Or else what to ask.
 
     Judges who are shown subsets name every item about equally often. Judges who list their top few
@@ -53,6 +56,7 @@ def as_unseen(rankings: RankingArrays, name: str) -> Origin:
     product = max(p_values[0] * p_values[1], _SIGNIFICANCE**2)
     is_suspect = is_small and product * (1 - np.log(product)) < _SUSPICION
     is_suspect |= is_small and (chance < 1).sum() < _FEWEST_TESTED
+    is_suspect |= any(map(_FAVOURITES.search, headers))
     if is_balanced or not (is_suspect or is_uneven):
         why = (
             "Each is named about as often, so they were not shown; --unranked last says otherwise."

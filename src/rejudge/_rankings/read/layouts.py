@@ -1,6 +1,5 @@
 """Telling which layout a table of rankings has."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from rejudge._io.cells.numbers import holds_numbers, parse_numbers, read_numbers
 from rejudge._io.cells.text import as_text
 from rejudge._io.fields import named_headers
 from rejudge._io.head import CONTEXT
-from rejudge._io.headers import find_roles, header_of, is_sure, names_a_judge, names_role
+from rejudge._io.headers import find_roles, header_of, is_numbered_judge, is_sure, names_role
 from rejudge._io.request import Request
 from rejudge._io.table import Table
 from rejudge._io.tidy import Tidy
@@ -106,8 +105,7 @@ def _read_layout(table: Table, request: Request) -> Tidy:
                 " in --column winner=HEADER."
             )
     has_judge = "judge" in roles or request.several
-    # `R1` and `R2` could as well be ranks.
-    judges = [h for h in table.columns if names_a_judge(h) and re.search(r"\w{3}.*[\d ]", h)]
+    judges = list(filter(is_numbered_judge, table.columns))
     if (
         len(judges) > 1
         and is_plain

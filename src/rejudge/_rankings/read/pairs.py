@@ -150,7 +150,7 @@ def _read_long_tuples(table: Table, roles: dict[str, str], request: Request) -> 
         roles = {role: h for role, h in roles.items() if h != header}
         roles |= {} if header is None else {"repeat": header}
     frame = table.frame(map(roles.get, ("question", "judge", "repeat", "variable")))
-    owner = np.zeros(table.height, dtype=np.int32)
+    owner: Ints = np.zeros(table.height, dtype=np.int32)
     if frame.width:
         owner = frame.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
     bests, worsts = (np.bincount(owner, choice == end)[owner] for end in (1, -1))

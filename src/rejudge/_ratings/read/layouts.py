@@ -16,6 +16,7 @@ from rejudge._io.edges import (
     numbers_the_rows,
     row_names,
     with_blocks_named,
+    with_documents_named,
     with_header_settled,
     without_summary_columns,
 )
@@ -85,6 +86,7 @@ def tidy_ratings(table: Table, request: Request) -> Tidy:
     layout = request.layout or ("long" if table.layout in ("long", "list") else None)
     if layout != "long":
         table = with_header_settled(with_blocks_named(table), request)
+    request = with_documents_named(table, request)
     roles = _roles(table, layout, request)
     if "rating" not in roles and layout != "long":
         return _read_wide(without_summary_columns(table, request), roles, request)
