@@ -15,7 +15,7 @@ from rejudge._runtime.errors import counted, quoted
 # Chance alone should almost never turn a design of random subsets into a question.
 _SIGNIFICANCE = 1e-3
 # A small study has little power, and a wrong winner costs several times what a question does.
-_SUSPICION = 0.2
+_SMALL_SIGNIFICANCE, _SUSPICION = 0.05, 0.2
 # Fewer incomplete rankings than this show nothing either way.
 _FEWEST_TESTED = 5
 _FAVOURITES = re.compile(r"(?i)(?:1st|first).?(?:choice|pick|preference)|favou?rite|\btop\b")
@@ -54,7 +54,9 @@ def as_unseen(rankings: RankingArrays, name: str, headers: Iterable[str]) -> Ori
     is_uneven = min(p_values) < _SIGNIFICANCE
     # Fisher's combination of two p-values.
     product = max(p_values[0] * p_values[1], _SIGNIFICANCE**2)
-    is_suspect = is_small and product * (1 - np.log(product)) < _SUSPICION
+    combined = product * (1 - np.log(product))
+    is_uneven |= is_small and combined < _SMALL_SIGNIFICANCE
+    is_suspect = is_small and combined < _SUSPICION
     is_suspect |= is_small and (chance < 1).sum() < _FEWEST_TESTED
     is_suspect |= any(map(_FAVOURITES.search, headers))
     if is_balanced or not (is_suspect or is_uneven):
