@@ -10,7 +10,9 @@ demo: .venv/installed
 	$(BIN)/rejudge code examples/codings/codings.csv --truth examples/codings/truth.csv \
 		--judges examples/codings/judges.csv --out demo/codings --report demo/codings.html
 	@echo
-	@echo "Open demo/rankings.html and demo/codings.html in a browser."
+	$(BIN)/rejudge rate examples/ratings/ratings.csv --out demo/ratings --report demo/ratings.html
+	@echo
+	@echo "Open the three reports in demo/ in a browser."
 
 test: .venv/installed-dev
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
@@ -37,6 +39,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/sampler_speed.py
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/code_pages.py
 	$(BIN)/python benchmarks/rating_speed.py
 	$(BIN)/python benchmarks/collect_load.py
 	$(BIN)/python benchmarks/ask_load.py

@@ -16,6 +16,8 @@ CODINGS = (EXAMPLES / "codings/codings.csv", "--truth", EXAMPLES / "codings/trut
     [
         (("rank", RANKINGS), "consensus"),
         (("code", *CODINGS), "merged"),
+        (("rate", EXAMPLES / "ratings/ratings.csv"), "estimates"),
+        (("next", CODINGS[0], "--count", 5), "assignments"),
         (("search", *CODINGS), "retrieval"),
         (("plan", *CODINGS), "options"),
         (("design", "--documents", 24, "--judges", 6), "assignments"),
@@ -35,6 +37,12 @@ def test_it_writes_its_tables_and_a_report(arguments, table, tmp_path):
 def test_a_converted_file_is_read_again(ending, tmp_path):
     assert run("convert", RANKINGS, "--to", tmp_path / f"rankings.{ending}").status == 0
     assert run("convert", tmp_path / f"rankings.{ending}").out == run("convert", RANKINGS).out
+
+
+def test_a_study_file_is_checked(tmp_path):
+    done = run("ask", EXAMPLES / "model-study.toml", "--dry-run", "--db", tmp_path / "study.sqlite")
+    assert done.status == 0, done.err
+    assert "calls" in done.out
 
 
 def test_help_lists_the_commands():

@@ -17,6 +17,11 @@ CALLS = {
         "compare": "none",
     },
     "code": {**CODINGS, "judges": EXAMPLES / "codings/judges.csv"},
+    "rate": {
+        "source": EXAMPLES / "ratings/llm/ratings.csv",
+        "truth": EXAMPLES / "ratings/llm/truth.csv",
+    },
+    "next": {"source": CODINGS["source"], "count": 5, "verify": 20},
     "search": CODINGS,
     "plan": CODINGS,
     "design": {"documents": 24, "judges": 6},

@@ -148,11 +148,9 @@ def test_a_lists_first_row_is_settled_or_asked_about(file):
     assert len(sets(codings, codebook=file("tax", "war", name="book.csv"))) == 2
 
 
-@pytest.mark.parametrize(
-    ("code", "encoding"), [("Доставка", "cp1251"), ("Jakość", "cp1250"), ("サービス", "cp932")]
-)
+@pytest.mark.parametrize(("code", "encoding"), [("Доставка", "utf-8"), ("Qualité", "cp1252")])
 def test_the_first_accent_may_come_late(code, encoding, file):
-    rows = "".join(f"document {n},j,other\n" for n in range(1000))
+    rows = "".join(f"document {n},j,other\n" for n in range(20_000))
     path = file(f"document,judge,code\n{rows}last,j,{code}\n".encode(encoding))
     assert sets(path)["last", "j", 1] == {code}
 

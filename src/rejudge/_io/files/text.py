@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from itertools import islice
 
 from rejudge._runtime.errors import InputError, quoted
 
@@ -13,8 +12,6 @@ _ENCODINGS = (
     *("cp932", "cp949", "gb18030", "big5hkscs"),
 )
 _CALLED = {"ascii": "UTF-8", "utf-8": "UTF-8", "utf-8-sig": "UTF-8"}
-_BEYOND_ASCII = re.compile(rb"[\x80-\xff][^,;\t\r\n]*")
-_MOST_CELLS = 20_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ def decode(data: bytes, *, name: str, stem: str, encoding: str | None) -> Text:
     if encoding is None:
         import chardet
 
-        found = chardet.detect(_words(data), include_encodings=_ENCODINGS)
+        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
         encoding = found["encoding"] or "utf-8"
     text = _decode_as(data, encoding, name)
     if text.count("\0", 0, 1000) > min(len(text), 1000) // 5:
@@ -53,17 +50,6 @@ def decode(data: bytes, *, name: str, stem: str, encoding: str | None) -> Text:
         # A table that was pasted from a chat keeps its fence.
         data = re.sub(rb"(?m)^```.*", b"", data)
     return Text(name, stem, data, _CALLED.get(encoding.lower(), encoding))
-
-
-def _words(data: bytes) -> bytes:
-    """The header, and each cell beyond ASCII once: chardet scores only its input's first 16 kB."""
-    header = data[: data.find(b"\n", 0, 500) + 1]
-    found = _BEYOND_ASCII.finditer(b"" if data.isascii() else data, len(header))
-    cells = (
-        re.split(rb"[,;\t\r\n]", data[max(cell.start() - 30, 0) : cell.end()])[-1] + b", "
-        for cell in islice(found, _MOST_CELLS)
-    )
-    return header + b"".join(dict.fromkeys(cells))
 
 
 def _decode_as(data: bytes, encoding: str, name: str) -> str:
