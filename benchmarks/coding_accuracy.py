@@ -44,7 +44,9 @@ def grid(**values):
     return [tuple(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
 
 
-WEIGHING = grid(anchor=(0.0, 0.2, 0.4, 0.6), row_weight=(4.0, 8.0, 16.0))
+WEIGHING = grid(
+    anchor=(0.0, 0.2, 0.4, 0.6), row_weight=(4.0, 8.0, 16.0), one_coin=(0.0, 1 / 3, 0.5)
+)
 SHARING = grid(correlation=(0.1, 0.2, 0.25, 0.3, 0.4), slip=(0.01, 0.02, 0.04))
 DEGREES = grid(degree=(0.0, 0.2, 1 / 3, 0.5))
 LEARNING = grid(vote_sd=(0.15, 0.3, 0.5), vote_tail=(1.0, 2.0, 4.0))

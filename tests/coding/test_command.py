@@ -35,10 +35,10 @@ def test_the_example_gives_every_table_and_a_small_report(tmp_path):
         assert set(columns) <= set(pl.read_csv(out / f"{name}.csv").columns)
     record = json.loads((out / "run.json").read_text())
     assert {"groups", "anova", "control", "calibration"} <= set(record["tables"])
-    assert record["findings"][0].startswith("The merged answer (hierarchical)")
+    assert record["findings"][0].startswith("The merged answer gives")
     assert done.out.index(record["findings"][-1]) < done.out.index("alpha_masi")
     page = report.read_text()
-    assert page.index("Findings") < page.index("<svg") < page.index("<table")
+    assert page.index("The answer") < page.index("<svg") < page.index("<table")
     assert len(page) < 400_000
 
 
@@ -50,14 +50,14 @@ def test_the_summary_stays_short_with_many_documents_and_judges(tmp_path):
     done = run("code", tmp_path / "labels.csv", "--method", "majority")
     assert "10,000 documents, 301 judges" in done.out
     assert "single-label" in done.out
-    assert len(done.out.splitlines()) < 45
+    assert len(done.out.splitlines()) < 70
 
 
 def test_rates_without_a_truth_come_with_a_number_of_documents_to_verify():
     result = analysed(written(*["ab|ab", "ab|bc"] * 200))
     [warning] = [warning for warning in result.warnings if "optimistic" in warning]
-    # 384 true codes put a share within 0.05, and a document has two.
-    assert "Verify 200 documents" in warning
+    # 384 true codes put a share within 0.05, and a document has two: 192 / (1 + 192 / 400).
+    assert "Verify 130 documents" in warning
     assert not any("optimistic" in warning for warning in analysed(*drawn(1)).warnings)
 
 

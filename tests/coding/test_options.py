@@ -136,7 +136,7 @@ def test_a_variable_has_its_own_scale_on_the_command_line(tmp_path):
 def test_a_judge_who_beats_three_copies_is_named():
     work = written(*["a|a|a|a", "b|b|b|b", "a|b|b|b", "b|a|a|a"] * 25)
     truth = {document: own["j0"] for document, own in work.items()}
-    warnings = analysed(work, truth, method="hierarchical").warnings
-    assert any(text.startswith("'j0' alone would do clearly better: 0 errors") for text in warnings)
+    advice = analysed(work, truth, method="hierarchical").advice
+    assert advice.filter(option="judge").select("judge", "errors").rows() == [("j0", 0)]
     findings = analysed(work, truth, method="hierarchical", learn=True).findings
-    assert any("4 judges are worth about 2 " in text for text in findings)
+    assert any("4 judges are worth 2 independent" in text for text in findings)

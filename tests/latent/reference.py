@@ -45,7 +45,7 @@ def single_labels(answers, labels, weight, priors):
         matrices /= matrices.sum(axis=2, keepdims=True)
         likelihood = np.einsum("djl,jkl,j->dk", given, np.log(matrices), weight)
         full = softmax(np.log(prevalence) + likelihood, axis=1)
-    return np.where(shares.max(axis=1, keepdims=True) > 1 - 1e-9, (full + simple) / 2, full)
+    return (1 - priors.one_coin) * full + priors.one_coin * simple
 
 
 def sets(chosen, judge_sds, priors):

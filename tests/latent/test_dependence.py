@@ -71,6 +71,39 @@ def test_two_groups_that_could_each_be_right_leave_the_answer_in_doubt():
     assert any("two groups" in warning for warning in merge.warnings)
 
 
+@kinds
+@pytest.mark.parametrize("judges", [2, 6])
+def test_a_panel_of_nothing_but_copies_is_one_judge(single, judges):
+    world = World.of(300, single=single)
+    answers = world.look(0.6)
+    merge = fit(world.panel([answers] * judges))
+    assert merge.diagnostics["effective_judges"] == pytest.approx(1)
+    assert np.isnan(merge.judges()["hit_rate"].value).all()
+    assert merge.probability[merge.selected].mean() < 0.91
+    assert merge.selected.sum() == answers.sum()
+    assert any("never differ" in warning for warning in merge.warnings)
+
+
+def test_judges_who_agree_on_a_few_documents_are_not_copies():
+    world = World.of(30, single=True)
+    merge = fit(world.panel([world.true] * 3))
+    assert merge.diagnostics["families"] == []
+    assert merge.probability[merge.selected].min() > 0.9
+
+
+def test_rates_allow_for_codes_that_are_true_by_degrees():
+    held = []
+    for seed in range(4):
+        world = World.of(400, single=False, codes=6, seed=seed)
+        degree = world.random.normal(-1, 1, world.true.shape)
+        answers = degree + world.random.normal(0, 0.6, (5, *degree.shape)) > 0
+        rates = fit(world.panel(answers)).judges()
+        for name, cases in (("hit_rate", degree > 0), ("false_rate", degree <= 0)):
+            (low, high), true = rates[name].interval(0.95), answers[:, cases].mean(axis=1)
+            held.append((low < true) & (true < high))
+    assert np.mean(held) > 0.85
+
+
 def test_a_copied_guesser_does_not_take_over():
     folder = shared("cases/models/code-copied-judge")
     codings = pl.read_csv(folder / "in.csv")

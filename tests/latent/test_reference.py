@@ -1,6 +1,7 @@
 """The fast fit against the written model, and the interface that every fitted model has."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -8,8 +9,11 @@ import pytest
 from latent import reference
 from latent.panels import MODELS, World, arrays, fit
 
+from rejudge._codings.models import blocks
 from rejudge._codings.models.hierarchical.families import correlations
 from rejudge._codings.models.hierarchical.priors import PRIORS
+from rejudge._codings.read import load_code_truth
+from rejudge._runtime.resident import Resident
 
 kinds = pytest.mark.parametrize("single", [True, False])
 
@@ -90,6 +94,43 @@ def test_a_warm_start_reaches_the_same_answer_in_fewer_steps(single):
     assert np.array_equal(
         fit(fewer, warm_start=cold.warm_start).probability, fit(fewer).probability
     )
+
+
+@kinds
+def test_many_blocks_give_the_answer_of_one(single, monkeypatch):
+    world = World.of(300, single=single)
+    answers = [world.look(hit) for hit in np.linspace(0.6, 0.9, 6)]
+    seen = world.random.random((6, 300)).argsort(axis=0) < 3
+    seen[0] = True
+    rows = [
+        world.rows(f"j{n}", own).filter(
+            pl.col("document").is_in([f"d{d}" for d in some.nonzero()[0]])
+        )
+        for n, (own, some) in enumerate(zip(answers, seen, strict=True))
+    ]
+    review = world.rows("r", world.review(answers[0], catches=0.6), reviews="j0")
+    codings = pl.concat([*rows, review.filter(pl.col("document") < "d2")])
+    whole, counts, summarise = fit(codings), set(), Resident.summarise
+
+    def counted(self, function, arguments):
+        counts.add(len(arguments))
+        return summarise(self, function, arguments)
+
+    monkeypatch.setattr(Resident, "summarise", counted)
+    monkeypatch.setattr(blocks, "_LEAST_BYTES", 5000)
+    monkeypatch.setattr(blocks, "_TIMES_EXCHANGED", 0)
+    assert fit(codings).probability == pytest.approx(whole.probability, abs=1e-6)
+    assert min(counts) > 1
+
+
+@kinds
+def test_a_fit_taught_afterwards_is_the_fit_that_learns(single):
+    world = World.of(150, single=single)
+    codings = world.judged(0.6, 0.7, 0.9)
+    truth = load_code_truth(world.truth, arrays(codings))
+    truths = [replace(truth, known=np.arange(150) % 3 == part) for part in range(2)]
+    for taught, own in zip(fit(codings).taught(truths), truths, strict=True):
+        assert np.array_equal(taught.probability, fit(codings, learn=own).probability)
 
 
 @kinds

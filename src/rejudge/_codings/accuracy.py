@@ -108,9 +108,10 @@ def rates_by_code(marking: Marking, truth: CodeTruth) -> dict[str, Estimate]:
 
 
 def documents_to_verify(codes_per_document: float, documents: int, *, level: float) -> int:
-    """Enough to hold the true codes that put any hit rate within `VERIFIED_MARGIN`."""
+    """Enough to hold the true codes that put any hit rate here within `VERIFIED_MARGIN`."""
     true_codes = (ndtri((1 + level) / 2) / (2 * VERIFIED_MARGIN)) ** 2
     needed = true_codes / max(codes_per_document, 1 / documents)
+    needed /= 1 + needed / documents
     return min(documents, max(_FEWEST_TO_VERIFY, 10 * ceil(needed / 10)))
 
 

@@ -8,7 +8,7 @@ from rejudge._codings.accuracy import VERIFIED_MARGIN, documents_to_verify, erro
 from rejudge._codings.agreement.peers import comparable_judges
 from rejudge._codings.study import CodedVariable
 from rejudge._codings.tables.agreement import used_once
-from rejudge._runtime.errors import counted, listed, quoted
+from rejudge._runtime.errors import counted, listed
 from rejudge._stats.sums import means
 
 _FEWEST_ERRORS, _TOO_SURE = 20, 2
@@ -24,7 +24,6 @@ def cautions(study: CodedVariable) -> tuple[str, ...]:
         _numbers,
         _thin_evidence,
         _too_sure,
-        _better,
         _unscored,
         _unverified,
     )
@@ -115,16 +114,6 @@ def _too_sure(study: CodedVariable) -> Iterator[str]:
             f"The probabilities are too sure: on the documents with a truth the model expected"
             f" {expected:,.0f} errors and made {made:,.0f}. The judges share errors, or the truth"
             " follows other rules than they do. --learn lets the model see that."
-        )
-
-
-def _better(study: CodedVariable) -> Iterator[str]:
-    for name, rival in study.advice.items():
-        who = "--learn" if name == "learn" else f"{quoted(rival['judge'])} alone"
-        yield (
-            f"{who} would do clearly better: {rival['errors']:,.0f} errors on"
-            f" {counted(rival['documents'], 'document')} with a truth, where the merged answer"
-            f" makes {rival['merged_errors']:,.0f}."
         )
 
 

@@ -59,7 +59,7 @@ class CodedVariable:
         """The answer to score: for each document, one that never saw that document's truth."""
         if self.options.learn is None:
             return self.merge
-        return cross_validated(METHODS[self.method].fit, self.codings, self.options)
+        return cross_validated(METHODS[self.method].fit, self.codings, self.options, self.merge)
 
     @cached_property
     def advice(self) -> dict[str, dict[str, Any]]:

@@ -1,9 +1,10 @@
 """What every way of merging codings returns."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._data.codings import CodeTruth
 from rejudge._stats.fitted import Fitted
 
 
@@ -20,6 +21,7 @@ class Merge(Fitted):
     unlisted: from a model, by document: the expected number of true codes that are no candidates.
     scenarios: for a count and a seed, that many pairs of `probability` and `unlisted`, each under
         one draw of how much error the study's judges share.
+    taught: the answers that learn from each of some truths, where that needs no new fit.
     """
 
     document: Ints
@@ -31,3 +33,4 @@ class Merge(Fitted):
     panel_probability: Floats | None = None
     unlisted: Floats | None = None
     scenarios: Callable[[int, int], Iterator[tuple[Floats, Floats]]] | None = None
+    taught: Callable[[Sequence[CodeTruth]], Iterator["Merge"]] | None = None

@@ -16,6 +16,7 @@ from scipy.special import expit, logit
 
 from rejudge._codings.models.answer import Posterior
 from rejudge._codings.models.ballots import Ballots, Evidence
+from rejudge._codings.models.blocks import even_blocks
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._stats.sums import totals
 
@@ -25,7 +26,9 @@ _CHEAP, _DEAR = 300_000, 4_000_000
 _USUAL_GROUPS, _FEWEST_GROUPS = 32, 4
 # Whole numbers for the weights of up to sixteen repeats.
 _WEIGHT_SCALE = 720_720
-_CERTAIN = 1e6
+
+# To the log-odds: of every code of a panel, and of a pattern besides.
+Added = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,9 @@ class Counts:
     seen: Floats
     chosen: Floats
 
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(self.cases + other.cases, self.seen + other.seen, self.chosen + other.chosen)
+
     def without(self, part: "Counts") -> "Counts":
         """The cases that are left."""
         seen = np.maximum(self.seen - part.seen, 0)
@@ -53,25 +59,14 @@ class Counts:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Patterns:
     """`members` is panels by judges, and `votes` is patterns by judges times groups."""
 
-    group: Ints  # by code
-    sizes: Ints  # by group: its codes
-    panel: Ints  # by document
-    pattern: Ints  # by cell
-
     members: csr_array
-    example_document: Ints  # by panel
-    documents: Floats  # by panel: its documents
-    known: Bools
     silent: Floats  # by panel and group: how often nobody chose a code
-
     votes: csr_array
-    example_cell: Ints  # by pattern
-    place: Ints  # its panel times the number of groups, plus its group
+    place: Ints  # by pattern: its panel times the number of groups, plus its group
     cells: Floats  # its cells
-    true: Bools
 
     @cached_property
     def by_judge(self) -> tuple[csc_array, csc_array]:
@@ -81,24 +76,16 @@ class Layout:
     @property
     def groups(self) -> int:
         """The number of groups."""
-        return len(self.sizes)
+        return self.silent.shape[1]
 
-    def weigh(
-        self, rates: Rates, evidence: Evidence | None = None, *, told: bool = False
-    ) -> tuple[Floats, Floats]:
-        """The probability that a code is true: by panel and group if unchosen, and by pattern.
-
-        With `told`, the known documents are certain.
-        """
+    def weigh(self, rates: Rates, added: Added | None = None) -> tuple[Floats, Floats]:
+        """The probability that a code is true: by panel and group if unchosen, and by pattern."""
         silent = self.members @ (np.log1p(-rates.hit) - np.log1p(-rates.false))
         silent += logit(rates.prevalence)
         voted = self.votes @ (logit(rates.hit) - logit(rates.false)).ravel()
-        if evidence is not None:
-            silent += evidence.by_document[self.example_document, None]
-            voted += evidence.by_cell[self.example_cell]
-        if told:
-            silent[self.known] -= _CERTAIN
-            voted[self.true] += 2 * _CERTAIN
+        if added is not None:
+            silent += added[0][:, None]
+            voted += added[1]
         voted += silent.ravel()[self.place]
         return expit(silent, out=silent), expit(voted, out=voted)
 
@@ -109,6 +96,38 @@ class Layout:
         cases += self.silent * silent
         members, votes = self.by_judge
         return Counts(cases.sum(axis=0), members @ cases, (votes @ cells).reshape(-1, self.groups))
+
+    def blocks(self, added: Added | None) -> list[tuple["Patterns", Added | None]]:
+        """Runs of panels, each with its own patterns and its part of `added`."""
+        panel, (panels, judges) = self.place // self.groups, self.members.shape
+        # An entry of a sparse matrix takes 12 bytes. Rates go out, and counts come back.
+        sizes = 12 * np.diff(self.members.indptr) + 8 * self.groups
+        sizes = sizes + np.bincount(panel, 12 * np.diff(self.votes.indptr) + 20, panels).astype(int)
+        runs = even_blocks(sizes, 32 * judges * self.groups)
+        blocks = []
+        for own in runs:
+            kept = np.flatnonzero((own.start <= panel) & (panel < own.stop))
+            place = self.place[kept] - own.start * self.groups
+            parts = self.members[own], self.silent[own], self.votes[kept], place, self.cells[kept]
+            blocks.append((Patterns(*parts), added and (added[0][own], added[1][kept])))
+        return blocks
+
+
+@dataclass(frozen=True, eq=False)
+class Layout(Patterns):
+    """The patterns, and how they stand to the ballots."""
+
+    group: Ints  # by code
+    sizes: Ints  # by group: its codes
+    panel: Ints  # by document
+    pattern: Ints  # by cell
+    example_document: Ints  # by panel
+    documents: Floats  # by panel: its documents
+    example_cell: Ints  # by pattern
+
+    def added(self, evidence: Evidence) -> Added:
+        """Evidence that is the same throughout each panel and pattern."""
+        return evidence.by_document[self.example_document], evidence.by_cell[self.example_cell]
 
     def posterior(self, ballots: Ballots, silent: Floats, voted: Floats) -> Posterior:
         """Such probabilities by cell and document."""
@@ -169,13 +188,11 @@ def lay_out(ballots: Ballots, grouping: Layout | int) -> Layout:
         members=members,
         example_document=example_document,
         documents=documents,
-        known=ballots.known[example_document],
         silent=silent,
         votes=votes,
         example_cell=example_cell,
         place=place,
         cells=cells,
-        true=ballots.true[example_cell],
     )
 
 

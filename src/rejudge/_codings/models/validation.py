@@ -21,20 +21,30 @@ from rejudge._stats.sums import divide, totals
 FOLDS = 5
 # Advice needs this many verified documents, and a gain that is clear at this one-sided level.
 _FEWEST_DOCUMENTS, _CLEAR = 20, 0.975
+# Learning is tried on a random sample of at most this many.
+_MOST_DOCUMENTS = 5_000
 
 
 def cross_validated(
-    fit: Callable[..., Merge], codings: CodingArrays, options: FitOptions[CodeTruth]
+    fit: Callable[..., Merge], codings: CodingArrays, options: FitOptions[CodeTruth], merge: Merge
 ) -> Merge:
-    """For each document, the answer of a fit that never saw that document's truth."""
+    """For each document, the answer of a fit that never saw that document's truth.
+
+    `merge` is the method's answer on these codings, with or without learning.
+    """
     truth, seed = options.learn, options.seed
     assert truth is not None
     known = np.flatnonzero(truth.known)
     fold = np.zeros(len(truth.known), dtype=np.int8)
     fold[np.random.default_rng(seed).permutation(known)] = np.arange(len(known)) % FOLDS
-    task = partial(_held_out, partial(fit, codings), options, truth)
     folds = [fold == number for number in range(int(fold.max()) + 1)]
-    *by_candidate, errors = zip(*run_tasks(task, folds, label="Cross-validating"), strict=True)
+    truths = [replace(truth, known=truth.known & ~hidden) for hidden in folds]
+    if merge.taught is None:
+        task = partial(_refitted, partial(fit, codings), options)
+        found = run_tasks(task, zip(truths, folds, strict=True), label="Cross-validating")
+    else:
+        found = list(map(_held_out, merge.taught(truths), folds))
+    *by_candidate, errors = zip(*found, strict=True)
     order = np.argsort(np.concatenate(by_candidate[0]), kind="stable")
     document, code, probability, selected, tied = (np.concatenate(c)[order] for c in by_candidate)
     return Merge(document, code, probability, selected, tied, np.choose(fold, errors).copy)
@@ -55,10 +65,11 @@ def advice(
     made, known = errors_made(merge, truth, single=codings.single), np.flatnonzero(truth.known)
     if len(known) < _FEWEST_DOCUMENTS:
         return {"learn": None, "judge": None}
-    learning = replace(options, learn=truth, warm_start=merge.warm_start)
-    learnt = cross_validated(fit, codings, learning)
+    tried = np.random.default_rng(options.seed).permutation(known)[:_MOST_DOCUMENTS]
+    sample = replace(truth, known=np.bincount(tried, minlength=len(made)) > 0)
+    learnt = cross_validated(fit, codings, replace(options, learn=sample), merge)
     errors = errors_made(learnt, truth, single=codings.single)
-    found = {"learn": _clearly_better(made[known], errors[known], 0 * known, 1, len(known))[1]}
+    found = {"learn": _clearly_better(made[tried], errors[tried], 0 * tried, 1, len(tried))[1]}
     marking = against_truth(first_codings(unchosen(codings)), truth)
     own, hits = marking.panel.codings, marking.panel.by_coding(marking.right)
     missed = 0 if codings.single else marking.true[own.document] - hits
@@ -89,11 +100,14 @@ def _clearly_better(
     return best, {"documents": int(count[best]), **sums}
 
 
-def _held_out(
-    fit: Callable[..., Merge], options: FitOptions[CodeTruth], truth: CodeTruth, hidden: Bools
+def _refitted(
+    fit: Callable[..., Merge], options: FitOptions[CodeTruth], fold: tuple[CodeTruth, Bools]
 ) -> list[NDArray[Any]]:
+    return _held_out(fit(replace(options, learn=fold[0])), fold[1])
+
+
+def _held_out(merge: Merge, hidden: Bools) -> list[NDArray[Any]]:
     """The columns of the hidden documents' candidates, and then every document's errors."""
-    merge = fit(replace(options, learn=replace(truth, known=truth.known & ~hidden)))
     own = hidden[merge.document]
     columns = merge.document, merge.code, merge.probability, merge.selected, merge.tied
     return [*(column[own] for column in columns), merge.expected_errors()]

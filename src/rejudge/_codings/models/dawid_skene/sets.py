@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from rejudge._codings.models.answer import Posterior
-from rejudge._codings.models.ballots import Ballots
+from rejudge._codings.models.ballots import Ballots, Evidence
 from rejudge._codings.models.dawid_skene.information import (
     MOST_DETAILS,
     SCORES_AT_ONCE,
@@ -22,6 +22,7 @@ from rejudge._stats.estimate import Estimate
 from rejudge._stats.sums import divide, totals
 
 _TOLERANCE, _MOST_STEPS, _NEVER, _TINY = 1e-5, 300, 1e-10, 1e-12
+_CERTAIN = 1e6
 
 
 class TwoCoin:
@@ -33,11 +34,12 @@ class TwoCoin:
         self.ballots, self.steps, self.converged = ballots, 0, False
         self.layout = layout = lay_out(ballots, 0)
         self._whole = before = layout.count(1.0, 1.0)
+        self._told = layout.added(Evidence(2 * _CERTAIN * ballots.true, -_CERTAIN * ballots.known))
         start = np.where(ballots.known[ballots.cell_document], ballots.true, ballots.shares)
         self.rates = self._likeliest(layout.count(0.0, start[layout.example_cell]))
         while self.steps < _MOST_STEPS and not self.converged:
             checkpoint()
-            true = layout.count(*layout.weigh(self.rates, told=True))
+            true = layout.count(*layout.weigh(self.rates, self._told))
             self.rates = self._likeliest(true)
             moved = np.abs(true.seen - before.seen) + np.abs(true.chosen - before.chosen)
             self.converged = bool(moved.sum() <= _TOLERANCE * self._whole.chosen.sum())
@@ -65,7 +67,7 @@ class TwoCoin:
     def judges(self) -> dict[str, Estimate]:
         """The false rate is out of all untrue codes, those that nobody used included."""
         layout, prevalence = self.layout, self.rates.prevalence
-        silent, voted = layout.weigh(self.rates, told=True)
+        silent, voted = layout.weigh(self.rates, self._told)
         true, workload = layout.count(silent, voted), layout.members.T @ layout.documents
         seen = np.stack([true.seen, self._whole.without(true).seen])
         # A judge who met no true code is rated on a typical document.

@@ -92,12 +92,19 @@ def as_known(posterior: Posterior, truth: CodeTruth) -> Posterior:
 
 def warnings(found: Mapping[str, Any], assumed: Floats | None) -> Iterator[str]:
     """`assumed` is by judge: the share of their checked work that only reviews check."""
-    if not found["judges_identified"]:
+    rivals = found["rival_families"]
+    copies = any(not rival["families"] for rival in rivals) and found["effective_judges"] < 1.01
+    if copies:
+        yield (
+            "The judges never differ. Either they are copies of one judge, or the task leaves no"
+            " room for error, and the probabilities allow for both. Check that they worked apart."
+        )
+    elif not found["judges_identified"]:
         yield (
             "Two judges cannot show which of them is right, so their disagreements are left for"
             " review. A third judge, repeats, or a truth with --learn would show it."
         )
-    if found["rival_families"]:
+    if rivals and not copies:
         yield (
             "The judges form two groups that each agree mostly among themselves, and the votes"
             " cannot show which is right. The probabilities allow for either. A truth with --learn"

@@ -15,24 +15,47 @@ from rejudge._codings.tally import as_int32, buckets
 from rejudge._data.arrays import Floats, offsets, owners, take_groups
 from rejudge._data.codings import CodingArrays
 from rejudge._runtime.batches import batches
-from rejudge._stats.families import Explanation, Families, Pairs, explanations, with_chances
-from rejudge._stats.sums import totals
+from rejudge._stats.families import (
+    FALSE_LINK,
+    Explanation,
+    Families,
+    Pairs,
+    explanations,
+    with_chances,
+)
 
 # The comparisons of codings in all, and the least and most for one coding.
 _COMPARISONS, _PARTNERS = 30_000_000, (8, 128)
 _FEWEST_DOCUMENTS, _BATCH = 8, 1_000_000
 # The shared documents from which two judges are compared well. Without such pairs, look for blocs.
 _AMPLE = 30
+# The prior for how often even a careful judge slips.
+_SLIP = 0.02
 
 
 def find_families(first: CodingArrays) -> list[tuple[Families, float]]:
     """From each judge's first codings: the likeliest families and any rival, with their chances."""
     pairs = correlations(first)
+    if _never_differ(pairs):
+        family = pairs.components(pairs.correlation > 0)
+        copies = Families(family, 1.0 * (np.bincount(family)[family] > 1))
+        flawless = Families(np.arange(pairs.judges), np.zeros(pairs.judges))
+        return [(copies, 0.5), (flawless, 0.5)]
     found = explanations(pairs)
     ample = np.where(pairs.documents >= _AMPLE, 1.0, 0.0)
     if (pairs.by_judge(ample, ample) > 0)[first.judge].sum() < 0.9 * len(first.judge):
         found = _by_blocs(first, found[0].families) or found
     return with_chances(found)
+
+
+def _never_differ(pairs: Pairs) -> bool:
+    """On so many documents that judges who slip now and then would have.
+
+    They are then copies or flawless, and the votes cannot show which.
+    """
+    documents = np.zeros(pairs.judges)
+    np.maximum.at(documents, np.append(pairs.one, pairs.other), np.tile(pairs.documents, 2))
+    return bool((1 - _SLIP) ** documents.sum() < FALSE_LINK and pairs.correlation.min() > 1 - 1e-9)
 
 
 def _by_blocs(first: CodingArrays, found: Families) -> list[Explanation]:
@@ -57,18 +80,18 @@ def correlations(first: CodingArrays) -> Pairs:
     frequency = np.bincount(first.code, minlength=len(first.codes)) / max(count, 1)
     bar = np.sort(frequency)[-OWN_MEANS - 1] if len(frequency) > OWN_MEANS else 0.0
     commonest = np.flatnonzero(frequency > bar)
-    common = np.full(len(frequency), -1)
+    common = np.full(len(frequency), OWN_MEANS)
     common[commonest] = np.arange(len(commonest))
-    bounds = offsets(sizes).astype(np.int32)
+    bounds, seat = offsets(sizes), np.zeros((count + 1, 4), dtype=np.int32)
+    seat[:, 0], seat[:-1, 1] = first.start, first.judge
+    seat[:-1, 2], seat[:-1, 3] = bounds[:-1].repeat(sizes), bounds[1:].repeat(sizes)
     work = np.bincount(first.judge, np.minimum(sizes, 2 * partners)[first.document], judges)
     shared = (
         *buckets(first.judge, judges),
-        np.column_stack([bounds[:-1], bounds[1:]]).repeat(sizes, axis=0),
-        as_int32(first.judge),
-        np.require(first.start, np.int64, ["C", "W"]),
+        seat,
         as_int32(first.code),
         common,
-        totals(frequency[first.code], owners(first.start), count),
+        frequency,
         frequency[commonest],
         float(frequency @ frequency),
         partners,

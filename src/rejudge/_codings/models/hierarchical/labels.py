@@ -1,11 +1,10 @@
 """Single labels: first one accuracy for each judge, then confusion matrices about those.
 
-Matrices are by judge, then the label given, then the true label. A pass over a block of documents
-takes only the judges' parameters and returns only their expected counts.
+Matrices are by judge, then the label given, then the true label. A block of documents stays where
+it is worked on: a round sends it the judges' parameters, and gets back their expected counts.
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from scipy.special import expit, logit
 
 from rejudge._codings.models.answer import Posterior
 from rejudge._codings.models.ballots import Ballots, Evidence
-from rejudge._codings.models.blocks import on_threads
+from rejudge._codings.models.blocks import even_blocks, on_threads
 from rejudge._codings.models.hierarchical.kernels.labels import (
     Block,
     expect_confusions,
@@ -23,13 +22,13 @@ from rejudge._codings.models.hierarchical.kernels.labels import (
 from rejudge._codings.models.hierarchical.priors import Priors
 from rejudge._codings.models.hierarchical.weights import Weights
 from rejudge._data.arrays import Floats, Ints, offsets, owners, take_groups
-from rejudge._runtime.batches import batches
+from rejudge._runtime.resident import Resident
 from rejudge._stats.optimise import fixed_point
 from rejudge._stats.sums import totals
 
 # Confusion matrices need judges times labels squared, and a pass needs votes times labels.
 _MOST_LABELS, _MOST_ENTRIES, _MOST_WORK = 300, 2_000_000, 200_000_000
-_BLOCK = 250_000
+_VOTE_BYTES, _CELL_BYTES = 24, 12
 # Without the anchor the steps are slow, and serve only the judges' rates.
 _TOLERANCE, _FREE_TOLERANCE, _MOST_STEPS = 2e-3, 1e-2, 200
 # A judge no better than chance still breaks a tie between others.
@@ -69,19 +68,23 @@ class LabelModel:
     def fit(self, evidence: Evidence | None) -> None:
         """Expectation and maximisation for each stage, from where the last fit ended."""
         blocks = self._blocks(self.weights.fitting, self._looks, evidence)
+        resident = Resident(blocks)
+
+        def counted(*model: Any) -> Floats:
+            return np.asarray(sum(resident.summarise(_counts, [model] * len(blocks))))
 
         def step(log_odds: Floats) -> Floats:
-            right = sum(found[1] for found in self._one_coin(blocks, expit(log_odds)))
+            right = counted(*self._one_coin(expit(log_odds)))
             return np.asarray(logit(self._accuracy(self._anchored(right, self._agreeing))))
 
         self.converged = True
         self.accuracy = expit(self._settled(step, logit(self.accuracy)))
         if self.has_matrices:
-            self._fit_matrices(blocks)
+            start = _posterior(self.weights.fitting, blocks, *self._one_coin(self.accuracy))
+            self._fit_matrices(counted, start.probability)
 
-    def _fit_matrices(self, blocks: list[Block]) -> None:
+    def _fit_matrices(self, counted: Callable[..., Floats], by_one_coin: Floats) -> None:
         ballots, shape = self.weights.fitting, (-1, self.labels, self.labels)
-        by_one_coin = _posterior(ballots, self._one_coin(blocks, self.accuracy)).probability
         first, agreeing = (
             _dense(expected_confusions(ballots, self._looks, truth)).reshape(shape)
             for truth in (by_one_coin, self.weights.voting.shares)
@@ -100,10 +103,8 @@ class LabelModel:
             )
 
         def step(point: Floats) -> Floats:
-            passed = self._confusions(
-                blocks, point[: prior.size].reshape(shape), point[prior.size :]
-            )
-            return maximise(sum((found[1] for found in passed), np.zeros(prior.shape)))
+            log_rates, log_prevalence = point[: prior.size].reshape(shape), point[prior.size :]
+            return maximise(counted(log_rates, log_prevalence))
 
         start = maximise(first)
         if self.rates is not None:
@@ -148,14 +149,12 @@ class LabelModel:
     def posteriors(self, ballots: Ballots) -> list[Posterior]:
         """The panel's posterior, and then that of any simpler model within it."""
         blocks = self._blocks(ballots, ballots.weight, None)
-        simple = _posterior(ballots, self._one_coin(blocks, self.accuracy))
+        simple = _posterior(ballots, blocks, *self._one_coin(self.accuracy))
         if self.rates is None:
             return [simple]
-        passed = self._confusions(blocks, np.log(self.rates), np.log(self.prevalence))
-        full = _posterior(ballots, passed)
-        # Matrices alone can overturn a unanimous vote, so there the two models weigh the same.
-        unanimous = (ballots.by_document(ballots.votes > 0) == 1) & (ballots.voters > 1.5)
-        return [simple.mixed(full, self.weights.identified_on(ballots) / (1 + unanimous)), simple]
+        full = _posterior(ballots, blocks, np.log(self.rates), np.log(self.prevalence))
+        weight = (1 - self.priors.one_coin) * self.weights.identified_on(ballots)
+        return [simple.mixed(full, weight), simple]
 
     def predict(self, posterior: Posterior, judge: Ints, cell: Ints) -> Floats:
         """The chance that each judge gives the cell's label. The judge -1 is a typical one."""
@@ -172,23 +171,17 @@ class LabelModel:
         unlisted: Floats = slip * posterior.rest[document]
         return totals(rate * true[others], owner, len(cell)) + unlisted
 
-    def _one_coin(self, blocks: list[Block], accuracy: Floats) -> list[tuple[Floats, Floats]]:
+    def _one_coin(self, accuracy: Floats) -> tuple[Floats, int]:
         log_ratio = np.maximum(logit(accuracy) + np.log(self.labels - 1), _LEAST_LOG_RATIO)
-        return on_threads(partial(_expect, expect_one_coin, log_ratio, self.labels), blocks)
-
-    def _confusions(
-        self, blocks: list[Block], log_rates: Floats, log_prevalence: Floats
-    ) -> list[tuple[Floats, Floats]]:
-        return on_threads(partial(_expect, expect_confusions, log_rates, log_prevalence), blocks)
+        return log_ratio, self.labels
 
     def _blocks(self, ballots: Ballots, looks: Floats, evidence: Evidence | None) -> list[Block]:
-        """They depend on the data alone, so the sums do not depend on the number of threads."""
         start = offsets(np.bincount(ballots.document, minlength=ballots.documents))
         added = np.zeros(len(ballots.cell_code)) if evidence is None else evidence.by_cell
-        # A block returns counts for every judge, so it holds more votes than those are many.
-        size = max(_BLOCK, 2 * ballots.judges * (self.labels**2 if self.has_matrices else 1))
+        sizes = _VOTE_BYTES * np.diff(start) + _CELL_BYTES * np.diff(ballots.cell_start)
+        exchanged = 16 * ballots.judges * (self.labels**2 if self.has_matrices else 1)
         blocks = []
-        for own in batches(np.diff(start), size):
+        for own in even_blocks(sizes, exchanged):
             first, cell_start = (s[own.start : own.stop + 1] for s in (start, ballots.cell_start))
             votes, cells = slice(first[0], first[-1]), slice(cell_start[0], cell_start[-1])
             cell = ballots.cell[votes] - np.int32(cells.start)
@@ -198,12 +191,16 @@ class LabelModel:
         return blocks
 
 
-def _expect(
-    kernel: Callable[..., None], by_judge: Floats, shared: Any, block: Block
-) -> tuple[Floats, Floats]:
+def _expect(block: Block, by_judge: Floats, shared: Any) -> tuple[Floats, Floats]:
+    """The cells' probabilities and the judges' counts, under one coin or under matrices."""
     probability, counts = np.empty(len(block.label)), np.zeros(by_judge.shape)
+    kernel = expect_one_coin if by_judge.ndim == 1 else expect_confusions
     kernel(block, by_judge, shared, probability, counts)
     return probability, counts
+
+
+def _counts(block: Block, by_judge: Floats, shared: Any) -> Floats:
+    return _expect(block, by_judge, shared)[1]
 
 
 def expected_confusions(ballots: Ballots, weight: Floats, truth: Floats) -> csc_array | Floats:
@@ -229,8 +226,8 @@ def _majority_shares(ballots: Ballots) -> Floats:
     return (totals(won, ballots.cell_code, ballots.codes) + 1) / (ballots.documents + ballots.codes)
 
 
-def _posterior(ballots: Ballots, passed: list[tuple[Floats, Floats]]) -> Posterior:
-    probability = np.concatenate([found[0] for found in passed])
+def _posterior(ballots: Ballots, blocks: list[Block], *model: Any) -> Posterior:
+    probability = np.concatenate(on_threads(lambda block: _expect(block, *model)[0], blocks))
     unlisted = np.diff(ballots.cell_start) < ballots.codes
     rest = np.maximum(1 - ballots.by_document(probability), 1e-15) * unlisted
     return Posterior(ballots.cell_document, ballots.cell_code, probability, rest)

@@ -4,6 +4,7 @@ The models were fitted without the truth, so the known documents test them fairl
 document the priors give back the first model's probabilities.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.sparse import csr_array, hstack
 from scipy.special import logit
 
 from rejudge._codings.models.answer import Posterior
+from rejudge._codings.models.ballots import Ballots
 from rejudge._codings.models.hierarchical.priors import Priors
 from rejudge._codings.models.hierarchical.weights import Weights
 from rejudge._codings.tally import is_true
@@ -64,10 +66,19 @@ class _Choices:
         return _Choices(features, self.looked[documents], document, choice, self.open[choices])
 
 
-def learn(models: list[Posterior], weights: Weights, truth: CodeTruth, priors: Priors) -> Learnt:
-    """`truth` numbers the codes as the ballots do, and any others after them."""
-    ballots, first = weights.voting, models[0]
-    true, choices = is_true(truth, first.document, first.code), _choices(models, weights)
+def learn(
+    models: list[Posterior], weights: Weights, truths: Iterable[CodeTruth], priors: Priors
+) -> Iterator[Learnt]:
+    """From each truth, which numbers the codes as the ballots do, and any others after them."""
+    choices = _choices(models, weights)
+    return (_learnt(choices, models, weights.voting, truth, priors) for truth in truths)
+
+
+def _learnt(
+    choices: _Choices, models: list[Posterior], ballots: Ballots, truth: CodeTruth, priors: Priors
+) -> Learnt:
+    first = models[0]
+    true = is_true(truth, first.document, first.code)
     known, sizes = truth.known, np.diff(truth.start)
     if ballots.single:
         known = known & (sizes == 1)

@@ -1,6 +1,6 @@
 """The model's steps in order: families, weights, the panel, reviews, shared error, learning."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -27,7 +27,7 @@ from rejudge._codings.models.hierarchical.sets import SetModel
 from rejudge._codings.models.hierarchical.shared_error import SharedError
 from rejudge._codings.models.hierarchical.weights import Weights, weigh
 from rejudge._codings.tally import first_codings, unchosen
-from rejudge._data.arrays import Floats, Ints, owners
+from rejudge._data.arrays import Bools, Floats, Ints, owners
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._stats.families import Families
 from rejudge._stats.fitted import FitOptions
@@ -101,27 +101,20 @@ class _Fit:
             model, (rival, *_) = _panel(other, self.reviews, self.priors, None)
             self.fits.append((model, rival))
             posteriors[0] = posteriors[0].mixed(rival, chance)
-        self.panel, self.shared = posteriors[0], SharedError(weights.voting, self.priors)
+        self.panel, *self.simpler = posteriors
+        self.shared = SharedError(weights.voting, self.priors)
         self.truth = None if options.learn is None else _renumbered(options.learn, self.used)
-        self.learnt: Learnt | None = None
-        if self.truth is not None:
-            models = [self._about_truth(one) for one in posteriors]
-            self.learnt = learn(models, weights, self.truth, self.priors)
-        self.answer = self.learnt.posterior if self.learnt else self._about_truth(self.panel)
-        # A label that nobody gave is listed only if it is likely.
-        answer = self.answer
-        self.listed = np.ones(len(answer.code), dtype=np.bool_)
-        if self.codings.single:
-            least = np.minimum(answer.leading() * (1 - 1e-6), WORTH_LISTING)
-            self.listed = answer.probability >= least[answer.document]
-            self.listed[weights.voting.cell] = True
+        self.unaided = self._about_truth(self.panel)
+        self.learnt = None if self.truth is None else next(self._learn([self.truth]))
+        self.answer = self.learnt.posterior if self.learnt else self.unaided
+        self.listed = self._listed(self.answer)
 
     def merge(self) -> Merge:
         options, single = self.options, self.codings.single
-        merge = decided(self._public(self.answer), options.learn, single=single, seed=options.seed)
+        merge = self._decided(self.answer, self.listed, options.learn)
         panel = None
         if self.answer is not self.panel:
-            panel = self._public(self.panel).told(options.learn).probability
+            panel = self._public(self.panel, self.listed).told(options.learn).probability
         assumed = None if self.reviews is None else self.reviews.assumed(self.weights)
         found = facts.diagnostics(
             self.codings, self.explanations, self.weights, self.truth, self.learnt, self.panel
@@ -133,6 +126,7 @@ class _Fit:
             model=self.model.name,
             panel_probability=panel,
             scenarios=self._scenarios,
+            taught=self._taught,
             predict=self._predict,
             warm_start=self.model.warm_start(),
             judges=self._judges,
@@ -144,9 +138,32 @@ class _Fit:
     def _about_truth(self, posterior: Posterior) -> Posterior:
         return posterior if self.options.opinion else self.shared.allowed_for(posterior)
 
-    def _public(self, posterior: Posterior) -> Posterior:
+    def _learn(self, truths: list[CodeTruth]) -> Iterator[Learnt]:
+        models = [self.unaided, *map(self._about_truth, self.simpler)]
+        return learn(models, self.weights, truths, self.priors)
+
+    def _taught(self, truths: Sequence[CodeTruth]) -> Iterator[Merge]:
+        """The panel never sees a truth, so it serves for all of them."""
+        learnt = self._learn([_renumbered(truth, self.used) for truth in truths])
+        for one, truth in zip(learnt, truths, strict=True):
+            yield self._decided(one.posterior, self._listed(one.posterior), truth)
+
+    def _decided(self, answer: Posterior, listed: Bools, truth: CodeTruth | None) -> Merge:
+        public = self._public(answer, listed)
+        return decided(public, truth, single=self.codings.single, seed=self.options.seed)
+
+    def _listed(self, answer: Posterior) -> Bools:
+        """By cell. A label that nobody gave is listed only if it is likely."""
+        if not self.codings.single:
+            return np.ones(len(answer.code), dtype=np.bool_)
+        least = np.minimum(answer.leading() * (1 - 1e-6), WORTH_LISTING)
+        listed = answer.probability >= least[answer.document]
+        listed[self.weights.voting.cell] = True
+        return listed
+
+    def _public(self, posterior: Posterior, listed: Bools) -> Posterior:
         """The listed cells, under the codings' own numbers."""
-        document, probability, listed = posterior.document, posterior.probability, self.listed
+        document, probability = posterior.document, posterior.probability
         if listed.all() and len(self.used) == len(self.codings.codes):
             return posterior
         rest = posterior.rest + totals(probability * ~listed, document, len(posterior.rest))
@@ -161,7 +178,7 @@ class _Fit:
         if self.learnt is None and not self.options.opinion:
             drawn = self.shared.given(self.panel, self.shared.correlation(quantile))
         for posterior in drawn:
-            told = self._public(posterior).told(self.options.learn)
+            told = self._public(posterior, self.listed).told(self.options.learn)
             yield told.probability, told.rest
 
     def _predict(self, judge: Ints, candidate: Ints) -> Floats:
@@ -175,7 +192,7 @@ class _Fit:
     @cached_property
     def _cells(self) -> Ints:
         """By candidate: its cell, or -1 if only the truth gave it."""
-        listed, public = np.flatnonzero(self.listed), self._public(self.answer)
+        listed, public = np.flatnonzero(self.listed), self._public(self.answer, self.listed)
         if self.options.learn is None:
             return listed
         document, _, place, _ = with_truth(public.document, public.code, self.options.learn)
@@ -185,10 +202,10 @@ class _Fit:
 
     @cached_property
     def _free(self) -> list[tuple[LabelModel | SetModel, Posterior]]:
-        """The anchor draws the judges' rates together, so those come from fits without it."""
+        """The anchor and the one coin draw the judges' rates together, so these fits lack them."""
         if not self.codings.single:
             return self.fits
-        free = replace(self.priors, anchor=0.0)
+        free = replace(self.priors, anchor=0.0, one_coin=0.0)
         fits = (_panel(one.weights, self.reviews, free, one.warm_start()) for one, _ in self.fits)
         return [(model, posteriors[0]) for model, posteriors in fits]
 
@@ -207,7 +224,9 @@ class _Fit:
         weights, views = self.weights, list(self._views())
         known = None if self.truth is None else self.truth.known
         assumed = 0.0 if self.reviews is None else self.reviews.assumed(weights)
-        return JudgeRates(weights, views, known, assumed, len(self.codings.codes), self.priors)
+        by_degrees = not (self.codings.single or self.options.opinion or known is not None)
+        codes = len(self.codings.codes)
+        return JudgeRates(weights, views, known, assumed, by_degrees, codes, self.priors)
 
     def _judges(self) -> Columns:
         return {**self._rates.columns(), "family": self.explanations[0][0].family + 1}

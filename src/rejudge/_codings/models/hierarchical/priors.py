@@ -23,7 +23,7 @@ class Priors:
     """Those marked (*) were chosen leaving one data set out, by benchmarks/coding_accuracy.py."""
 
     # (*) In estimating rates of single labels: the weight of the votes' shares as the truth.
-    anchor: float = 0.4
+    anchor: float = 0.2
     # The typical judge's accuracy, and its weight in documents.
     accuracy: float = 0.75
     accuracy_weight: float = 4.0
@@ -33,6 +33,8 @@ class Priors:
     row_weight: float = 4.0
     # The most documents that one judge counts for in a row of the typical matrix.
     judge_cap: float = 20.0
+    # (*) The weight of the one-coin model's posterior, beside that of the matrices.
+    one_coin: float = 1 / 3
 
     hit: Effects = Effects(mean=1.5, mean_sd=1.0, trend=0.0, trend_sd=0.01)
     # This mean is counted from the log-odds that a typical code is chosen at all.
@@ -42,6 +44,7 @@ class Priors:
     correlation: float = 0.25
     correlation_sd: float = 1.0
     # (*) The chance that a document's truth is unrelated to what any judge sees in it.
+    # Its log-odds vary between studies by as much.
     slip: float = 0.02
 
     # (*) In sets: the chance that a code is a matter of degree, and true as often as it is chosen.

@@ -15,7 +15,7 @@ from scipy.special import ndtri
 from rejudge._codings.models.answer import Posterior
 from rejudge._codings.models.hierarchical.priors import Priors
 from rejudge._codings.models.hierarchical.weights import Weights
-from rejudge._data.arrays import Bools, Floats, Ints, offsets
+from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import wilson
 from rejudge._stats.sums import totals
@@ -35,6 +35,7 @@ class JudgeRates:
 
     known: by document, where the views were learnt from a truth.
     assumed: by judge, the share of their checked work that only untested reviews check.
+    by_degrees: whether the truth may be no more than what another judge would choose.
     codes: the size of the codebook.
     """
 
@@ -42,6 +43,7 @@ class JudgeRates:
     views: list[Posterior]
     known: Bools | None
     assumed: Floats | float
+    by_degrees: bool
     codes: int
     priors: Priors
 
@@ -106,6 +108,8 @@ class JudgeRates:
     def _rate(self, *, true: bool) -> "_Rate":
         weights, ballots, prior = self.weights, self.weights.voting, self.priors.judge_weight
         counted = [self._counts(view, true=true) for view in self.views]
+        if self.by_degrees:
+            counted.append(self._counts_by_peers(true=true))
         value, *others = (self._shrunk(*counts) for counts in counted)
         (chosen, trials), first = counted[0], self.views[0].probability
         down = value - np.min([value, *others], axis=0)
@@ -153,6 +157,24 @@ class JudgeRates:
         if true:
             return self._by_vote(view.probability), self._by_judge(present)
         return self._by_vote(1 - view.probability), self._by_judge((self.codes - present).clip(0))
+
+    def _counts_by_peers(self, *, true: bool) -> tuple[Floats, Floats]:
+        """The same, where a code is true by its share of the other judges' votes."""
+        ballots, sizes = self.weights.voting, np.diff(self.weights.voting.start)
+        own, document = self.weights.voting.weight, ballots.document
+        others = np.maximum(ballots.voters[document] - own, 0)
+        looks = self._looks * (others > 1e-6)
+        backed = totals(ballots.votes[ballots.cell], owners(ballots.start), len(own))
+        chosen, present = (
+            np.maximum(votes - own * sizes, 0) / np.maximum(others, 1e-6)
+            for votes in (backed, ballots.by_document(ballots.votes)[document])
+        )
+        if not true:
+            chosen, present = sizes - chosen, self.codes - present
+        chosen, present = (
+            totals(looks * n, ballots.judge, ballots.judges) for n in (chosen, present)
+        )
+        return chosen, present
 
     def _shrunk(self, chosen: Floats, trials: Floats) -> Floats:
         typical = (chosen.sum() + 0.5) / (trials.sum() + 1)

@@ -14,8 +14,9 @@ from rejudge._codings.models.answer import Posterior
 from rejudge._codings.models.ballots import Ballots, Evidence
 from rejudge._codings.models.hierarchical.priors import Effects, Priors
 from rejudge._codings.models.hierarchical.weights import Weights
-from rejudge._codings.models.layout import Counts, Rates, lay_out
+from rejudge._codings.models.layout import Added, Counts, Patterns, Rates, lay_out
 from rejudge._data.arrays import Floats, Ints
+from rejudge._runtime.resident import Resident
 from rejudge._stats.optimise import fixed_point
 
 # A code given to this few documents would mostly learn its prevalence from the vote in hand.
@@ -102,10 +103,12 @@ class TwoCoin:
 
     def fit(self, evidence: Evidence | None) -> tuple[int, bool]:
         """Expectation and maximisation. Returns the steps, and whether they settled."""
+        blocks = self.layout.blocks(evidence and self.layout.added(evidence))
+        resident = Resident(blocks)
 
         def step(point: Floats) -> Floats:
-            true = self.layout.count(*self.layout.weigh(self.rates(point), evidence))
-            return self._maximise(point, true)
+            true = resident.summarise(_expected, [(self.rates(point),)] * len(blocks))
+            return self._maximise(point, sum(true[1:], true[0]))
 
         self.point, steps, converged = fixed_point(
             step, self.point, tolerance=_TOLERANCE, most_steps=_MOST_STEPS
@@ -134,6 +137,11 @@ class TwoCoin:
         # One more document at the codes' mean prevalence, which leaves that mean itself free.
         usual = (true.cases.sum() + 0.5) / (self._whole.cases.sum() + 1)
         return np.concatenate([*moved, logit((true.cases + usual) / (self._whole.cases + 1))])
+
+
+def _expected(block: tuple[Patterns, Added | None], rates: Rates) -> Counts:
+    patterns, added = block
+    return patterns.count(*patterns.weigh(rates, added))
 
 
 class Terms:

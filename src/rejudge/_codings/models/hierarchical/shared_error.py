@@ -16,6 +16,8 @@ from rejudge._data.arrays import Floats
 
 # The prior is averaged over at the middles of this many equally likely parts.
 NODES = 5
+# Two priors that are both at this quantile are about as extreme as the end of a 95% interval.
+_EXTREME = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +41,16 @@ class SharedError:
         return replace(panel, probability=probability, rest=rest)
 
     def extremes(self, panel: Posterior) -> Iterator[Posterior]:
-        """Much shared error; and for sets, a stricter truth, a more lenient one, and the vote."""
-        yield from self.given(panel, self.correlation(np.array([1 - 0.5 / NODES])))
+        """Much shared error; and for sets, a stricter or more lenient truth, and the majority."""
+        slip = expit(logit(self.priors.slip) + self.priors.correlation_sd * ndtri(_EXTREME))
+        unlucky = replace(self, priors=replace(self.priors, slip=slip))
+        yield from unlucky.given(panel, self.correlation(np.array([_EXTREME])))
         if not self.ballots.single:
             for odds in np.exp([-self.priors.threshold, self.priors.threshold]):
                 moved = odds * panel.probability / (1 + (odds - 1) * panel.probability)
                 yield replace(panel, probability=moved, rest=odds * panel.rest)
-            yield replace(panel, probability=self.ballots.shares, rest=0 * panel.rest)
+            majority = np.heaviside((self.ballots.shares - 0.5).round(9), 0.5)
+            yield replace(panel, probability=majority, rest=0 * panel.rest)
 
     def given(self, panel: Posterior, correlations: Floats) -> Iterator[Posterior]:
         """For each correlation: log-odds divided by the design effect, and then the slip."""

@@ -26,7 +26,7 @@ class Weights:
     fitting: the same, but repeats count as far as they are fresh.
     share: by coding: its part of its judge's one vote.
     looks: by coding: what it counts towards its judge's own rates.
-    compared: by document: whether two judges coded it, or it was reviewed.
+    compared: by document: whether two judges coded it who are not copies, or it was reviewed.
     tested: by document, from 0 to 1: whether it can show which of two who differ is wrong.
     identified: by judge: the share of their compared documents that are tested.
     """
@@ -69,7 +69,7 @@ def weigh(ballots: Ballots, families: Families) -> Weights:
     if not np.array_equal(looks, share):
         fitting = replace(ballots, weight=weight * looks / share)
     judges = np.bincount(ballots.document[start[:-1]], minlength=ballots.documents)
-    compared = (judges > 1) | ballots.reviewed
+    compared = (voting.voters > 1 + 1e-6) | ballots.reviewed
     # A test compares a third voice with both others, so a near copy's small part counts squared.
     tested = np.maximum(np.clip(fitting.voters - 2, 0, 1) ** 2 * compared, ballots.reviewed)
     tested[_in_odd_cycles(ballots, start[:-1], judges == 2, families)] = 1
