@@ -76,7 +76,7 @@ class Patterns:
     @property
     def groups(self) -> int:
         """The number of groups."""
-        return self.silent.shape[1]
+        return int(self.silent.shape[1])
 
     def weigh(self, rates: Rates, added: Added | None = None) -> tuple[Floats, Floats]:
         """The probability that a code is true: by panel and group if unchosen, and by pattern."""

@@ -34,7 +34,8 @@ class TwoCoin:
         self.ballots, self.steps, self.converged = ballots, 0, False
         self.layout = layout = lay_out(ballots, 0)
         self._whole = before = layout.count(1.0, 1.0)
-        self._told = layout.added(Evidence(2 * _CERTAIN * ballots.true, -_CERTAIN * ballots.known))
+        told = np.where(ballots.true, 2 * _CERTAIN, 0.0), np.where(ballots.known, -_CERTAIN, 0.0)
+        self._told = layout.added(Evidence(*told))
         start = np.where(ballots.known[ballots.cell_document], ballots.true, ballots.shares)
         self.rates = self._likeliest(layout.count(0.0, start[layout.example_cell]))
         while self.steps < _MOST_STEPS and not self.converged:

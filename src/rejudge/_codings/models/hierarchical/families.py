@@ -38,7 +38,7 @@ def find_families(first: CodingArrays) -> list[tuple[Families, float]]:
     pairs = correlations(first)
     if _never_differ(pairs):
         family = pairs.components(pairs.correlation > 0)
-        copies = Families(family, 1.0 * (np.bincount(family)[family] > 1))
+        copies = Families(family, np.where(np.bincount(family)[family] > 1, 1.0, 0.0))
         flawless = Families(np.arange(pairs.judges), np.zeros(pairs.judges))
         return [(copies, 0.5), (flawless, 0.5)]
     found = explanations(pairs)

@@ -15,7 +15,7 @@ from scipy.special import ndtri
 from rejudge._codings.models.answer import Posterior
 from rejudge._codings.models.hierarchical.priors import Priors
 from rejudge._codings.models.hierarchical.weights import Weights
-from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners
+from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, run_starts
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import wilson
 from rejudge._stats.sums import totals
@@ -160,20 +160,24 @@ class JudgeRates:
 
     def _counts_by_peers(self, *, true: bool) -> tuple[Floats, Floats]:
         """The same, where a code is true by its share of the other judges' votes."""
-        ballots, sizes = self.weights.voting, np.diff(self.weights.voting.start)
-        own, document = self.weights.voting.weight, ballots.document
-        others = np.maximum(ballots.voters[document] - own, 0)
-        looks = self._looks * (others > 1e-6)
-        backed = totals(ballots.votes[ballots.cell], owners(ballots.start), len(own))
-        chosen, present = (
-            np.maximum(votes - own * sizes, 0) / np.maximum(others, 1e-6)
-            for votes in (backed, ballots.by_document(ballots.votes)[document])
+        ballots = self.weights.voting
+        sizes, coding = np.diff(ballots.start), owners(ballots.start)
+        own = ballots.by_row(ballots.weight)
+        if self.weights.share.min() < 1:
+            key = ballots.cell * np.int64(ballots.judges) + ballots.judge[coding]
+            same = np.unique(key, return_inverse=True)[1]
+            own = np.bincount(same, own)[same]
+        chosen = totals(ballots.votes[ballots.cell] - own, coding, len(sizes))
+        look = owners(run_starts(ballots.document, ballots.judge))
+        present, others = (
+            totals(part, ballots.document, ballots.documents)[ballots.document]
+            - np.bincount(look, part)[look]
+            for part in (ballots.weight * sizes, ballots.weight)
         )
         if not true:
-            chosen, present = sizes - chosen, self.codes - present
-        chosen, present = (
-            totals(looks * n, ballots.judge, ballots.judges) for n in (chosen, present)
-        )
+            chosen, present = sizes * others - chosen, self.codes * others - present
+        scale, judges = self._looks * (others > 1e-6) / others.clip(1e-6), ballots.judges
+        chosen, present = (totals(scale * n, ballots.judge, judges) for n in (chosen, present))
         return chosen, present
 
     def _shrunk(self, chosen: Floats, trials: Floats) -> Floats:

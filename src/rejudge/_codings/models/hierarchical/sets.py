@@ -103,7 +103,7 @@ class TwoCoin:
 
     def fit(self, evidence: Evidence | None) -> tuple[int, bool]:
         """Expectation and maximisation. Returns the steps, and whether they settled."""
-        blocks = self.layout.blocks(evidence and self.layout.added(evidence))
+        blocks = self.layout.blocks(None if evidence is None else self.layout.added(evidence))
         resident = Resident(blocks)
 
         def step(point: Floats) -> Floats:
