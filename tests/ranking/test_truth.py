@@ -122,6 +122,11 @@ def test_methods_that_are_left_out_say_why():
     assert "same as borda" in notes["weighted-borda"]
 
 
+def test_a_leaderboard_runs_no_sampler_unasked():
+    frame, true = simulated(np.random.default_rng(0), np.ones(3), questions=4, items=3)
+    assert "thurstone" not in rank(frame, truth=true, leaderboard=True).methods["method"]
+
+
 def test_borda_on_the_knowledge_questions():
     folder = shared("data/rankings/knowledge")
     result = rank(folder / "rankings.csv", truth=folder / "truth.csv", compare="none")

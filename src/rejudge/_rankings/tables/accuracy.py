@@ -117,7 +117,9 @@ class MethodScores:
         if method.without_repeats and len(self._distances.cells.judge) == len(rankings.judge):
             return f"left out: without repeats it is the same as {method.without_repeats}"
         items = np.diff(rankings.slot_start).max()
-        if len(rankings.slot) > method.quick_rows or items > method.quick_items:
+        # No method changes a leaderboard, so there a sampler is never worth the wait.
+        is_slow = self._options.board is not None and "draws" in method.tuning
+        if is_slow or len(rankings.slot) > method.quick_rows or items > method.quick_items:
             return f"left out to save time; --compare {name} adds it"
         return None
 

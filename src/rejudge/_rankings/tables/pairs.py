@@ -34,7 +34,7 @@ def pair_summary(score: Floats, gaps: Gaps, *, top: int, tail: float) -> Floats:
 
 
 def _rank_ends(first: Floats, tail: float) -> tuple[Floats, Floats]:
-    return 1.0 + (first <= tail), 1.0 + (1 - first > tail)
+    return np.where(first > tail, 1.0, 2.0), np.where(1 - first > tail, 2.0, 1.0)
 
 
 def _quantiles(shared: Floats, tail: float) -> Floats:

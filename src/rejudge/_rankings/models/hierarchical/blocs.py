@@ -70,7 +70,7 @@ def _places(rankings: RankingArrays, score: Floats | None = None) -> Floats:
     """By row: its centred place in the ranking, or among the same items by these scores."""
     size = np.repeat(np.diff(rankings.start), np.diff(rankings.start))
     if score is None:
-        return -centred_ranks(rankings) / size
+        return np.asarray(-centred_ranks(rankings) / size)
     place: Floats = ((size + 1) / 2 - shared_ranks(score[rankings.slot], rankings.start)) / size
     return place
 

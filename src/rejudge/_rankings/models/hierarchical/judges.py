@@ -111,7 +111,7 @@ def _weight(posterior: Posterior, seats: Seats, log_error: Estimate) -> Estimate
     others = np.maximum(own.sum() - own, 1e-300)
 
     def share(value: Floats) -> Floats:
-        return count / (1 + others / np.maximum(precision(value), 1e-100))
+        return np.asarray(count / (1 + others / np.maximum(precision(value), 1e-100)))
 
     weight = share(log_error.value)
     return log_error.transformed(share, -2 * weight * (1 - weight / count))
