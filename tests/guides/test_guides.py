@@ -56,5 +56,12 @@ def test_members_want_longer_hours_and_students_study_rooms():
     means = rejudge.rate(SURVEY, field="Q3", opinion=True, method="mean").estimates.sort("rating")
     assert means["document"][0] == "Printing"
     assert means["rating_high"][0] < means["rating_low"][1]
-    themes = rejudge.code(FILES / "open-answers.csv", column={"document": "Response ID"})
+    themes = rejudge.code(FILES / "open-answers.csv")
     assert themes.agreement.filter(pl.col("code").is_null(), measure="alpha")["value"][0] > 0.8
+
+
+def test_a_board_of_scores_advises_on_the_top_and_on_verifying():
+    said = " ".join(rejudge.rate(FILES.parent / "ratings/llm/ratings.csv").findings)
+    assert "Do not choose between 'model-3' and 'model-1' yet" in said
+    assert "give that as --truth" in said
+    assert "Look first" not in said

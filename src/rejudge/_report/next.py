@@ -105,12 +105,9 @@ def _effect(rows: pl.DataFrame, facts: Mapping[str, Any], settings: Mapping[str,
 
 
 def _sample(rows: pl.DataFrame, unit: str) -> Section:
-    chances = rows["sampled"].sort()
-    span = " to ".join(dict.fromkeys(percent(chances[end]) for end in (0, -1)))
     findings = [
         f"Verify the {counted(rows.height, unit)} in the table verify, all of them. They were drawn"
-        f" at random, doubtful ones more often, with chances of {span}.",
-        "Give the answers as --truth and keep the column sampled, which lets the corrections allow"
-        " for those chances.",
+        f" at random, each with a chance of {percent(rows['sampled'][0])}.",
+        "Give the answers as --truth.",
     ]
     return Section("What to verify", findings, table=Table("The sample", rows, name="verify"))

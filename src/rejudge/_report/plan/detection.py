@@ -62,7 +62,7 @@ def _needs(row: Row) -> str:
         return f"{row[name]:,} ({row[name + '_low']:,} to {row[name + '_high']:,})"
 
     if row.get("verified") is not None:
-        return f"{counted(row['prompts'], 'prompt')}, of which {ranged('verified')} are verified"
+        return f"{ranged('verified')} verified prompts, among {row['prompts']:,} that are judged"
     return f"{ranged('prompts')} prompts" if row.get("prompts_low") else "an unknown number"
 
 
@@ -74,7 +74,7 @@ def _steps(row: Row, analysis: Analysis) -> list[str]:
         more.append(f"verify {verified:,} more, drawn at random")
     steps = [f"For the first pair, {' and '.join(more) or 'the pilot is already enough'}."]
     if row.get("verified") == row["prompts"]:
-        steps.append("With more prompts judged, fewer need verifying; --documents tries a number.")
+        steps.append("More judged prompts may save some verifying; --documents tries a number.")
     if not facts["verified"] and not analysis.settings["opinion"]:
         steps.append(
             "That shows only what these judges prefer. Verify 20 or more random prompts and give"

@@ -6,8 +6,8 @@ from itertools import islice
 import polars as pl
 
 from rejudge._rankings.tables.patterns import ECHO, ERRATIC
+from rejudge._report.board.steps import VERIFY_PROMPTS, top_step
 from rejudge._report.page import NEXT, Section
-from rejudge._report.panel import distinct
 from rejudge._report.rank import figures
 from rejudge._report.rank.trust import with_pattern
 from rejudge._report.rank.view import FEWEST_PAIRS, RankView
@@ -27,7 +27,8 @@ def section(view: RankView) -> Section:
 
 def _better(view: RankView) -> Iterator[str]:
     advice = view.facts.get("advice")
-    if not advice:
+    # The advice is about each question's consensus, which a leaderboard does not use.
+    if not advice or view.is_board:
         return
     options = {}
     if advice["learn_is_better"]:
@@ -67,7 +68,7 @@ def _unlinked(view: RankView) -> Iterator[str]:
 
 def _open(view: RankView) -> Iterator[str]:
     if view.is_board:
-        yield from _open_board(distinct(view.tables["leaderboard"], "item"))
+        yield from top_step(view.tables["leaderboard"])
     elif view.compares_systems:
         yield "To learn which system is best over all prompts, add --leaderboard."
     elif "probability_first" not in view.consensus:
@@ -79,19 +80,6 @@ def _open(view: RankView) -> Iterator[str]:
         yield _open_places(view)
     elif view.leaders.height:
         yield "Act on first place. To firm up the lower places, rejudge next says what to ask."
-
-
-def _open_board(board: pl.DataFrame) -> Iterator[str]:
-    if board.height < 2 or board["clear_lead"][0] is None:
-        return
-    first, second = map(quoted, board["item"][:2])
-    if board["clear_lead"][0]:
-        yield f"More prompts are unlikely to change the top: {first} is clearly ahead of {second}."
-    else:
-        yield (
-            f"Do not choose between {first} and {second} yet. Judge more prompts: rejudge plan"
-            " --detect says how many."
-        )
 
 
 def _open_places(view: RankView) -> str:
@@ -122,11 +110,13 @@ def _few_judges(view: RankView) -> Iterator[str]:
 def _verify(view: RankView) -> Iterator[str]:
     if "accuracy" in view.tables or view.settings["opinion"] or view.facts.get("camps"):
         return
+    if view.is_board:
+        yield VERIFY_PROMPTS
+        return
     sample = "a random sample of prompts" if view.compares_systems else "a few orders"
-    taste = "" if view.is_board else " If this is a matter of taste, add --opinion."
     yield (
         f"Have {sample} checked by someone you trust, and give that as --truth. Without it, a bias"
-        f" that all judges share cannot be seen.{taste}"
+        " that all judges share cannot be seen. If this is a matter of taste, add --opinion."
     )
 
 

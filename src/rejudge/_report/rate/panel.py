@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from rejudge._report.board.steps import VERIFY_PROMPTS, top_step
 from rejudge._report.charts import rows
 from rejudge._report.page import NEXT, TRUST, Chart, Section, Table
 from rejudge._report.panel import NO_VERDICT, distinct, independence
@@ -61,11 +62,14 @@ def trust(view: View) -> Section:
 
 def next_steps(view: View, each: Sequence[View]) -> Section:
     """What to review, how many judges to ask, and whether to verify."""
-    found = [" ".join(_more_judges(view)), *_verifying(view, each)]
+    is_board = "leaderboard" in view.analysis.tables
+    found = [*top_step(each[0]["leaderboard"], each[0].on)] if is_board else []
+    found += [" ".join(_more_judges(view)), *_verifying(view, each)]
     found = [paragraph for paragraph in found if paragraph]
     review = view.analysis.tables["review"]
     compared = any(one.facts["judges_per_document"] for one in each)
-    if not compared or not (review["judges"] < _PLENTY).any():
+    # One answer's rating hardly moves a mean over all prompts.
+    if is_board or not compared or not (review["judges"] < _PLENTY).any():
         return Section(NEXT, found or ["More judges would change little."])
     if "variable" in review.columns:
         # Variables have their own scales, so they take turns.
@@ -152,6 +156,12 @@ def _more_judges(view: View) -> Iterator[str]:
         if needed is None:
             yield f"The judges agree no better than chance{view.on}: mend the instructions first."
             continue
+        if high is not None and high <= now:
+            yield (
+                f"A document's {round(now, 1):g} judges are enough for a reliability of"
+                f" 0.8{view.on}{f'; about {needed:,} would do' * (needed < now - 0.5)}."
+            )
+            continue
         span = f"{low:,} or more" if high is None else f"{low:,} to {high:,}"
         yield (
             f"The mean of {counted(needed, 'such judge')}{f' ({span})' * (low != high)} would"
@@ -166,9 +176,12 @@ def _more_judges(view: View) -> Iterator[str]:
 
 def _verifying(view: View, each: Sequence[View]) -> Iterator[str]:
     settings = view.analysis.settings
-    if settings["opinion"] or settings["learn"] or "leaderboard" in view.analysis.tables:
+    if settings["opinion"] or settings["learn"]:
         return
-    if any(one.facts["true_ratings"] for one in each):
+    has_truth = any(one.facts["true_ratings"] for one in each)
+    if "leaderboard" in view.analysis.tables:
+        yield from [] if has_truth else [VERIFY_PROMPTS]
+    elif has_truth:
         yield "--learn would use the truth to put every rating on its scale."
     else:
         yield "To learn how far the judges are from the truth, verify a random sample as --truth."
