@@ -176,13 +176,16 @@ def real():
 @cache
 def taught(name, constants=()):
     """The means on the other documents, over several choices of those to learn from."""
-    (codings, truth), found = data(name), []
+    (codings, truth), truths = data(name), []
     for seed in range(SPLITS):
         known = np.random.default_rng(seed).permutation(np.flatnonzero(truth.known))
         told = np.isin(np.arange(len(truth.known)), known[: min(LEARNT, len(known) // 2)])
-        options = FitOptions(learn=replace(truth, known=told))
-        merge = fit_hierarchical(codings, options, replace(PRIORS, **dict(constants)))
-        found.append(measures(merge, codings, replace(truth, known=truth.known & ~told)))
+        truths.append(replace(truth, known=told))
+    panel = fit_hierarchical(codings, FitOptions(), replace(PRIORS, **dict(constants)))
+    found = [
+        measures(merge, codings, replace(truth, known=truth.known & ~told.known))
+        for merge, told in zip(panel.taught(truths), truths, strict=True)
+    ]
     return {key: np.mean([one[key] for one in found]) for key in ("score", "gap", "loss")}
 
 

@@ -47,7 +47,7 @@ def diagnostics(
     }
     if learnt is not None:
         found["model_weights"] = dict(
-            zip(("panel", "simple"), learnt.models.tolist(), strict=False)
+            zip(("panel", "simple", "matrices"), learnt.models.tolist(), strict=False)
         )
         found["follows"] = _followed(codings, weights, learnt, panel)
     return found

@@ -147,14 +147,14 @@ class LabelModel:
         return matrices
 
     def posteriors(self, ballots: Ballots) -> list[Posterior]:
-        """The panel's posterior, and then that of any simpler model within it."""
+        """The panel's posterior, and then those of the models that it averages."""
         blocks = self._blocks(ballots, ballots.weight, None)
         simple = _posterior(ballots, blocks, *self._one_coin(self.accuracy))
         if self.rates is None:
             return [simple]
         full = _posterior(ballots, blocks, np.log(self.rates), np.log(self.prevalence))
-        weight = (1 - self.priors.one_coin) * self.weights.identified_on(ballots)
-        return [simple.mixed(full, weight), simple]
+        full = simple.mixed(full, self.weights.identified_on(ballots))
+        return [full.mixed(simple, self.priors.one_coin), simple, full]
 
     def predict(self, posterior: Posterior, judge: Ints, cell: Ints) -> Floats:
         """The chance that each judge gives the cell's label. The judge -1 is a typical one."""

@@ -101,7 +101,7 @@ class _Fit:
             model, (rival, *_) = _panel(other, self.reviews, self.priors, None)
             self.fits.append((model, rival))
             posteriors[0] = posteriors[0].mixed(rival, chance)
-        self.panel, *self.simpler = posteriors
+        self.panel, *self.parts = posteriors
         self.shared = SharedError(weights.voting, self.priors)
         self.truth = None if options.learn is None else _renumbered(options.learn, self.used)
         self.unaided = self._about_truth(self.panel)
@@ -139,7 +139,7 @@ class _Fit:
         return posterior if self.options.opinion else self.shared.allowed_for(posterior)
 
     def _learn(self, truths: list[CodeTruth]) -> Iterator[Learnt]:
-        models = [self.unaided, *map(self._about_truth, self.simpler)]
+        models = [self.unaided, *map(self._about_truth, self.parts)]
         return learn(models, self.weights, truths, self.priors)
 
     def _taught(self, truths: Sequence[CodeTruth]) -> Iterator[Merge]:
