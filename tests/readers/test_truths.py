@@ -168,3 +168,14 @@ def test_a_row_of_averages_is_no_mode(file):
     table, origin = load_table(rates, required=("mode", "minutes"), numbers=("minutes",))
     assert table["mode"].to_list() == ["single", "reviewed"]
     assert said(origin.notes, "1 row of totals")
+
+
+def test_a_sample_draws_a_warning_only_if_its_chances_differ():
+    sample = pl.DataFrame({"question": ["q1"], "ranking": "a > b > c"})
+    origin = load_rank_truth(sample, RANKINGS).origin
+    assert not origin.warnings
+    assert said(origin.notes, "no truth", "'q2'")
+    drawn = pl.DataFrame({"document": ["007", "008"], "code": "x", "sampled": 0.5})
+    assert not load_code_truth(drawn, CODINGS).origin.warnings
+    uneven = drawn.with_columns(sampled=pl.Series([0.5, 0.1]))
+    assert said(load_code_truth(uneven, CODINGS).origin.warnings, "'sampled'", "differ")

@@ -13,6 +13,9 @@ from rejudge._io.request import Request
 from rejudge._io.tidy import Tidy
 from rejudge._runtime.errors import InputError, listed, quoted
 
+# Chances that were rounded, or drawn in rounds of nearly one size, count as equal.
+_SAME_CHANCE = 0.1
+
 
 class Matcher:
     """Matches a truth's names to the judgments', and keeps what there is to say about it."""
@@ -41,6 +44,13 @@ class Matcher:
                     f" {quoted(named.name(row))} has another chance under 'sampled' further down."
                     " Give it the same in each row."
                 )
+        drawn = chances[:-1][~np.isnan(chances[:-1])]
+        if len(drawn) and not np.allclose(drawn, drawn[0], rtol=_SAME_CHANCE):
+            self.warnings.append(
+                f"The chances under 'sampled' in {self.name} differ. Corrected shares and"
+                " leaderboards allow for that. Measured accuracy, --learn and plans do not, and so"
+                " lean towards what was drawn more often."
+            )
         return chances[:-1]
 
     def origin(self) -> Origin:
@@ -79,9 +89,10 @@ class Matcher:
         return found
 
     def name_gaps(self, given: pl.Series, found: Ints, judged: pl.Series, known: Bools) -> None:
-        """Warn of what has a truth and no judgment, and of the reverse."""
+        """Warn of what has a truth and no judgment. The reverse is usual: a verified sample."""
         if not known.all():
-            self.warnings.append(
+            # Beside names that match nothing, a gap may be a misspelling.
+            (self.warnings if (found < 0).any() else self.notes).append(
                 f"{self.name} has no truth for {these(judged, ~known)}, which could not be scored."
             )
         if (found < 0).any():
