@@ -37,9 +37,8 @@ def board_sections(analysis: Analysis, words: Words = RANKING_WORDS) -> list[Sec
     if "requirements" in tables:
         said = [sentence for view in views for sentence in view.requirements()]
         sections.append(Section("What was required", said))
-    swayed = [
-        line for view in views[:_MOST_VARIABLES] for line in (*view.misplaced(), *view.effects())
-    ]
+    # The tables in the details have every variable's.
+    swayed = [*views[0].misplaced(), *views[0].effects()]
     if swayed:
         sections.append(Section("What sways the judges", swayed))
     return sections + replacement_sections(analysis)
