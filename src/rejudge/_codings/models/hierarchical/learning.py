@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.sparse import csr_array, hstack
 from scipy.special import logit
 
@@ -128,6 +127,9 @@ def _choices(models: list[Posterior], weights: Weights) -> _Choices:
 
 def _fit(known: _Choices, true: Bools, models: int, judges: int, priors: Priors) -> Floats:
     """The posterior mode. The loss is convex."""
+    # Slow to import, and a run without a truth never needs it.
+    from scipy.optimize import minimize
+
     shifts = known.features.shape[1] - models - judges
     sd = np.repeat([priors.model_sd, priors.shift_sd, priors.vote_sd], [models, shifts, judges])
     centre, steepest = np.zeros(len(sd)), np.full(len(sd), np.inf)
