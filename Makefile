@@ -76,6 +76,7 @@ simulations: .venv/installed-bench
 
 examples: .venv/installed
 	$(BIN)/python examples/regenerate.py
+	$(BIN)/python examples/guides/regenerate.py
 
 reference: .venv/installed
 	$(BIN)/python docs/make_reference.py

@@ -156,3 +156,11 @@ def test_a_weights_interval_leaves_out_what_all_judges_share():
     judges = fit(written(**camps)).judges()
     assert judges["weight_high"].max() < len(camps) / 2
     assert fit(written(x="abcd", y="abdc")).judges()["weight_high"].max() < 2
+
+
+@pytest.mark.parametrize(("regime", "questions"), [("independent", 60), ("habits", 20)])
+def test_a_fit_with_near_guessers_settles(regime, questions):
+    judgments = rejudge.simulate("rankings", questions=questions, regime=regime, seed=2).rankings
+    facts = rejudge.rank(judgments).diagnostics
+    assert facts["converged"]
+    assert facts["rounds"] < 100

@@ -42,7 +42,8 @@ def inner_part(function: Function) -> Function:
 
 def vector_part(function: Function) -> Function:
     """A part whose sums may be reordered, and which meets no infinity, so that loops vectorise."""
-    return _registered(function, fastmath=True)
+    # As a call, it would be summed in one order when freshly compiled and another from the cache.
+    return _registered(function, fastmath=True, forceinline=True)
 
 
 def _registered(function: Function, **options: Any) -> Function:

@@ -1,6 +1,7 @@
 """Blocks of data that stay where they are worked on, so that a round moves only summaries."""
 
 import uuid
+import warnings
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -59,7 +60,10 @@ class Resident(Generic[Block]):
             return self._here(pairs)
         summaries: dict[int, Any] = {}
         while waiting := [place for place in range(len(calls)) if place not in summaries]:
-            for future in self._submit(waiting, calls, update=update):
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                futures = self._submit(waiting, calls, update=update)
+            for future in futures:
                 worker, done, missing = deepcopy(future.result())
                 summaries |= done
                 for place in (*done, *missing):

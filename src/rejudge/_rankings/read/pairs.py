@@ -152,7 +152,7 @@ def _read_long_tuples(table: Table, roles: dict[str, str], request: Request) -> 
     frame = table.frame(map(roles.get, ("question", "judge", "repeat", "variable")))
     owner: Ints = np.zeros(table.height, dtype=np.int32)
     if frame.width:
-        owner = frame.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
+        owner: Ints = frame.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
     bests, worsts = (np.bincount(owner, choice == end)[owner] for end in (1, -1))
     for row in np.flatnonzero((bests > 1) | (worsts > 1))[:1]:
         raise table.error(

@@ -22,7 +22,7 @@ class RandomEffects:
         self.design[:, 0] = 1
         self.value = self.design @ self.coefficients
         self.information = np.zeros(len(count))
-        self._move, self._step = np.zeros(len(count)), np.ones(len(count))
+        self._move, self._turns = np.zeros((2, len(count)))
 
     def step(
         self, score: Floats, information: Floats, bound: Floats | float = 0.0, *, learn_spread: bool
@@ -44,9 +44,10 @@ class RandomEffects:
         expected = design @ self.coefficients
         departure = variance * (shift - precision * expected)
         move = np.clip(expected + departure - self.value, -_LONGEST_STEP, _LONGEST_STEP)
-        # A judge's steps shorten while they swing to and fro.
-        self._step = np.clip(self._step * np.where(move * self._move < 0, 0.6, 1.2), 0.1, _DAMPING)
-        self.value = self.value + self._step * move
+        # Kesten's rule: a judge's steps shorten each time that they turn back. The sites answer a
+        # step only some rounds later, so steps that grew again would swing for ever.
+        self._turns += move * self._move < 0
+        self.value = self.value + move * _DAMPING / np.maximum(self._turns, 1)
         self._move = move
         if learn_spread:
             determined = variance * precision * (1 - precision * self._expected_variance())
