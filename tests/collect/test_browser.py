@@ -372,7 +372,8 @@ def test_the_owner_sees_progress_and_the_report(tmp_path, new_page, http):
         expect(page.frame_locator("iframe").get_by_role("heading").first).to_be_visible()
         assert fits_the_screen(page)
         with page.expect_download() as download:
-            page.get_by_role("link", name="Download the report").click()
+            # Just after a scroll, Chromium would send a click to where the frame was.
+            page.get_by_role("link", name="Download the report").press("Enter")
         assert "<h1" in download.value.path().read_text(encoding="utf-8")
 
 

@@ -4,12 +4,12 @@ import inspect
 import pkgutil
 import subprocess
 import sys
+from typing import get_args
 
 import pytest
 from typer.main import get_command
 
 import rejudge
-from rejudge._api.run import Options
 from rejudge._cli.main import app
 
 COMMANDS = get_command(app).commands
@@ -27,8 +27,9 @@ def test_every_module_is_private():
 def test_every_flag_is_a_keyword_of_the_function_of_the_same_name(verb):
     parameters = inspect.signature(getattr(rejudge, verb)).parameters
     keywords = {name.rstrip("_") for name in parameters}
-    if any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values()):
-        keywords |= Options.__optional_keys__
+    for parameter in parameters.values():
+        if parameter.kind == parameter.VAR_KEYWORD:
+            keywords |= get_args(parameter.annotation)[0].__optional_keys__
     options = (option for option in COMMANDS[verb].params if option.param_type_name == "option")
     flags = {option.opts[0].removeprefix("--").replace("-", "_") for option in options}
     assert flags - keywords <= FOR_THE_TERMINAL

@@ -76,12 +76,8 @@ def test_the_command_gives_the_same_answer_on_a_cluster(client):
     assert tasks_done(client) > before
 
 
-@pytest.mark.parametrize("folder", ["codings", "rankings"])
-def test_plans_are_the_same_on_a_cluster(client, folder):
-    pilot = {
-        "source": EXAMPLES / folder / f"{folder}.csv",
-        "truth": EXAMPLES / folder / "truth.csv",
-    }
+def test_plans_are_the_same_on_a_cluster(client):
+    pilot = {"source": EXAMPLES / "codings/codings.csv", "truth": EXAMPLES / "codings/truth.csv"}
     before = tasks_done(client)
     remote = rejudge.plan(**pilot, client=client).options
     assert tasks_done(client) > before

@@ -152,7 +152,7 @@ def _read_long_tuples(table: Table, roles: dict[str, str], request: Request) -> 
     frame = table.frame(map(roles.get, ("question", "judge", "repeat", "variable")))
     owner: Ints = np.zeros(table.height, dtype=np.int32)
     if frame.width:
-        owner: Ints = frame.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
+        owner = frame.select(pl.struct(pl.all()).rank("dense")).to_series().to_numpy()
     bests, worsts = (np.bincount(owner, choice == end)[owner] for end in (1, -1))
     for row in np.flatnonzero((bests > 1) | (worsts > 1))[:1]:
         raise table.error(
@@ -162,9 +162,9 @@ def _read_long_tuples(table: Table, roles: dict[str, str], request: Request) -> 
         )
     is_blank = bests + worsts == 0
     table = table.without(is_blank, "row", " of sets with no choice")
-    _, first, owner = np.unique(owner[~is_blank], return_index=True, return_inverse=True)
+    _, first, number = np.unique(owner[~is_blank], return_index=True, return_inverse=True)
     names = table.columns[roles["item"]]
-    body = pl.DataFrame({"owner": owner, "name": names, "rank": 2 - choice[~is_blank]})
+    body = pl.DataFrame({"owner": number, "name": names, "rank": 2 - choice[~is_blank]})
     table, head = read_head(table.gather(first), roles, request)
     table = _with_judges_settled(table, roles, request)
     return tidy_from(table, "best-worst", head, body, roles=roles, settled=True)
