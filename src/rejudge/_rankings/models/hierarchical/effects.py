@@ -5,7 +5,7 @@ import numpy as np
 from rejudge._data.arrays import Floats
 from rejudge._rankings.models.hierarchical.priors import GUESS_COUNT, LARGEST_SPREAD, Prior
 
-_LONGEST_STEP, _DAMPING = 0.5, 0.75
+_LONGEST_STEP, _DAMPING = 0.5, 0.5
 
 
 class RandomEffects:
