@@ -12,7 +12,7 @@ import polars as pl
 from rating_worlds import arrays, thinned
 
 import rejudge
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.intraclass import Intraclass
 from rejudge._ratings.models.registry import METHODS
 from rejudge._stats.fitted import FitOptions
@@ -57,7 +57,7 @@ def intraclass(draws=600):
                     (0.32**0.5, (documents, judges, repeats)),
                 )
             )
-            found = Intraclass(Cells.of(arrays(design(random, table, kept)))).measures()
+            found = Intraclass(RatedCells.of(arrays(design(random, table, kept)))).measures()
             held.append([holds(found[measure], value)[0] for measure, value in true.items()])
         print(f"{name:18}", *(f"{share:.3f}" for share in np.mean(held, axis=0)))
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from harness import in_fresh_process, print_timing
 
 import rejudge
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.intraclass import Intraclass
 from rejudge._ratings.read import load_ratings
 from rejudge._stats.tables import table
@@ -58,7 +58,7 @@ def beside_pingouin():
     theirs = cpu_time(lambda: pingouin.intraclass_corr(frame, "document", "judge", "rating"))
     print(f"pingouin's six ICCs: {1000 * theirs:.0f} ms")
     for name, call in {
-        "the six ICCs": lambda: table(Intraclass(Cells.of(arrays)).measures(), 0.95),
+        "the six ICCs": lambda: table(Intraclass(RatedCells.of(arrays)).measures(), 0.95),
         "all 11 measures": lambda: rejudge.rate(read).agreement,
         "the same, with reading and checking": lambda: rejudge.rate(frame).agreement,
     }.items():

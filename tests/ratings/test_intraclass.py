@@ -6,7 +6,7 @@ import pytest
 from ratings.rated import frame, panel, thinned
 
 import rejudge
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.intraclass import MEASURES, Intraclass
 from rejudge._ratings.read import load_ratings
 from rejudge._ratings.two_way import residuals
@@ -46,7 +46,7 @@ def test_intervals_cover_on_an_incomplete_design_with_repeats():
         normal = np.random.default_rng(seed).normal
         values = normal(size=40)[ratings.unit] + normal(0, 0.5, 8)[ratings.judge]
         values += normal(0, 0.6, (40, 8))[ratings.unit, ratings.judge] + normal(0, 0.8, len(values))
-        found = Intraclass(Cells.of(ratings, values)).measures()
+        found = Intraclass(RatedCells.of(ratings, values)).measures()
         ends = {name: found[name].interval(0.95) for name in true}
         held.append([low[0] <= true[name] <= high[0] for name, (low, high) in ends.items()])
     # Three standard errors of the simulation.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from rejudge._codings.agreement.measures import Scale
+from rejudge._codings.agreement.measures import LabelScale
 from rejudge._data.arrays import Bools
 from rejudge._data.codings import CodingArrays
 from rejudge._data.origin import Origin
@@ -73,10 +73,10 @@ def judge_attributes(frame: pl.DataFrame, origin: Origin, judges: pl.Series) -> 
 
 def label_scales(
     scale: str | Mapping[str, str], variables: Mapping[str | None, CodingArrays]
-) -> dict[str | None, Scale | None]:
+) -> dict[str | None, LabelScale | None]:
     """Each variable's scale. One that a mapping leaves out is nominal."""
     asked = dict(scale.items()) if isinstance(scale, Mapping) else dict.fromkeys(variables, scale)
-    scales: dict[str | None, Scale | None] = dict.fromkeys(variables)
+    scales: dict[str | None, LabelScale | None] = dict.fromkeys(variables)
     for variable, name in asked.items():
         check_choice("scale", name, SCALES)
         if variable not in variables:
@@ -96,7 +96,7 @@ def label_scales(
     return scales
 
 
-def _label_scale(scale: str, codings: CodingArrays) -> Scale | None:
+def _label_scale(scale: str, codings: CodingArrays) -> LabelScale | None:
     """Numbers stand at their values. Other ordinal labels stand in the codebook's order."""
     if scale == "nominal":
         return None
@@ -108,7 +108,7 @@ def _label_scale(scale: str, codings: CodingArrays) -> Scale | None:
     position = codings.codes.cast(pl.Float64, strict=False).fill_null(np.nan).to_numpy()
     words = codings.codes.filter(~np.isfinite(position))
     if len(words) == 0:
-        return Scale(position, interval=scale == "interval", numeric=True)
+        return LabelScale(position, interval=scale == "interval", numeric=True)
     if scale == "interval" or (codebook := codings.codebook) is None:
         raise InputError(
             f"--scale {scale} cannot place the label {quoted(words[0])}, which is not a number."
@@ -118,4 +118,4 @@ def _label_scale(scale: str, codings: CodingArrays) -> Scale | None:
     for name in codings.codes.filter(~codings.codes.is_in(codebook.implode()))[:1]:
         raise InputError(f"--scale ordinal cannot place {quoted(name)}. Add it to the codebook.")
     position = np.array([place[name] for name in codings.codes], np.float64)
-    return Scale(position, interval=False, numeric=False)
+    return LabelScale(position, interval=False, numeric=False)

@@ -17,7 +17,7 @@ from rejudge._stats.corrected_means import Matrix, corrected_means
 from rejudge._stats.estimate import Estimate, stacked
 from rejudge._stats.intervals import moved_to
 from rejudge._stats.ratios import proportion, ratio
-from rejudge._stats.replacement import Answers, replacement_table
+from rejudge._stats.replacement import JudgedAnswers, replacement_table
 from rejudge._stats.sums import divide, totals
 from rejudge._stats.tables import Columns
 from rejudge._stats.verified import VerifiedSample
@@ -149,9 +149,11 @@ def _replacement(study: CodedVariable, truth: CodeTruth, reference: CodingArrays
         both = (sets[one] * sets[other]).sum(axis=1)
         return 1 - np.nan_to_num(divide(both, size[one] + size[other] - both), nan=1.0)
 
-    def answers(codings: CodingArrays, first: int) -> Answers:
+    def answers(codings: CodingArrays, first: int) -> JudgedAnswers:
         number = first + np.arange(len(codings.judge))
-        return Answers(codings.judges, codings.judge, codings.document, codings.document, number)
+        return JudgedAnswers(
+            codings.judges, codings.judge, codings.document, codings.document, number
+        )
 
     return replacement_table(
         answers(judges, 0), answers(people, len(judges.judge)), loss, study.epsilon

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from rejudge._codings.accuracy import Marking, against_truth
-from rejudge._codings.agreement.measures import Agreement, Scale
+from rejudge._codings.agreement.measures import Agreement, LabelScale
 from rejudge._codings.models.fit import Merge
 from rejudge._codings.models.registry import METHODS
 from rejudge._codings.models.validation import advice, cross_validated
@@ -26,7 +26,7 @@ class CodedVariable:
     codings: CodingArrays
     truth: CodeTruth | None
     attributes: Attributes | None
-    scale: Scale | None
+    scale: LabelScale | None
     method: str
     learn: bool
     opinion: bool

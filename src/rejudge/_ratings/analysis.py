@@ -16,7 +16,7 @@ from rejudge._ratings.board.leaderboard import Board, check_board
 from rejudge._ratings.study import Rated, RateOptions, Total, studies
 from rejudge._ratings.tables import answer, judges
 from rejudge._ratings.tables.agreement import agreement_table
-from rejudge._ratings.tables.repeats import RepeatTables
+from rejudge._ratings.tables.repeats import RatingRepeatTables
 from rejudge._runtime.errors import InputError, quoted
 from rejudge._stats.by_variable import joined_tables, joined_warnings
 from rejudge._stats.tables import Columns, at_level
@@ -66,7 +66,7 @@ def _builders(variable: str | None, study: Rated, board: Board | None) -> _Build
     if study.truth is not None:
         tables["scores"] = partial(answer.scores_table, study, study.truth)
     if own is not None and own.truth is not None:
-        tables |= RepeatTables(own, own.truth).tables()
+        tables |= RatingRepeatTables(own, own.truth).tables()
         reference = own.truth.reference
         if reference is not None and len(reference.judges) > 1:
             tables["replacement"] = partial(judges.replacements, own, reference)

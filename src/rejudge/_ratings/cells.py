@@ -11,7 +11,7 @@ from rejudge._data.ratings import RatingArrays
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class RatedCells:
     """Sorted by unit and judge.
 
     first: the cell's first rating.

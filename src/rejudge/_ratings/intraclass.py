@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import fdtri
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.two_way import residuals
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import from_draws
@@ -37,7 +37,7 @@ class MeanSquare:
 class Intraclass:
     """For the cells of units that have two or more judges."""
 
-    def __init__(self, cells: Cells) -> None:
+    def __init__(self, cells: RatedCells) -> None:
         self._cells = cells = cells if cells.compared.all() else cells.take(cells.compared)
         self._sizes, self._loads = cells.size[cells.size > 0], cells.load[cells.load > 0]
         self.units, self.judges, self._count = len(self._sizes), len(self._loads), len(cells.mean)

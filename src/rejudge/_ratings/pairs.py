@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._stats.sums import divide
 
 MOST_JUDGES = 300
@@ -24,7 +24,7 @@ class PairMoments:
     covariance: Floats
 
     @classmethod
-    def of(cls, cells: Cells, *, fewest: int, budget: float = np.inf) -> Self:
+    def of(cls, cells: RatedCells, *, fewest: int, budget: float = np.inf) -> Self:
         """Among the busiest judges, the pairs that share `fewest` units.
 
         Past `budget` comparisons, a fixed sample of the units is used.

@@ -7,7 +7,7 @@ import numpy as np
 
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.ratings import RatingArrays
-from rejudge._ratings.cells import Cells, quantiles
+from rejudge._ratings.cells import RatedCells, quantiles
 from rejudge._stats.estimate import Estimate
 
 # Documents are in different units if the logarithms of their sizes and spreads covary by more.
@@ -44,7 +44,7 @@ class Scale:
     bounds: tuple[float, float]
 
     @classmethod
-    def of(cls, ratings: RatingArrays, cells: Cells) -> Self:
+    def of(cls, ratings: RatingArrays, cells: RatedCells) -> Self:
         """`cells` hold the ratings as they are."""
         points = np.unique(ratings.rating)
         seen = float(points[0]), float(points[-1])
@@ -115,12 +115,12 @@ class Scale:
         return working.transformed(lambda value: np.clip(self.ratings(value), *self.bounds), slope)
 
 
-def in_different_units(ratings: RatingArrays, cells: Cells) -> bool:
+def in_different_units(ratings: RatingArrays, cells: RatedCells) -> bool:
     """Whether the documents share no scale."""
     return _own_spreads(ratings, cells) is not None
 
 
-def _own_spreads(ratings: RatingArrays, cells: Cells) -> Floats | None:
+def _own_spreads(ratings: RatingArrays, cells: RatedCells) -> Floats | None:
     """By unit, if spreads follow sizes across orders of magnitude: each pooled with that trend."""
     about, sizes = ratings.origin.about, np.abs(cells.mean[cells.mean != 0])
     if (about and about.scale) or not len(sizes) or sizes.max() <= 10 * sizes.min():

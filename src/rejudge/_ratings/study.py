@@ -9,7 +9,7 @@ import polars as pl
 from rejudge._boards.options import BoardOptions
 from rejudge._data.arrays import Ints
 from rejudge._data.ratings import RatingArrays, RatingTruth
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.intraclass import Intraclass
 from rejudge._ratings.models.fit import RatingFit
 from rejudge._ratings.models.registry import METHODS
@@ -60,8 +60,8 @@ class Rated:
         return self
 
     @cached_property
-    def cells(self) -> Cells:
-        return Cells.of(self.ratings)
+    def cells(self) -> RatedCells:
+        return RatedCells.of(self.ratings)
 
     @cached_property
     def planned(self) -> RatingArrays:
@@ -70,8 +70,8 @@ class Rated:
         return self.ratings if adaptive is None else self.ratings.take(~adaptive)
 
     @cached_property
-    def planned_cells(self) -> Cells:
-        return self.cells if self.planned is self.ratings else Cells.of(self.planned)
+    def planned_cells(self) -> RatedCells:
+        return self.cells if self.planned is self.ratings else RatedCells.of(self.planned)
 
     @cached_property
     def intraclass(self) -> Intraclass:

@@ -23,7 +23,7 @@ _FLOORS = {"p_value": 0.0001, "p_holm": 0.0001, "weight": 0.01}
 
 
 @dataclass(frozen=True)
-class Cells:
+class TextCells:
     """`total` counts the table's rows, and `terms` are its headers and other words of ours."""
 
     headers: list[str]
@@ -42,7 +42,7 @@ class Cells:
         return f"The first {len(self.rows):,} of {self.total:,} rows.{where}"
 
 
-def cells(table: Table, most: int, *, whole_names: bool = False) -> Cells:
+def cells(table: Table, most: int, *, whole_names: bool = False) -> TextCells:
     """The first rows, with intervals beside their estimates and without empty columns.
 
     Long names are cut as they are in sentences, unless `whole_names` is set.
@@ -61,7 +61,7 @@ def cells(table: Table, most: int, *, whole_names: bool = False) -> Cells:
         if name not in bounds
     }
     headers = [printable(name.replace("_", " ")) for name in columns]
-    return Cells(
+    return TextCells(
         headers=headers,
         numeric=[frame.schema[name].is_numeric() for name in columns],
         rows=[list(row) for row in zip(*columns.values(), strict=True)],

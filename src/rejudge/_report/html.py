@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from rejudge._report import study
-from rejudge._report.cells import Cells, cells
+from rejudge._report.cells import TextCells, cells
 from rejudge._report.charts import theme
 from rejudge._report.glossary import Glossary
 from rejudge._report.page import ANSWER, STATISTICS, Chart, Page, Section, Table
@@ -51,7 +51,7 @@ class _Block:
 
     section: Section
     drawing: _Drawing | None
-    cells: Cells | None
+    cells: TextCells | None
     terms: Sequence[tuple[str, str]]
 
 

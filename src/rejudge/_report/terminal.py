@@ -8,7 +8,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from rejudge._report import study
-from rejudge._report.cells import Cells, cells
+from rejudge._report.cells import TextCells, cells
 from rejudge._report.glossary import Glossary
 from rejudge._report.page import STATISTICS, Page, Table
 from rejudge._runtime.text import printable
@@ -60,7 +60,7 @@ def _print_hanging(console: Console, mark: str, sentence: str, style: str = "") 
         console.print(Text(("  " if index else mark) + line.plain.rstrip(), style=style))
 
 
-def _print_table(console: Console, title: str, shown: Cells) -> None:
+def _print_table(console: Console, title: str, shown: TextCells) -> None:
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for header, numeric in zip(shown.headers, shown.numeric, strict=True):
         justify: JustifyMethod = "right" if numeric else "left"

@@ -82,8 +82,10 @@ def correct(
     variance = (influence**2).sum(axis=0) + prior_variance
     # Satterthwaite's degrees of freedom: the unverified rows' part is known far better.
     everywhere = predictions[0].everywhere.df
-    doubt = divide((variance - unverified) ** 2, truth.df) + unverified**2 / np.fmax(everywhere, 1)
-    df = np.where(doubt == 0, truth.df, divide(variance**2, doubt))
+    variance_of_variance = divide((variance - unverified) ** 2, truth.df) + unverified**2 / np.fmax(
+        everywhere, 1
+    )
+    df = np.where(variance_of_variance == 0, truth.df, divide(variance**2, variance_of_variance))
     return Correction(Estimate(truth.value + shift, variance, df, influence), fitted)
 
 

@@ -34,7 +34,7 @@ Loss = Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class JudgedAnswers:
     """By answer. An *instance* is what was judged; its *unit* is its prompt or document."""
 
     names: pl.Series
@@ -63,7 +63,7 @@ def check_epsilon(epsilon: Any) -> float:
 
 
 def replacement_table(
-    candidates: Answers, reference: Answers, loss: Loss, epsilon: float
+    candidates: JudgedAnswers, reference: JudgedAnswers, loss: Loss, epsilon: float
 ) -> Columns:
     """A row for each candidate. `epsilon` is the lead that a reference judge is allowed.
 
@@ -110,7 +110,7 @@ def replacement_table(
     }
 
 
-def _shuffled(candidates: Answers, reference: Answers) -> Answers:
+def _shuffled(candidates: JudgedAnswers, reference: JudgedAnswers) -> JudgedAnswers:
     """Each candidate's answers to the reference judges' instances, dealt out at random."""
     rows = np.flatnonzero(np.isin(candidates.instance, reference.instance))
     keys = (candidates.value[rows], candidates.instance[rows], candidates.judge[rows])
@@ -127,7 +127,7 @@ def _shuffled(candidates: Answers, reference: Answers) -> Answers:
     )
 
 
-def _contests(candidates: Answers, reference: Answers, loss: Loss) -> pl.DataFrame:
+def _contests(candidates: JudgedAnswers, reference: JudgedAnswers, loss: Loss) -> pl.DataFrame:
     """By candidate, reference judge and unit: the instances, and those won. Both win a tie."""
     people = (
         reference.frame()

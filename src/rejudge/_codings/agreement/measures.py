@@ -29,7 +29,7 @@ from rejudge._stats.sums import divide, totals
 
 
 @dataclass(frozen=True, eq=False)
-class Scale:
+class LabelScale:
     """Where each label stands. Only `interval` positions have meaningful differences."""
 
     position: Floats
@@ -161,7 +161,7 @@ class Agreement:
             measures["self_consistency"] = self.repeats.by_code()
         return measures
 
-    def overall(self, *, scale: Scale | None, seed: int) -> dict[str, Estimate]:
+    def overall(self, *, scale: LabelScale | None, seed: int) -> dict[str, Estimate]:
         """Raw agreement, kappa, AC1 and alpha compare whole sets; the rest pool the codes."""
         single, varied = self.codings.single, bool(self.varied.any())
         labels = self.decisions if single else Decisions(self.labels.panel)

@@ -94,18 +94,18 @@ def _limits(both: Floats, either: Floats, batch: Ints, *, alarms: float) -> _Lim
     spread = np.sqrt(((residual - (sums / size)[batch]) ** 2).sum() / (len(batch) - len(size)))
     # Batches that are each uniform inside show no spread, though one document could have differed.
     spread = max(float(spread), len(batch) ** -0.5)
-    reach = max(_SIGMAS, -ndtri(alarms / 2 / len(size))) * spread / np.sqrt(size)
+    half_width = max(_SIGMAS, -ndtri(alarms / 2 / len(size))) * spread / np.sqrt(size)
     means = sums / size
     # One wild batch must not pass for a shift, nor pull the centre towards itself.
-    tamed = np.clip(means - np.median(means), -reach, reach) * size
+    tamed = np.clip(means - np.median(means), -half_width, half_width) * size
     walk = np.abs(np.cumsum(tamed - tamed.sum() * size / size.sum())[:-1])
     largest = walk.max() / (spread * np.sqrt(len(batch))) + _OVERSHOOT / np.sqrt(len(size))
     shifted_from = int(walk.argmax()) + 1 if kolmogorov(largest) < alarms else len(size)
     typical = np.sort(means[:shifted_from])[shifted_from // 2]
-    baseline = (np.arange(len(size)) < shifted_from) & (np.abs(means - typical) <= reach)
+    baseline = (np.arange(len(size)) < shifted_from) & (np.abs(means - typical) <= half_width)
     inside = baseline[batch]
     # A batch outside the baseline also faces the baseline's own error.
-    margin = reach * np.sqrt(1 + ~baseline * size / inside.sum())
+    margin = half_width * np.sqrt(1 + ~baseline * size / inside.sum())
     return _Limits(float(both[inside].sum() / either[inside].sum()), margin, shifted_from)
 
 

@@ -59,7 +59,7 @@ class Counts:
 
 
 @dataclass(frozen=True, eq=False)
-class Patterns:
+class VotePatterns:
     """`members` is panels by judges, and `votes` is patterns by judges times groups."""
 
     members: csr_array
@@ -97,7 +97,7 @@ class Patterns:
         members, votes = self.by_judge
         return Counts(cases.sum(axis=0), members @ cases, (votes @ cells).reshape(-1, self.groups))
 
-    def blocks(self, added: Added | None) -> list[tuple["Patterns", Added | None]]:
+    def blocks(self, added: Added | None) -> list[tuple["VotePatterns", Added | None]]:
         """Runs of panels, each with its own patterns and its part of `added`."""
         panel, (panels, judges) = self.place // self.groups, self.members.shape
         # An entry of a sparse matrix takes 12 bytes. Rates go out, and counts come back.
@@ -109,12 +109,12 @@ class Patterns:
             kept = np.flatnonzero((own.start <= panel) & (panel < own.stop))
             place = self.place[kept] - own.start * self.groups
             parts = self.members[own], self.silent[own], self.votes[kept], place, self.cells[kept]
-            blocks.append((Patterns(*parts), added and (added[0][own], added[1][kept])))
+            blocks.append((VotePatterns(*parts), added and (added[0][own], added[1][kept])))
         return blocks
 
 
 @dataclass(frozen=True, eq=False)
-class Layout(Patterns):
+class VoteLayout(VotePatterns):
     """The patterns, and how they stand to the ballots."""
 
     group: Ints  # by code
@@ -137,7 +137,7 @@ class Layout(Patterns):
         return Posterior(ballots.cell_document, ballots.cell_code, probability, np.maximum(rest, 0))
 
 
-def lay_out(ballots: Ballots, grouping: Layout | int) -> Layout:
+def lay_out(ballots: Ballots, grouping: VoteLayout | int) -> VoteLayout:
     """`grouping` is a layout whose groups to keep, or the most documents that a rare code has.
 
     Rare codes that were given to the same number of documents are always one group.
@@ -155,7 +155,7 @@ def lay_out(ballots: Ballots, grouping: Layout | int) -> Layout:
     )
     uses = np.bincount(ballots.cell_code, minlength=ballots.codes)
     cost = panels + members.nnz // 8 + 4 * ballots.judges
-    if isinstance(grouping, Layout):
+    if isinstance(grouping, VoteLayout):
         group, sizes = grouping.group, grouping.sizes
     else:
         group = _grouped(uses, rare=grouping, cost=cost)
@@ -180,7 +180,7 @@ def lay_out(ballots: Ballots, grouping: Layout | int) -> Layout:
     cells = np.bincount(pattern, minlength=len(place)).astype(np.float64)
     documents = np.bincount(panel, minlength=panels).astype(np.float64)
     silent = np.outer(documents, sizes) - totals(cells, place, panels * groups).reshape(panels, -1)
-    return Layout(
+    return VoteLayout(
         group=group,
         sizes=sizes,
         panel=panel,

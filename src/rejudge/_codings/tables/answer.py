@@ -67,10 +67,10 @@ def review_table(study: CodedVariable) -> pl.DataFrame:
     """Documents, the most worth a review first, each with the code that is most in doubt."""
     merge, count = study.merge, len(study.codings.documents)
     errors = merge.expected_errors()
-    doubt = np.where(merge.selected, 1 - merge.probability, merge.probability)
+    chance_wrong = np.where(merge.selected, 1 - merge.probability, merge.probability)
     most = np.zeros(count)
-    np.maximum.at(most, merge.document, doubt)
-    worst = np.flatnonzero((doubt > 0) & (doubt == most[merge.document]))[::-1]
+    np.maximum.at(most, merge.document, chance_wrong)
+    worst = np.flatnonzero((chance_wrong > 0) & (chance_wrong == most[merge.document]))[::-1]
     code = np.full(count, -1)
     code[merge.document[worst]] = merge.code[worst]
     order = np.argsort(-errors, kind="stable")

@@ -74,8 +74,8 @@ def _verify(prospects: Prospects, count: int, rng: np.random.Generator) -> pl.Da
             f"--verify is {count:,}, and there are only {counted(len(units), units.name)}."
             " Give no more than that."
         )
-    doubt = totals(prospects.errors(), prospects.part_unit, len(units))
-    order = np.lexsort((rng.random(len(units)), doubt))
+    expected_errors = totals(prospects.errors(), prospects.part_unit, len(units))
+    order = np.lexsort((rng.random(len(units)), expected_errors))
     places = (rng.integers(len(units)) + np.arange(count) * len(units)) // count
     drawn = units.gather(np.sort(order[places]))
     return pl.DataFrame({units.name: drawn, "sampled": np.full(count, count / len(units))})

@@ -17,7 +17,7 @@ from rejudge._planning.plan.panel_size import PilotPanel, SizeForecast
 from rejudge._planning.plan.sampling import mean_draws, minutes_each
 from rejudge._planning.plan.terms import PlanOptions
 from rejudge._ratings.board.leaderboard import rate_standings
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.models.fit import RatingFit, Sample
 from rejudge._ratings.models.hierarchical.priors import FEWEST_DOCUMENTS
 from rejudge._ratings.models.registry import METHODS
@@ -119,7 +119,7 @@ class FittedVariable:
     part: Part
     fit: RatingFit
     scale: Scale
-    cells: Cells
+    cells: RatedCells
 
     @classmethod
     def of(cls, part: Part, options: FitOptions[None]) -> "FittedVariable":

@@ -15,14 +15,14 @@ from rejudge._boards.tables import board_tables
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._data.arrays import Floats, Ints, group_means
 from rejudge._data.rankings import RankingArrays, RankTruth
-from rejudge._rankings.board.comparisons import Comparisons
+from rejudge._rankings.board.comparisons import BoardComparisons
 from rejudge._rankings.board.effects import effects
-from rejudge._rankings.board.panel import Panel, has_circle
+from rejudge._rankings.board.panel import BoardPanel, has_circle
 from rejudge._rankings.board.scores import Scores
 from rejudge._rankings.board.verification import Verification
 from rejudge._rankings.groups import named_groups
 from rejudge._runtime.errors import InputError, counted, listed, quoted
-from rejudge._stats.replacement import Answers, replacement_table
+from rejudge._stats.replacement import JudgedAnswers, replacement_table
 from rejudge._stats.tables import Columns, at_level
 from rejudge._stats.verified import VerifiedSample, influence_rows
 
@@ -72,12 +72,12 @@ def _unasked_warnings(rankings: RankingArrays, options: BoardOptions) -> tuple[s
     few = len(rankings.items) <= min(_MOST_UNASKED, len(rankings.slot_item) / 2)
     if rankings.given_score is None or not few:
         return ()
-    panel = Panel(rankings, options)
+    panel = BoardPanel(rankings, options)
     score = Scores(panel.strengths.value, panel.prior.linked).value()
     return tuple(_means_warning(rankings, score, panel.item_group))
 
 
-def _panel(rankings: RankingArrays, options: BoardOptions) -> Panel:
+def _panel(rankings: RankingArrays, options: BoardOptions) -> BoardPanel:
     if np.bincount(rankings.slot_item).max() == 1:
         raise InputError(
             "A leaderboard needs the same items on several questions, and here no item is in"
@@ -85,11 +85,11 @@ def _panel(rankings: RankingArrays, options: BoardOptions) -> Panel:
             " or leave --leaderboard out: with one question, the consensus is the overall order."
         )
     options.check(rankings.items, rankings.covariates)
-    return Panel(rankings, options)
+    return BoardPanel(rankings, options)
 
 
 def _standings(
-    panel: Panel, verification: Verification | None
+    panel: BoardPanel, verification: Verification | None
 ) -> tuple[Standings, VerifiedSample | None, tuple[str, ...]]:
     row = (
         influence_rows(panel.units, panel.items)
@@ -122,7 +122,7 @@ def _standings(
     return standings, sample, tuple(warnings)
 
 
-def _warnings(panel: Panel) -> Iterator[str]:
+def _warnings(panel: BoardPanel) -> Iterator[str]:
     rankings, made = panel.rankings, panel.made
     if panel.item_group.max() > 1:
         groups = named_groups(rankings.items, panel.item_group)
@@ -172,10 +172,10 @@ def _replacement(rankings: RankingArrays, reference: RankingArrays, epsilon: flo
     """An instance is a cell, and two verdicts on it either agree or do not."""
     cluster = rankings.cluster()
 
-    def answers(verdicts: RankingArrays) -> Answers:
-        made = Comparisons.of(verdicts)
+    def answers(verdicts: RankingArrays) -> JudgedAnswers:
+        made = BoardComparisons.of(verdicts)
         unit = made.question if cluster is None else cluster[made.question]
-        return Answers(verdicts.judges, made.judge, made.key(), unit, made.won)
+        return JudgedAnswers(verdicts.judges, made.judge, made.key(), unit, made.won)
 
     verified = np.isin(rankings.question, reference.question)
     return replacement_table(

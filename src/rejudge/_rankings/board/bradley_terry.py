@@ -97,7 +97,7 @@ class Games:
 
 
 @dataclass(frozen=True, eq=False)
-class Prior:
+class BoardPrior:
     """About one more game for each item, shared among the rivals that it met.
 
     Without it an unbeaten item would have no finite strength, and an interval of no width.
@@ -153,15 +153,15 @@ class Strengths:
         chance = expit(games.log_odds(self.parameters, items))
         own = self.inverse[:items, :items]
         gap_variance = (own.diagonal()[:, None] + own.diagonal() - 2 * own)[games.one, games.other]
-        pull = totals(games.weight * chance * (1 - chance) * gap_variance, unit, len(spare))
-        enlarged = 1 / np.sqrt(1 - np.minimum(pull / np.maximum(spare, 1), 0.9))
+        leverage = totals(games.weight * chance * (1 - chance) * gap_variance, unit, len(spare))
+        enlarged = 1 / np.sqrt(1 - np.minimum(leverage / np.maximum(spare, 1), 0.9))
         residual = games.weight * (games.won - chance) * enlarged[unit]
         gradients = games.gradient(residual, items, row[unit], rows + len(self.prior_root))
         gradients[rows:] = self.prior_root
         return gradients @ (self.inverse @ slope.T)
 
 
-def fit_strengths(games: Games, prior: Prior) -> Strengths:
+def fit_strengths(games: Games, prior: BoardPrior) -> Strengths:
     """The most probable parameters."""
     items = len(prior.games)
     pooled = games.pooled(items)
@@ -199,7 +199,7 @@ def fit_strengths(games: Games, prior: Prior) -> Strengths:
     return Strengths(games, items, point, inverse, np.asarray(root, dtype=np.float64))
 
 
-def unexplained(games: Games, prior: Prior) -> Floats:
+def unexplained(games: Games, prior: BoardPrior) -> Floats:
     """By term: its weighted sum of squares that no strengths could mimic, over all groups."""
     items = len(prior.games)
     whole = replace(games, group=np.zeros_like(games.group), groups=1)

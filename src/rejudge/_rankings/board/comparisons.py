@@ -25,7 +25,7 @@ _MOST_PAIRS = 3_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Comparisons:
+class BoardComparisons:
     """By comparison, sorted by cell and then judge. `one` has the lower number.
 
     won: 1 if `one` was preferred, and a half for a tie.

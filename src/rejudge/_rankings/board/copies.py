@@ -3,7 +3,7 @@
 import numpy as np
 
 from rejudge._data.arrays import Bools, Floats, Ints, owners, run_starts
-from rejudge._rankings.board.comparisons import Comparisons
+from rejudge._rankings.board.comparisons import BoardComparisons
 from rejudge._stats.sums import divide, totals
 
 _MOST_JUDGES = 200
@@ -15,7 +15,7 @@ _SAME, _CLOSE = 0.01, 0.1
 _INFORMATIVE = 0.1
 
 
-def families(comparisons: Comparisons, judges: int, items: int) -> Ints:
+def families(comparisons: BoardComparisons, judges: int, items: int) -> Ints:
     """By judge: the number of the first judge of their family.
 
     Judges who are right agree too. So those who are only close are joined if the other judges show
@@ -53,7 +53,7 @@ def _share_mistakes(within: float, across: float, among: float) -> bool:
 
 
 def _likeness(
-    comparisons: Comparisons, busy: Ints, judges: int, items: int
+    comparisons: BoardComparisons, busy: Ints, judges: int, items: int
 ) -> tuple[Floats, Floats]:
     """For each two judges: how often they differ, and the upsets that they share.
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from rejudge._boards.covariates import OTHERS, TRUTH, Effect
 from rejudge._rankings.board.bradley_terry import fit_strengths
-from rejudge._rankings.board.comparisons import Comparisons
-from rejudge._rankings.board.panel import Panel, games
+from rejudge._rankings.board.comparisons import BoardComparisons
+from rejudge._rankings.board.panel import BoardPanel, games
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import from_logit
 from rejudge._stats.verified import influence_rows
@@ -15,7 +15,7 @@ from rejudge._stats.verified import influence_rows
 _UNDEFINED = Estimate(np.array([np.nan]), np.array([np.nan]))
 
 
-def effects(panel: Panel, true: Comparisons | None) -> list[Effect]:
+def effects(panel: BoardPanel, true: BoardComparisons | None) -> list[Effect]:
     """What one step adds to an even chance of winning. Each judge has strengths of their own."""
     names = panel.rankings.judges.gather(panel.own).to_list()
     rest = np.flatnonzero(panel.judge_group == len(names))
@@ -30,7 +30,9 @@ def effects(panel: Panel, true: Comparisons | None) -> list[Effect]:
     return found
 
 
-def _effects(panel: Panel, judge: str, made: Comparisons, *, by_slot: bool) -> Iterator[Effect]:
+def _effects(
+    panel: BoardPanel, judge: str, made: BoardComparisons, *, by_slot: bool
+) -> Iterator[Effect]:
     steps = {name: panel.steps(name, made, by_slot=by_slot) for name in panel.rankings.covariates}
     shown = [name for name, term in steps.items() if panel.shows(term, made)]
     sides = [made.side] if not by_slot and panel.shows_position(made) else []

@@ -10,13 +10,13 @@ from rejudge._boards.options import BoardOptions
 from rejudge._data.arrays import Floats, Ints, group_means, owners
 from rejudge._data.rankings import RankingArrays
 from rejudge._rankings.board.bradley_terry import (
+    BoardPrior,
     Games,
-    Prior,
     Strengths,
     fit_strengths,
     unexplained,
 )
-from rejudge._rankings.board.comparisons import Comparisons
+from rejudge._rankings.board.comparisons import BoardComparisons
 from rejudge._rankings.board.copies import families
 from rejudge._rankings.board.scores import Scores, as_chance
 from rejudge._rankings.groups import Groups
@@ -34,7 +34,7 @@ _LEAST_POSITION_SQUARES = 10.0
 _ROUNDING = 1e-6
 
 
-class Panel:
+class BoardPanel:
     """`own` lists the judges with coefficients of their own; the others form the last group.
 
     `unit` is by question: its independent unit. The turns of a conversation share one.
@@ -47,7 +47,7 @@ class Panel:
         self.unit = np.arange(len(rankings.questions)) if cluster is None else cluster
         self.units = int(self.unit.max()) + 1
         self.items, judges = len(rankings.items), len(rankings.judges)
-        made = Comparisons.of(rankings)
+        made = BoardComparisons.of(rankings)
         self.family = np.arange(judges) if options.opinion else families(made, judges, self.items)
         copied = (self.family != np.arange(judges)).any()
         self.made = made.shared(self.family[made.judge]) if copied else made
@@ -57,7 +57,7 @@ class Panel:
         self.judge_group[self.own] = np.arange(len(self.own))
         self.item_group = Groups.across_questions(rankings).number
         played = games(self.made).by_pair(self.made.weight, self.items)
-        self.prior = Prior.even(played, self.item_group)
+        self.prior = BoardPrior.even(played, self.item_group)
 
     @cached_property
     def removes_position(self) -> bool:
@@ -78,7 +78,7 @@ class Panel:
         grouped = replace(games(made, *terms), group=group, groups=int(group.max()) + 1)
         return fit_strengths(replace(grouped, share=made.weight / made.size), self.prior)
 
-    def shows_position(self, made: Comparisons) -> bool:
+    def shows_position(self, made: BoardComparisons) -> bool:
         """Whether these comparisons tell position from merit: no one order explains them."""
         if not made.side.any():
             return False
@@ -87,7 +87,7 @@ class Panel:
         typical = made.weight @ made.side**2 / (made.weight @ (made.side != 0))
         return left / typical >= _LEAST_POSITION_SQUARES and has_circle(made, self.items)
 
-    def shows(self, term: Floats, made: Comparisons) -> bool:
+    def shows(self, term: Floats, made: BoardComparisons) -> bool:
         """Whether this term varies in a way that the items' strengths cannot mimic."""
         left = unexplained(games(made, term), self.prior)[0]
         return bool(left > _ROUNDING * (made.weight @ term**2))
@@ -95,7 +95,7 @@ class Panel:
     def step(self, covariate: str) -> Step:
         return Step.of(self.rankings.covariates[covariate])
 
-    def steps(self, covariate: str, made: Comparisons, *, by_slot: bool = False) -> Floats:
+    def steps(self, covariate: str, made: BoardComparisons, *, by_slot: bool = False) -> Floats:
         """By comparison: the covariate's gap. `by_slot` serves others' verdicts on the answers."""
         values, between = self.rankings.covariates[covariate], self.step(covariate).between
         if not by_slot:
@@ -104,7 +104,7 @@ class Panel:
         values = group_means(self.rankings.slot[known], values[known], len(self.rankings.slot_item))
         return between(values[made.one_slot], values[made.other_slot])
 
-    def influence(self, fit: Strengths, made: Comparisons, row: Ints, slope: Floats) -> Floats:
+    def influence(self, fit: Strengths, made: BoardComparisons, row: Ints, slope: Floats) -> Floats:
         """On `slope @ parameters`, for a fit to these comparisons. `row` is by unit."""
         start = self.rankings.slot_start
         spare = np.add.reduceat(made.slots(start[-1]), start[:-1], dtype=np.int64) - 1
@@ -113,7 +113,7 @@ class Panel:
         return fit.influence(self.unit[made.question], most, row, int(row.max()) + 1, slope)
 
     def score(
-        self, fit: Strengths, made: Comparisons, row: Ints, weight: Floats | None = None
+        self, fit: Strengths, made: BoardComparisons, row: Ints, weight: Floats | None = None
     ) -> Estimate:
         """The scores of a fit to these comparisons. `row` and `weight` are by unit."""
         scores = Scores(fit.value, self.prior.linked)
@@ -124,12 +124,12 @@ class Panel:
         df = np.fmax(units - 1, 1)
         return as_chance(scores.value(), self.influence(fit, made, row, slope), df)
 
-    def questions(self, made: Comparisons) -> Ints:
+    def questions(self, made: BoardComparisons) -> Ints:
         """By item: the questions on which it was compared."""
         item = self.rankings.slot_item
         return np.bincount(item[made.slots(len(item))], minlength=self.items)
 
-    def _appearances(self, made: Comparisons) -> tuple[Ints, Ints]:
+    def _appearances(self, made: BoardComparisons) -> tuple[Ints, Ints]:
         """Each item, with each unit in which it was compared."""
         compared = made.slots(len(self.rankings.slot_item))
         item = self.rankings.slot_item[compared]
@@ -139,13 +139,13 @@ class Panel:
         return item, unit
 
 
-def games(made: Comparisons, *terms: Floats) -> Games:
+def games(made: BoardComparisons, *terms: Floats) -> Games:
     """With one set of coefficients for all judges."""
     stacked = np.array(terms).reshape(len(terms), len(made.won))
     return Games(made.one, made.other, made.won, made.weight, stacked, np.zeros_like(made.one))
 
 
-def has_circle(made: Comparisons, items: int) -> bool:
+def has_circle(made: BoardComparisons, items: int) -> bool:
     """Whether no one order of the items agrees with every order shown."""
     before = np.zeros((items, items), dtype=np.bool_)
     first = np.where(made.side > 0, made.one * items + made.other, made.other * items + made.one)

@@ -10,8 +10,8 @@ from scipy.special import expit
 from rejudge._data.arrays import Bools, Floats, Ints, group_means
 from rejudge._data.rankings import RankTruth
 from rejudge._rankings.board.bradley_terry import Strengths, fit_strengths, laplacian
-from rejudge._rankings.board.comparisons import Comparisons, true_verdicts
-from rejudge._rankings.board.panel import Panel, games
+from rejudge._rankings.board.comparisons import BoardComparisons, true_verdicts
+from rejudge._rankings.board.panel import BoardPanel, games
 from rejudge._rankings.board.scores import Scores, as_chance
 from rejudge._runtime.errors import quoted
 from rejudge._stats.correction import Prediction, correct
@@ -30,9 +30,9 @@ _FEWEST_UPSETS = 2.0
 class Verification:
     """`made` are the truth's comparisons, weighted inversely to their chance of being drawn."""
 
-    def __init__(self, panel: Panel, truth: RankTruth) -> None:
+    def __init__(self, panel: BoardPanel, truth: RankTruth) -> None:
         self._panel, self._truth = panel, truth
-        made = Comparisons.of(true_verdicts(panel.rankings, truth))
+        made = BoardComparisons.of(true_verdicts(panel.rankings, truth))
         made = made.take(panel.item_group[made.one] == panel.item_group[made.other])
         unit, sampled = panel.unit[made.question], truth.sampled
         if sampled is not None:
@@ -91,7 +91,7 @@ class Verification:
     def _verified_row(self) -> Ints:
         return np.where(self.sample.known, self.sample.row, 0)
 
-    def _weighted(self, made: Comparisons) -> Comparisons:
+    def _weighted(self, made: BoardComparisons) -> BoardComparisons:
         unit = self._panel.unit[made.question]
         return replace(made, weight=made.weight * self.sample.weight[unit])
 
@@ -118,7 +118,7 @@ class Verification:
             panel.score(self._fit(part, offset[checked]), part, self._verified_row),
         )
 
-    def _fit(self, made: Comparisons, offset: Floats) -> Strengths:
+    def _fit(self, made: BoardComparisons, offset: Floats) -> Strengths:
         prior = self._panel.prior.around(self._panel.strengths.value)
         return fit_strengths(replace(games(made), offset=offset), prior)
 

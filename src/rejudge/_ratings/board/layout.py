@@ -19,7 +19,7 @@ from rejudge._stats.sums import divide, means, totals
 _FEWEST_SHARED = 5
 
 
-class Layout:
+class PromptGrid:
     """`documents` and `systems` are the numbers of those that have units.
 
     `cluster` is by prompt: the independent unit, such as a conversation, that it belongs to.
@@ -103,10 +103,10 @@ class Layout:
         design = design * varies
         inverse = np.linalg.pinv(design.T @ design, 1e-10, True)
         slope = inverse @ design.T @ rating
-        pull = design @ inverse * (rating - design @ slope)[:, None]
+        score_terms = design @ inverse * (rating - design @ slope)[:, None]
         cluster = self.cluster[prompt]
         count = len(np.unique(cluster))
-        influence = np.column_stack([totals(one, cluster, self.clusters) for one in pull.T])
+        influence = np.column_stack([totals(one, cluster, self.clusters) for one in score_terms.T])
         influence *= np.sqrt(divide(float(count), count - 1.0 - len(slope)))
         found = Estimate(slope, (influence**2).sum(axis=0), count - 1.0, influence)
         return found.where(varies)

@@ -13,7 +13,7 @@ from rejudge._boards.options import BoardOptions
 from rejudge._boards.standings import Standings
 from rejudge._data.arrays import Bools, Floats
 from rejudge._data.ratings import RatingArrays, RatingTruth
-from rejudge._ratings.board.layout import Layout
+from rejudge._ratings.board.layout import PromptGrid
 from rejudge._ratings.models.registry import METHODS
 from rejudge._ratings.study import Rated, RateOptions, studies
 from rejudge._runtime.errors import InputError, quoted
@@ -58,7 +58,7 @@ class Board:
 
     def __init__(self, study: Rated) -> None:
         self._study, self._options = study, study.options.board
-        self._layout = Layout(study.ratings)
+        self._layout = PromptGrid(study.ratings)
 
     @cached_property
     def sample(self) -> VerifiedSample | None:
@@ -176,8 +176,8 @@ class Board:
         if not self._options.control:
             table = layout.table(by_unit)
             return table, table
-        values, doubt = layout.controlled(by_unit, self._steps)
-        return layout.table(values), layout.table(values + doubt)
+        values, slope_influence = layout.controlled(by_unit, self._steps)
+        return layout.table(values), layout.table(values + slope_influence)
 
     def _of(self, chosen: Bools) -> Floats:
         cells = self._study.cells

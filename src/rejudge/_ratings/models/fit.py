@@ -8,7 +8,7 @@ import numpy as np
 
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.ratings import RatingArrays
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.scale import Scale
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.fitted import Fitted
@@ -19,24 +19,24 @@ class Sample:
     """One variable's cells, as they were given and as `working` values."""
 
     ratings: RatingArrays
-    given: Cells
+    given: RatedCells
     scale: Scale
-    working: Cells
+    working: RatedCells
 
     @classmethod
     def of(cls, ratings: RatingArrays) -> Self:
-        given = Cells.of(ratings)
+        given = RatedCells.of(ratings)
         scale = Scale.of(ratings, given)
         if scale.knee is None:
             squares = given.squares / scale.spread[given.unit] ** 2
             working = replace(given, mean=scale.working(given.mean, given.unit), squares=squares)
         else:
-            working = Cells.of(ratings, scale.working(ratings.rating, ratings.unit))
+            working = RatedCells.of(ratings, scale.working(ratings.rating, ratings.unit))
         return cls(ratings, given, scale, working)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Consensus:
+class RatingConsensus:
     """What a method makes of the judges alone, in working values.
 
     panel: by unit: where endless judges like these would put it.
@@ -66,8 +66,8 @@ class RatingFit(Fitted):
     """`estimates` are about the truth, and `panel` about endless judges like these.
 
     mean_rating: by unit: what a leaderboard averages. It is never drawn towards other units.
-    doubt: by unit: the standard error that more ratings of it would remove; relative, where units
-        are different.
+    reducible_error: by unit: the standard error that more ratings would remove; relative, where
+        units are different.
     bounds: the ends of the scale; infinite where they are not known.
     wild: by unit: its judges whose answers were all but ignored.
     size: by unit, where they are in different units: a judge's usual error there.
@@ -78,7 +78,7 @@ class RatingFit(Fitted):
     estimates: Callable[[], Estimate]
     panel: Estimate
     mean_rating: Callable[[], Floats]
-    doubt: Floats
+    reducible_error: Floats
     bounds: tuple[float, float]
     wild: Ints
     size: Floats | None = None

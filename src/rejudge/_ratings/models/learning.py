@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.ratings import RatingTruth
-from rejudge._ratings.models.fit import Consensus, Sample
+from rejudge._ratings.models.fit import RatingConsensus, Sample
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.sums import means
 
@@ -36,7 +36,7 @@ class Learner:
     """`variance` is by unit: that of the truth about the panel's rating, before any learning."""
 
     def __init__(
-        self, sample: Sample, consensus: Consensus, truth: RatingTruth, variance: Floats
+        self, sample: Sample, consensus: RatingConsensus, truth: RatingTruth, variance: Floats
     ) -> None:
         ratings, cells, scale = sample.ratings, sample.working, sample.scale
         self._known = known = np.flatnonzero(np.isfinite(truth.rating))

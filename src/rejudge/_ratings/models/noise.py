@@ -3,7 +3,7 @@
 import numpy as np
 
 from rejudge._data.arrays import Bools, Floats
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._stats.estimate import Ends, Estimate, derived
 from rejudge._stats.intervals import from_log
 from rejudge._stats.sums import divide, totals
@@ -14,7 +14,7 @@ POOLED_DF = 2.0
 _WIDEST = 5.0
 
 
-def pooled_noise(cells: Cells, usual: Bools, step: float) -> tuple[Floats, Floats]:
+def pooled_noise(cells: RatedCells, usual: Bools, step: float) -> tuple[Floats, Floats]:
     """By judge: the variance of their repeats in the `usual` cells, and its degrees of freedom."""
     df = totals((cells.count - 1) * usual, cells.judge, cells.judges)
     if not df.any():
@@ -24,7 +24,7 @@ def pooled_noise(cells: Cells, usual: Bools, step: float) -> tuple[Floats, Float
     return (squares + POOLED_DF * typical) / (df + POOLED_DF), df
 
 
-def noise_estimate(cells: Cells, usual: Bools, step: float) -> Estimate:
+def noise_estimate(cells: RatedCells, usual: Bools, step: float) -> Estimate:
     """The standard deviation; undefined without repeats. Heavy tails widen its interval."""
     variance, df = pooled_noise(cells, usual, step)
     apart = (_squares(cells, step) - (cells.count - 1) * variance[cells.judge]) * usual
@@ -42,5 +42,5 @@ def noise_estimate(cells: Cells, usual: Bools, step: float) -> Estimate:
     return Estimate(found.value.round(12), found.variance, ends=derived(ends, found)).where(df > 0)
 
 
-def _squares(cells: Cells, step: float) -> Floats:
+def _squares(cells: RatedCells, step: float) -> Floats:
     return cells.squares.clip(max=(cells.count - 1) * (_WIDEST * max(step, 1.0)) ** 2)

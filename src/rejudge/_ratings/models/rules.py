@@ -7,8 +7,8 @@ import numpy as np
 
 from rejudge._data.arrays import Floats
 from rejudge._data.ratings import RatingArrays, RatingTruth
-from rejudge._ratings.cells import Cells
-from rejudge._ratings.models.fit import Consensus, RatingFit, Sample
+from rejudge._ratings.cells import RatedCells
+from rejudge._ratings.models.fit import RatingConsensus, RatingFit, Sample
 from rejudge._ratings.models.noise import noise_estimate
 from rejudge._ratings.models.shared_error import about_the_truth
 from rejudge._stats.estimate import Estimate
@@ -40,7 +40,7 @@ def fit_median(ratings: RatingArrays, options: FitOptions[RatingTruth]) -> Ratin
     return _fit(Sample.of(ratings), options, "median", lambda cells: cells.median, np.pi / 2)
 
 
-def unit_means(cells: Cells) -> Floats:
+def unit_means(cells: RatedCells) -> Floats:
     """By unit."""
     return means(cells.mean, cells.unit, cells.units)
 
@@ -49,7 +49,7 @@ def _fit(
     sample: Sample,
     options: FitOptions[RatingTruth],
     name: str,
-    rule: Callable[[Cells], Floats],
+    rule: Callable[[RatedCells], Floats],
     inefficiency: float,
 ) -> RatingFit:
     cells, scale, value = sample.working, sample.scale, rule(sample.given)
@@ -63,7 +63,7 @@ def _fit(
     variance = (squares + _POOLED_DF * pooled) / (df + _POOLED_DF) / cells.size
     variance *= np.where(cells.size > 2, inefficiency, 1.0)
     df = np.minimum(df + _POOLED_DF, max(df.sum(), cells.units - 1) + 1)
-    consensus = Consensus(
+    consensus = RatingConsensus(
         panel=Estimate(scale.working(value), variance, df),
         own_variance=variance,
         spread=spread,

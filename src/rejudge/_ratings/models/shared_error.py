@@ -13,7 +13,7 @@ import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
 from rejudge._data.ratings import RatingTruth
-from rejudge._ratings.models.fit import Consensus, RatingFit, Sample
+from rejudge._ratings.models.fit import RatingConsensus, RatingFit, Sample
 from rejudge._ratings.models.learning import FEWEST_VERIFIED, Learner
 from rejudge._stats.estimate import Estimate, student_quantile
 from rejudge._stats.fitted import FitOptions
@@ -28,7 +28,7 @@ _DRAWS = 1_000
 
 def about_the_truth(
     sample: Sample,
-    consensus: Consensus,
+    consensus: RatingConsensus,
     options: FitOptions[RatingTruth],
     *,
     mean_rating: Callable[[], Floats] | None = None,
@@ -80,7 +80,7 @@ def about_the_truth(
         predict=predict,
         panel=sample.scale.estimate(panel),
         mean_rating=cache(mean_rating or weighted_mean),
-        doubt=np.sqrt(consensus.own_variance) * scale.spread,
+        reducible_error=np.sqrt(consensus.own_variance) * scale.spread,
         bounds=scale.bounds,
         wild=np.bincount(sample.working.unit[consensus.wild], minlength=len(panel.value)),
         size=scale.knee,

@@ -49,7 +49,7 @@ def summed(
         estimates=cache(lambda: total([fit.estimates() for fit in fits], shared)),
         panel=total([fit.panel for fit in fits], own),
         mean_rating=cache(lambda: entries([fit.mean_rating() for fit in fits])),
-        doubt=np.sqrt(entries([fit.doubt**2 for fit in fits])),
+        reducible_error=np.sqrt(entries([fit.reducible_error**2 for fit in fits])),
         bounds=bounds,
         wild=entries([fit.wild for fit in fits]).astype(np.int64),
     )

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from rejudge._data.arrays import Floats
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.intraclass import Intraclass
 from rejudge._ratings.scale import in_different_units
 from rejudge._ratings.study import Rated
@@ -62,7 +62,7 @@ def _points(study: Rated, values: Floats) -> Floats | None:
     return np.arange(np.ceil(low), high + 0.5)
 
 
-def _retest(cells: Cells) -> Estimate:
+def _retest(cells: RatedCells) -> Estimate:
     """One less the share of a judge's variance that lies between their repeats."""
     cells = cells.take(cells.count > 1)
     apart = cells.mean - means(cells.mean, cells.judge, cells.judges)[cells.judge]

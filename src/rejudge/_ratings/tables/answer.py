@@ -34,7 +34,7 @@ def review_table(study: Rated) -> pl.DataFrame:
     columns = {
         **study.names,
         "rating": fit.estimates().value,
-        "doubt": fit.doubt,
+        "doubt": fit.reducible_error,
         "judges": cells.size,
         "lowest": lowest,
         "highest": highest,

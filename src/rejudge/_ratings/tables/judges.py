@@ -5,14 +5,14 @@ import polars as pl
 
 from rejudge._data.arrays import Bools, Floats
 from rejudge._data.ratings import RatingArrays, RatingTruth
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.models.registry import METHODS
 from rejudge._ratings.pairs import PairMoments
 from rejudge._ratings.study import Rated
 from rejudge._ratings.tables.answer import log_error, root_mean_square
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import from_fisher
-from rejudge._stats.replacement import Answers, replacement_table, squared_error
+from rejudge._stats.replacement import JudgedAnswers, replacement_table, squared_error
 from rejudge._stats.sums import divide, means
 from rejudge._stats.tables import Columns
 
@@ -86,7 +86,7 @@ def _accuracy(study: Rated, truth: RatingTruth) -> Columns:
 def judge_pairs_table(study: Rated) -> Columns:
     """Each pair's first ratings of the units that both rated."""
     cells = study.planned_cells
-    first = Cells.of(study.planned.take(cells.first))
+    first = RatedCells.of(study.planned.take(cells.first))
     pairs = PairMoments.of(first, fewest=2)
     gap, count, correlation = pairs.mean[0] - pairs.mean[1], pairs.units, pairs.correlation
     fisher = np.arctanh(correlation.clip(-1 + 1e-15, 1 - 1e-15))
@@ -104,7 +104,7 @@ def judge_pairs_table(study: Rated) -> Columns:
 def replacements(study: Rated, reference: RatingArrays) -> Columns:
     """Whether each judge could stand in for one of the reference judges."""
     candidates, people = (
-        Answers(one.judges, one.judge, one.unit, one.unit_document[one.unit], one.rating)
+        JudgedAnswers(one.judges, one.judge, one.unit, one.unit_document[one.unit], one.rating)
         for one in (study.planned, reference)
     )
     return replacement_table(candidates, people, squared_error, study.options.board.epsilon)

@@ -22,7 +22,7 @@ _ANSWERS = ("first", "second", "combined")
 _COMPARISONS = (("first", "combined"), ("second", "combined"), ("first", "second"))
 
 
-class RepeatTables:
+class RatingRepeatTables:
     """Judges are the sample; for a lone judge, documents are."""
 
     def __init__(self, study: Rated, truth: RatingTruth) -> None:

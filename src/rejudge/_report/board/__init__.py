@@ -7,7 +7,7 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report.board.replacement import replacement_details, replacement_sections
-from rejudge._report.board.view import View, Words, without_one_group
+from rejudge._report.board.view import BoardView, Words, without_one_group
 from rejudge._report.names import shortened
 from rejudge._report.page import Section, Table
 
@@ -29,7 +29,7 @@ def board_sections(analysis: Analysis, words: Words = RANKING_WORDS) -> list[Sec
         return replacement_sections(analysis)
     tables = {name: analysis.tables[name] for name in _TABLES if name in analysis.tables}
     tables = _with_short_names(tables)
-    views = [View(tables, analysis.settings, words, None)]
+    views = [BoardView(tables, analysis.settings, words, None)]
     if "variable" in tables["leaderboard"].columns:
         names = tables["leaderboard"]["variable"].unique(maintain_order=True)
         views = [replace(views[0], tables=_of(tables, name), variable=name) for name in names]

@@ -29,7 +29,7 @@ class Words:
 
 
 @dataclass(frozen=True)
-class View:
+class BoardView:
     """One leaderboard: the only one, or one variable's."""
 
     tables: Mapping[str, pl.DataFrame]

@@ -7,12 +7,12 @@ import polars as pl
 from rejudge._report.charts import rows
 from rejudge._report.page import ANSWER, Chart, Section, Table
 from rejudge._report.panel import distinct
-from rejudge._report.rate.view import View, said
+from rejudge._report.rate.view import RateView, said
 from rejudge._report.words import number
 from rejudge._runtime.errors import counted, quoted
 
 
-def section(view: View) -> Section:
+def section(view: RateView) -> Section:
     """The highest first, unless the documents have no common unit."""
     frame, different = view["estimates"], view.facts["different_units"]
     if not different:
@@ -33,7 +33,7 @@ def section(view: View) -> Section:
     )
 
 
-def _ends(view: View, frame: pl.DataFrame) -> Iterator[str]:
+def _ends(view: RateView, frame: pl.DataFrame) -> Iterator[str]:
     top, bottom = distinct(frame[[0, -1]], "document").to_dicts()
     if frame.height == 1:
         yield f"{quoted(top['document'])} is rated {said(top, 'rating')}{view.on}."
@@ -56,7 +56,7 @@ def _ends(view: View, frame: pl.DataFrame) -> Iterator[str]:
             yield f"More judges might put {counted(rivals, 'other')} first instead."
 
 
-def _basis(view: View) -> str:
+def _basis(view: RateView) -> str:
     if view.facts["learnt"]:
         count = view.facts["true_ratings"]
         return f"The ratings are on the truth's scale, learnt from {count:,} true ones."

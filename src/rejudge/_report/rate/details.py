@@ -8,7 +8,7 @@ import polars as pl
 from rejudge._data.analysis import Analysis
 from rejudge._report.charts import intervals, points
 from rejudge._report.page import Chart, Table
-from rejudge._report.rate.view import View
+from rejudge._report.rate.view import RateView
 
 _MOST_ROWS, _MOST_POINTS = 30, 1_000
 _CAPTIONS = {
@@ -50,7 +50,7 @@ def tables(analysis: Analysis) -> list[Table]:
     ]
 
 
-def charts(view: View, each: Sequence[View]) -> list[Chart]:
+def charts(view: RateView, each: Sequence[RateView]) -> list[Chart]:
     """Leniency, reliability, and with a truth the methods and the crowd within."""
     found, judges = [], view["judges"]
     if judges["leniency"].is_not_null().any():

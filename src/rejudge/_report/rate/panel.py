@@ -8,7 +8,7 @@ from rejudge._report.board.steps import VERIFY_PROMPTS, top_step
 from rejudge._report.charts import rows
 from rejudge._report.page import NEXT, TRUST, Chart, Section, Table
 from rejudge._report.panel import NO_VERDICT, distinct, independence
-from rejudge._report.rate.view import View, labelled
+from rejudge._report.rate.view import RateView, labelled
 from rejudge._report.words import number, percent, roughly
 from rejudge._runtime.errors import counted, listed, quoted
 
@@ -26,7 +26,7 @@ _PLENTY = 20
 _USELESS = 3.0
 
 
-def trust(view: View) -> Section:
+def trust(view: RateView) -> Section:
     """Who is lenient, erratic or steadily apart."""
     judges = view["judges"]
     if judges["error"].is_null().all():
@@ -60,7 +60,7 @@ def trust(view: View) -> Section:
     )
 
 
-def next_steps(view: View, each: Sequence[View]) -> Section:
+def next_steps(view: RateView, each: Sequence[RateView]) -> Section:
     """What to review, how many judges to ask, and whether to verify."""
     is_board = "leaderboard" in view.analysis.tables
     found = [*top_step(each[0]["leaderboard"], each[0].on)] if is_board else []
@@ -90,7 +90,7 @@ def next_steps(view: View, each: Sequence[View]) -> Section:
     )
 
 
-def _reliability(view: View) -> Iterator[str]:
+def _reliability(view: RateView) -> Iterator[str]:
     for single, mean in [view.fitting()] if len(view.fitting()) == 2 else []:
         yield (
             f"Reliability, where 1 is perfect and 0.8 good, is {number(single['value'])} for one"
@@ -98,14 +98,14 @@ def _reliability(view: View) -> Iterator[str]:
         )
 
 
-def _worth(view: View) -> Iterator[str]:
+def _worth(view: RateView) -> Iterator[str]:
     facts = view.facts
     if facts.get("families"):
         panel = f"a document's {roughly(facts['mean_judges'])} judges"
         yield independence(panel, facts["effective_judges"], facts["families"], None)
 
 
-def _leniency(view: View, judges: pl.DataFrame) -> Iterator[str]:
+def _leniency(view: RateView, judges: pl.DataFrame) -> Iterator[str]:
     clear = judges.filter(pl.col("stands_out").str.contains("lenient|harsh")).sort("leniency")
     parts = [
         f"{quoted(row['judge'])} is the {word}, by {number(abs(row['leniency']))}"
@@ -126,7 +126,7 @@ def _leniency(view: View, judges: pl.DataFrame) -> Iterator[str]:
     )
 
 
-def _errors(view: View, judges: pl.DataFrame) -> Iterator[str]:
+def _errors(view: RateView, judges: pl.DataFrame) -> Iterator[str]:
     found = [] if view.facts["judges_identified"] else [NO_VERDICT]
     for way, words in _WAYS.items():
         own = judges.filter(pl.col("stands_out").str.contains(way))
@@ -139,7 +139,7 @@ def _named(judges: pl.DataFrame, one: str, several: str) -> list[str]:
     return [f"{names} {one if judges.height == 1 else several}."] if judges.height else []
 
 
-def _more_judges(view: View) -> Iterator[str]:
+def _more_judges(view: RateView) -> Iterator[str]:
     now, stable = view.facts["judges_per_document"], view.facts["stable_share"]
     if not now:
         yield "Have a second judge rate some of the same documents, to learn how far judges differ."
@@ -174,7 +174,7 @@ def _more_judges(view: View) -> Iterator[str]:
         )
 
 
-def _verifying(view: View, each: Sequence[View]) -> Iterator[str]:
+def _verifying(view: RateView, each: Sequence[RateView]) -> Iterator[str]:
     settings = view.analysis.settings
     if settings["opinion"] or settings["learn"]:
         return

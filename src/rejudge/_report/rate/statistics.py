@@ -6,14 +6,14 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report.page import Table
-from rejudge._report.rate.view import View, said
+from rejudge._report.rate.view import RateView, said
 from rejudge._report.words import number, percent
 from rejudge._runtime.errors import counted
 
 _MOST_SCORED = 8
 
 
-def findings(view: View, each: Sequence[View]) -> Iterator[str]:
+def findings(view: RateView, each: Sequence[RateView]) -> Iterator[str]:
     """`view` is the one that the page speaks of."""
     yield from _reliability(view)
     for one in each[:_MOST_SCORED]:
@@ -25,7 +25,7 @@ def findings(view: View, each: Sequence[View]) -> Iterator[str]:
         yield f"Agreement leaves out {counted(adaptive, 'rating')} prompted by earlier ones."
 
 
-def highlights(analysis: Analysis, view: View) -> list[Table]:
+def highlights(analysis: Analysis, view: RateView) -> list[Table]:
     """Every measure for one variable, or the fitting ones for each of several."""
     frame = analysis.tables["agreement"].drop_nulls("value")
     if view.variable is not None:
@@ -35,7 +35,7 @@ def highlights(analysis: Analysis, view: View) -> list[Table]:
     ]
 
 
-def _reliability(view: View) -> Iterator[str]:
+def _reliability(view: RateView) -> Iterator[str]:
     fitting = view.fitting()
     if view.facts["different_units"]:
         yield "No intraclass correlation fits: it would measure how the documents' units differ."
@@ -62,7 +62,7 @@ def _reliability(view: View) -> Iterator[str]:
             )
 
 
-def _accuracy(view: View) -> Iterator[str]:
+def _accuracy(view: RateView) -> Iterator[str]:
     if "scores" not in view:
         return
     scores = view["scores"]
@@ -80,7 +80,7 @@ def _accuracy(view: View) -> Iterator[str]:
     )
 
 
-def _crowd_within(view: View) -> Iterator[str]:
+def _crowd_within(view: RateView) -> Iterator[str]:
     if "repeats" not in view:
         return
     row = view["repeats"].row(0, named=True)

@@ -15,7 +15,7 @@ _LONGEST_NAME = 68
 
 
 @dataclass(frozen=True)
-class View:
+class RateView:
     """`variable` is None if there is only one."""
 
     analysis: Analysis
@@ -43,10 +43,10 @@ class View:
         return self["agreement"].filter("fits").to_dicts() if "agreement" in self else []
 
 
-def views(analysis: Analysis) -> list[View]:
+def views(analysis: Analysis) -> list[RateView]:
     """A rubric's total is the first."""
     facts = analysis.diagnostics
-    return [View(analysis, *one) for one in facts.get("variables", {None: facts}).items()]
+    return [RateView(analysis, *one) for one in facts.get("variables", {None: facts}).items()]
 
 
 def said(row: Mapping[str, Any], name: str, *, as_percent: bool = False) -> str:

@@ -13,7 +13,7 @@ from rejudge._codings.models.ballots import Ballots, cast_ballots, most_judges
 from rejudge._codings.models.dawid_skene.information import rate_interval
 from rejudge._codings.models.dawid_skene.labels import ConfusionMatrices, LabelVotes
 from rejudge._codings.models.dawid_skene.one_coin import OneCoin
-from rejudge._codings.models.dawid_skene.sets import TwoCoin
+from rejudge._codings.models.dawid_skene.sets import ClassicTwoCoin
 from rejudge._codings.models.fit import Merge
 from rejudge._data.arrays import Floats, Ints
 from rejudge._data.codings import CodeTruth, CodingArrays
@@ -36,7 +36,7 @@ def fit_dawid_skene(codings: CodingArrays, options: FitOptions[CodeTruth]) -> Me
     if reason := why_untestable(ballots, learns=bool(ballots.known.any())):
         merge = by_votes(codings, ballots, truth, reason)
         return replace(merge, warnings=(*merge.warnings, *_unused_reviews(codings)))
-    model: ConfusionMatrices | OneCoin | TwoCoin
+    model: ConfusionMatrices | OneCoin | ClassicTwoCoin
     judges: Callable[[], dict[str, Estimate]]
     if codings.single:
         model = _label_model(LabelVotes(ballots))
@@ -44,7 +44,7 @@ def fit_dawid_skene(codings: CodingArrays, options: FitOptions[CodeTruth]) -> Me
         confusion = partial(_confusion, model, codings.judges, (truth or codings).codes)
         merge, judges = replace(merge, tables={"confusion": confusion}), partial(_judges, model)
     else:
-        model = TwoCoin(ballots)
+        model = ClassicTwoCoin(ballots)
         posterior, found = model.posterior()
         merge = decided(posterior, truth, single=False, seed=options.seed, found=found)
         judges = model.judges
@@ -112,7 +112,7 @@ def _confusion(model: ConfusionMatrices | OneCoin, judges: pl.Series, codes: pl.
 
 
 def _warnings(
-    codings: CodingArrays, ballots: Ballots, model: ConfusionMatrices | OneCoin | TwoCoin
+    codings: CodingArrays, ballots: Ballots, model: ConfusionMatrices | OneCoin | ClassicTwoCoin
 ) -> Iterator[str]:
     if not ballots.known.any() and most_judges(ballots) == 2:
         yield (
@@ -132,7 +132,7 @@ def _warnings(
             f"A table of each judge's confusions among {len(model.votes.codes):,} labels is too"
             " large, so dawid-skene estimated one accuracy for each judge instead."
         )
-    if isinstance(model, TwoCoin) and model.layout.sizes.max() > 1:
+    if isinstance(model, ClassicTwoCoin) and model.layout.sizes.max() > 1:
         sharing = model.layout.sizes[model.layout.sizes > 1].sum()
         yield (
             f"There are too many codes and judges for rates of each code's own, so {sharing:,}"

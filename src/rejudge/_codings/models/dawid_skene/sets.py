@@ -25,7 +25,7 @@ _TOLERANCE, _MOST_STEPS, _NEVER, _TINY = 1e-5, 300, 1e-10, 1e-12
 _CERTAIN = 1e6
 
 
-class TwoCoin:
+class ClassicTwoCoin:
     """Expectation and maximisation, from the shares of the votes, until the counts stay put."""
 
     name = "two-coin"

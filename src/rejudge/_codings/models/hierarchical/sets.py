@@ -14,7 +14,7 @@ from rejudge._codings.models.answer import Posterior
 from rejudge._codings.models.ballots import Ballots, Evidence
 from rejudge._codings.models.hierarchical.priors import Effects, Priors
 from rejudge._codings.models.hierarchical.weights import Weights
-from rejudge._codings.models.layout import Added, Counts, Patterns, Rates, lay_out
+from rejudge._codings.models.layout import Added, Counts, Rates, VotePatterns, lay_out
 from rejudge._data.arrays import Floats, Ints
 from rejudge._runtime.resident import Resident
 from rejudge._stats.optimise import fixed_point
@@ -139,7 +139,7 @@ class TwoCoin:
         return np.concatenate([*moved, logit((true.cases + usual) / (self._whole.cases + 1))])
 
 
-def _expected(block: tuple[Patterns, Added | None], rates: Rates) -> Counts:
+def _expected(block: tuple[VotePatterns, Added | None], rates: Rates) -> Counts:
     patterns, added = block
     return patterns.count(*patterns.weigh(rates, added))
 

@@ -21,7 +21,7 @@ _LEAST_STEADY = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Agreement:
+class RankAgreement:
     """Between each two of `judges`: the share of pairs reversed, on `df` degrees of freedom.
 
     Each judge's repeats are averaged first, so that noise does not hide a shared bias.
@@ -42,7 +42,7 @@ class Agreement:
     def correlation(self) -> Floats:
         return correlation(self.distance)
 
-    def among(self, members: Ints) -> "Agreement":
+    def among(self, members: Ints) -> "RankAgreement":
         """Between some of the judges only."""
         block = np.ix_(members, members)
         return replace(
@@ -103,7 +103,7 @@ class Panels:
             self._weight / judges_in_group[self._group], self._judge, self._judges
         )
 
-    def __iter__(self) -> Iterator[Agreement]:
+    def __iter__(self) -> Iterator[RankAgreement]:
         """The connected sets of judges, from the largest."""
         if not len(self._judge):
             return
@@ -146,7 +146,7 @@ class Panels:
         repeated = twice / np.maximum(totals(self._weight, self._judge, self._judges), 1)
         return np.sqrt(np.maximum(1 - repeated * seen * (df > 0), _LEAST_STEADY))
 
-    def _agreement(self, members: Ints, entries: Ints) -> Agreement:
+    def _agreement(self, members: Ints, entries: Ints) -> RankAgreement:
         judges = np.sort(members[:_MOST_JUDGES])
         entries = entries[np.isin(self._judge[entries], judges)]
         start = run_starts(self._group[entries])
@@ -167,7 +167,7 @@ class Panels:
         distance = _between_means(distance, np.outer(self._length[judges], self._length[judges]))
         np.fill_diagonal(distance, 0)
         crowd = int(self._crowd[self._comparisons.rankings.question[self._ranking[entries]]].max())
-        return Agreement(judges, members[_MOST_JUDGES:], distance, df + df.T, items, crowd)
+        return RankAgreement(judges, members[_MOST_JUDGES:], distance, df + df.T, items, crowd)
 
     def _sums(self, one: Ints, other: Ints, cell: Ints, cells: int) -> tuple[Floats, Floats, int]:
         found = self._comparisons.compare(self._ranking[one], self._ranking[other])

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rejudge._data.arrays import Floats, Ints, owners
 from rejudge._rankings.models.hierarchical.kernels.chains import update_sites
-from rejudge._rankings.models.hierarchical.layout import Layout
+from rejudge._rankings.models.hierarchical.layout import BlockLayout
 from rejudge._rankings.models.hierarchical.priors import QUESTION_SD
 from rejudge._runtime.batches import batches
 from rejudge._runtime.tasks import run_tasks
@@ -48,7 +48,7 @@ class Summary:
 class Block:
     """Locations have a standard normal prior. A *site* is what one member says of its location."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: BlockLayout) -> None:
         self.layout = layout
         self.items, self.slot_question = np.diff(layout.slot_start), owners(layout.slot_start)
         self.site = np.zeros((2, len(layout.member_slot)))

@@ -19,12 +19,12 @@ from rejudge._rankings.models.hierarchical.dependence import (
     LEAST_DIFFERENCE,
     Dependence,
 )
-from rejudge._rankings.models.hierarchical.solver import Posterior
+from rejudge._rankings.models.hierarchical.solver import RankingPosterior
 from rejudge._rankings.order import shared_ranks
 from rejudge._stats.sums import totals
 
 
-def with_captor(posterior: Posterior) -> Dependence | None:
+def with_captor(posterior: RankingPosterior) -> Dependence | None:
     """The fit's families and one more, if a minority has captured it."""
     whole, comparisons, known = posterior.rankings, posterior.comparisons, posterior.dependence
     judges, items = len(whole.judges), np.diff(whole.slot_start)[whole.question]

@@ -13,7 +13,7 @@ from itertools import combinations
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._rankings.models.hierarchical.agreement import Agreement, Panels
+from rejudge._rankings.models.hierarchical.agreement import Panels, RankAgreement
 from rejudge._rankings.models.hierarchical.comparisons import Comparisons, correlation, distance
 
 # The prior odds against a family, and against camps, in any one panel.
@@ -53,7 +53,7 @@ class Dependence:
 
 @dataclass(eq=False)
 class _Cluster:
-    """A node of the tree. Members are numbered as in the `Agreement`.
+    """A node of the tree. Members are numbered as in the `RankAgreement`.
 
     within: the mean distance between members.
     observed, expected: their mean distance to the leader, and that of independent judges.
@@ -101,7 +101,7 @@ def find_dependence(comparisons: Comparisons) -> Dependence:
 class _Search:
     """Goes up the tree. A cluster replaces those inside it if the evidence for it is greater."""
 
-    def __init__(self, agreement: Agreement) -> None:
+    def __init__(self, agreement: RankAgreement) -> None:
         self._agreement, self._count = agreement, len(agreement.judges)
         # The weight of each pair of judges as evidence of loadings. Relatives have none.
         self._weight = agreement.df.copy()
@@ -258,7 +258,7 @@ def _error_correlation(within: float, explained: float) -> float:
     return (math.cos(math.pi * within) - explained) / max(1 - explained, 1e-9)
 
 
-def _families_given_camps(agreement: Agreement, root: _Cluster) -> list[_Cluster]:
+def _families_given_camps(agreement: RankAgreement, root: _Cluster) -> list[_Cluster]:
     """Camps have no common factor, so search each by itself, unless it is a family as a whole."""
     in_camps = np.concatenate([camp.members for camp in root.camps])
     families = [each for each in root.families if not np.isin(each.members, in_camps).any()]
@@ -293,7 +293,7 @@ def _only_a_family(camp: _Cluster, families: list[_Cluster], judges: int) -> boo
     return any(_is_most_of(family, camp) and len(family.members) < least for family in families)
 
 
-def _joiners(panels: Panels, agreement: Agreement, family: _Cluster) -> Ints:
+def _joiners(panels: Panels, agreement: RankAgreement, family: _Cluster) -> Ints:
     """The judges outside the search who are more likely in the family than not."""
     if not len(rest := agreement.rest):
         return rest
@@ -307,7 +307,7 @@ def _joiners(panels: Panels, agreement: Agreement, family: _Cluster) -> Ints:
 
 
 def _assign_camps(
-    found: Dependence, panels: Panels, agreement: Agreement, camps: list[_Cluster]
+    found: Dependence, panels: Panels, agreement: RankAgreement, camps: list[_Cluster]
 ) -> None:
     """Each judge goes to the nearest leader, and is of that camp if nearer to it than to chance."""
     judges = np.append(agreement.judges, agreement.rest)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rejudge._data.arrays import Floats, Ints, owners
 from rejudge._rankings.models.hierarchical.blocks import Block
-from rejudge._rankings.models.hierarchical.solver import Posterior
+from rejudge._rankings.models.hierarchical.solver import RankingPosterior
 from rejudge._stats.sums import totals
 
 _MOST_DRAWS, _FEWEST_DRAWS = 8_000, 1_000
@@ -26,7 +26,7 @@ class Errors:
     Their precision is `diagonal - links @ links.T`, where `links` has a column for each ranking.
     """
 
-    def __init__(self, posterior: Posterior, seed: int) -> None:
+    def __init__(self, posterior: RankingPosterior, seed: int) -> None:
         self._rankings = rankings = posterior.rankings
         self._ranking_start, self._precision = rankings.question_start(), posterior.precision
         by_row = np.concatenate([_row_precisions(block) for block in posterior.blocks])

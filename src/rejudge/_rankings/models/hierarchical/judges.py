@@ -10,7 +10,7 @@ from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, positions
 from rejudge._rankings.models.hierarchical.blocks import Block
 from rejudge._rankings.models.hierarchical.dependence import Dependence
 from rejudge._rankings.models.hierarchical.scale import common_shift
-from rejudge._rankings.models.hierarchical.solver import Posterior
+from rejudge._rankings.models.hierarchical.solver import RankingPosterior
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import from_log
 from rejudge._stats.sums import divide, totals
@@ -19,7 +19,7 @@ from rejudge._stats.sums import divide, totals
 class Seats:
     """By judge: sums over the rows of their rankings that compare something."""
 
-    def __init__(self, posterior: Posterior) -> None:
+    def __init__(self, posterior: RankingPosterior) -> None:
         judges = len(posterior.rankings.judges)
         sums = np.zeros((8, judges))
         for block in posterior.blocks:
@@ -63,7 +63,7 @@ def _sums(block: Block) -> Floats:
     return np.array([*found, np.bincount(layout.cell_judge)])
 
 
-def judge_columns(posterior: Posterior, seats: Seats) -> dict[str, Any]:
+def judge_columns(posterior: RankingPosterior, seats: Seats) -> dict[str, Any]:
     """For each judge's average question. What the data cannot show is NaN."""
     fitted, own_variance = _log_error(posterior, seats)
     shift, shift_variance = common_shift(posterior)
@@ -81,8 +81,8 @@ def judge_columns(posterior: Posterior, seats: Seats) -> dict[str, Any]:
     if seats.shuffled.any():
         position, unit = posterior.position, np.sqrt(1 + error.value**2)
         through_unit = (position.value * expit(2 * log_error.value)) ** 2 * log_error.variance
-        pull = Estimate(position.value, position.variance() + through_unit)
-        columns["position_bias"] = pull.linear(unit).where(seats.shuffled)
+        position_effect = Estimate(position.value, position.variance() + through_unit)
+        columns["position_bias"] = position_effect.linear(unit).where(seats.shuffled)
     columns["error"] = error.where(seats.has_peers)
     columns["family"] = family_numbers(posterior.dependence)
     if posterior.dependence.camp.any():
@@ -97,7 +97,7 @@ def family_numbers(dependence: Dependence) -> Ints:
     return number
 
 
-def _weight(posterior: Posterior, seats: Seats, log_error: Estimate) -> Estimate:
+def _weight(posterior: RankingPosterior, seats: Seats, log_error: Estimate) -> Estimate:
     """Each judge's precision as a share of the panel's, times the number of judges."""
     stable, count = posterior.stable_share(), max(int(seats.spoke.sum()), 1)
     factor = posterior.dependence.votes / (stable + (1 - stable) / seats.repeats)
@@ -129,7 +129,7 @@ def _open_to_merit(position: Floats, items: Ints) -> Floats:
     return totals(density * (size - apart) / (size * (size - 1) / 2), judge, len(items))
 
 
-def _log_error(posterior: Posterior, seats: Seats) -> tuple[Estimate, Floats]:
+def _log_error(posterior: RankingPosterior, seats: Seats) -> tuple[Estimate, Floats]:
     """The mean over each judge's questions, which includes their cells' own effects.
 
     Also the part of its variance that is not common to all judges.
@@ -148,13 +148,13 @@ def _log_error(posterior: Posterior, seats: Seats) -> tuple[Estimate, Floats]:
     return Estimate(effects.value + total / cells + posterior.question_effect.mean(), variance), own
 
 
-def _unit_variance(posterior: Posterior) -> float:
+def _unit_variance(posterior: RankingPosterior) -> float:
     """Of the log of the items' standard deviation, which is the unit and is itself estimated."""
     return 1 / (2 * max(float(np.sum(1 - 1 / posterior.precision)), 1))
 
 
 def _noise_and_bias(
-    posterior: Posterior, log_error: Estimate, shift: float
+    posterior: RankingPosterior, log_error: Estimate, shift: float
 ) -> tuple[Estimate, Estimate]:
     """Repeats give the noise as a share of the variance of a judge's values. The rest is bias."""
     share, variance = expit(2 * posterior.noise.value), posterior.noise.variance()

@@ -15,7 +15,7 @@ from rejudge._rankings.models.hierarchical.comparisons import Comparisons
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class BlockLayout:
     """Everything is numbered from 0 within the block."""
 
     judges: Ints  # the block's judges, by their numbers in the whole panel
@@ -39,7 +39,7 @@ class Layout:
     member_entry: Ints | None  # None where no voice meets an item in two tasks
 
 
-def arrange(comparisons: Comparisons, family: Ints, questions: slice) -> Layout:
+def arrange(comparisons: Comparisons, family: Ints, questions: slice) -> BlockLayout:
     """Cut out and index a run of questions. `family` is by judge."""
     rankings = comparisons.rankings
     ranking_start = np.searchsorted(
@@ -73,7 +73,7 @@ def arrange(comparisons: Comparisons, family: Ints, questions: slice) -> Layout:
         member_entry = None if member_entry.max() == row_member.max() else member_entry
     place = comparisons.place[rows]
     link_start, cuts, links = _links(start, ranking, rankings.rank[rows], rankings.below[rows])
-    return Layout(
+    return BlockLayout(
         judges=judges,
         slot_start=slot_start - slot_start[0],
         ranking_start=ranking_start - ranking_start[0],

@@ -15,7 +15,7 @@ from rejudge._rankings.models.hierarchical.comparisons import Comparisons
 from rejudge._rankings.models.hierarchical.dependence import find_dependence
 from rejudge._rankings.models.hierarchical.draws import Errors
 from rejudge._rankings.models.hierarchical.judges import Seats, family_numbers, judge_columns
-from rejudge._rankings.models.hierarchical.solver import Posterior, WarmStart
+from rejudge._rankings.models.hierarchical.solver import RankingPosterior, WarmStart
 from rejudge._rankings.models.shared_error import about_the_truth
 from rejudge._rankings.order import best_first
 from rejudge._runtime.errors import counted, listed
@@ -34,10 +34,10 @@ def fit_hierarchical(rankings: RankingArrays, options: FitOptions[RankTruth]) ->
     parts = Parts(rankings, dependence)
     if parts.rankings is not rankings:
         comparisons = Comparisons(parts.rankings)
-    posterior = Posterior(comparisons, dependence)
+    posterior = RankingPosterior(comparisons, dependence)
     posterior.solve(options.warm_start if isinstance(options.warm_start, WarmStart) else None)
     while parts.rankings is rankings and (more := with_captor(posterior)):
-        parts, posterior = Parts(rankings, more), Posterior(comparisons, more)
+        parts, posterior = Parts(rankings, more), RankingPosterior(comparisons, more)
         posterior.solve()
     answer = _Answer(rankings, parts, posterior, options.seed)
     between = parts.merged((answer.located - answer.score[parts.slot]) ** 2)
@@ -64,7 +64,7 @@ class _Answer:
     """The posterior of the parts, read as an answer to the questions."""
 
     def __init__(
-        self, rankings: RankingArrays, parts: Parts, posterior: Posterior, seed: int
+        self, rankings: RankingArrays, parts: Parts, posterior: RankingPosterior, seed: int
     ) -> None:
         self._rankings, self._parts, self._posterior, self._seed = rankings, parts, posterior, seed
         self.located = _tied(posterior.mean, posterior.precision, parts.rankings.slot_start)

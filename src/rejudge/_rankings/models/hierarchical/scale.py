@@ -11,7 +11,7 @@ from scipy.special import expit
 from rejudge._data.arrays import Floats, Ints, owners, run_starts
 from rejudge._data.rankings import RankingArrays
 from rejudge._rankings.models.hierarchical.comparisons import distance, kendall_variance
-from rejudge._rankings.models.hierarchical.solver import Posterior
+from rejudge._rankings.models.hierarchical.solver import RankingPosterior
 from rejudge._stats.sums import totals
 
 # Two comparisons of the same items meet the same close pairs. As errors vanish, their counts of
@@ -20,7 +20,7 @@ _SAME_GAPS = 0.35
 _COMPUTED, _INTERPOLATED = np.linspace(-4, 4, 9), np.linspace(-4, 4, 801)
 
 
-def common_shift(posterior: Posterior) -> tuple[float, float]:
+def common_shift(posterior: RankingPosterior) -> tuple[float, float]:
     """The posterior mean and variance of what should be added to every log error.
 
     The fit's own error is of second order in the locations' share of the variance of a value, so
@@ -38,12 +38,12 @@ def common_shift(posterior: Posterior) -> tuple[float, float]:
     size, pairs, log_error = found.items[kept], found.pairs[kept], posterior.log_error[both]
     signal, error = _signal(posterior, one), np.exp(2 * log_error)
     placed = np.logical_or.reduceat(comparisons.place != 0, rankings.start[:-1])[both]
-    pull = posterior.position.value[rankings.judge[both]] * np.sqrt(1 + error) * placed
+    position_effect = posterior.position.value[rankings.judge[both]] * np.sqrt(1 + error) * placed
     places = size * (size + 1) / (12 * (size - 1) ** 2)
 
-    def correlation(shift: float, pull: Floats = pull) -> Floats:
-        covariance = signal + pull.prod(axis=0) * (places - found.moved[kept])
-        variances = signal + error * np.exp(2 * shift) + pull**2 * places
+    def correlation(shift: float, position_effect: Floats = position_effect) -> Floats:
+        covariance = signal + position_effect.prod(axis=0) * (places - found.moved[kept])
+        variances = signal + error * np.exp(2 * shift) + position_effect**2 * places
         return np.asarray(covariance / np.sqrt(variances.prod(axis=0))).clip(-1, 1)
 
     fitted, group = correlation(0), comparisons.group[one]
@@ -51,7 +51,7 @@ def common_shift(posterior: Posterior) -> tuple[float, float]:
     variance = (1 - _SAME_GAPS) * sd @ sd + _SAME_GAPS * np.sum(totals(sd, group) ** 2)
     # The relation is only rough with ties and position bias, so all that they explain is in doubt.
     variance += np.sum(_tied_share(rankings)[both] * pairs) ** 2
-    variance += (pairs @ (distance(fitted) - distance(correlation(0, 0 * pull)))) ** 2
+    variance += (pairs @ (distance(fitted) - distance(correlation(0, 0 * position_effect)))) ** 2
     counts = [pairs @ distance(correlation(prior_sd * step)) + 1e-12 for step in _COMPUTED]
     log_count = np.interp(_INTERPOLATED, _COMPUTED, np.log(counts))
     # A Poisson quasi-likelihood.
@@ -63,7 +63,7 @@ def common_shift(posterior: Posterior) -> tuple[float, float]:
     return mean, float(np.average((shift - mean) ** 2, weights=density))
 
 
-def _neighbours(posterior: Posterior) -> tuple[Ints, Ints]:
+def _neighbours(posterior: RankingPosterior) -> tuple[Ints, Ints]:
     """Each judge's first ranking of some items, and that of the next judge, if no relative."""
     comparisons = posterior.comparisons
     order, start = comparisons.series
@@ -74,7 +74,7 @@ def _neighbours(posterior: Posterior) -> tuple[Ints, Ints]:
     return first[at], first[at + 1]
 
 
-def _signal(posterior: Posterior, some: Ints) -> float:
+def _signal(posterior: RankingPosterior, some: Ints) -> float:
     """The variance of these rankings' items over their questions': less if close ones were set."""
     rankings = posterior.rankings
 

@@ -37,7 +37,7 @@ class WarmStart:
     position: Floats
 
 
-class Posterior:
+class RankingPosterior:
     """The fit, from its start to its end."""
 
     def __init__(self, comparisons: Comparisons, dependence: Dependence) -> None:
@@ -158,9 +158,11 @@ class Posterior:
                 total[seated] += own
         # No ranking sees a trade between all questions' effects and all judges'. The priors do.
         tie, typical = priors.QUESTION_SD**-2, priors.ERROR.sd[0] ** -2
-        pull = tie * sum(each.question_effects for each in summaries)
-        pull -= typical * (self.error.coefficients[0] - priors.ERROR.mean[0])
-        self._centre = pull / (tie * len(self.rankings.questions) + typical) * (self._voices > 1)
+        gradient = tie * sum(each.question_effects for each in summaries)
+        gradient -= typical * (self.error.coefficients[0] - priors.ERROR.mean[0])
+        self._centre = (
+            gradient / (tie * len(self.rankings.questions) + typical) * (self._voices > 1)
+        )
         self._centre, before = float(np.clip(self._centre, -0.5, 0.5)), self.error.value
         self.error.value = before + self._centre
         changes = [np.sqrt(sum(each.change for each in summaries) / len(self.rankings.slot_item))]

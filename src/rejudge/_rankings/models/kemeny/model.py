@@ -17,7 +17,12 @@ from rejudge._rankings.distances import lists_of
 from rejudge._rankings.kernels.votes import add_margins
 from rejudge._rankings.models.fit import Fit
 from rejudge._rankings.models.kemeny.kernels import join_paths
-from rejudge._rankings.models.kemeny.search import MOST_ENUMERATED, TOLERANCE, Solution, solve_block
+from rejudge._rankings.models.kemeny.search import (
+    MOST_ENUMERATED,
+    TOLERANCE,
+    KemenySolution,
+    solve_block,
+)
 from rejudge._rankings.models.registry import TUNING
 from rejudge._runtime.batches import batches
 from rejudge._runtime.errors import InputError, listed, quoted
@@ -39,7 +44,7 @@ class _Question:
     majority: Bools
     floor: float
     blocks: list[Ints]
-    solutions: dict[int, Solution] = field(default_factory=dict)
+    solutions: dict[int, KemenySolution] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +132,7 @@ def _blocks(majority: Bools) -> list[Ints]:
     return [np.flatnonzero(root == shared) for shared in np.flatnonzero(np.bincount(root) > 1)]
 
 
-def _solve_all(blocks: list[Floats], time_limit: float) -> list[Solution]:
+def _solve_all(blocks: list[Floats], time_limit: float) -> list[KemenySolution]:
     """Small blocks go first, and each may use its share of the time that is then left."""
     deadline = time.time() + time_limit
     shares = [(block, thread_count() / (len(blocks) - i)) for i, block in enumerate(blocks)]
@@ -137,7 +142,7 @@ def _solve_all(blocks: list[Floats], time_limit: float) -> list[Solution]:
     return [solution for batch in solved for solution in batch]
 
 
-def _solve_batch(batch: _Batch) -> list[Solution]:
+def _solve_batch(batch: _Batch) -> list[KemenySolution]:
     solutions = []
     for block, share in batch.blocks:
         now = time.time()

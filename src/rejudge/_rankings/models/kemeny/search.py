@@ -159,7 +159,7 @@ def _all_orders(items: int) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class KemenySolution:
     """Lower `level`s come first; equal ones tie, and some order of the ties has this `cost`.
 
     `unsettled` marks the items that equally good orders move; `complete` says that it has all.
@@ -172,13 +172,15 @@ class Solution:
     complete: bool = False
 
 
-def solve_block(margin: Floats, deadline: float) -> Solution:
+def solve_block(margin: Floats, deadline: float) -> KemenySolution:
     """`margin[i, j]` is the judges for i before j less those against; `deadline`, a time of day."""
     items = len(margin)
     place = _good_places(margin, deadline)
     if items > _MOST_PROGRAMMED:
         against = sum(margin[i, place < place[i]].clip(min=0).sum() for i in range(items))
-        return Solution(place.astype(np.float64), float(against), 0.0, np.zeros(items, np.bool_))
+        return KemenySolution(
+            place.astype(np.float64), float(against), 0.0, np.zeros(items, np.bool_)
+        )
     first, second = np.triu_indices(items, 1)
     by_pair, order = margin[first, second], place[first] < place[second]
     search: Search
@@ -201,7 +203,7 @@ def solve_block(margin: Floats, deadline: float) -> Solution:
         behind = _behind(_signs(order, settled), first, second)
     unsettled = np.isin(np.arange(items), [first[~settled], second[~settled]])
     level = _pooled(behind, np.argsort(_behind(2.0 * order - 1, first, second)))
-    return Solution(level, cost(by_pair, order), search.bound, unsettled, complete)
+    return KemenySolution(level, cost(by_pair, order), search.bound, unsettled, complete)
 
 
 def _good_places(margin: Floats, deadline: float) -> Ints:

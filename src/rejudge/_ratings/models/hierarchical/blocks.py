@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.models.hierarchical import priors
 from rejudge._ratings.models.hierarchical.kernels import sweep as columns
 from rejudge._runtime.batches import batches
@@ -26,7 +26,7 @@ class Message:
 
 
 @dataclass(frozen=True, eq=False)
-class Summary:
+class RatingSummary:
     """What it sends back: sums by judge and by system, and how far its units moved."""
 
     judges: Floats
@@ -35,7 +35,7 @@ class Summary:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class RatingBlock:
     """`members` are its judges, whom `judge` numbers from 0."""
 
     members: Ints | slice
@@ -52,7 +52,13 @@ class Block:
 
     @classmethod
     def cut(
-        cls, cells: Cells, system: Ints, offset: Floats, family: Ints, vote: Floats, usual: Floats
+        cls,
+        cells: RatedCells,
+        system: Ints,
+        offset: Floats,
+        family: Ints,
+        vote: Floats,
+        usual: Floats,
     ) -> list[Self]:
         """Every unit starts at its median. `vote` and `usual` are by cell."""
         blocks, size = [], max(CELLS_PER_BLOCK, CELLS_PER_JUDGE * cells.judges)
@@ -83,7 +89,7 @@ class Block:
             )
         return blocks
 
-    def sweep(self, message: Message) -> Summary:
+    def sweep(self, message: Message) -> RatingSummary:
         """One round, which changes this block's `cells` and `units`."""
         count = len(message.judges)
         judges, systems = np.zeros((count, 9)), np.zeros((len(message.prior_mean), 4))
@@ -107,7 +113,7 @@ class Block:
             np.zeros((self.family.max() + 1, 2)),
             np.zeros((np.diff(self.start).max(), 6)),
         )
-        return Summary(judges, systems, moved)
+        return RatingSummary(judges, systems, moved)
 
     def results(self) -> tuple[Floats, Floats]:
         """The units' results, and the cells' weights as usual answers."""

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.pairs import PairMoments
 from rejudge._stats.families import Families, Pairs, explanations, with_chances
 
 _FEWEST_UNITS, _COMPARISONS = 8, 2_000_000
 
 
-def find_families(cells: Cells, *, different_units: bool) -> list[tuple[Families, float]]:
+def find_families(cells: RatedCells, *, different_units: bool) -> list[tuple[Families, float]]:
     """The likeliest families, and any rival, with their chances. Leave wild cells out.
 
     Where documents differ widely, all correlations are near 1 and a family hardly shows. Any power

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from rejudge._data.ratings import RatingArrays, RatingTruth
-from rejudge._ratings.models.fit import Consensus, RatingFit, Sample
+from rejudge._ratings.models.fit import RatingConsensus, RatingFit, Sample
 from rejudge._ratings.models.hierarchical import priors
 from rejudge._ratings.models.hierarchical.families import find_families
-from rejudge._ratings.models.hierarchical.posterior import Posterior
+from rejudge._ratings.models.hierarchical.posterior import RatingPosterior
 from rejudge._ratings.models.hierarchical.solver import Parameters, Solution, Solver
 from rejudge._ratings.models.hierarchical.start import start
 from rejudge._ratings.models.rules import mean_of
@@ -39,7 +39,7 @@ def fit_hierarchical(ratings: RatingArrays, options: FitOptions[RatingTruth]) ->
     solutions = [
         Solver(cells, system, one, scale.step).solve(parameters, usual, offset) for one, _ in found
     ]
-    posteriors = [Posterior(sample, system, solution) for solution in solutions]
+    posteriors = [RatingPosterior(sample, system, solution) for solution in solutions]
     consensus, best = posteriors[0].consensus(), solutions[0]
     if len(found) > 1:
         consensus = _mixed(consensus, posteriors[1].consensus(), found[1][1])
@@ -66,7 +66,7 @@ def _shapes(parameters: Parameters) -> tuple[int, int]:
     return len(parameters.judges), len(parameters.system_mean)
 
 
-def _mixed(best: Consensus, rival: Consensus, chance: float) -> Consensus:
+def _mixed(best: RatingConsensus, rival: RatingConsensus, chance: float) -> RatingConsensus:
     """Where either of two groups could be the family, the answer lies between their fits."""
     one, other = best.panel, rival.panel
     gap = other.value - one.value

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from rejudge._data.arrays import Bools, Floats, Ints
-from rejudge._ratings.models.fit import Consensus, Sample
+from rejudge._ratings.models.fit import RatingConsensus, Sample
 from rejudge._ratings.models.hierarchical import priors
 from rejudge._ratings.models.hierarchical.kernels import sweep as columns
 from rejudge._ratings.models.hierarchical.solver import Solution, overdispersion
@@ -18,7 +18,7 @@ from rejudge._stats.tables import Columns
 _MEDIAN_SQUARE = 0.455
 
 
-class Posterior:
+class RatingPosterior:
     """The likelihood fixes the ratings only up to a line. The one chosen is the judges' mean line.
 
     In that mean a judge counts by their documents, and less for being erratic, far from the rest,
@@ -55,7 +55,7 @@ class Posterior:
         self._gain = max(np.average(slope, weights=share / (priors.FAR**2 * error + apart)), 0.1)
         self._leniency, self._slope = level - self._level, slope / self._gain
 
-    def consensus(self) -> Consensus:
+    def consensus(self) -> RatingConsensus:
         """In working values."""
         cells, scale, solution = self._cells, self._sample.scale, self._solution
         units, gain = solution.units, np.where(scale.apart, 1.0, self._gain)
@@ -85,7 +85,7 @@ class Posterior:
         df = (own + line) ** 2 / (own**2 / df + line**2 / max(1 / drawn - 1, 1.0))
         wild = solution.usual < 0.5
         shift = self._leniency - np.average(self._leniency, weights=self._votes * cells.load)
-        return Consensus(
+        return RatingConsensus(
             panel=Estimate(value, own + line, df),
             own_variance=own,
             spread=self._gain * self._spread,
@@ -165,16 +165,16 @@ class Posterior:
         from_noise = ((fresh > 0) - share) ** 2 * own_noise
         # The others' variances are estimated from the same differences, which doubles the doubt.
         voices = effective_count(self._anchor.sum(), self._anchor @ self._anchor)
-        doubt = divide(1 + 2 / max(float(voices) - 1, 1.0), information) + from_noise
-        own = np.nan_to_num(divide(variance**2, doubt))
+        sampling_variance = divide(1 + 2 / max(float(voices) - 1, 1.0), information) + from_noise
+        own = np.nan_to_num(divide(variance**2, sampling_variance))
         prior = self._between[2] * (1 + 1 / len(variance))
         sd = np.sqrt(1 / (own + 1 / prior))
 
         def ends(level: float) -> tuple[Floats, Floats]:
             z = ndtri((1 + level) / 2)
             low, high = variance * np.exp(-z * sd), variance * np.exp(z * sd)
-            low = np.where(lowest, np.fmax(variance - z * np.sqrt(doubt), 0), low)
-            high = np.where(lowest, np.fmax(variance + z * np.sqrt(doubt), high), high)
+            low = np.where(lowest, np.fmax(variance - z * np.sqrt(sampling_variance), 0), low)
+            high = np.where(lowest, np.fmax(variance + z * np.sqrt(sampling_variance), high), high)
             low = np.where((fresh == 0) & (self._noise > 0) & (own < z**2), 0.0, low)
             reach = np.where(solution.identified, high, 2 * high)
             return np.sqrt(np.where(solution.identified, low, np.minimum(low, fresh))), reach**0.5

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rejudge._data.arrays import Bools, Floats, Ints
-from rejudge._ratings.cells import Cells
+from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.models.hierarchical import priors
-from rejudge._ratings.models.hierarchical.blocks import Block, Message
+from rejudge._ratings.models.hierarchical.blocks import Message, RatingBlock
 from rejudge._ratings.models.hierarchical.kernels import sweep as columns
 from rejudge._runtime.resident import Resident
 from rejudge._runtime.tasks import checkpoint
@@ -59,7 +59,7 @@ def overdispersion(sums: Floats) -> float:
 class Solver:
     """`system` is by unit, and negative where the prior is flat."""
 
-    def __init__(self, cells: Cells, system: Ints, families: Families, step: float) -> None:
+    def __init__(self, cells: RatedCells, system: Ints, families: Families, step: float) -> None:
         self._cells, self._system, self._families, self._step = cells, system, families, step
         voices = np.unique(cells.panel * np.int64(cells.judges) + families.family) // cells.judges
         self._identified = np.bincount(voices)[cells.panel] > 2
@@ -73,7 +73,7 @@ class Solver:
         """Rounds until the units and the judges settle."""
         cells, family = self._cells, self._families.family
         vote = self._families.weights(cells.unit, cells.judge, np.ones(len(cells.judge)))
-        blocks = Block.cut(cells, self._system, offset, family, vote, usual)
+        blocks = RatingBlock.cut(cells, self._system, offset, family, vote, usual)
         resident, members = Resident(blocks), [block.members for block in blocks]
         rounds, settled = 0, False
         while rounds < _MOST_ROUNDS and not settled:
@@ -85,7 +85,7 @@ class Solver:
             change = _change(before.judges, judges, cells.load)
             rounds += 1
             settled = rounds > 2 and max(np.sqrt(moved / cells.units), change) < _TOLERANCE
-        results = resident.summarise(Block.results, [()] * len(blocks))
+        results = resident.summarise(RatingBlock.results, [()] * len(blocks))
         return Solution(
             replace(before, between=between),
             self._families,
@@ -143,12 +143,12 @@ class Solver:
 
 
 def _round(
-    resident: Resident[Block], members: list[Ints | slice], parameters: Parameters
+    resident: Resident[RatingBlock], members: list[Ints | slice], parameters: Parameters
 ) -> tuple[Floats, Floats, float]:
     checkpoint()
     prior = parameters.system_mean, parameters.spread
     messages = [(Message(parameters.judges[own], *prior),) for own in members]
-    summaries = resident.update(Block.sweep, messages)
+    summaries = resident.update(RatingBlock.sweep, messages)
     sums = np.zeros((len(parameters.judges), 9))
     for own, summary in zip(members, summaries, strict=True):
         sums[own] += summary.judges

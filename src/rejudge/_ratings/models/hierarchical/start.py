@@ -3,7 +3,7 @@
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._ratings.cells import Cells, quantiles
+from rejudge._ratings.cells import RatedCells, quantiles
 from rejudge._ratings.models.hierarchical import priors
 from rejudge._ratings.models.hierarchical.kernels import sweep as columns
 from rejudge._ratings.models.hierarchical.solver import Parameters
@@ -16,7 +16,7 @@ _RIDGE, _TOLERANCE = 0.1, 1e-3
 _FEWEST_DOCUMENTS = 5
 
 
-def start(cells: Cells, system: Ints, step: float) -> tuple[Parameters, Floats, Floats]:
+def start(cells: RatedCells, system: Ints, step: float) -> tuple[Parameters, Floats, Floats]:
     """First parameters; by cell its weight as a usual answer; and by unit its `_assignment`.
 
     Leniency comes from comparisons within documents. From equal leniencies, a panel whose harsh
@@ -44,7 +44,7 @@ def start(cells: Cells, system: Ints, step: float) -> tuple[Parameters, Floats, 
     return Parameters(judges, between, systems, spread), usual, offset
 
 
-def _assignment(cells: Cells, value: Floats) -> Floats:
+def _assignment(cells: RatedCells, value: Floats) -> Floats:
     """By unit: how much better its judges' documents are than the rest, beyond chance.
 
     It shifts the unit's prior mean. Without it the model would assume that documents were dealt at
@@ -62,7 +62,7 @@ def _assignment(cells: Cells, value: Floats) -> Floats:
     return means(own[cells.judge], cells.unit, cells.units)
 
 
-def _usual(cells: Cells) -> tuple[Floats, Floats]:
+def _usual(cells: RatedCells) -> tuple[Floats, Floats]:
     """By cell, its weight; and by judge, the error variance that it was measured against.
 
     That is 1, unless the judge is far off on most of several documents, and so has their own scale.

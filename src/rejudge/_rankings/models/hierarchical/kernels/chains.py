@@ -98,10 +98,10 @@ def _propagate(first: int, end: int, size: int, links: Array, messages: Array, n
         score = curvature = square = 0.0
         for link in range(first, end):
             sign = 1.0 - 2.0 * links[link, 0]
-            slope, bend = normal_tail(sign * (node[0, 3] - node[1, 3]) * scale)
+            slope, information = normal_tail(sign * (node[0, 3] - node[1, 3]) * scale)
             score += share * sign * slope * scale
-            curvature += share * bend * scale * scale
-            square += share * (slope * slope - bend) * scale * scale
+            curvature += share * information * scale * scale
+            square += share * (slope * slope - information) * scale * scale
         node[0, 0], node[0, 1], node[0, 4] = score, curvature, square
         node[1, 0], node[1, 1], node[1, 4] = -score, curvature, square
         return
@@ -152,13 +152,16 @@ def _sweep(first: int, end: int, links: Array, messages: Array, node: Array) -> 
         high_variance, low_variance = 1 / high_precision, 1 / low_precision
         high_mean, low_mean = high_shift * high_variance, low_shift * low_variance
         scale = 1 / math.sqrt(high_variance + low_variance)
-        slope, bend = normal_tail((high_mean - low_mean) * scale)
-        slope, bend = slope * scale, bend * scale * scale
-        high_gain, low_gain = 1 / (1 - high_variance * bend), 1 / (1 - low_variance * bend)
-        messages[link, 0] = bend * high_gain
-        messages[link, 1] = (high_mean * bend + slope) * high_gain
-        messages[link, 2] = bend * low_gain
-        messages[link, 3] = (low_mean * bend - slope) * low_gain
+        slope, information = normal_tail((high_mean - low_mean) * scale)
+        slope, information = slope * scale, information * scale * scale
+        high_gain, low_gain = (
+            1 / (1 - high_variance * information),
+            1 / (1 - low_variance * information),
+        )
+        messages[link, 0] = information * high_gain
+        messages[link, 1] = (high_mean * information + slope) * high_gain
+        messages[link, 2] = information * low_gain
+        messages[link, 3] = (low_mean * information - slope) * low_gain
         # The nodes add the messages as stored, so that later subtractions are exact.
         node[high, 0], node[high, 1] = (
             high_precision + messages[link, 0],

@@ -72,14 +72,17 @@ def sweep(
                 family_sums[family[cell], 0] = family_sums[family[cell], 1] = 0.0
         for cell in range(first, last):
             own, y, x = judge[cell], rating[cell], cells[cell, REGRESSOR]
-            pull = judges[own, VAR_LENIENCY] + x * judges[own, COVARIANCE]
+            covariance = judges[own, VAR_LENIENCY] + x * judges[own, COVARIANCE]
             tilt = judges[own, COVARIANCE] + x * judges[own, VAR_SLOPE]
-            left = max(1 - cells[cell, PRECISION] * (pull + x * tilt), 0.1)
+            left = max(1 - cells[cell, PRECISION] * (covariance + x * tilt), 0.1)
             residual = y - judges[own, LENIENCY] - judges[own, SLOPE] * x
             echo = cells[cell, PRECISION] * residual / left
-            leniency, slope = judges[own, LENIENCY] - pull * echo, judges[own, SLOPE] - tilt * echo
+            leniency, slope = (
+                judges[own, LENIENCY] - covariance * echo,
+                judges[own, SLOPE] - tilt * echo,
+            )
             error = judges[own, BIAS] + judges[own, NOISE] * share[cell]
-            variance = error + (pull + x * tilt) / left
+            variance = error + (covariance + x * tilt) / left
             weight = cells[cell, USUAL] * vote[cell] * slope / variance
             precision += weight * slope
             total += weight * (y - leniency)
