@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
@@ -36,6 +36,22 @@ class Tables(Mapping[str, pl.DataFrame]):
 
     def __len__(self) -> int:
         return len(self._builders)
+
+
+class LateDiagnostics(Mapping[str, Any]):
+    """Diagnostics that wait until they are read, since they need a fit that some tables do not."""
+
+    def __init__(self, gather: Callable[[], Mapping[str, Any]]) -> None:
+        self._gather = cache(gather)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._gather()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._gather())
+
+    def __len__(self) -> int:
+        return len(self._gather())
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The whole analysis of ratings. Nothing is fitted until a table or a fact needs it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -10,7 +10,7 @@ import polars as pl
 
 from rejudge._boards.options import BoardOptions
 from rejudge._boards.tables import board_tables
-from rejudge._data.analysis import Analysis, Tables
+from rejudge._data.analysis import Analysis, LateDiagnostics, Tables
 from rejudge._data.ratings import RatingArrays, RatingTruth
 from rejudge._ratings.board.leaderboard import Board, check_board
 from rejudge._ratings.study import Rated, RateOptions, Total, studies
@@ -48,7 +48,7 @@ def analyse(ratings: RatingArrays, truth: RatingTruth | None, options: RateOptio
     return Analysis(
         tables=Tables({name: partial(_joined, parts, name, board.level) for name in names}),
         settings=settings | board.settings(),
-        diagnostics=_Facts(partial(_facts, ratings, rated)),
+        diagnostics=LateDiagnostics(partial(_facts, ratings, rated)),
         late_warnings=warnings,
     )
 
@@ -145,19 +145,3 @@ def _own_facts(study: Rated) -> dict[str, Any]:
         "judges_per_document": design.per_unit,
         "true_ratings": 0 if study.truth is None else int(np.isfinite(study.truth.rating).sum()),
     }
-
-
-class _Facts(Mapping[str, Any]):
-    """Diagnostics that wait for the fit, which a table such as `agreement` does not need."""
-
-    def __init__(self, gather: Callable[[], dict[str, Any]]) -> None:
-        self._gather = cache(gather)
-
-    def __getitem__(self, name: str) -> Any:
-        return self._gather()[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._gather())
-
-    def __len__(self) -> int:
-        return len(self._gather())

@@ -3,15 +3,14 @@
 On many small questions the board takes a fraction of the time that their consensus does.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextvars import copy_context
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any
 
 import polars as pl
 
-from rejudge._data.analysis import Analysis, Tables
+from rejudge._data.analysis import Analysis, LateDiagnostics, Tables
 
 
 def followed_by(first: Analysis, analyse_rest: Callable[[], Analysis], *, defer: bool) -> Analysis:
@@ -22,7 +21,7 @@ def followed_by(first: Analysis, analyse_rest: Callable[[], Analysis], *, defer:
     return replace(
         first,
         tables=_JoinedTables(first.tables, lambda: rest().tables),
-        diagnostics=_LateFacts(lambda: {**rest().diagnostics, **first.diagnostics}),
+        diagnostics=LateDiagnostics(lambda: {**rest().diagnostics, **first.diagnostics}),
         late_warnings=lambda: (*first.late_warnings(), *rest().warnings, *rest().late_warnings()),
     )
 
@@ -42,17 +41,3 @@ class _JoinedTables(Tables):
 
     def __len__(self) -> int:
         return len(self._first) + len(self._rest())
-
-
-class _LateFacts(Mapping[str, Any]):
-    def __init__(self, gather: Callable[[], Mapping[str, Any]]) -> None:
-        self._gather = cache(gather)
-
-    def __getitem__(self, name: str) -> Any:
-        return self._gather()[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._gather())
-
-    def __len__(self) -> int:
-        return len(self._gather())
