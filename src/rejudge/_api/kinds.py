@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, Unpack
 
 from rejudge._io.files.sources import Source, inputs_of
@@ -22,8 +22,7 @@ class JudgmentKind:
     functions: Mapping[str, str]
 
     def __getitem__(self, job: str) -> Any:
-        module, _, name = self.functions[job].partition(":")
-        return getattr(import_module(f"rejudge.{module}"), name)
+        return resolve_name(f"rejudge.{self.functions[job]}")
 
 
 KINDS: dict[str, JudgmentKind] = {
