@@ -8,7 +8,7 @@ import typer
 
 import rejudge
 from rejudge._cli.board import Epsilon
-from rejudge._cli.shared import Files, TruthFile, analysis_command
+from rejudge._cli.shared import Files, Opinion, TruthFile, analysis_command
 from rejudge._codings.models.registry import METHODS
 from rejudge._runtime.errors import InputError
 
@@ -25,10 +25,7 @@ def code(
     learn: Annotated[
         bool, typer.Option("--learn", help="Fit to the truth too; scores are cross-validated.")
     ] = False,
-    opinion: Annotated[
-        bool,
-        typer.Option("--opinion", help="There is no truth beyond the judges, as in a survey."),
-    ] = False,
+    opinion: Opinion = False,
     method: Annotated[
         str, typer.Option(metavar="NAME", help=f"One of: {', '.join(METHODS)}.")
     ] = "hierarchical",

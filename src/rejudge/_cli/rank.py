@@ -7,7 +7,7 @@ import typer
 
 import rejudge
 from rejudge._cli.board import with_board_options
-from rejudge._cli.shared import Files, TruthFile, analysis_command
+from rejudge._cli.shared import Files, Opinion, TruthFile, analysis_command
 from rejudge._rankings.models.registry import METHODS, TUNING, methods_taking
 
 if TYPE_CHECKING:
@@ -32,10 +32,7 @@ def rank(
     learn: Annotated[
         bool, typer.Option("--learn", help="Fit to the truth too; scores are cross-validated.")
     ] = False,
-    opinion: Annotated[
-        bool,
-        typer.Option("--opinion", help="There is no truth beyond the judges, as in a vote."),
-    ] = False,
+    opinion: Opinion = False,
     method: Annotated[
         str, typer.Option(metavar="NAME", help=f"{_either(list(METHODS))}.")
     ] = "hierarchical",

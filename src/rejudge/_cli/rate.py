@@ -6,7 +6,7 @@ import typer
 
 import rejudge
 from rejudge._cli.board import with_board_options
-from rejudge._cli.shared import Files, TruthFile, analysis_command
+from rejudge._cli.shared import Files, Opinion, TruthFile, analysis_command
 from rejudge._ratings.models.registry import METHODS
 
 if TYPE_CHECKING:
@@ -24,10 +24,7 @@ def rate(
             "--learn", help="Map the judges onto the truth's scale; scores are cross-validated."
         ),
     ] = False,
-    opinion: Annotated[
-        bool,
-        typer.Option("--opinion", help="There is no truth beyond the judges, as in a survey."),
-    ] = False,
+    opinion: Opinion = False,
     method: Annotated[
         str, typer.Option(metavar="NAME", help=f"One of: {', '.join(METHODS)}.")
     ] = "hierarchical",

@@ -26,6 +26,10 @@ TruthFile = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="The right answers, for some or all.", readable=False),
 ]
+Opinion = Annotated[
+    bool,
+    typer.Option("--opinion", help="There is no truth beyond the judges, as in a vote or survey."),
+]
 
 _output = partial(typer.Option, rich_help_panel="Output")
 _running = partial(typer.Option, rich_help_panel="Running")
