@@ -1,14 +1,14 @@
 """Tables of ratings: a row for each, or a column for each judge, variable, system or document."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 import polars as pl
 
-from rejudge._data.arrays import Floats, Ints
-from rejudge._io.cells.missing import FAILED, blanked, check_scale, is_declared, looks_missing
+from rejudge._data.arrays import Floats
+from rejudge._io.cells.missing import is_declared
 from rejudge._io.cells.numbers import holds_numbers, parse_numbers
 from rejudge._io.cells.text import distinct
 from rejudge._io.edges import (
@@ -44,39 +44,10 @@ from rejudge._io.headers import (
 from rejudge._io.request import Request
 from rejudge._io.table import Field, Table
 from rejudge._io.tidy import Tidy, tidy_from
+from rejudge._ratings.read.values import parse_ratings, worded_ratings
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 
 _ROLES = ("document", "system", "variable", "judge", "rating", "length", "gold", *CONTEXT[1:])
-# Answers in words, from lowest to highest, and the number of the lowest.
-_SCALES: tuple[tuple[int, *tuple[str, ...]], ...] = (
-    (
-        0,
-        "fail failed false no incorrect wrong reject n f",
-        "pass passed true yes correct right accept y t",
-    ),
-    (
-        1,
-        "stronglydisagree",
-        "disagree somewhatdisagree",
-        "neutral neitheragreenordisagree undecided",
-        "agree somewhatagree",
-        "stronglyagree",
-    ),
-    (
-        1,
-        "stronglydisagree",
-        "disagree",
-        "somewhatdisagree",
-        "neutral neitheragreenordisagree",
-        "somewhatagree",
-        "agree",
-        "stronglyagree",
-    ),
-)
-_OUT_OF = r"^(-?[0-9.,]+) ?(?:/|out of) ?([0-9]+)$"
-_BRACKETED = r"^\[\[(.*)\]\]$"
-# Squares of larger numbers, and their sums, would lose all precision or overflow.
-_LARGEST = 1e15
 _LONGEST_SCALE = 10
 
 
@@ -96,7 +67,7 @@ def tidy_ratings(table: Table, request: Request) -> Tidy:
     table = without_judges(table, roles, request)
     check_told_apart(table, roles, request, ("system", "variable"))
     variable = distinct(table.columns[roles["variable"]])[0] if "variable" in roles else None
-    table, rating = _ratings(table, [roles["rating"]], request, variable)
+    table, rating = parse_ratings(table, [roles["rating"]], request, variable)
     return _tidy(table, "long", roles, rating, covariates, request)
 
 
@@ -193,7 +164,7 @@ def _read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
                 table, roles[role] = table.adding({ROW_NUMBER: pl.Series(table.rows)}), ROW_NUMBER
     column, row = np.divmod(np.arange(len(headers) * table.height), table.height)
     variable = distinct(pl.Series(labels["variable"]))[0][column] if "variable" in labels else None
-    table, rating = _ratings(table, headers, request, variable)
+    table, rating = parse_ratings(table, headers, request, variable)
     if "variable" not in labels and not request.fields:
         _check_one_scale(table, headers, rating.reshape(len(headers), -1), layout)
         check_leading_columns(table, headers)
@@ -231,7 +202,7 @@ def _rated(table: Table, fields: list[Field], request: Request) -> list[Field]:
         if any(holds_numbers(table, header) for header in field.labels):
             return True
         cells = distinct(table.stacked(field.labels))[1].drop_nulls()
-        return _worded(cells.filter(pl.Series(~is_declared(cells, request)))) is not None
+        return worded_ratings(cells.filter(pl.Series(~is_declared(cells, request)))) is not None
 
     rated = [
         field
@@ -322,64 +293,6 @@ def _layout(
         f" {' or '.join(f'--layout {choice}' for choice in choices)}; or name the one that holds"
         " the ratings with --column rating=HEADER."
     )
-
-
-def _ratings(
-    table: Table, headers: Sequence[str], request: Request, variable: Ints | None
-) -> tuple[Table, Floats]:
-    """The columns' numbers, one column below the other; NaN is no answer."""
-    table = blanked(table, headers, request)
-    cells = table.stacked(headers)
-    values, is_text = parse_numbers(cells, decimal_comma=table.decimal_comma)
-    if is_text.any():
-        rows = np.flatnonzero(is_text)
-        index, written = distinct(cells.gather(rows))
-        numbers = parse_numbers(written.str.replace(_OUT_OF, "$1").str.replace(_BRACKETED, "$1"))[0]
-        if written.str.extract(_OUT_OF, 2).drop_nulls().n_unique() > 1:
-            numbers[:] = np.nan
-        is_gap = looks_missing(written) | written.str.contains(FAILED).to_numpy()
-        is_word = np.isnan(numbers) & ~is_gap
-        group = np.zeros(len(values), dtype=np.int32) if variable is None else variable
-        is_numbered = np.bincount(group, ~np.isnan(values)) > 0
-        words = written.filter(pl.Series(is_word))
-        if (worded := _worded(words)) is not None:
-            numbers[is_word] = worded
-            meanings = [
-                f"{quoted(word)} as {number:g}"
-                for number, word in sorted(zip(worded, words, strict=True))
-            ]
-            table = table.noting(f"Took {', '.join(meanings[:8])}.")
-        wrong = is_word[index] & (np.isnan(numbers[index]) | is_numbered[group[rows]])
-        for at in np.flatnonzero(wrong)[:1]:
-            column, row = divmod(int(rows[at]), table.height)
-            word = quoted(written[int(index[at])])
-            raise table.error(
-                row,
-                f"{word} under {quoted(headers[column])} is not a number. Correct it, or give"
-                f" --missing {word} if it means no answer. For labels, use rejudge code.",
-            )
-        values[rows] = numbers[index]
-    for at in np.flatnonzero(np.abs(values) > _LARGEST)[:1]:
-        raise table.error(
-            at % table.height,
-            f"a rating is past the limit of {_LARGEST:g} in size. Use a larger unit.",
-        )
-    if table.layout is None:
-        check_scale(table, headers, values, request, variable)
-    return table, values
-
-
-def _worded(words: pl.Series) -> list[float] | None:
-    """The numbers of words such as pass and fail, if all are on one known scale."""
-    keys = [header_key(word) for word in words.filter(pl.Series(~looks_missing(words)))]
-    for lowest, *steps in _SCALES:
-        number = {word: lowest + at for at, step in enumerate(steps) for word in step.split()}
-        is_finer = len(steps) == 5 and any(
-            {side, f"somewhat{side}"} <= set(keys) for side in ("agree", "disagree")
-        )
-        if keys and number.keys() >= set(keys) and not is_finer:
-            return [float(number[key]) for key in keys]
-    return None
 
 
 def _tidy(

@@ -1,0 +1,106 @@
+"""A rating as it is written: a number, `4/5`, `[[7]]`, or a word such as `pass` or `agree`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from rejudge._data.arrays import Floats, Ints
+from rejudge._io.cells.missing import FAILED, blanked, check_scale, looks_missing
+from rejudge._io.cells.numbers import parse_numbers
+from rejudge._io.cells.text import distinct
+from rejudge._io.headers import (
+    header_key,
+)
+from rejudge._io.request import Request
+from rejudge._io.table import Table
+from rejudge._runtime.errors import quoted
+
+# Answers in words, from lowest to highest, and the number of the lowest.
+_SCALES: tuple[tuple[int, *tuple[str, ...]], ...] = (
+    (
+        0,
+        "fail failed false no incorrect wrong reject n f",
+        "pass passed true yes correct right accept y t",
+    ),
+    (
+        1,
+        "stronglydisagree",
+        "disagree somewhatdisagree",
+        "neutral neitheragreenordisagree undecided",
+        "agree somewhatagree",
+        "stronglyagree",
+    ),
+    (
+        1,
+        "stronglydisagree",
+        "disagree",
+        "somewhatdisagree",
+        "neutral neitheragreenordisagree",
+        "somewhatagree",
+        "agree",
+        "stronglyagree",
+    ),
+)
+_OUT_OF = r"^(-?[0-9.,]+) ?(?:/|out of) ?([0-9]+)$"
+_BRACKETED = r"^\[\[(.*)\]\]$"
+# Squares of larger numbers, and their sums, would lose all precision or overflow.
+_LARGEST = 1e15
+
+
+def parse_ratings(
+    table: Table, headers: Sequence[str], request: Request, variable: Ints | None
+) -> tuple[Table, Floats]:
+    """The columns' numbers, one column below the other; NaN is no answer."""
+    table = blanked(table, headers, request)
+    cells = table.stacked(headers)
+    values, is_text = parse_numbers(cells, decimal_comma=table.decimal_comma)
+    if is_text.any():
+        rows = np.flatnonzero(is_text)
+        index, written = distinct(cells.gather(rows))
+        numbers = parse_numbers(written.str.replace(_OUT_OF, "$1").str.replace(_BRACKETED, "$1"))[0]
+        if written.str.extract(_OUT_OF, 2).drop_nulls().n_unique() > 1:
+            numbers[:] = np.nan
+        is_gap = looks_missing(written) | written.str.contains(FAILED).to_numpy()
+        is_word = np.isnan(numbers) & ~is_gap
+        group = np.zeros(len(values), dtype=np.int32) if variable is None else variable
+        is_numbered = np.bincount(group, ~np.isnan(values)) > 0
+        words = written.filter(pl.Series(is_word))
+        if (worded := worded_ratings(words)) is not None:
+            numbers[is_word] = worded
+            meanings = [
+                f"{quoted(word)} as {number:g}"
+                for number, word in sorted(zip(worded, words, strict=True))
+            ]
+            table = table.noting(f"Took {', '.join(meanings[:8])}.")
+        wrong = is_word[index] & (np.isnan(numbers[index]) | is_numbered[group[rows]])
+        for at in np.flatnonzero(wrong)[:1]:
+            column, row = divmod(int(rows[at]), table.height)
+            word = quoted(written[int(index[at])])
+            raise table.error(
+                row,
+                f"{word} under {quoted(headers[column])} is not a number. Correct it, or give"
+                f" --missing {word} if it means no answer. For labels, use rejudge code.",
+            )
+        values[rows] = numbers[index]
+    for at in np.flatnonzero(np.abs(values) > _LARGEST)[:1]:
+        raise table.error(
+            at % table.height,
+            f"a rating is past the limit of {_LARGEST:g} in size. Use a larger unit.",
+        )
+    if table.layout is None:
+        check_scale(table, headers, values, request, variable)
+    return table, values
+
+
+def worded_ratings(words: pl.Series) -> list[float] | None:
+    """The numbers of words such as pass and fail, if all are on one known scale."""
+    keys = [header_key(word) for word in words.filter(pl.Series(~looks_missing(words)))]
+    for lowest, *steps in _SCALES:
+        number = {word: lowest + at for at, step in enumerate(steps) for word in step.split()}
+        is_finer = len(steps) == 5 and any(
+            {side, f"somewhat{side}"} <= set(keys) for side in ("agree", "disagree")
+        )
+        if keys and number.keys() >= set(keys) and not is_finer:
+            return [float(number[key]) for key in keys]
+    return None
