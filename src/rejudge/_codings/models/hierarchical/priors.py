@@ -40,10 +40,12 @@ class Priors:
     # This mean is counted from the log-odds that a typical code is chosen at all.
     false: Effects = Effects(mean=-1.5, mean_sd=1.5, trend=0.5, trend_sd=0.25)
 
-    # (*) The median correlation of all judges' errors, and the sd of its log-odds between studies.
+    # The next three are stated priors. Leaving a set out chooses a correlation of 0.3 and a slip
+    # of 0.01, each one step away on the benchmark's grid.
+    # The median correlation of all judges' errors, and the sd of its log-odds between studies.
     correlation: float = 0.25
     correlation_sd: float = 1.0
-    # (*) The chance that a document's truth is unrelated to what any judge sees in it.
+    # The chance that a document's truth is unrelated to what any judge sees in it.
     # Its log-odds vary between studies by as much.
     slip: float = 0.02
 
