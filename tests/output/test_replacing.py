@@ -167,6 +167,23 @@ def test_runs_at_once_leave_one_whole_run(tmp_path):
     assert listed == {p.name: checksum(p) for p in tmp_path.iterdir() if p.name != "run.json"}
 
 
+@pytest.mark.parametrize("look", range(3))
+def test_a_file_that_another_run_is_swapping_stops_nothing(tmp_path, monkeypatch, look):
+    source, out = tmp_path / "source.csv", tmp_path / "out"
+    source.write_text("mine")
+    save(out, "shared")
+    stat, looks = os.stat, iter(range(100))
+
+    def swapped(path, **options):
+        if path == out / "shared.csv" and next(looks) == look:
+            raise FileNotFoundError(2, "No such file or directory")
+        return stat(path, **options)
+
+    monkeypatch.setattr(os, "stat", swapped)
+    save(out, "shared", frame=OTHER, inputs=[source])
+    assert pl.read_csv(out / "shared.csv").equals(OTHER)
+
+
 @pytest.mark.parametrize("failing", range(7))
 def test_a_failed_move_is_undone(tmp_path, monkeypatch, failing):
     save(tmp_path, "a", "b")

@@ -3,6 +3,7 @@
 import errno
 import filecmp
 import os
+import stat
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -111,9 +112,10 @@ def _check_targets(outputs: Sequence[Output], inputs: Sequence[Path]) -> None:
 
 
 def _check_writable(path: Path, *, folder: bool) -> None:
-    nearest = next(place for place in (path, *path.absolute().parents) if os.path.exists(place))  # noqa: PTH110
+    places = (path, *path.absolute().parents)
+    nearest, found = next((place, found) for place in places if (found := _status(place)))
     if nearest == path and not folder:
-        if not path.is_file():
+        if not stat.S_ISREG(found.st_mode):
             raise InputError(f"Cannot write {path}: it is not a file. Give a file's name.")
         nearest = path.parent
     if not nearest.is_dir():
@@ -161,7 +163,18 @@ def _same(path: Path, other: Path | None) -> bool:
 
 
 def _is_among(path: Path, others: Sequence[Path]) -> bool:
-    return path.exists() and any(path.samefile(other) for other in others)
+    found = _status(path)
+    return found is not None and any(
+        os.path.samestat(found, other) for other in map(_status, others) if other
+    )
+
+
+def _status(path: Path) -> os.stat_result | None:
+    """One look at a path. Outside the lock, another run may swap the file between two looks."""
+    try:
+        return path.stat()
+    except OSError:
+        return None
 
 
 def _unused(folder: Path) -> Path:
