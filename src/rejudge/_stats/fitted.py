@@ -20,7 +20,8 @@ Truth = TypeVar("Truth")
 class FitOptions(Generic[Truth]):
     """What a method is given besides the judgments.
 
-    opinion: there is no truth beyond the judges, so no error is shared by them all.
+    opinion: there is no truth beyond the judges. Each counts alike, and no error is shared by all.
+    panel: weigh the judges as if there were a truth, but leave out the error that they all share.
     learn: a truth to fit to.
     warm_start: that of an earlier fit of the same method, to judgments with the same names.
     tuning: the method's own options that were given, such as `draws`.
@@ -28,9 +29,15 @@ class FitOptions(Generic[Truth]):
 
     seed: int = 0
     opinion: bool = False
+    panel: bool = False
     learn: Truth | None = None
     warm_start: Any = None
     tuning: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def shares_error(self) -> bool:
+        """Whether to allow for error that all the judges share."""
+        return not (self.opinion or self.panel)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -53,7 +53,7 @@ def about_the_truth(
         slots = slice(start[question], start[question + 1])
         return panel(question) + (score[slots] - before[slots])
 
-    if options.opinion:
+    if not options.shares_error:
         facts = {**fit.diagnostics, "shared_error": None}
         if score is before:
             return replace(fit, draws=panel, panel_draws=None, diagnostics=facts)
