@@ -1,5 +1,6 @@
 import pytest
 from ask.stand_in import stand_in
+from collect.conftest import seeded_tokens  # noqa: F401
 
 from rejudge._studies.asking import runner
 

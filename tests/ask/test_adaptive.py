@@ -18,6 +18,11 @@ def frame(folder):
     return read_study_database(folder / "study.sqlite").frame
 
 
+def whim(call):
+    """Seeded by the call, since calls arrive in any order."""
+    return Random(call.body["model"] + call.user)
+
+
 def opinion(number, judge):
     """On every fifth document each judge has a code of their own."""
     return f"A{judge if number % 5 == 0 else number % 3}"
@@ -49,10 +54,8 @@ def test_models_are_asked_again_about_the_disputed_documents(tmp_path, server):
 
 @pytest.mark.parametrize("group", [2, 3])
 def test_rankings_are_chosen_until_more_would_not_help(tmp_path, server, group):
-    random = Random(0)
-
     def reply(call):
-        order = random.sample(sorted(call.options), group)
+        order = whim(call).sample(sorted(call.options), group)
         return {"winner": order[0], "order": order} if "Prompt 0?" in call.user else None
 
     server.reply = reply
@@ -76,8 +79,9 @@ def test_people_are_dealt_the_opening_and_then_the_disputes(tmp_path):
 
 
 def test_ratings_are_chosen_by_answer_and_rate_every_variable(tmp_path, server):
-    random = Random(0)
-    server.reply = lambda _: {"tone": random.randint(1, 5), "truth": random.randint(1, 5)}
+    server.reply = lambda call: dict(
+        zip(("tone", "truth"), whim(call).choices(range(1, 6), k=2), strict=True)
+    )
     settings = {"scale": [1, 5], "variables": ["tone", "truth"], "adaptive": True, "budget": 56}
     rejudge.ask(study_file(tmp_path, server.url, "ratings", size=8, models=MODELS, **settings))
     assert len(server.calls) == 56

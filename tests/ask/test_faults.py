@@ -5,13 +5,16 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from email.utils import formatdate
+from itertools import count
 
 import pytest
 from ask.stand_in import completion, error, right_answer, stand_in, study_file
 from collect.studies import query
+from waiting import PATIENCE, until
 
 from rejudge import InputError, ask
 from rejudge._studies.asking.endpoint import _retry_after
@@ -98,9 +101,13 @@ def test_a_key_pasted_into_the_file_is_not_printed(tmp_path, server, line):
 
 
 def test_retry_after_holds_back_every_call_to_the_model(tmp_path, server):
-    server.delay = 0.02
-    replies = [error(429, Retry_After=0.5)]
-    server.reply = lambda _: replies.pop() if replies else time.sleep(0.1)
+    def reply(call):
+        if call is server.calls[0]:
+            return error(429, Retry_After=0.5)
+        # No other worker is free for another call until the client has heard the refusal.
+        until(lambda: query(tmp_path / "study.sqlite", "SELECT 1 FROM calls WHERE problem > ''"))
+
+    server.reply = reply
     ask(study_file(tmp_path, server.url, size=4, models=[{"concurrency": 3}]))
     assert counts(tmp_path) == (8, 0)
     assert server.calls[3].time - server.calls[0].time >= 0.5
@@ -108,24 +115,30 @@ def test_retry_after_holds_back_every_call_to_the_model(tmp_path, server):
 
 
 def test_retry_after_is_read_in_every_form():
-    date = formatdate(time.time() + 100, usegmt=True)
-    assert _retry_after({"retry-after": date}) == pytest.approx(100, abs=5)
+    date = formatdate(time.time() + 10_000, usegmt=True)
+    assert _retry_after({"retry-after": date}) == pytest.approx(10_000, abs=PATIENCE)
     assert _retry_after({"retry-after": "3", "retry-after-ms": "2500"}) == 2.5
     assert [_retry_after({"retry-after": odd}) for odd in ("soon", "nan", "-1")] == [None] * 3
 
 
 def test_passing_faults_are_ridden_out(tmp_path, server):
     newer = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
-    faults = [
-        lambda: error(503),
-        lambda: error(200),
-        lambda: time.sleep(1.5),
-        lambda: error(400, newer),
-    ]
-    server.reply = lambda _: faults.pop()() if faults else None
-    ask(study_file(tmp_path, server.url, size=1, models=[{"timeout": 1, "concurrency": 1}]))
+    faults = [error(503), error(200), error(400, newer)]
+    server.reply = lambda _: faults.pop() if faults else None
+    ask(study_file(tmp_path, server.url, size=1, models=[{"concurrency": 1}]))
     assert counts(tmp_path) == (2, 0)
     assert server.calls[-1].body["max_completion_tokens"] == 1000
+
+
+def test_a_call_that_times_out_is_tried_again_and_fails_no_task(tmp_path, server):
+    over = threading.Event()
+    server.reply = lambda _: over.wait(PATIENCE) and None
+    path = study_file(tmp_path, server.url, size=1, repeats=1, models=[{"timeout": 0.05}])
+    assert "No reply came within 0.05 seconds" in refusal(path)
+    over.set()
+    assert query(tmp_path / "study.sqlite", "SELECT count(*) FROM calls") == [(5,)]
+    ask(study_file(tmp_path, server.url, size=1, repeats=1))
+    assert counts(tmp_path) == (1, 0)
 
 
 def test_a_dead_server_fails_no_task_and_the_run_carries_on(tmp_path, server):
@@ -169,23 +182,37 @@ def test_a_cap_needs_prices(tmp_path, server):
 
 @pytest.mark.skipif(os.name != "posix", reason="Needs signals.")
 def test_after_a_kill_only_the_calls_in_flight_are_asked_again(tmp_path, server):
-    def stopped_after(calls, how):
+    @contextmanager
+    def held_after(replies):
+        """The command, once the server has given these replies and holds a call of each worker."""
+        before, turns, released = len(server.calls), count(), threading.Event()
+        server.reply = lambda _: None if next(turns) < replies else released.wait(PATIENCE) and None
         with subprocess.Popen(
-            [sys.executable, "-m", "rejudge", "ask", path], stderr=subprocess.PIPE, text=True
+            [sys.executable, "-m", "rejudge", "ask", path],
+            stderr=subprocess.PIPE,
+            text=True,
+            # A shell's background job, as this may be, inherits a deafness to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         ) as process:
-            while len(server.calls) < calls and process.poll() is None:
-                time.sleep(0.005)
-            process.send_signal(how)
-            return process.communicate(timeout=60)[1], process.returncode
+            try:
+                until(
+                    lambda: len(server.calls) == before + replies + 4 or process.poll() is not None
+                )
+                yield process, released
+            finally:
+                process.kill()
+                released.set()
 
-    server.delay = 0.05
-    path = study_file(tmp_path, server.url, size=60, models=[{"concurrency": 4}])
-    said, status = stopped_after(10, signal.SIGINT)
-    assert (status, counts(tmp_path)) == (130, (len(server.calls), 0))
-    assert "carries on" in said
-    stopped_after(len(server.calls) + 10, signal.SIGKILL)
-    assert counts(tmp_path)[0] < 120
-    server.delay = 0
+    path = study_file(tmp_path, server.url, size=20, models=[{"concurrency": 4}])
+    with held_after(10) as (process, released):
+        process.send_signal(signal.SIGINT)
+        assert any("Waiting for the calls in flight" in line for line in process.stderr)
+        released.set()
+        assert "carries on" in process.stderr.read()
+        assert (process.wait(), counts(tmp_path)) == (130, (14, 0))
+    with held_after(10):
+        pass
+    assert counts(tmp_path) == (24, 0)
     ask(path)
-    assert counts(tmp_path) == (120, 0)
-    assert len(server.calls) <= 120 + 4
+    assert counts(tmp_path) == (40, 0)
+    assert len(server.calls) == 40 + 4

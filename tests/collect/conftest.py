@@ -1,7 +1,12 @@
 import shutil
+from base64 import urlsafe_b64encode
+from random import Random
 
 import pytest
 from collect.studies import client
+from waiting import PATIENCE
+
+from rejudge._studies import database
 
 # Without these, Chromium calls out to its maker's services while the tests run.
 CHROMIUM_FLAGS = [
@@ -12,6 +17,17 @@ CHROMIUM_FLAGS = [
     "--no-first-run",
     "--disable-gpu",
 ]
+
+
+@pytest.fixture(autouse=True)
+def seeded_tokens(request, monkeypatch):
+    """A study's tokens seed its every shuffle and sample."""
+    random = Random(request.node.name)
+    monkeypatch.setattr(
+        database,
+        "token_urlsafe",
+        lambda size: urlsafe_b64encode(random.randbytes(size)).decode()[:22],
+    )
 
 
 @pytest.fixture
@@ -54,6 +70,7 @@ def new_page(browser):
             )
         )
         page = contexts[-1].new_page()
+        page.set_default_timeout(1000 * PATIENCE)
         page.on("request", check_request)
         page.on("console", check_message)
         page.on("pageerror", faults.append)

@@ -3,19 +3,22 @@
 import csv
 import html
 import json
+import os
 import re
 import socket
 import sqlite3
 import subprocess
-import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 import httpx
+from waiting import PATIENCE, until
 
 from rejudge._web.serve import serving
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+_PORTS = count(os.getpid() * 53)
 
 # Every list is in its true order, which is not the alphabet's.
 QUESTIONS = {
@@ -74,23 +77,30 @@ def serve(path, db=None, port=0, verify=None):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
+    """A port that stays free while its server is down.
+
+    It lies below those that the system hands out, and each process starts at a place of its own.
+    """
+    for number in _PORTS:
+        with (
+            suppress(OSError),
+            socket.create_server(("127.0.0.1", 20_000 + number % 12_000)) as free,
+        ):
+            return free.getsockname()[1]
 
 
 @contextmanager
 def listening(command, port, **options):
     """Run a program for the length of the block, which begins once it listens on its port."""
+
+    def listens():
+        assert process.poll() is None, f"{command[0]} has stopped."
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
     with subprocess.Popen(command, **options) as process:
         try:
-            deadline = time.monotonic() + 120
-            while True:
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                assert process.poll() is None, f"{command[0]} has stopped."
-                assert time.monotonic() < deadline, f"{command[0]} does not listen."
-                time.sleep(0.05)
+            until(listens)
             yield process
         finally:
             process.terminate()
@@ -108,8 +118,9 @@ def query(database, sql):
 
 
 def client():
-    """With no certificates to load, which is most of a client's start-up time."""
-    return httpx.Client(trust_env=False, verify=False, timeout=30)
+    """It loads no certificates, which is slow, and drops idle connections before the server."""
+    limits = httpx.Limits(keepalive_expiry=1)
+    return httpx.Client(trust_env=False, verify=False, timeout=PATIENCE, limits=limits)
 
 
 def form_fields(page):

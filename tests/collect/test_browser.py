@@ -19,13 +19,14 @@ from collect.studies import (
 )
 from command_line import run
 from playwright.sync_api import expect
+from waiting import PATIENCE, until
 
 from rejudge._io.study_database import read_study_database
 
 TRUE_ORDER = [item for items in (*QUESTIONS.values(), *DISTRACTORS.values()) for item in items]
 MARKUP = "<img src=x onerror=\"document.title='run'\"> & {{ 7*7 }}"
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=1000 * PATIENCE)
 
 
 def names(page):
@@ -161,6 +162,7 @@ def test_ranking_by_keyboard_alone_asks_about_an_untouched_order(tmp_path, new_p
         page.keyboard.press("Enter")
         expect(page.get_by_role("dialog", name="Keep this order?")).to_be_visible()
         page.keyboard.press("Escape")
+        expect(page.locator("#send")).to_be_focused()
         assert query(server.database, "SELECT count(answered_at) FROM tasks") == [(1,)]
         page.keyboard.press("Enter")
         tab_to(page, "#keep")
@@ -211,7 +213,7 @@ def test_a_long_list_on_a_phone_drags_and_still_scrolls(tmp_path, new_page):
         finger.press((120, 150))
         finger.move((120, 450))
         finger.release()
-        assert page.evaluate("scrollY") < before
+        until(lambda: page.evaluate("scrollY") < before)
         assert names(page) == order
 
         press(page, "Send answer")
@@ -219,8 +221,8 @@ def test_a_long_list_on_a_phone_drags_and_still_scrolls(tmp_path, new_page):
 
 
 def test_an_answer_outlives_a_reload_and_a_stopped_server(tmp_path, new_page):
-    path, page = ranking_study(tmp_path), new_page()
-    with serve(path) as server:
+    path, port, page = ranking_study(tmp_path), free_port(), new_page()
+    with serve(path, port=port) as server:
         page.goto(server.shared)
         press(page, "Start")
         drag_with_mouse(page, 0, 2)
@@ -231,7 +233,7 @@ def test_an_answer_outlives_a_reload_and_a_stopped_server(tmp_path, new_page):
     expect(page.get_by_role("alert")).to_contain_text("try again")
     assert names(page) == order
 
-    with serve(path, port=page.evaluate("Number(location.port)")):
+    with serve(path, port=port):
         with page.expect_navigation():
             page.get_by_role("button", name="Send answer").dblclick()
         expect(page.locator("#position")).to_contain_text("Question 2 of 3")
@@ -316,6 +318,7 @@ def test_a_coding_study_with_thousands_of_codes_is_analysed(tmp_path, new_page):
         for searches in (["cherries"], ["creme", "onerror"]):
             for search in searches:
                 phone.get_by_label("Search the codebook").fill(search)
+                expect(phone.get_by_role("option")).to_have_count(1)
                 phone.get_by_role("option").tap()
             assert fits_the_screen(phone)
             press(phone, "Send answer")
@@ -395,7 +398,9 @@ def test_clicks_on_one_spot_move_one_item_and_nothing_moves_during_a_send(tmp_pa
 
         held = []
         page.route("**/answer", lambda route: held.append(route))
+        page.evaluate("AbortSignal.timeout = () => new AbortController().signal; 0")
         page.get_by_role("button", name="Send answer").click()
+        until(lambda: page.title() and held)  # the route is handled only during a call to the page
         drag_with_mouse(page, 0, 2)
         page.mouse.click(*spot)
         assert names(page) == order

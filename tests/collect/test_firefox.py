@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 from collect.studies import Judge, free_port, listening, ranking_study, serve
+from waiting import PATIENCE, until
 
 from rejudge._io.study_database import read_study_database
 
@@ -76,7 +77,7 @@ def firefox(profile):
     command = [FIREFOX, "--headless", "--marionette", "--no-remote", "--profile", profile]
     with (
         listening(command, port, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL),
-        socket.create_connection(("127.0.0.1", port), timeout=120) as connection,
+        socket.create_connection(("127.0.0.1", port), timeout=PATIENCE) as connection,
         connection.makefile("rwb") as stream,
     ):
         yield Marionette(stream)
@@ -105,6 +106,5 @@ def test_items_are_dragged_in_firefox(tmp_path, http):
         browser.mouse(row(1, ".down"), *["pointerDown", "pointerUp"] * 2)
         assert browser.names() == [b, c, d, a]
         browser.mouse(browser.move_to("#send"), "pointerDown", "pointerUp")
-        browser.send("SetTimeouts", implicit=60_000)
-        browser.send("FindElement", using="css selector", value="progress[value='1']")
+        until(lambda: read_study_database(server.database).frame.height)
     assert read_study_database(server.database).frame["item"].to_list() == [b, c, d, a]

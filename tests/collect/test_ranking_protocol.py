@@ -12,6 +12,7 @@ from collect.studies import (
     Judge,
     edit,
     form_fields,
+    free_port,
     query,
     ranking_study,
     serve,
@@ -138,13 +139,13 @@ def test_the_files_order_of_items_goes_no_further(tmp_path):
 
 
 def test_a_reload_or_a_restart_shows_the_same_page(tmp_path, http):
-    path = ranking_study(tmp_path)
-    with serve(path) as first:
+    path, port = ranking_study(tmp_path), free_port()
+    with serve(path, port=port) as first:
         judge = Judge.join(http, first.shared, remember=True)
         judge.rank()
         page = judge.page()
         assert judge.page() == page
-    with serve(path, port=int(re.search(r":(\d+)/", first.shared)[1])) as second:
+    with serve(path, port=port) as second:
         assert (second.shared, second.owner) == (first.shared, first.owner)
         assert judge.page() == page
         assert judge.link.rpartition("/")[2] in http.get(second.shared).text
@@ -233,8 +234,8 @@ def test_a_holding_page_cannot_be_skipped(tmp_path, http):
 
 
 def test_nothing_is_stored_without_consent_and_a_new_text_is_put_again(tmp_path, http):
-    path = ranking_study(tmp_path, consent="Old terms.")
-    with serve(path) as server:
+    path, port = ranking_study(tmp_path, consent="Old terms."), free_port()
+    with serve(path, port=port) as server:
         fields = form_fields(http.get(server.shared).text)
         for consent, status in (("", 400), ("another text", 409)):
             reply = http.post(f"{server.shared}/start", json={**fields, "consent": consent})
@@ -244,7 +245,7 @@ def test_nothing_is_stored_without_consent_and_a_new_text_is_put_again(tmp_path,
         judge.rank()
         page = judge.page()
     edit(path, "Old terms.", "New terms.")
-    with serve(path, port=int(re.search(r":(\d+)/", server.shared)[1])):
+    with serve(path, port=port):
         assert judge.send(page, order=[2, 1, 3, 4]).status_code == 409
         assert "New terms." in judge.page()
         assert judge.task_page() == page

@@ -13,6 +13,7 @@ from contextlib import closing, contextmanager
 import pytest
 from collect.studies import Judge, coding_study, free_port, ranking_study, serve
 from command_line import run
+from waiting import PATIENCE
 
 from rejudge import InputError
 from rejudge._io.study_database import read_study_database
@@ -30,7 +31,7 @@ def _keep_signal_handler():
 
 
 @contextmanager
-def command(path, port=0):
+def command(path, port):
     """The real command, and the two links that it prints."""
     program = [sys.executable, "-c", "from rejudge._cli.main import main; main()"]
     with subprocess.Popen(
@@ -49,8 +50,9 @@ def command(path, port=0):
 @pytest.mark.skipif(os.name != "posix", reason="Needs signals and file modes.")
 def test_acknowledged_answers_survive_a_kill(tmp_path, http):
     path, database = ranking_study(tmp_path), tmp_path / "study.sqlite"
-    with command(path) as (process, shared, owner):
-        port = re.fullmatch(r"http://127\.0\.0\.1:(\d+)/join/[\w-]{22}", shared)[1]
+    port = free_port()
+    with command(path, port) as (process, shared, owner):
+        assert re.fullmatch(rf"http://127\.0\.0\.1:{port}/join/[\w-]{{22}}", shared)
         judge = Judge.join(http, shared)
         judge.rank()
         assert read_study_database(database).frame.height == 4
@@ -76,7 +78,7 @@ def test_acknowledged_answers_survive_a_kill(tmp_path, http):
         judge.rank()
         http.get(f"{judge.link}/nothing")
         process.terminate()
-        assert process.communicate(timeout=30) == ("", "")  # no log of links or addresses
+        assert process.communicate(timeout=PATIENCE) == ("", "")  # no log of links or addresses
         assert process.returncode == 0
     assert [file.name for file in tmp_path.glob("study.sqlite*")] == ["study.sqlite"]
     assert read_study_database(database).frame.height == 12

@@ -6,30 +6,21 @@ import pickle
 import signal
 import subprocess
 import sys
-import threading
-import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
 from command_line import run
 from polars.testing import assert_frame_equal
+from waiting import PATIENCE, until
 
 import rejudge
-from rejudge._runtime import resident
+from rejudge._runtime import resident, tasks
 
 distributed = pytest.importorskip("distributed")
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 RANKINGS = EXAMPLES / "rankings/rankings.csv"
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +41,8 @@ def client(tmp_path_factory):
                     *options,
                 ],
                 cwd=folder,
+                # Whether a task is stolen, and its blocks sent again, is a matter of timing.
+                env=os.environ | {"DASK_DISTRIBUTED__SCHEDULER__WORK_STEALING": "False"},
                 stderr=subprocess.DEVNULL,
             )
             stack.callback(process.wait)
@@ -58,10 +51,12 @@ def client(tmp_path_factory):
         start("scheduler", "--port", "0")
         for _ in range(3):
             start("worker", "--nthreads", "1", "--no-nanny")
-        wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         address = json.loads(file.read_text())["address"]
-        connected = stack.enter_context(distributed.Client(address, set_as_default=False))
-        connected.wait_for_workers(3, timeout=120)
+        connected = stack.enter_context(
+            distributed.Client(address, set_as_default=False, timeout=PATIENCE)
+        )
+        connected.wait_for_workers(3, timeout=PATIENCE)
         yield connected
 
 
@@ -154,20 +149,21 @@ def test_a_lost_workers_blocks_are_played_again(client, monkeypatch):
     assert max(sizes[3:5]) > 5 * sizes[2]
 
 
-def test_a_worker_killed_in_mid_run_changes_nothing(client):
-    options = {"method": "thurstone", "draws": 6000, "chains": 4, "quiet": True}
-    pids = client.run(os.getpid)
-    killed = []
+def test_a_worker_killed_in_mid_run_changes_nothing(client, monkeypatch, tmp_path):
+    def fatal_once(*arguments):
+        with suppress(FileExistsError):
+            (tmp_path / "killed").touch(exist_ok=False)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return run_task(*arguments)
 
-    def kill_a_busy_worker():
-        busy = wait_until(lambda: [name for name, work in client.processing().items() if work])
-        os.kill(pids[busy[0]], signal.SIGKILL)
-        killed.append(busy[0])
+    options = {"method": "thurstone", "chains": 4, "quiet": True}
+    here = rejudge.rank(RANKINGS, **options).consensus
+    workers, run_task, submit = len(client.nthreads()), tasks._run, client.submit
 
-    killer = threading.Thread(target=kill_a_busy_worker)
-    killer.start()
+    def submit_fatal(function, *arguments, **options):
+        return submit(fatal_once if function is run_task else function, *arguments, **options)
+
+    monkeypatch.setattr(client, "submit", submit_fatal)
     remote = rejudge.rank(RANKINGS, client=client, **options).consensus
-    assert killed
-    killer.join()
-    assert list(client.nthreads()) == [name for name in pids if name not in killed]
-    assert_frame_equal(remote, rejudge.rank(RANKINGS, **options).consensus, check_exact=True)
+    assert len(client.nthreads()) == workers - 1
+    assert_frame_equal(remote, here, check_exact=True)

@@ -1,6 +1,5 @@
 """Opening the study's database for writing, by one `collect` and one `ask` at a time."""
 
-import secrets
 import sqlite3
 import threading
 import time
@@ -9,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
+from secrets import token_urlsafe
 
 from rejudge._io.study_database import (
     FORMAT_VERSION,
@@ -26,7 +26,7 @@ _BUSY_SECONDS = 60  # for the other command's start, which may write many tasks
 
 def new_token() -> str:
     """128 random bits, fit for a link."""
-    return secrets.token_urlsafe(16)
+    return token_urlsafe(16)
 
 
 def now() -> str:

@@ -282,9 +282,11 @@ def ask_open_tasks(
 
     with futures.ThreadPoolExecutor(1) as pool:
         future = pool.submit(copy_context().run, run)
-        while not future.done():
+        while True:
             try:
-                futures.wait([future], timeout=0.2)
+                while not futures.wait([future], timeout=0.2).done:
+                    pass
+                break
             except KeyboardInterrupt as error:
                 with suppress(RuntimeError):  # the loop has just closed
                     loop.call_soon_threadsafe(one.interrupt)
