@@ -200,7 +200,7 @@ class Block:
         rows = (layout.row_member, layout.place)
 
         def fit(part: slice) -> None:
-            node = np.empty((2 * self._sizes[part].max(), 5))
+            node = np.empty((2 * self._sizes[part].max(), 6))
             some: Ints = np.array([part.start, part.stop])
             update_sites(some, *shape, messages, *rows, cavity, settings, node, site, evidence)
 

@@ -5,7 +5,9 @@ import numpy as np
 from rejudge._data.arrays import Floats
 from rejudge._rankings.models.hierarchical.priors import GUESS_COUNT, LARGEST_SPREAD, Prior
 
-_LONGEST_STEP, _DAMPING = 0.5, 0.5
+_LONGEST_STEP = 0.5
+# The spread is cheap to move, so within a step it moves until it changes by less than this share.
+_SPREAD_SETTLED, _MOST_SPREAD_STEPS = 0.05, 4
 
 
 class RandomEffects:
@@ -15,7 +17,7 @@ class RandomEffects:
     """
 
     def __init__(self, prior: Prior, count: Floats) -> None:
-        self._prior, self._count = prior, count
+        self._prior, self.count = prior, count
         self.coefficients, self.covariance = np.array(prior.mean), np.diag(prior.sd) ** 2
         self.spread = prior.spread
         self.design = np.zeros((len(count), len(prior.mean)), order="F")
@@ -32,30 +34,41 @@ class RandomEffects:
         `bound` is the curvature of a penalty in the score, which is no information.
         """
         self.information, information = information, information + bound
+        shift = score + information * self.value
+        for _ in range(_MOST_SPREAD_STEPS):
+            spread, (mode, kept) = self.spread, self._mode(shift, information, learn_spread)
+            if abs(self.spread - spread) <= _SPREAD_SETTLED * spread:
+                break
+        move = np.clip(mode - self.value, -_LONGEST_STEP, _LONGEST_STEP)
+        # Kesten's rule: a judge's steps shorten each time that they turn back. The sites answer a
+        # step only some rounds later, so steps that grew again would swing for ever.
+        self._turns += move * self._move < 0
+        self.value, self._move = self.value + move / (1 + self._turns), move
+        return float(np.sqrt(np.mean(move**2 / kept)) / spread)
+
+    def _mode(self, shift: Floats, information: Floats, learn: bool) -> tuple[Floats, Floats]:
+        """Under Gaussian likelihoods: the modes, and the share of the prior variance that is left.
+
+        Sets the coefficients, and with `learn` moves the spread.
+        """
         design, variance = self.design, self.spread**2
         kept = 1 / (1 + information * variance)
-        shift, precision = (score + information * self.value) * kept, information * kept
+        shift, precision = shift * kept, information * kept
         prior_precision = np.array(self._prior.sd) ** -2.0
-        weighted = design.T * self._count
+        weighted = design.T * self.count
         self.covariance = np.linalg.inv(np.diag(prior_precision) + weighted * precision @ design)
         self.coefficients = self.covariance @ (
             prior_precision * self._prior.mean + weighted @ shift
         )
         expected = design @ self.coefficients
         departure = variance * (shift - precision * expected)
-        move = np.clip(expected + departure - self.value, -_LONGEST_STEP, _LONGEST_STEP)
-        # Kesten's rule: a judge's steps shorten each time that they turn back. The sites answer a
-        # step only some rounds later, so steps that grew again would swing for ever.
-        self._turns += move * self._move < 0
-        self.value = self.value + move * _DAMPING / np.maximum(self._turns, 1)
-        self._move = move
-        if learn_spread:
+        if learn:
             determined = variance * precision * (1 - precision * self._expected_variance())
-            squares = float(self._count @ departure**2)
+            squares = float(self.count @ departure**2)
             self.spread = updated_spread(
-                squares, float(self._count @ determined), self._prior.spread
+                squares, float(self.count @ determined), self._prior.spread
             )
-        return float(np.sqrt(np.mean(move**2 / (variance * kept))))
+        return expected + departure, kept
 
     def variance(self, information: Floats | None = None) -> Floats:
         """By judge: the posterior variance, with their own information or with this."""

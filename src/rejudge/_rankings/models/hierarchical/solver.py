@@ -22,10 +22,11 @@ from rejudge._runtime.tasks import run_tasks
 _ROWS_PER_BLOCK = 125_000
 # The first rounds weigh all judges alike, so that the fit starts from the majority's order.
 _EQUAL_ROUNDS, _FEWEST_ROUNDS, _MOST_ROUNDS = 2, 6, 150
-# Changes in one round, in standard errors: where the rounds stop, and where a warning starts.
-_SETTLED, _UNSETTLED = 0.02, 0.1
+# Changes in one round, in standard errors: where the rounds stop, and where a warning starts. The
+# first is the Monte Carlo error of 400 effective draws, which is what the samplers must reach.
+_SETTLED, _UNSETTLED = 0.05, 0.1
 # Fewer rows than this are cheap to settle further, which brings equal items to equal scores.
-_FEW_ROWS = 50_000
+_FEW_ROWS = 300_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +58,16 @@ class RankingPosterior:
         self._repeated = self.repeats.counts() > 0
         self._voices = len(np.unique(dependence.family[count > 0]))
         self._centre, self._noise_change = 0.0, np.inf
+        self._settled = _SETTLED * min(np.sqrt(len(rankings.slot) / _FEW_ROWS), 1)
 
     def solve(self, start: WarmStart | None = None) -> None:
         """Iterate until the locations and the judges' effects settle, then fetch the `blocks`."""
         if start is not None and len(start.error) == len(self.error.value):
             self.error.value, self.noise.value = start.error, start.noise
             self.position.value = start.position
-        settled = _SETTLED * min(np.sqrt(len(self.rankings.slot) / _FEW_ROWS), 1)
         with progress("Fitting", _MOST_ROUNDS) as update:
             while self.rounds < _FEWEST_ROUNDS or (
-                self.change > settled and self.rounds < _MOST_ROUNDS
+                self.change > self._settled and self.rounds < _MOST_ROUNDS
             ):
                 self.rounds += 1
                 self._absorb(self._update_blocks())
@@ -169,7 +170,7 @@ class RankingPosterior:
         learn = self.rounds > _EQUAL_ROUNDS + 1
         if shuffled := evidence[3].any():
             changes.append(self.position.step(evidence[2], evidence[3], learn_spread=learn))
-        if self._repeated.any() and (shuffled or self._noise_change > _SETTLED / 20):
+        if self._repeated.any() and (shuffled or self._noise_change > self._settled / 10):
             found = self.repeats.evidence(self.noise.value, self.position.value)
             self._noise_change = self.noise.step(*found, learn_spread=True)
             self.error.design[:, 1] = self._inconsistency()
@@ -179,12 +180,14 @@ class RankingPosterior:
             # The error is at least the noise, which is what tells the worse of two judges.
             short = np.maximum(self.noise.value - self.error.value, 0) * self._repeated
             bound = (short > 0) / self.noise.variance()
-            self.error.step(evidence[0] + bound * short, evidence[1], bound, learn_spread=learn)
+            # The rankings fix the errors' common level, so the bound may only move judges apart.
+            force, share = bound * short, evidence[1] * self._repeated
+            force -= share * (self.error.count @ force) / max(self.error.count @ share, 1e-12)
+            self.error.step(evidence[0] + force, evidence[1], bound, learn_spread=learn)
             if learn:
                 squares = sum(each.cell_squares for each in summaries)
                 determined = sum(each.cell_determined for each in summaries)
-                spread = updated_spread(squares, determined, priors.CELL_SPREAD)
-                self.cell_spread = float(np.sqrt(self.cell_spread * spread))
+                self.cell_spread = updated_spread(squares, determined, priors.CELL_SPREAD)
         if self._voices == 1:
             # Nothing measures a lone voice's bias, so it is taken to be the usual share.
             noise = np.exp(2 * self.noise.value) * (1 + priors.STABLE_SHARE) * self._repeated

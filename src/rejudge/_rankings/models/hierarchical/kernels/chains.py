@@ -2,6 +2,9 @@
 
 A ranking is a tree of constraints `upper > lower` on independent normal values. A Gaussian is held
 as its precision and its shift, which is the precision times the mean.
+
+Messages are about standardised values, so they keep up when a judge's error or the locations move.
+A node's columns are its precision and shift, its prior precision and mean, scratch, and prior sd.
 """
 
 import math
@@ -80,9 +83,8 @@ def update_sites(
             if i < size:
                 at = row_cavity[first + i]
                 mean, variance = cavity[0, at] + position * place[first + i], cavity[1, at]
-            precision = 1 / (variance + error)
-            node[i, 0], node[i, 1] = precision, precision * mean
-            node[i, 2], node[i, 3] = precision, mean
+            node[i, 0], node[i, 1], node[i, 5] = 1.0, 0.0, math.sqrt(variance + error)
+            node[i, 2], node[i, 3] = 1 / (variance + error), mean
         _propagate(link_start[ranking], link_start[ranking + 1], size, links, messages, node)
         _read_off(
             ranking, first, size, nodes, row_cavity, place, cavity, judge, node, site, evidence
@@ -117,13 +119,12 @@ def _propagate(first: int, end: int, size: int, links: Array, messages: Array, n
         moved = 0.0
         for i in range(nodes):
             move = node[i, 1] / node[i, 0] - node[i, 4]
-            moved += move * move * node[i, 2]
+            moved += move * move
         if moved < _SETTLED:
             break
     for i in range(nodes):
         variance, precision = 1 / node[i, 0], node[i, 2]
-        score = (node[i, 1] * variance - node[i, 3]) * precision
-        curvature = (1 - variance * precision) * precision
+        score, curvature = node[i, 1] * variance * node[i, 5] * precision, (1 - variance) * precision
         node[i, 0], node[i, 1], node[i, 4] = score, curvature, score * score - curvature
 
 
@@ -151,17 +152,23 @@ def _sweep(first: int, end: int, links: Array, messages: Array, node: Array) -> 
         )
         high_variance, low_variance = 1 / high_precision, 1 / low_precision
         high_mean, low_mean = high_shift * high_variance, low_shift * low_variance
-        scale = 1 / math.sqrt(high_variance + low_variance)
-        slope, information = normal_tail((high_mean - low_mean) * scale)
-        slope, information = slope * scale, information * scale * scale
-        high_gain, low_gain = (
-            1 / (1 - high_variance * information),
-            1 / (1 - low_variance * information),
+        high_sd, low_sd = node[high, 5], node[low, 5]
+        scale = 1 / math.sqrt(high_variance * high_sd * high_sd + low_variance * low_sd * low_sd)
+        gap = node[high, 3] - node[low, 3] + high_mean * high_sd - low_mean * low_sd
+        slope, information = normal_tail(gap * scale)
+        high_sd, low_sd = high_sd * scale, low_sd * scale
+        high_curvature, low_curvature = (
+            information * high_sd * high_sd,
+            information * low_sd * low_sd,
         )
-        messages[link, 0] = information * high_gain
-        messages[link, 1] = (high_mean * information + slope) * high_gain
-        messages[link, 2] = information * low_gain
-        messages[link, 3] = (low_mean * information - slope) * low_gain
+        high_gain, low_gain = (
+            1 / (1 - high_variance * high_curvature),
+            1 / (1 - low_variance * low_curvature),
+        )
+        messages[link, 0] = high_curvature * high_gain
+        messages[link, 1] = (high_mean * high_curvature + slope * high_sd) * high_gain
+        messages[link, 2] = low_curvature * low_gain
+        messages[link, 3] = (low_mean * low_curvature - slope * low_sd) * low_gain
         # The nodes add the messages as stored, so that later subtractions are exact.
         node[high, 0], node[high, 1] = (
             high_precision + messages[link, 0],
