@@ -35,7 +35,7 @@ def scores(name):
     frame, truth = load(name)
     rankings = load_rankings(frame, unranked="unseen")
     truth = load_rank_truth(truth, rankings)
-    fit, pairs = fit_hierarchical(rankings, FitOptions(opinion=True)), TruePairs(rankings, truth)
+    fit, pairs = fit_hierarchical(rankings, FitOptions(panel=True)), TruePairs(rankings, truth)
     error, variance = SharedError(rankings, fit.score, 0), fit.estimates().variance
     lead = (fit.score[pairs.ahead] - fit.score[pairs.behind])[:, None]
     own = (variance[pairs.ahead] + variance[pairs.behind])[:, None]

@@ -83,8 +83,8 @@ def encode(frame, unranked="unseen"):
     return load_rankings(frame, unranked=unranked)
 
 
-def fit(frame, unranked="unseen", *, opinion=True, **options):
-    found = fit_hierarchical(encode(frame, unranked), FitOptions(opinion=opinion, **options))
+def fit(frame, unranked="unseen", *, panel=True, **options):
+    found = fit_hierarchical(encode(frame, unranked), FitOptions(panel=panel, **options))
 
     def judges():
         return {column.name: column.to_numpy() for column in table(found.judges(), 0.95)}

@@ -124,7 +124,7 @@ def on_subsets(seed, judges, size, items, subset, tasks, *, right=False):
     judge, task, _ = np.indices(item.shape).reshape(3, -1)
     columns = {"judge": judge + 1000, "repeat": task + 1, "item": item.ravel() + 1000}
     borda = np.bincount(item.ravel(), place) / np.bincount(item.ravel())
-    return fit(pl.DataFrame(columns | {"rank": subset - place}), opinion=False), borda, location
+    return fit(pl.DataFrame(columns | {"rank": subset - place}), panel=False), borda, location
 
 
 @pytest.mark.parametrize("design", [(50, 20, 30, 5, 5), (50, 18, 20, 2, 30), (12, 4, 30, 5, 20)])

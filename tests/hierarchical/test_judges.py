@@ -117,7 +117,7 @@ def test_repeats_can_show_the_better_of_two_judges():
 
 def test_a_judges_error_may_be_larger_against_the_truth():
     frame = simulate(0).frame
-    truth, panel = (fit(frame, opinion=opinion).judges() for opinion in (False, True))
+    truth, panel = (fit(frame, panel=panel).judges() for panel in (False, True))
     assert (truth["error_high"] > panel["error_high"]).all()
     assert (truth["error_low"] == panel["error_low"]).all()
 

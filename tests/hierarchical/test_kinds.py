@@ -169,7 +169,7 @@ def test_predictions_match_new_answers():
 
 
 def test_the_estimates_have_the_variance_of_the_draws():
-    found = fit(simulate(0).frame, opinion=False)
+    found = fit(simulate(0).frame, panel=False)
     assert found.estimates().variance[:10] == pytest.approx(found.draws(0).var(axis=0), rel=0.2)
 
 

@@ -77,8 +77,11 @@ def independent(judges: int) -> Dependence:
     return Dependence(np.arange(judges), np.zeros(judges), *np.zeros((2, judges), dtype=np.int64))
 
 
-def find_dependence(comparisons: Comparisons) -> Dependence:
-    """Search each set of judges who have questions in common."""
+def find_dependence(comparisons: Comparisons, *, every_camp: bool = False) -> Dependence:
+    """Search each set of judges who have questions in common.
+
+    A small family is no camp, unless `every_camp`.
+    """
     found, panels = independent(len(comparisons.rankings.judges)), Panels(comparisons)
     for agreement in panels:
         root = _Search(agreement).run()
@@ -90,7 +93,9 @@ def find_dependence(comparisons: Comparisons) -> Dependence:
             members = members[found.correlation[members] == 0]
             found.family[members], found.correlation[members] = members.min(), family.correlation
         camps = [
-            camp for camp in root.camps if not _only_a_family(camp, families, len(root.members))
+            camp
+            for camp in root.camps
+            if every_camp or not _only_a_family(camp, families, len(root.members))
         ]
         # A few judges who share one task among many others are no division of the panel.
         if len(camps) > 1 and 2 * (len(agreement.judges) + len(agreement.rest)) > agreement.crowd:

@@ -2,12 +2,17 @@
 
 The fit treats locations as independent, which would hide the uncertainty between groups that few
 comparisons link. Here each ranking is again a statement about differences only: it sees every item
-with its own precision, but cannot see a shift of them all.
+with its own precision, but cannot see a shift of them all. A poll gives all judges one error, so
+there the draws are widened in the directions in which its judges divide.
 """
+
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints, owners
+from rejudge._rankings.models.clusters import centred_gradients, judge_clusters, widened_noise
 from rejudge._rankings.models.hierarchical.blocks import Block
 from rejudge._rankings.models.hierarchical.solver import RankingPosterior
 from rejudge._stats.sums import totals
@@ -15,7 +20,7 @@ from rejudge._stats.sums import totals
 _MOST_DRAWS, _FEWEST_DRAWS = 8_000, 1_000
 # Over all questions; more draws than this would cost more than the fit.
 _DRAWN_SCORES = 2_000_000
-_MOST_DENSE = 200_000
+_MOST_DENSE, _REMEMBERED = 200_000, 4
 # The covariances of a longer list would not fit in memory.
 _MOST_CORRELATED = 6_000
 
@@ -38,8 +43,18 @@ class Errors:
         )
         rows = int(np.diff(rankings.slot_start).max()) + min(len(rankings.questions) - 1, 1_000)
         self._noise = np.random.default_rng(seed).standard_normal((rows, self.count // 2))
+        self._seed, self._gradient = seed, None
+        if posterior.poll:
+            self._gradient = np.hstack([_row_gradients(block) for block in posterior.blocks])
+        # A question is drawn for the truth and then for the panel, on a few threads at once.
+        self._half = lru_cache(_REMEMBERED)(self._drawn)
 
     def __call__(self, question: int) -> Floats:
+        errors = self._half(question)
+        # Mirrored draws leave no chance lean in a close pair.
+        return np.concatenate([errors, -errors], axis=1)
+
+    def _drawn(self, question: int) -> Floats:
         first, end = self._rankings.slot_start[question : question + 2]
         # Each question reads the noise from another place.
         skip = question % (len(self._noise) - (end - first) + 1)
@@ -49,8 +64,7 @@ class Errors:
         else:
             errors = self._correlated(question, first, end, noise)
         errors -= errors.mean(axis=0)
-        # Mirrored draws leave no chance lean in a close pair.
-        return np.concatenate([errors, -errors], axis=1)
+        return errors
 
     def gap_variances(self, questions: Ints) -> Floats:
         """For questions of two items: the variance of the gap between them."""
@@ -85,7 +99,19 @@ class Errors:
 
             sparse = csc_array((values, item, starts - starts[0]), shape=(items, rankings))
             product = (sparse @ sparse.T).toarray()
-        return _through_items(product, noise) * scale[:, None]
+        solve = _inverse_root(product)
+        # Votes on two items vary as the model says.
+        if self._gradient is not None and items > 2:
+            random = np.random.default_rng([self._seed, question])
+            judge = self._rankings.judge[lowest:highest]
+            cluster = judge_clusters(judge, items, random)[owners(starts)]
+            sums = totals(
+                self._gradient[0, rows], cluster * items + item, (cluster.max() + 1) * items
+            )
+            load = totals(self._gradient[1, rows], cluster)
+            gradients, judges = centred_gradients(sums.reshape(-1, items) * scale, load)
+            noise = widened_noise(noise, solve(gradients.T, "N"), 1.0, judges, items - 1)[0]
+        return solve(noise, "T") * scale[:, None]
 
 
 def _row_precisions(block: Block) -> Floats:
@@ -97,18 +123,25 @@ def _row_precisions(block: Block) -> Floats:
     return np.maximum(precision, 0)
 
 
-def _through_items(product: Floats, noise: Floats) -> Floats:
-    """Noise with the precision `identity - product`."""
+def _row_gradients(block: Block) -> Floats:
+    """Each row's share of its site's slope at the fitted location, and of the site's precision."""
+    layout, (precision, shift) = block.layout, block.site
+    by_member = np.array([shift - precision * block.mean[layout.member_slot], precision])
+    by_row: Floats = (by_member / np.bincount(layout.row_member))[:, layout.row_member]
+    return by_row
+
+
+def _inverse_root(product: Floats) -> Callable[[Floats, str], Floats]:
+    """Solves by the Cholesky factor of `identity - product`, or with "T" by its transpose."""
     np.negative(product, out=product)
     product.flat[:: len(product) + 1] += 1
     if len(product) <= 100:
-        errors: Floats = np.linalg.inv(np.linalg.cholesky(product)).T @ noise
-        return errors
+        inverse = np.linalg.inv(np.linalg.cholesky(product))
+        return lambda values, trans: (inverse.T if trans == "T" else inverse) @ values
     from scipy.linalg import cholesky, solve_triangular
 
     root = cholesky(product.T, lower=True, overwrite_a=True, check_finite=False)
-    errors = solve_triangular(root, noise, lower=True, trans="T", check_finite=False)
-    return errors
+    return partial(solve_triangular, root, lower=True, check_finite=False)
 
 
 def _through_rankings(links: Floats, noise: Floats) -> Floats:

@@ -63,8 +63,9 @@ def _sums(block: Block) -> Floats:
     return np.array([*found, np.bincount(layout.cell_judge)])
 
 
-def judge_columns(posterior: RankingPosterior, seats: Seats) -> dict[str, Any]:
+def judge_columns(posterior: RankingPosterior) -> dict[str, Any]:
     """For each judge's average question. What the data cannot show is NaN."""
+    seats = Seats(posterior)
     fitted, own_variance = _log_error(posterior, seats)
     shift, shift_variance = common_shift(posterior)
     log_error = Estimate(fitted.value + shift, fitted.variance + shift_variance)

@@ -1,6 +1,7 @@
 """The `hierarchical` method: a judge orders `location + bias + noise + position`."""
 
-from functools import cached_property
+from dataclasses import replace
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,13 @@ from rejudge._rankings.models.fit import Fit, Gaps
 from rejudge._rankings.models.hierarchical.blocs import with_captor
 from rejudge._rankings.models.hierarchical.camps import Parts
 from rejudge._rankings.models.hierarchical.comparisons import Comparisons
-from rejudge._rankings.models.hierarchical.dependence import find_dependence
+from rejudge._rankings.models.hierarchical.dependence import (
+    Dependence,
+    find_dependence,
+    independent,
+)
 from rejudge._rankings.models.hierarchical.draws import Errors
-from rejudge._rankings.models.hierarchical.judges import Seats, family_numbers, judge_columns
+from rejudge._rankings.models.hierarchical.judges import family_numbers, judge_columns
 from rejudge._rankings.models.hierarchical.solver import RankingPosterior, WarmStart
 from rejudge._rankings.models.shared_error import about_the_truth
 from rejudge._rankings.order import best_first
@@ -30,7 +35,17 @@ _MOST_LISTED = 100
 def fit_hierarchical(rankings: RankingArrays, options: FitOptions[RankTruth]) -> Fit:
     """Scores, draws and judges, in units of the standard deviation of a question's items."""
     comparisons = Comparisons(rankings)
-    dependence = find_dependence(comparisons)
+    dependence = find_dependence(comparisons, every_camp=options.opinion)
+    if options.opinion:
+        return about_the_truth(rankings, _polled(comparisons, dependence, options), options)
+    answer = _weighed(comparisons, dependence, options)
+    return about_the_truth(rankings, answer.fit(), options, answer.between_camps())
+
+
+def _weighed(
+    comparisons: Comparisons, dependence: Dependence, options: FitOptions[RankTruth]
+) -> "_Answer":
+    rankings = comparisons.rankings
     parts = Parts(rankings, dependence)
     if parts.rankings is not rankings:
         comparisons = Comparisons(parts.rankings)
@@ -39,25 +54,43 @@ def fit_hierarchical(rankings: RankingArrays, options: FitOptions[RankTruth]) ->
     while parts.rankings is rankings and (more := with_captor(posterior)):
         parts, posterior = Parts(rankings, more), RankingPosterior(comparisons, more)
         posterior.solve()
-    answer = _Answer(rankings, parts, posterior, options.seed)
-    between = parts.merged((answer.located - answer.score[parts.slot]) ** 2)
-    fit = Fit(
-        model="hierarchical",
-        score=answer.score,
-        estimates=answer.estimates,
-        draws=answer.draws,
-        panel_draws=answer.panel_draws,
-        gaps=answer.gaps,
-        predict=answer.predict,
-        warm_start=WarmStart(
-            posterior.error.value, posterior.noise.value, posterior.position.value
-        ),
-        judges=lambda: judge_columns(posterior, answer.seats),
-        tables={"camps": lambda: parts.table(answer.located)} if dependence.camp.any() else {},
-        warnings=answer.warnings(),
-        diagnostics=answer.facts(),
+    return _Answer(rankings, parts, posterior, options.seed)
+
+
+def _polled(
+    comparisons: Comparisons, dependence: Dependence, options: FitOptions[RankTruth]
+) -> Fit:
+    """Every judge counts alike. The weighed fit only describes the judges and their camps."""
+    rankings, alone = comparisons.rankings, independent(len(dependence.family))
+    posterior = RankingPosterior(comparisons, alone, poll=True)
+    posterior.solve()
+    poll = _Answer(rankings, Parts(rankings, alone), posterior, options.seed).fit()
+    weighed = cache(lambda: _weighed(comparisons, dependence, options).fit())
+
+    def judges() -> dict[str, Any]:
+        columns = dict(weighed().judges())
+        weight = Estimate(np.ones(len(alone.family)), np.zeros(len(alone.family)))
+        spoke = ~np.isnan(columns["weight"].value)
+        return columns | {"weight": weight.where(spoke), "family": family_numbers(alone)}
+
+    return replace(
+        poll,
+        judges=judges,
+        tables={"camps": lambda: weighed().tables["camps"]()} if dependence.camp.any() else {},
+        warm_start=None,
+        diagnostics={**poll.diagnostics, "camps": _camps(rankings, dependence)},
     )
-    return about_the_truth(rankings, fit, options, between)
+
+
+def _camps(rankings: RankingArrays, dependence: Dependence) -> list[dict[str, Any]]:
+    return [
+        {"camp": camp, **_named(rankings, np.flatnonzero(dependence.camp == camp))}
+        for camp in range(1, dependence.camp.max() + 1)
+    ]
+
+
+def _named(rankings: RankingArrays, judges: Ints) -> dict[str, Any]:
+    return {"size": len(judges), "judges": rankings.judges.gather(judges[:_MOST_LISTED]).to_list()}
 
 
 class _Answer:
@@ -73,17 +106,34 @@ class _Answer:
             merged = parts.merged(self.located), parts.merged(posterior.precision)
             self.score = _tied(*merged, rankings.slot_start)
 
-    @cached_property
-    def seats(self) -> Seats:
-        return Seats(self._posterior)
+    def fit(self) -> Fit:
+        """About the panel."""
+        posterior, divided = self._posterior, self._posterior.dependence.camp.any()
+        effects = posterior.error, posterior.noise, posterior.position
+        return Fit(
+            model="hierarchical",
+            score=self.score,
+            estimates=self.estimates,
+            draws=self.draws,
+            panel_draws=self.panel_draws,
+            gaps=self.gaps,
+            predict=self.predict,
+            warm_start=WarmStart(*(each.value for each in effects)),
+            judges=lambda: judge_columns(posterior),
+            tables={"camps": lambda: self._parts.table(self.located)} if divided else {},
+            warnings=self.warnings(),
+            diagnostics=self.facts(),
+        )
+
+    def between_camps(self) -> Floats:
+        """By slot: the variance of the camps' locations."""
+        return self._parts.merged((self.located - self.score[self._parts.slot]) ** 2)
 
     def estimates(self) -> Estimate:
         """Of each location less its question's mean. Between camps, how far they lie apart."""
-        parts, sizes = self._parts, np.diff(self._parts.rankings.slot_start)
+        sizes = np.diff(self._parts.rankings.slot_start)
         within = np.repeat(1 - 1 / sizes, sizes) / self._posterior.precision
-        return Estimate(
-            self.score, parts.merged(within + (self.located - self.score[parts.slot]) ** 2)
-        )
+        return Estimate(self.score, self._parts.merged(within) + self.between_camps())
 
     def draws(self, question: int) -> Floats:
         return self._parts.draws(self._part_draws, question, self._seed, panel=False)
@@ -116,15 +166,8 @@ class _Answer:
         posterior, names = self._posterior, self._rankings.judges
         dependence = posterior.dependence
         votes, number = dependence.votes, family_numbers(dependence)
-
-        def group(members: Ints) -> dict[str, Any]:
-            return {"size": len(members), "judges": names.gather(members[:_MOST_LISTED]).to_list()}
-
         families = [
             np.flatnonzero(number == each) for each in np.unique(number[dependence.correlation > 0])
-        ]
-        camps = [
-            np.flatnonzero(dependence.camp == each + 1) for each in range(dependence.camp.max())
         ]
         return {
             "converged": posterior.converged,
@@ -135,13 +178,13 @@ class _Answer:
             "families": [
                 {
                     "family": int(number[members[0]]),
-                    **group(members),
+                    **_named(self._rankings, members),
                     "correlation": float(dependence.correlation[members[0]]),
                     "counts_as": float(votes[members].sum()),
                 }
                 for members in families
             ],
-            "camps": [{"camp": camp, **group(members)} for camp, members in enumerate(camps, 1)],
+            "camps": _camps(self._rankings, dependence),
         }
 
     def warnings(self) -> tuple[str, ...]:

@@ -18,6 +18,8 @@ class Prior(NamedTuple):
 # The log error. The typical judge errs by about as much as the items differ. The second coefficient
 # is 1 if judges differ in noise but not in bias, and 0 if consistency says nothing of accuracy.
 ERROR = Prior(mean=(0.0, 1.0), sd=(1.0, 1.0), spread=0.6)
+# In a poll all judges have one error, so that they count alike. The spread stands for none.
+POLL_ERROR = ERROR._replace(spread=1e-6)
 # The log of the noise over the part of a judge's values that lasts. At the mean, and with an error
 # of 1, about a third of the error's variance is noise.
 NOISE = Prior(mean=(-0.8,), sd=(1.0,), spread=0.7)

@@ -39,12 +39,17 @@ class WarmStart:
 
 
 class RankingPosterior:
-    """The fit, from its start to its end."""
+    """The fit, from its start to its end.
 
-    def __init__(self, comparisons: Comparisons, dependence: Dependence) -> None:
+    In a `poll` every judge has the same error, and all of a judge's repeats count as one answer.
+    """
+
+    def __init__(
+        self, comparisons: Comparisons, dependence: Dependence, *, poll: bool = False
+    ) -> None:
         rankings = comparisons.rankings
         self.rankings, self.dependence, self.repeats = rankings, dependence, Repeats(comparisons)
-        self.comparisons = comparisons
+        self.comparisons, self.poll = comparisons, poll
         runs = batches(np.diff(rankings.start[rankings.question_start()]), _ROWS_PER_BLOCK)
         blocks = run_tasks(
             lambda run: Block(arrange(comparisons, dependence.family, run)), runs, local=True
@@ -52,10 +57,15 @@ class RankingPosterior:
         self._resident, self._seated = Resident(blocks), [block.layout.judges for block in blocks]
         count = dependence.votes * (np.bincount(rankings.judge, minlength=len(rankings.judges)) > 0)
         self.error, self.noise, self.position = (
-            RandomEffects(prior, count) for prior in (priors.ERROR, priors.NOISE, priors.POSITION)
+            RandomEffects(prior, count)
+            for prior in (
+                priors.POLL_ERROR if poll else priors.ERROR,
+                priors.NOISE,
+                priors.POSITION,
+            )
         )
-        self.cell_spread, self.rounds, self.change = priors.CELL_SPREAD, 0, np.inf
-        self._repeated = self.repeats.counts() > 0
+        self.cell_spread, self.rounds, self.change = priors.CELL_SPREAD * (not poll), 0, np.inf
+        self._repeated = (self.repeats.counts() > 0) & (not poll)
         self._voices = len(np.unique(dependence.family[count > 0]))
         self._centre, self._noise_change = 0.0, np.inf
         self._settled = _SETTLED * min(np.sqrt(len(rankings.slot) / _FEW_ROWS), 1)
@@ -99,7 +109,7 @@ class RankingPosterior:
         `shift` is added to every log error.
         """
         if not self._repeated.any():
-            return np.full(len(self._repeated), priors.STABLE_SHARE)
+            return np.full(len(self._repeated), 1.0 if self.poll else priors.STABLE_SHARE)
         # Noise over error, squared, with both as shares of the variance of the judge's values.
         fresh, sd = self._fresh_share(shift)
         # The two are measured apart, so the ratio is a normal variable that must lie below 1.
@@ -176,7 +186,7 @@ class RankingPosterior:
             self.error.design[:, 1] = self._inconsistency()
         if self.rounds >= _EQUAL_ROUNDS:
             # It takes three voices to show that judges differ.
-            learn = learn and self._voices > 2
+            learn = learn and self._voices > 2 and not self.poll
             # The error is at least the noise, which is what tells the worse of two judges.
             short = np.maximum(self.noise.value - self.error.value, 0) * self._repeated
             bound = (short > 0) / self.noise.variance()

@@ -12,17 +12,14 @@ import math
 
 import numpy as np
 
-from rejudge._data.arrays import Floats, Ints, run_starts
+from rejudge._data.arrays import Floats, Ints
+from rejudge._rankings.models.clusters import centred_gradients, judge_clusters, widened_noise
 from rejudge._rankings.models.plackett_luce.estimate import LuceFit, invertible_information
 from rejudge._rankings.models.plackett_luce.kernels.residuals import add_by_cluster
 from rejudge._rankings.models.plackett_luce.likelihood import Likelihood
 from rejudge._rankings.models.question import QuestionRankings
 from rejudge._runtime.tasks import checkpoint
-from rejudge._stats.clustered import clustered_variance, effective_count
-from rejudge._stats.sums import totals
 
-# Judges are independent, so random sets of them are too; this bounds the work of clustering.
-_MOST_CLUSTERS, _CLUSTER_CELLS, _FEWEST_CLUSTERS = 2_000, 100_000, 200
 # While no score's variance is above this share of the population's, the population adds nothing.
 _NEGLIGIBLE = 0.05
 
@@ -58,7 +55,7 @@ def _errors(
     gradients, judges = _cluster_gradients(likelihood, estimate.score, random)
     whitened = dtrtrs(root, gradients.T, lower=True)[0]
     noise = random.standard_normal((count, len(group))).T
-    noise, inflation = _widened(noise, whitened, estimate.floor, judges, likelihood.lists.gaps)
+    noise, inflation = widened_noise(noise, whitened, estimate.floor, judges, likelihood.lists.gaps)
     checkpoint()
     return _centred_in_groups(dtrtrs(root, noise, lower=True, trans=1)[0], group), inflation
 
@@ -86,39 +83,10 @@ def _cluster_gradients(
 ) -> tuple[Floats, float]:
     """Each cluster's part of the gradient, and how many equal clusters they amount to."""
     lists, weight = likelihood.lists, likelihood.weight
-    sizes = np.diff(run_starts(lists.judge))
-    most = int(np.clip(_CLUSTER_CELLS // lists.items, _FEWEST_CLUSTERS, _MOST_CLUSTERS))
-    clusters = min(len(sizes), most)
-    cluster = np.repeat(random.permutation(len(sizes)) % clusters, sizes)
-    gradients = np.zeros((clusters, lists.items))
+    cluster = judge_clusters(lists.judge, lists.items, random)
+    gradients = np.zeros((cluster.max() + 1, lists.items))
     add_by_cluster(lists.start, lists.item, weight, cluster, likelihood.residuals(score), gradients)
-    load = np.bincount(cluster, weight * (np.diff(lists.start) - 1))
-    if not load.any():
-        return gradients, 0.0
-    # Under a prior the gradients do not cancel, and what they share is no disagreement.
-    gradients -= np.outer(load / load.sum(), gradients.sum(axis=0))
-    return gradients, float(effective_count(totals(load), totals(load**2))[0])
-
-
-def _widened(
-    noise: Floats, gradients: Floats, floor: float, judges: float, free: int
-) -> tuple[Floats, float]:
-    """Scale standard noise overall, then along the directions in which judges part most.
-
-    `gradients`, shaped (items, clusters), are in units in which the model expects a variance of 1.
-    Also returns the overall variance.
-    """
-    if judges < 1 + 1e-9 or free == 0:
-        return float(np.sqrt(floor)) * noise, floor
-    directions, lengths, _ = np.linalg.svd(gradients, full_matrices=False)
-    seen = clustered_variance(lengths**2, judges)
-    overall = max(floor, seen.sum() / free)
-    # Few judges show directions of disagreement by chance; trust those as judges outnumber items.
-    trust = (judges - 1) / (judges - 1 + 2 * free)
-    along = np.maximum(overall, trust * seen + (1 - trust) * overall)
-    extra = np.sqrt(along) - np.sqrt(overall)
-    widened: Floats = np.sqrt(overall) * noise + (directions * extra) @ (directions.T @ noise)
-    return widened, overall
+    return centred_gradients(gradients, np.bincount(cluster, weight * (np.diff(lists.start) - 1)))
 
 
 def _spread_of_items(score: Floats, variance: Floats, free: int) -> float:

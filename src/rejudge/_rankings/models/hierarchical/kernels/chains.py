@@ -124,7 +124,10 @@ def _propagate(first: int, end: int, size: int, links: Array, messages: Array, n
             break
     for i in range(nodes):
         variance, precision = 1 / node[i, 0], node[i, 2]
-        score, curvature = node[i, 1] * variance * node[i, 5] * precision, (1 - variance) * precision
+        score, curvature = (
+            node[i, 1] * variance * node[i, 5] * precision,
+            (1 - variance) * precision,
+        )
         node[i, 0], node[i, 1], node[i, 4] = score, curvature, score * score - curvature
 
 
