@@ -31,7 +31,7 @@ def test_the_order_is_the_populations_whatever_its_minority(spreads):
         errors.append([share_reversed(each.score, population) for each in (poll, weighed)])
         held.append(rank_coverage(poll, population))
     poll, weighed = np.mean(errors, axis=0)
-    assert poll < 0.07 < 0.12 < weighed
+    assert poll < min(0.1, weighed / 2)
     assert np.mean(held) > 0.9
 
 

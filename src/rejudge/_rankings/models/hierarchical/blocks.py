@@ -31,7 +31,7 @@ class Judges(NamedTuple):
     stable: Floats  # the share of the error's variance that is the same in every repeat
     shared: Floats  # the correlation, within the family, of errors averaged over repeats
     sample: Floats  # what they count as a sample of judges: below 1 in a family
-    vote: Floats  # below 1 for a judge who is past the bound on weight
+    vote: Floats  # a factor on their sites: below 1 past the bound on weight
 
 
 @dataclass(frozen=True, eq=False)

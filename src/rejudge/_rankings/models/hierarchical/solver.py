@@ -65,7 +65,7 @@ class RankingPosterior:
             )
         )
         self.cell_spread, self.rounds, self.change = priors.CELL_SPREAD * (not poll), 0, np.inf
-        self._repeated = (self.repeats.counts() > 0) & (not poll)
+        self._repeated = self.repeats.counts() > 0
         self._voices = len(np.unique(dependence.family[count > 0]))
         self._centre, self._noise_change = 0.0, np.inf
         self._settled = _SETTLED * min(np.sqrt(len(rankings.slot) / _FEW_ROWS), 1)
@@ -87,14 +87,20 @@ class RankingPosterior:
 
     def judges(self) -> Judges:
         """The judges as they now stand."""
+        stable, vote = self.stable_share(), self.vote(self.error.value)
+        if self.poll:
+            # Each judge's repeats are one answer, and all answers gain alike from being averages.
+            fresh = np.average(1 - stable, weights=self._repeated + 1e-9)
+            gain = 1 / (1 - fresh * np.mean(1 - 1 / np.diff(self.comparisons.series[1])))
+            stable, vote = np.ones(len(vote)), np.full(len(vote), gain)
         return Judges(
             log_error=self.error.value,
             log_error_variance=self.error.variance(),
             position=self.position.value,
-            stable=self.stable_share(),
+            stable=stable,
             shared=self.dependence.correlation,
             sample=self.dependence.votes,
-            vote=self.vote(self.error.value),
+            vote=vote,
         )
 
     def vote(self, log_error: Floats) -> Floats:
@@ -109,7 +115,7 @@ class RankingPosterior:
         `shift` is added to every log error.
         """
         if not self._repeated.any():
-            return np.full(len(self._repeated), 1.0 if self.poll else priors.STABLE_SHARE)
+            return np.full(len(self._repeated), priors.STABLE_SHARE)
         # Noise over error, squared, with both as shares of the variance of the judge's values.
         fresh, sd = self._fresh_share(shift)
         # The two are measured apart, so the ratio is a normal variable that must lie below 1.
@@ -183,13 +189,13 @@ class RankingPosterior:
         if self._repeated.any() and (shuffled or self._noise_change > self._settled / 10):
             found = self.repeats.evidence(self.noise.value, self.position.value)
             self._noise_change = self.noise.step(*found, learn_spread=True)
-            self.error.design[:, 1] = self._inconsistency()
+            self.error.design[:, 1] = 0 if self.poll else self._inconsistency()
         if self.rounds >= _EQUAL_ROUNDS:
             # It takes three voices to show that judges differ.
             learn = learn and self._voices > 2 and not self.poll
             # The error is at least the noise, which is what tells the worse of two judges.
             short = np.maximum(self.noise.value - self.error.value, 0) * self._repeated
-            bound = (short > 0) / self.noise.variance()
+            bound = (short > 0) * (not self.poll) / self.noise.variance()
             # The rankings fix the errors' common level, so the bound may only move judges apart.
             force, share = bound * short, evidence[1] * self._repeated
             force -= share * (self.error.count @ force) / max(self.error.count @ share, 1e-12)

@@ -19,6 +19,7 @@ from rejudge._rankings.models.plackett_luce.kernels.residuals import add_by_clus
 from rejudge._rankings.models.plackett_luce.likelihood import Likelihood
 from rejudge._rankings.models.question import QuestionRankings
 from rejudge._runtime.tasks import checkpoint
+from rejudge._stats.sums import totals
 
 # While no score's variance is above this share of the population's, the population adds nothing.
 _NEGLIGIBLE = 0.05
@@ -86,7 +87,7 @@ def _cluster_gradients(
     cluster = judge_clusters(lists.judge, lists.items, random)
     gradients = np.zeros((cluster.max() + 1, lists.items))
     add_by_cluster(lists.start, lists.item, weight, cluster, likelihood.residuals(score), gradients)
-    return centred_gradients(gradients, np.bincount(cluster, weight * (np.diff(lists.start) - 1)))
+    return centred_gradients(gradients, totals(weight * (np.diff(lists.start) - 1), cluster))
 
 
 def _spread_of_items(score: Floats, variance: Floats, free: int) -> float:
