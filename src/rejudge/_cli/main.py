@@ -1,5 +1,7 @@
 """The `rejudge` program."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -12,6 +14,8 @@ from rejudge._runtime.errors import InputError
 from rejudge._version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 _COMMANDS = (
     "rank",
@@ -50,6 +54,10 @@ def main() -> None:
     """Run a command. Bad input ends with one message and status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # The libraries leave a million objects that live to the end. Searching those for cycles, as
+    # they load and again at the exit, would take a quarter of a short run.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="rejudge")
     except InputError as error:
