@@ -47,14 +47,17 @@ def is_shared(option):
 
 def commands():
     found = get_command(app).commands
-    shared = [p for p in found["rank"].params if is_shared(p)]
+    shared = {p.name: p for one in found.values() for p in one.params if is_shared(p)}.values()
     yield "## Commands\n"
     for name, command in found.items():
         yield f"### rejudge {name}\n\n{inspect.cleandoc(command.help)}\n"
         yield option_rows(p for p in command.params if not is_shared(p))
         taken = [f"`{p.opts[0]}`" for p in command.params if is_shared(p)]
         if taken:
-            which = "all" if len(taken) == len(shared) else ", ".join(taken)
+            others = [f"`{p.opts[0]}`" for p in shared if f"`{p.opts[0]}`" not in taken]
+            which = ", ".join(taken)
+            if len(others) < len(taken):
+                which = f"all but {', '.join(others)}" if others else "all"
             yield f"[Shared options](#shared-options): {which}.\n"
     yield "### Shared options\n"
     yield option_rows(shared)

@@ -117,7 +117,10 @@ def test_a_ranking_study_by_mouse_is_analysed(tmp_path, new_page, http):
 
         code = page.locator(".return-code b").text_content()
         page.goto(server.shared)
-        page.get_by_text("Already started?").click()
+        page.get_by_label("I agree").check()
+        page.get_by_role("button", name="Start", exact=True).click()
+        expect(page.get_by_role("alert")).to_contain_text("If you started before")
+        assert query(server.database, "SELECT count(*) FROM judges") == [(1,)]
         page.get_by_label("return code").fill(code)
         press(page, "Carry on")
         press(page, "Continue")
@@ -136,6 +139,18 @@ def test_a_ranking_study_by_mouse_is_analysed(tmp_path, new_page, http):
     assert outcome.status == 0, outcome.err
     consensus = pl.read_csv(tmp_path / "out" / "consensus.csv").sort("rank")
     assert dict(consensus.group_by("question").agg("item").iter_rows()) == QUESTIONS
+
+
+def test_a_second_person_starts_in_one_browser_by_saying_so(tmp_path, new_page):
+    with serve(ranking_study(tmp_path)) as server:
+        page = new_page()
+        page.goto(server.shared)
+        expect(page.get_by_label("it was not me")).to_be_hidden()
+        press(page, "Start")
+        page.goto(server.shared)
+        page.get_by_label("it was not me").check()
+        press(page, "Start")
+        assert query(server.database, "SELECT count(*) FROM judges") == [(2,)]
 
 
 def test_ranking_by_keyboard_alone_asks_about_an_untouched_order(tmp_path, new_page):

@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import socket
 import sqlite3
 import stat
@@ -21,13 +20,6 @@ from rejudge._studies import tasks
 from rejudge._web import report_job
 from rejudge._web import serve as serve_module
 from rejudge._web.web import static_folder
-
-
-@pytest.fixture(autouse=True)
-def _keep_signal_handler():
-    handler = signal.getsignal(signal.SIGTERM)
-    yield
-    signal.signal(signal.SIGTERM, handler)
 
 
 @contextmanager

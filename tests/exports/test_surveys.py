@@ -316,3 +316,34 @@ def test_a_comma_in_a_qualtrics_choice_joins_nothing(file):
     path = file(with_ids(columns, ["Yes, often", "Cup,Mug"], ["No", "Cup"]))
     assert sets(path, field="Q1")["Q1", "R_1", 1] == {"Yes, often"}
     assert sets(path, field="Q2")["Q2", "R_1", 1] == {"Cup", "Mug"}
+
+
+def test_surveymonkey(file):
+    own = ["Respondent ID", "Collector ID", "Start Date", "End Date", "IP Address"]
+    times = [77, "03/14/2026 10:00:00 AM", "03/14/2026 10:05:00 AM", ""]
+    other = "Other (please specify)"
+    path = file(
+        as_csv(
+            [*own, "Order them", "", "", "Why?", "", "", "How was it?", "", "Port"],
+            [
+                *[""] * 5,
+                "Gull",
+                "Skua",
+                "Tern",
+                "Price",
+                "Speed",
+                other,
+                "Food",
+                "Seats",
+                "Response",
+            ],
+            [1001, *times, 2, 3, 1, "Price", "Speed", "", "Satisfied", "Neutral", "North"],
+            [1002, *times, 1, 3, 2, "", "Speed", "The view", "Very satisfied", "", "South"],
+        )
+    )
+    assert orders(path) == {
+        ("Order them", "1001", 1): "Tern > Gull > Skua",
+        ("Order them", "1002", 1): "Gull > Tern > Skua",
+    }
+    assert list(sets(path, field="Why?").values()) == [{"Price", "Speed"}, {"Speed", other}]
+    assert ratings(path, "document", where="Port=North") == [("Food", 4), ("Seats", 3)]

@@ -102,3 +102,9 @@ def test_milliseconds_do_not_pass_for_seconds(file):
     read = rejudge.read_rankings(file("judgeId,chosen,notChosen,timeTaken", "t,a,b,14000"))
     assert "seconds" not in read.frame
     assert said(read.warnings, "3.9 hours")
+
+
+def test_the_answers_own_texts_give_their_lengths(file):
+    header = "judge,system_1,system_2,output_1,output_2,preference"
+    frame = rejudge.read_rankings(file(header, "j,old,new,It is so.,It is not so.,2")).frame
+    assert frame.select("item", "rank", "length").rows() == [("new", 1, 13), ("old", 2, 9)]

@@ -212,7 +212,10 @@ def test_a_truth_need_not_name_the_only_turn(file):
     assert np.nan_to_num(truth.rating).tolist() == [5, 0, 0]
 
 
-def test_even_lists_are_subsets_unless_their_headers_say_favourites(file):
-    rows = ["j,a,b", "k,a,c", "l,b,c", "m,b,d", "n,c,d", "o,d,b", "p,b,c"]
+def test_even_lists_are_subsets_if_they_are_many_and_no_header_says_favourites(file):
+    pairs = ["a,b", "a,c", "a,d", "b,c", "b,d", "c,d"] * 4 + ["b,c", "d,b"] * 2
+    rows = [f"j{number},{pair}" for number, pair in enumerate(pairs)]
     assert not load_rankings(file("judge,1st,2nd", *rows)).origin.warnings
-    assert "--unranked" in refusal(load_rankings, file("judge,First choice,Second choice", *rows))
+    assert rejudge.read_rankings(file("judge,First choice,Second choice", *rows)).warnings
+    few = ["j,a,b", "k,a,c", "l,b,c", "m,b,d", "n,c,d", "o,d,b", "p,b,c"]
+    assert "--unranked" in refusal(load_rankings, file("judge,1st,2nd", *few))

@@ -119,6 +119,34 @@ def test_top_lists_show_in_many_questions_with_few_judges():
     assert not load_rankings(keys.with_columns(item=subsets.ravel())).origin.warnings
 
 
+def test_top_lists_of_six_judges_are_never_taken_for_subsets_where_the_order_depends_on_it():
+    random, (judge, rank) = np.random.default_rng(0), np.indices((6, 3)).reshape(2, -1)
+    for _ in range(30):
+        tops = np.argsort(random.normal(size=6) + random.normal(size=(6, 6)))[:, :3].ravel()
+        frame = pl.DataFrame({"judge": judge, "rank": rank + 1, "item": tops})
+        if said(rejudge.read_rankings(frame).warnings, "depends on why"):
+            continue
+        named, ranks = np.bincount(tops), np.bincount(tops, rank + 1)
+        named, ranks = named[named > 0], ranks[named > 0]
+        unseen, last = ranks / named, ranks + (6 - named) * (4 + len(named)) / 2
+        assert (np.subtract.outer(unseen, unseen) * np.subtract.outer(last, last) >= 0).all()
+
+
+def test_a_list_of_labels_is_read_by_its_judges_or_asked_about(file):
+    line = '{"id": 1, "labels": ["x", "x", "y"], %s"label": "x"}'
+    path = file(
+        line % '"annotator_ids": ["j", "k", "l"], ',
+        line.replace("1", "2") % '"annotator_ids": ["l", "m", "n"], ',
+    )
+    assert [(key[:2], *codes) for key, codes in sets(path).items()][2:4] == [
+        (("1", "l"), "y"),
+        (("2", "l"), "x"),
+    ]
+    path = file("id,labels", "1,x;x;y", "2,y;x")
+    assert "another judge's label" in refusal(sets, path)
+    assert list(sets(path, sets=True).values()) == [{"x", "y"}] * 2
+
+
 def test_a_few_long_lists_show_the_separator(file):
     assert orders(file("judge,ranking", "j,a>b", "k,b", "l,b"))["all", "j", 1] == "a > b"
 

@@ -135,3 +135,41 @@ def test_convert_writes_ratings_that_read_the_same(file, tmp_path):
 def test_too_many_variables_are_refused(file):
     rows = [f"d,j,v{n},1" for n in range(1001)]
     assert "1,000 variables" in refusal(rated, file("document,judge,variable,rating", *rows))
+
+
+def test_a_lone_column_beside_systems_is_the_rating_and_an_output_gives_its_length(file):
+    path = file("prompt,model,output,passed", "p,old,It is so.,true", "p,new,No.,false")
+    frame = read_ratings(path).frame.select("system", "rating", "length")
+    assert sorted(frame.rows()) == [("new", 0, 3), ("old", 1, 9)]
+
+
+def test_a_second_name_for_the_prompts_is_no_judge(file):
+    path = file("id,prompt,old,new", "1,Why?,1,0", "2,How?,1,1")
+    assert read_ratings(path, layout="systems").frame["judge"].n_unique() == 1
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("Very dissatisfied", "Neither satisfied nor dissatisfied", "Somewhat satisfied"),
+        ("Never", "Sometimes", "Often"),
+        ("Extremely unlikely", "Neutral", "Likely"),
+    ],
+)
+def test_words_on_a_scale_are_numbers_and_a_stray_one_is_named(words, file):
+    rows = [f"d,j{number},{word}" for number, word in enumerate([*words, "No idea"])]
+    path = file("document,judge,rating", *rows)
+    assert "--missing 'No idea'" in refusal(rated, path)
+    assert [row[-1] for row in rated(path, missing="No idea")] == [1, 3, 4]
+
+
+def test_a_sheet_of_respondents_is_not_taken_for_one_of_documents(file):
+    noise = np.random.default_rng(0).integers(2, size=(30, 3))
+
+    def sheet(values):
+        return file("id,a,b,c", *(f"{n + 101},{a},{b},{c}" for n, (a, b, c) in enumerate(values)))
+
+    survey = sheet(noise + np.array([1, 3, 4]))
+    assert "--layout documents" in refusal(rated, survey)
+    assert rated(survey, layout="documents")[0][:2] == ("a", "101")
+    assert rated(sheet(noise + np.arange(30)[:, None] % 4 + 1))[0][:2] == ("101", "a")

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 from readers.judgments import refusal, said
 
+import rejudge
 from rejudge._codings.read import load_code_truth, load_codings
 from rejudge._io.load import load_table
 from rejudge._rankings.read import load_rank_truth, load_rankings
@@ -179,3 +180,19 @@ def test_a_sample_draws_a_warning_only_if_its_chances_differ():
     assert not load_code_truth(drawn, CODINGS).origin.warnings
     uneven = drawn.with_columns(sampled=pl.Series([0.5, 0.1]))
     assert said(load_code_truth(uneven, CODINGS).origin.warnings, "'sampled'", "differ")
+
+
+@pytest.mark.parametrize("verb", [rejudge.code, rejudge.rate])
+def test_a_file_is_its_own_truth_only_by_a_gold_column(verb, file):
+    rows = ["t1,pass,pass,fail", "t2,,fail,fail", "t3,fail,pass,pass"]
+    path = file("trace,human,big_judge,small_judge", *rows)
+    assert "against their own vote" in refusal(verb, path, truth=path, column={"document": "trace"})
+    method = "majority" if verb is rejudge.code else "mean"
+    result = verb(path, truth=path, column={"gold": "human"}, method=method)
+    assert sorted(result.judges["judge"]) == ["big_judge", "small_judge"]
+    assert said(result.notes, "covers 2 of 3")
+
+
+def test_rankings_are_not_their_own_truth(file):
+    path = file("judge,ranking", "j,a > b", "k,b > a")
+    assert "against their own vote" in refusal(rejudge.rank, path, truth=path, method="borda")

@@ -1,26 +1,17 @@
 """`rejudge ask`."""
 
-import signal
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from rejudge._cli.shared import _show, say
+from rejudge._cli.study import DatabaseFile, StudyFile, stopping_in_order
 from rejudge._runtime.text import printable, printable_lines
 
 
 def ask(
-    study: Annotated[
-        Path, typer.Argument(metavar="STUDY.toml", help="The study file.", show_default=False)
-    ],
-    db: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="The SQLite file for the answers. By default STUDY.sqlite, beside the study file.",
-        ),
-    ] = None,
+    study: StudyFile,
+    db: DatabaseFile = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show a prompt, the calls and the likely cost.")
     ] = False,
@@ -37,17 +28,19 @@ def ask(
     """Put a study to language models. The same command carries on after a stop."""
     from rejudge._api.ask import ask
 
-    # A service manager's request to stop gets the same orderly end as Ctrl-C.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        result = ask(
-            study, db=db, dry_run=dry_run, max_cost=max_cost, retry_failed=retry_failed, quiet=quiet
-        )
+        with stopping_in_order():
+            result = ask(
+                study,
+                db=db,
+                dry_run=dry_run,
+                max_cost=max_cost,
+                retry_failed=retry_failed,
+                quiet=quiet,
+            )
     except KeyboardInterrupt:
         say("Stopped. The answers so far are stored, and the same command carries on.")
         raise typer.Exit(130) from None
-    finally:
-        signal.signal(signal.SIGTERM, before)
     if dry_run and not json:
         for judge, system, user, _ in result.tables["prompts"].head(1).rows():
             print(f"--- The first prompt for {printable(judge)}: system message ---")

@@ -1,6 +1,5 @@
 """`rejudge code`."""
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,34 +7,26 @@ import typer
 
 import rejudge
 from rejudge._cli.board import Epsilon
-from rejudge._cli.shared import Files, Opinion, TruthFile, analysis_command
+from rejudge._cli.reading import Codebook, Single
+from rejudge._cli.shared import Files, Learn, Opinion, TruthFile, analysis_command
 from rejudge._codings.models.registry import METHODS
 from rejudge._runtime.errors import InputError
 
 if TYPE_CHECKING:
     from rejudge._api.result import Result
 
-_file = partial(typer.Option, metavar="FILE", readable=False)
-
 
 @analysis_command
 def code(
     files: Files,
     truth: TruthFile = None,
-    learn: Annotated[
-        bool, typer.Option("--learn", help="Fit to the truth too; scores are cross-validated.")
-    ] = False,
+    learn: Learn = False,
     opinion: Opinion = False,
     method: Annotated[
         str, typer.Option(metavar="NAME", help=f"One of: {', '.join(METHODS)}.")
     ] = "hierarchical",
-    codebook: Annotated[
-        Path | None, _file(help="All codes that could be chosen; by default, those that occur.")
-    ] = None,
-    single: Annotated[
-        bool,
-        typer.Option("--single", help="One label a coding; a judge's further rows are repeats."),
-    ] = False,
+    codebook: Codebook = None,
+    single: Single = False,
     scale: Annotated[
         list[str] | None,
         typer.Option(
@@ -45,7 +36,12 @@ def code(
         ),
     ] = None,
     judges: Annotated[
-        Path | None, _file(help="Judges' attributes, such as experience, to compare groups.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            readable=False,
+            help="Judges' attributes, such as experience, to compare groups.",
+        ),
     ] = None,
     epsilon: Epsilon = None,
     **shared: Any,

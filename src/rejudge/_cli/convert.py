@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 import rejudge
+from rejudge._cli.reading import Codebook, Single, Unranked
 from rejudge._cli.shared import Files, analysis_command
 
 if TYPE_CHECKING:
@@ -32,20 +33,9 @@ def convert(
             metavar="TIDY.csv", help="Write the tidy table: csv, tsv, xlsx, parquet or json(l)."
         ),
     ] = None,
-    unranked: Annotated[
-        Literal["unseen", "last"] | None,
-        Option(
-            metavar="unseen|last",
-            help="Rankings: a missing item was not shown, or lies below the ranked ones.",
-        ),
-    ] = None,
-    codebook: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Codings: every code that could be chosen.", readable=False),
-    ] = None,
-    single: Annotated[
-        bool, Option("--single", help="Codings: one label each; further rows are repeats.")
-    ] = False,
+    unranked: Unranked = None,
+    codebook: Codebook = None,
+    single: Single = False,
     **shared: Any,
 ) -> "Result":
     """Show how a file is read, and write it as a tidy table."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import rejudge
-from rejudge._cli.plan import Codebook, Kind, Single, Unranked
+from rejudge._cli.reading import Codebook, Kind, Single, Unranked
 from rejudge._cli.shared import Files, analysis_command
 
 if TYPE_CHECKING:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import rejudge
-from rejudge._cli.shared import TruthFile, analysis_command
+from rejudge._cli.reading import Codebook, Kind, Single, Unranked
+from rejudge._cli.shared import Opinion, TruthFile, analysis_command
 
 if TYPE_CHECKING:
     from rejudge._api.result import Result
@@ -16,23 +17,6 @@ def _flag(panel: str, metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, rich_help_panel=panel, readable=False)
 
 
-_READING = "Reading files"
-Kind = Annotated[
-    str | None,
-    _flag(_READING, "NAME", "codings, rankings or ratings, where the columns do not say."),
-]
-Codebook = Annotated[Path | None, _flag(_READING, "FILE", "All the codes that could be chosen.")]
-Single = Annotated[
-    bool,
-    typer.Option(
-        "--single", help="One label a coding; further rows are repeats.", rich_help_panel=_READING
-    ),
-]
-Unranked = Annotated[
-    str | None, _flag(_READING, "unseen|last", "What an item missing from a ranking means.")
-]
-
-
 @analysis_command
 def plan(
     files: Annotated[
@@ -40,9 +24,7 @@ def plan(
         typer.Argument(metavar="FILE", help="A pilot of any kind.", readable=False),
     ] = None,
     truth: TruthFile = None,
-    opinion: Annotated[
-        bool, typer.Option("--opinion", help="There is no right answer beyond the judges' own.")
-    ] = False,
+    opinion: Opinion = False,
     rates: Annotated[
         Path | None,
         typer.Option(

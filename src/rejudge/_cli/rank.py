@@ -7,7 +7,8 @@ import typer
 
 import rejudge
 from rejudge._cli.board import with_board_options
-from rejudge._cli.shared import Files, Opinion, TruthFile, analysis_command
+from rejudge._cli.reading import Unranked
+from rejudge._cli.shared import Files, Learn, Opinion, TruthFile, analysis_command
 from rejudge._rankings.models.registry import METHODS, TUNING, methods_taking
 
 if TYPE_CHECKING:
@@ -29,9 +30,7 @@ def _users(option: str) -> str:
 def rank(
     files: Files,
     truth: TruthFile = None,
-    learn: Annotated[
-        bool, typer.Option("--learn", help="Fit to the truth too; scores are cross-validated.")
-    ] = False,
+    learn: Learn = False,
     opinion: Opinion = False,
     method: Annotated[
         str, typer.Option(metavar="NAME", help=f"{_either(list(METHODS))}.")
@@ -40,13 +39,7 @@ def rank(
         bool,
         typer.Option("--leaderboard", help="Also give one order over all questions."),
     ] = False,
-    unranked: Annotated[
-        str | None,
-        typer.Option(
-            metavar="unseen|last",
-            help="An item missing from a ranking was not shown, or lies below the ranked ones.",
-        ),
-    ] = None,
+    unranked: Unranked = None,
     top: Annotated[
         int | None,
         typer.Option(metavar="K", help="Give the probability of the top K; 3 by default."),

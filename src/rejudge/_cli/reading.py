@@ -1,5 +1,6 @@
 """The flags that say how a file is read, shared by every command that reads one."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -9,8 +10,32 @@ from rejudge._runtime.errors import InputError, quoted
 
 def _flag(metavar: str | None, text: str, *spellings: str) -> Any:
     return typer.Option(
-        *spellings, metavar=metavar, help=text, rich_help_panel="Reading files", show_default=False
+        *spellings,
+        metavar=metavar,
+        help=text,
+        rich_help_panel="Reading files",
+        show_default=False,
+        readable=False,
     )
+
+
+# For the commands that read some kinds of judgment, or any.
+Kind = Annotated[
+    str | None, _flag("NAME", "codings, rankings or ratings, where the columns do not say.")
+]
+Codebook = Annotated[
+    Path | None, _flag("FILE", "All codes that could be chosen; by default, those that occur.")
+]
+Single = Annotated[
+    bool, _flag(None, "One label a coding; a judge's further rows are repeats.", "--single")
+]
+Unranked = Annotated[
+    str | None,
+    _flag(
+        "unseen|last",
+        "An item missing from a ranking was not shown, or lies below the ranked ones.",
+    ),
+]
 
 
 def reading_options(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import rejudge
+from rejudge._cli.reading import Codebook, Single
 from rejudge._cli.shared import Files, analysis_command
 
 if TYPE_CHECKING:
@@ -31,13 +32,8 @@ def search(
         int | None,
         typer.Option(metavar="N", help="Scale the counts to a collection of this size."),
     ] = None,
-    codebook: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="All the codes that could be chosen.", readable=False),
-    ] = None,
-    single: Annotated[
-        bool, typer.Option("--single", help="One label a coding; further rows are repeats.")
-    ] = False,
+    codebook: Codebook = None,
+    single: Single = False,
     **shared: Any,
 ) -> "Result":
     """Count the documents that searches miss, and wrongly find, under each way of coding."""

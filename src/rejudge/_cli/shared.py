@@ -31,6 +31,10 @@ Opinion = Annotated[
     typer.Option("--opinion", help="There is no truth beyond the judges, as in a vote or survey."),
 ]
 
+Learn = Annotated[
+    bool, typer.Option("--learn", help="Fit to the truth too; scores are cross-validated.")
+]
+
 _output = partial(typer.Option, rich_help_panel="Output")
 _running = partial(typer.Option, rich_help_panel="Running")
 

@@ -24,6 +24,7 @@ _OUR_COLUMNS = frozenset(
 CONTEXT = ("judge", "repeat", "seconds", "date", "time", "adaptive", "sampled")
 _ID = re.compile(r"(?:^|[ _.])(?i:id|index|no)$|[a-z]I[Dd]$")
 _HOUR = 3600
+_SAMPLE = 200
 COVARIATE = "covariate "
 
 
@@ -58,6 +59,16 @@ def read_covariates(table: Table, roles: Mapping[str, str]) -> dict[str, str]:
             found.setdefault(header.lower() if header.lower() == "length" else header, header)
     limits.COVARIATES.check(len(found), table.name)
     return found
+
+
+def text_lengths(table: Table, headers: Sequence[str], request: Request) -> list[pl.Series]:
+    """The characters in each cell; nothing, unless these columns hold the judged answers' text."""
+    columns = [table.columns[header] for header in headers]
+    if request.is_truth or any(cells.dtype != pl.String for cells in columns):
+        return []
+    # Sentences, and not numbers or labels.
+    are_texts = all(cells.head(_SAMPLE).str.contains(r"\S \S+ \S").any() for cells in columns)
+    return [cells.str.len_chars() for cells in columns] if are_texts else []
 
 
 def covariate_cells(table: Table, name: str, header: str) -> Floats:

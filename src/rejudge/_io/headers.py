@@ -12,7 +12,7 @@ from rejudge._runtime.errors import InputError, listed, quoted
 
 _JUDGE = re.compile(
     r"(?:judge|rater|coder|annotator|worker|reviewer|observer|expert|reader|labell?er|grader"
-    r"|marker|assessor).*|[jr]\d+"
+    r"|marker|assessor).*|.+judge|[jr]\d+"
 )
 
 
@@ -41,7 +41,7 @@ _ROLES = {
     "judge": _names(
         "judge worker performer annotator rater coder assessor respondent participant voter"
         " labeler labeller grader evaluator ranker indexer",
-        "judgemodel gradermodel evaluatormodel llmjudge"
+        "judgemodel gradermodel evaluatormodel llmjudge annotatoremail rateremail workeremail"
         " user reviewer analyst expert observer panelist person student subject model llm system"
         " emailaddress email name who",
     ),
@@ -76,10 +76,12 @@ _ROLES = {
     "count": _names("count frequency freq voters ballots"),
     "tie": _names("tie draw istie tied"),
     "left": _names(
-        "left itema modela optiona systema", "a item1 option1 model1 player1 team1 home first"
+        "left itema modela optiona systema",
+        "a item1 option1 model1 system1 player1 team1 home first",
     ),
     "right": _names(
-        "right itemb modelb optionb systemb", "b item2 option2 model2 player2 team2 away second"
+        "right itemb modelb optionb systemb",
+        "b item2 option2 model2 system2 player2 team2 away second",
     ),
     "label": _names("label", "verdict choice preference result outcome selected answer"),
     "code": _names(
@@ -95,7 +97,7 @@ _ROLES = {
     "seconds": _names(
         "seconds secs",
         "durationinseconds durationseconds timeseconds timespent timetaken leadtime"
-        " worktimeinseconds elapsed duration",
+        " timespentsec timespentseconds durationsec worktimeinseconds elapsed duration",
     ),
     "batch": _names("batch", "wave week"),
     "date": _names("date", "day"),
@@ -154,6 +156,11 @@ def words_of(header: str) -> list[str]:
 def is_prose(header: str) -> bool:
     """Whether a header says that its column holds comments or the like."""
     return _PROSE.fullmatch(header_key(header)) is not None
+
+
+def is_answer_text(header: str) -> bool:
+    """Whether a header says that its column holds what a system wrote."""
+    return header_key(header) in ("response", "answer", "output", "completion", "generation")
 
 
 def find_header(headers: Collection[str], wanted: str) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Generic, TypeVar, Unpack, cast
+from typing import Generic, Protocol, TypeVar, Unpack, cast
 
 import polars as pl
 
@@ -44,6 +44,14 @@ class Loaded(Generic[_Arrays]):
     _inputs: Sequence[Input]
     _parts: Sequence[Tidy]
     _request: Request
+
+
+class _Judged(Protocol):
+    @property
+    def judges(self) -> pl.Series: ...
+
+    @property
+    def origin(self) -> Origin: ...
 
 
 class Claim(IntEnum):
@@ -122,6 +130,18 @@ def read_judgments(inputs: Sequence[Input], reader: Reader, request: Request) ->
         with suppress(InputError):
             return _read(inputs, reader, attempt)
     return _read(inputs, reader, request)
+
+
+def check_apart(truth: _Judged, parts: Sequence[Tidy], judged: _Judged) -> None:
+    """Judges who are scored against their own vote would look right, and "correct" nothing."""
+    files = [{path.resolve() for path in one.origin.paths} for one in (truth, judged)]
+    has_judges = any("judge" in part.head for part in parts)
+    if has_judges and files[0] & files[1] and judged.judges.is_in(truth.judges.implode()).all():
+        raise InputError(
+            f"{parts[0].name} has no gold answers, so as --truth it would score the judges against"
+            " their own vote. Name the column of right answers with --column gold=HEADER, or give"
+            " them in a file of their own."
+        )
 
 
 def origin_of(inputs: Sequence[Input], parts: Sequence[Tidy], summary: str) -> Origin:
@@ -246,7 +266,7 @@ def _tidy(table: Table, reader: Reader, request: Request) -> Tidy:
         check_status(table, tidy, request)
     if not (has_gold or tidy.has_gold):
         return tidy
-    note = "To score against its gold answers, give the same file as --truth."
+    note = "It holds gold answers, so the same file can serve as --truth."
     return replace(tidy, has_gold=True, notes=(*tidy.notes, note))
 
 

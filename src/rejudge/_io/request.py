@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, TypedDict
+from typing import Literal, NamedTuple, TypeAlias, TypedDict
 
 import polars as pl
 
@@ -11,8 +11,20 @@ from rejudge._runtime.errors import InputError, check_choice, quoted
 
 Kind: TypeAlias = Literal["rankings", "codings", "ratings"]
 
-UNITS: dict[Kind, str] = {"rankings": "question", "codings": "document", "ratings": "document"}
-_COMMANDS: dict[Kind, str] = {"rankings": "rank", "codings": "code", "ratings": "rate"}
+
+class _Words(NamedTuple):
+    """What a judgment is about, the role of a cell that holds a whole one, and its command."""
+
+    unit: str
+    answer: str
+    command: str
+
+
+_WORDS: dict[Kind, _Words] = {
+    "rankings": _Words("question", "ranking", "rank"),
+    "codings": _Words("document", "code", "code"),
+    "ratings": _Words("document", "rating", "rate"),
+}
 
 
 class OtherKindError(InputError):
@@ -21,7 +33,7 @@ class OtherKindError(InputError):
     @classmethod
     def holding(cls, name: str, kind: Kind) -> "OtherKindError":
         """The refusal of a source that holds this kind."""
-        return cls(f"{name} holds {kind}. Analyse it with rejudge {_COMMANDS[kind]}.")
+        return cls(f"{name} holds {kind}. Analyse it with rejudge {_WORDS[kind].command}.")
 
 
 class ReadOptions(TypedDict, total=False):
@@ -86,7 +98,12 @@ class Request:
     @property
     def unit(self) -> str:
         """What a judgment is about."""
-        return UNITS[self.kind]
+        return _WORDS[self.kind].unit
+
+    @property
+    def answer_role(self) -> str:
+        """The role of a column whose cells each hold a whole judgment."""
+        return _WORDS[self.kind].answer
 
     @property
     def wanted_headers(self) -> tuple[str, ...]:

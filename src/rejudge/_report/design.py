@@ -6,6 +6,7 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report import charts
+from rejudge._report.charts.rows import dots, first
 from rejudge._report.page import ANSWER, NEXT, Chart, Page, Section, Table
 from rejudge._report.words import number, percent
 from rejudge._runtime.errors import counted, listed, quoted
@@ -42,7 +43,7 @@ def page(analysis: Analysis) -> Page:
         scope=f"{counted(settings['documents'], 'document')},"
         f" {counted(settings['judges'], 'judge')} and"
         f" {counted(settings['reviewers'], 'reviewer')}.",
-        sections=[Section(ANSWER, [*_loads(analysis), *_comparison(analysis)], chart, assignments)],
+        sections=[Section(ANSWER, [_loads(analysis), *_comparison(analysis)], chart, assignments)],
         findings=[_precision(analysis)],
         highlights=[],
         details=lambda: ([], [assignments, precision, *others]),
@@ -69,19 +70,22 @@ def extension_page(analysis: Analysis) -> Page:
     if facts["newcomers"]:
         steps.append(f"The owner's page will then have a link for {listed(facts['newcomers'])}.")
     loads = Table("Each person's work", tables["loads"], name="loads")
+    shown, cut = first(tables["loads"], "people")
+    build = dots(shown, "judge", "documents", "Documents", colour="role", zero=True)
+    work = Chart("loads", "Each person's documents", f"Answered ones included.{cut}", build)
     every = [Table(name.title(), tables[name], name=name) for name in ("changes", "assignments")]
     return Page(
         title="Design: new assignments for a running study",
         scope=f"{counted(facts['documents'], 'document')} and"
         f" {counted(tables['roster'].height, 'person', 'people')}.",
-        sections=[Section(ANSWER, found, table=loads), Section(NEXT, [" ".join(steps)])],
+        sections=[Section(ANSWER, found, work, loads), Section(NEXT, [" ".join(steps)])],
         findings=[],
         highlights=[],
         details=lambda: ([], every),
     )
 
 
-def _loads(analysis: Analysis) -> list[str]:
+def _loads(analysis: Analysis) -> str:
     def each(role: str, column: str) -> str:
         loads = analysis.tables["loads"].filter(pl.col("role") == role)[column].sort()
         return " or ".join(dict.fromkeys(f"{load:,}" for load in (loads[0], loads[-1])))
@@ -94,8 +98,8 @@ def _loads(analysis: Analysis) -> list[str]:
     if settings["reviewers"]:
         work += f"; for each reviewer: {each('reviewer', 'documents')}"
     if not settings["repeats"]:
-        return [f"{work}. Nobody sees a document twice."]
-    return [f"{work}.", f"Planted repeats for each analyst: {each('analyst', 'repeats')}."]
+        return f"{work}. Nobody sees a document twice."
+    return f"{work}. Planted repeats for each analyst: {each('analyst', 'repeats')}."
 
 
 def _comparison(analysis: Analysis) -> list[str]:

@@ -13,7 +13,7 @@ from rejudge._report import study
 from rejudge._report.cells import TextCells, cells
 from rejudge._report.charts import theme
 from rejudge._report.glossary import Glossary
-from rejudge._report.page import ANSWER, STATISTICS, Chart, Page, Section, Table
+from rejudge._report.page import ANSWER, NEXT, STATISTICS, Chart, Page, Section, Table
 from rejudge._report.saving import MOST_MEGABYTES, downloads
 from rejudge._runtime.text import printable
 
@@ -75,6 +75,7 @@ def report_html(page: Page, record: Mapping[str, Any]) -> str:
         charts=[_block(Section("", (), chart), Glossary(), 0) for chart in charts],
         tables=[_table(table, _MOST_ROWS) for table in tables if table.frame.height],
         dark=theme.DARK,
+        steps=NEXT,
     )
 
 

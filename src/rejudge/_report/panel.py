@@ -36,16 +36,27 @@ def independence(
 
     `ceiling` is what it is worth once the mistakes that all judges share are allowed for.
     """
+    if ceiling is None or ceiling >= worth or roughly(ceiling) == roughly(worth):
+        ceiling = None
+    if not families:
+        # Two judges who copied each other would look like two good ones.
+        unseen = "No judge is seen to copy another's mistakes. " * (worth > 2.5)
+        if ceiling is None:
+            return unseen.strip() or f"At best, {panel} are worth {_ones(worth)}."
+        return (
+            f"{unseen}Allowing for mistakes that all share, {panel} are worth about"
+            f" {_ones(ceiling)}."
+        )
     named = [members(family) for family in families[:_MOST_FAMILIES]]
-    # Two judges who copied each other would look like two good ones.
-    sentence = "No judge is seen to copy another's mistakes, so" if worth > 2.5 else "At best,"
-    if named:
-        others = [f"so do {group}" for group in named[1:]]
-        if rest := len(families) - len(named):
-            others.append(f"so {'do' if rest > 1 else 'does'} {counted(rest, 'more group')}")
-        sentence = "; ".join([f"{named[0]} make the same mistakes", *others]) + ", so"
-    sentence = f"{sentence} {panel} are worth {roughly(worth)} independent"
-    sentence += " one" if roughly(worth) == "1" else " ones"
-    if ceiling is not None and ceiling < worth and roughly(ceiling) != roughly(worth):
-        sentence += f", or about {roughly(ceiling)} allowing for mistakes that all judges share"
-    return f"{sentence}."
+    others = [f"so do {group}" for group in named[1:]]
+    if rest := len(families) - len(named):
+        others.append(f"so {'do' if rest > 1 else 'does'} {counted(rest, 'more group')}")
+    who = "; ".join([f"{named[0]} make the same mistakes", *others])
+    shared = (
+        f", or about {roughly(ceiling)} allowing for mistakes that all share" if ceiling else ""
+    )
+    return f"{who}, so {panel} are worth {_ones(worth)}{shared}."
+
+
+def _ones(count: float) -> str:
+    return f"{roughly(count)} independent {'one' if roughly(count) == '1' else 'ones'}"

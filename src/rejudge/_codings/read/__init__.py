@@ -21,7 +21,7 @@ from rejudge._io.fields import BLOCKS
 from rejudge._io.files.sources import Source
 from rejudge._io.head import CONTEXT
 from rejudge._io.headers import names_role
-from rejudge._io.load import Claim, Loaded, Reader, origin_of, read_parts
+from rejudge._io.load import Claim, Loaded, Reader, check_apart, origin_of, read_parts
 from rejudge._io.request import ReadOptions, Request, request_for
 from rejudge._io.side_tables import Wanted, read_side_table
 from rejudge._io.tidy import Tidy
@@ -74,17 +74,17 @@ def load_variable_truths(
     )
     request = replace(request, codebook=codes, variables=names or tuple(chosen))
     truths = read_true_codes(source, request)
-    name = next(iter(truths.values()))[1][0].name
+    first, first_parts = next(iter(truths.values()))
+    check_apart(first, first_parts, next(iter(variables.values())))
     judged, true = (pl.Series(list(keys), dtype=pl.String) for keys in (variables, truths))
     if len(judged) == len(true) == 1 and (judged[0] is None or true[0] is None):
         found: Ints = np.zeros(1, dtype=np.int32)
     else:
-        found = matching_variables(name, true.drop_nulls(), judged.drop_nulls())
-    read = next(iter(truths.values()))[0].origin
+        found = matching_variables(first_parts[0].name, true.drop_nulls(), judged.drop_nulls())
     matched: dict[str | None, CodeTruth] = {}
     for at, (truth, parts) in zip(found.tolist(), truths.values(), strict=True):
         if at >= 0:
-            truth = replace(truth, origin=Origin() if matched else read)
+            truth = replace(truth, origin=Origin() if matched else first.origin)
             matched[judged[at]] = match_code_truth(
                 truth, variables[judged[at]], Matcher(parts, request)
             )

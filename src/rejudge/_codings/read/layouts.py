@@ -12,7 +12,12 @@ from rejudge._codings.read.wide import read_survey, read_wide
 from rejudge._io.cells.lists import coding_separator, coding_splitter, literal
 from rejudge._io.cells.marks import mark_columns
 from rejudge._io.cells.text import distinct, numbered
-from rejudge._io.edges import with_blocks_named, with_documents_named, with_header_settled
+from rejudge._io.edges import (
+    row_names,
+    with_blocks_named,
+    with_documents_named,
+    with_header_settled,
+)
 from rejudge._io.fields import lone_field, named_headers, unstacked
 from rejudge._io.head import CONTEXT, check_told_apart, drop_false_judge, read_head, without_judges
 from rejudge._io.headers import (
@@ -154,6 +159,8 @@ def _as_truth(table: Table, request: Request) -> tuple[Table, Request]:
         roles.setdefault("document", headers[headers[0] in roles.values()])
         if not table.header:
             roles.setdefault("code", headers[headers[0] == roles["document"]])
+    if "gold" in roles and "document" not in roles and (lead := row_names(table, roles.values())):
+        roles["document"] = lead
     code = roles.get("gold") or roles.get("code")
     if code is None or "document" not in roles:
         return table, request

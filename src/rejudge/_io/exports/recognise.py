@@ -27,12 +27,19 @@ from rejudge._io.exports.labelling.flat import batch_tables
 from rejudge._io.exports.labelling.responses import response_tables
 from rejudge._io.exports.records import table_records
 from rejudge._io.exports.research import preflib, trec
-from rejudge._io.exports.surveys import google_forms, limesurvey, microsoft_forms, qualtrics, redcap
+from rejudge._io.exports.surveys import (
+    google_forms,
+    limesurvey,
+    microsoft_forms,
+    qualtrics,
+    redcap,
+    surveymonkey,
+)
 from rejudge._io.exports.surveys.ratings import survey_tables
 from rejudge._io.files.delimited import read_delimited
 from rejudge._io.files.json_records import Records, records_table
 from rejudge._io.files.text import Text
-from rejudge._io.request import Request
+from rejudge._io.request import Kind, OtherKindError, Request
 from rejudge._io.table import Table
 
 
@@ -44,6 +51,7 @@ class Format:
     read: gives a `Table`, or whatever `finish` takes.
     finish: makes a table of each reading. It sees all the tool's files at once, since what an id
         or a blank means can show only in another file.
+    holds: the only kind of judgment that the format can hold, if there is just one.
     """
 
     name: str
@@ -51,25 +59,33 @@ class Format:
     recognises: Callable[[Any], bool]
     read: Callable[[Any, Request], Any]
     finish: Callable[[Sequence[Any], Request], Sequence[Table]] = lambda tables, _: tables
+    holds: Kind | None = None
+
+    def reading(self, content: Table | Text | Records, request: Request) -> tuple["Format", Any]:
+        """This format, and what `read` gives."""
+        if self.holds not in (None, request.kind):
+            raise OtherKindError.holding(content.name, self.holds)
+        return self, self.read(content, request)
 
 
-def _format(name: str, source: Any, module: Any, *finish: Any) -> Format:
-    return Format(name, source, module.recognises, module.read, *finish)
+def _format(name: str, source: Any, module: Any, *finish: Any, holds: Kind | None = None) -> Format:
+    return replace(Format(name, source, module.recognises, module.read, *finish), holds=holds)
 
 
 # Among those with one source, the first that recognises a file reads it.
 FORMATS = (
-    _format("PrefLib", Text, preflib),
-    _format("TREC", Text, trec, trec.with_runs_apart),
+    _format("PrefLib", Text, preflib, holds="rankings"),
+    _format("TREC", Text, trec, trec.with_runs_apart, holds="rankings"),
     _format("Label Studio", Records, label_studio, label_studio.finish),
     _format("Argilla", Records, argilla, response_tables),
     _format("Prodigy", Records, prodigy, response_tables),
     _format("AlpacaEval", Records, alpaca_eval, verdict_tables),
     _format("MT-Bench", Records, mt_bench, verdict_tables),
-    _format("Arena-Hard", Records, arena_hard, verdict_tables),
+    _format("Arena-Hard", Records, arena_hard, verdict_tables, holds="rankings"),
     _format("Inspect", Records, inspect_ai, inspect_ai.finish),
     _format("promptfoo", Records, promptfoo, promptfoo.finish),
     _format("Qualtrics", Table, qualtrics, survey_tables),
+    _format("SurveyMonkey", Table, surveymonkey, survey_tables),
     _format("MTurk", Table, mturk, batch_tables),
     _format("Figure Eight", Table, figure_eight, batch_tables),
     _format("Zooniverse", Table, zooniverse, response_tables),
@@ -99,19 +115,19 @@ def judgments_tables(contents: Iterable[Table | Text | Records], request: Reques
 def _read(content: Table | Text | Records, request: Request) -> tuple[Format | None, Any]:
     if isinstance(content, Text):
         if export := _first(Text, content):
-            return export, export.read(content, request)
+            return export.reading(content, request)
         content = read_delimited(content)
     if isinstance(content, Records):
         # A log is one object, in which the list that looks like its rows may be anything.
         whole = [replace(content, objects=[content.whole])] * isinstance(content.whole, dict)
         for records in (*whole, content):
             if export := _first(Records, set(map(str, records.keys()))):
-                return export, export.read(records, request)
+                return export.reading(records, request)
         content = records_table(content)
     elif export := _first(Records, set(content.columns)):
-        return export, export.read(table_records(content), request)
+        return export.reading(table_records(content), request)
     export = _first(Table, content) if content.columns else None
-    return export, content if export is None else export.read(content, request)
+    return (None, content) if export is None else export.reading(content, request)
 
 
 def _first(source: type, seen: object) -> Format | None:

@@ -11,7 +11,7 @@ import numpy as np
 from rejudge._io import limits
 from rejudge._io.files.frames import columns_table, from_values
 from rejudge._io.files.text import Text
-from rejudge._io.headers import is_known, names_role
+from rejudge._io.headers import is_known, may_name, names_role
 from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError
 
@@ -79,7 +79,7 @@ def records_of(value: Any, name: str, stem: str, format: str) -> Records:
 
 def records_table(records: Records) -> Table:
     """A column for each key. The keys of an inner object become `outer [inner]`."""
-    numbers, objects = _one_judgment_each(records.objects)
+    numbers, objects = _one_judgment_each(_zipped(records.objects))
     limits.ROWS.check(len(objects), records.name)
     flat = replace(records, objects=[_flattened(record) for record in objects])
     keys = flat.keys()
@@ -92,6 +92,27 @@ def records_table(records: Records) -> Table:
     if numbers:
         table = replace(table, rows=np.array(numbers, dtype=np.int32)[table.rows - 1])
     return replace(table, row_noun="record")
+
+
+def _zipped(objects: Sequence[Mapping[str, Any]]) -> Sequence[Mapping[str, Any]]:
+    """Lists such as `annotators` and `labels`, which go entry by entry, as a list of objects."""
+    lists = [key for key, value in objects[0].items() if value and _is_list_of(value, str)]
+    singular = {key: str(key).removesuffix("s") for key in lists}
+    judges = [key for key in lists if names_role(singular[key], "judge")]
+    answers = [key for key in lists if any(may_name(singular[key], r) for r in ("code", "rating"))]
+    if len(judges) != 1 or len(answers) != 1:
+        return objects
+    keys, zipped = (*judges, *answers), []
+    for record in objects:
+        who, what = map(record.get, keys)
+        if not (isinstance(who, list) and isinstance(what, list) and len(who) == len(what)):
+            return objects
+        listing = [
+            dict(zip(map(singular.get, keys), pair, strict=True))
+            for pair in zip(who, what, strict=True)
+        ]
+        zipped.append({k: v for k, v in record.items() if k not in keys} | {keys[0]: listing})
+    return zipped
 
 
 def _one_judgment_each(objects: Sequence[Mapping[str, Any]]) -> tuple[list[int], Sequence[Any]]:

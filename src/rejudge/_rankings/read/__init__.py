@@ -12,7 +12,7 @@ import polars as pl
 from rejudge._data.rankings import RankingArrays, RankTruth
 from rejudge._io.files.sources import Source
 from rejudge._io.head import CONTEXT
-from rejudge._io.load import Claim, Loaded, Reader, origin_of, read_parts
+from rejudge._io.load import Claim, Loaded, Reader, check_apart, origin_of, read_parts
 from rejudge._io.request import ReadOptions, Request, request_for
 from rejudge._io.tidy import Tidy
 from rejudge._io.truths import Matcher
@@ -45,6 +45,7 @@ def load_rank_truth(
     """Read the true order of some or all questions, or reference judges' verdicts on them."""
     request = request_for("rankings", reading)
     truth, parts = read_true_order(source, request)
+    check_apart(truth, parts, rankings)
     are_pairs = all(part.layout == "pairs" for part in parts)
     return match_rank_truth(truth, rankings, Matcher(parts, request), are_pairs=are_pairs)
 

@@ -14,8 +14,8 @@ from rejudge._io.cells.names import match_names, read_names
 from rejudge._io.cells.numbers import holds_numbers, parse_numbers, read_numbers
 from rejudge._io.cells.text import as_text, distinct, trimmed
 from rejudge._io.fields import questions
-from rejudge._io.head import COVARIATE, covariate_cells, one_judge, read_head
-from rejudge._io.headers import find_roles, header_key, is_prose, names_role
+from rejudge._io.head import COVARIATE, covariate_cells, one_judge, read_head, text_lengths
+from rejudge._io.headers import find_roles, header_key, is_answer_text, is_prose, names_role
 from rejudge._io.request import Request
 from rejudge._io.table import Table
 from rejudge._io.tidy import Tidy, tidy_from
@@ -54,6 +54,7 @@ def pair_roles(table: Table, request: Request, context: Sequence[str]) -> dict[s
 
 def read_pairs(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     """Each row is a ranking of two. The left item was shown first."""
+    table = _with_lengths(table, roles, request)
     covariates, scores = _covariates(table, roles), None
     _find_question(table, roles, request)
     if "loser" in roles:
@@ -193,8 +194,8 @@ def _tuple_headers(table: Table, roles: Mapping[str, str], request: Request) -> 
     return free
 
 
-def _covariates(table: Table, roles: Mapping[str, str]) -> dict[str, tuple[str, str]]:
-    """Numbers that each side has, such as `left_length` and `right_length`, by their name."""
+def _by_side(table: Table, roles: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+    """Columns that each side has, such as `left_length` and `right_length`, by their name."""
     free = {header.lower(): header for header in table.columns if header not in roles.values()}
     found = {}
     sides = [("winner", "loser"), ("chosen", "rejected")]
@@ -209,10 +210,28 @@ def _covariates(table: Table, roles: Mapping[str, str]) -> dict[str, tuple[str, 
                     if parts[2]
                     else f"{parts[3]}{parts[4]}{marks[1]}"
                 )
-                if other in free and holds_numbers(table, header):
+                if other in free:
                     found[parts[2] or parts[3]] = (header, free[other])
+    return found
+
+
+def _covariates(table: Table, roles: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+    found = {n: pair for n, pair in _by_side(table, roles).items() if holds_numbers(table, pair[0])}
     limits.COVARIATES.check(len(found), table.name)
     return found
+
+
+def _with_lengths(table: Table, roles: Mapping[str, str], request: Request) -> Table:
+    """The answers' own texts, as under `response_a` and `response_b`, give their lengths."""
+    sided = _by_side(table, roles)
+    for name, headers in () if "length" in sided else sided.items():
+        if is_answer_text(name) and (lengths := text_lengths(table, headers, request)):
+            ends = ("winner", "loser") if "loser" in roles else ("left", "right")
+            table = table.only(header for header in table.columns if header not in headers)
+            return table.adding(
+                {f"{end}_length": one for end, one in zip(ends, lengths, strict=True)}
+            )
+    return table
 
 
 def _scores(table: Table, headers: tuple[str, str], request: Request) -> tuple[Table, Floats]:

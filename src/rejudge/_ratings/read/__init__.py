@@ -8,7 +8,7 @@ from rejudge._data.ratings import RatingArrays, RatingTruth
 from rejudge._io.fields import BLOCKS
 from rejudge._io.files.sources import Source
 from rejudge._io.head import CONTEXT
-from rejudge._io.load import Claim, Loaded, Reader, origin_of, read_parts
+from rejudge._io.load import Claim, Loaded, Reader, check_apart, origin_of, read_parts
 from rejudge._io.request import ReadOptions, Request, request_for
 from rejudge._io.tidy import Tidy
 from rejudge._io.truths import Matcher
@@ -29,6 +29,7 @@ def load_rating_truth(
     variables = () if ratings.variables is None else tuple(ratings.variables)
     request = replace(request_for("ratings", reading), variables=variables)
     truth, parts = read_true_ratings(source, request)
+    check_apart(truth, parts, ratings)
     return match_rating_truth(truth, ratings, Matcher(parts, request))
 
 

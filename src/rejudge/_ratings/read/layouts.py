@@ -29,6 +29,7 @@ from rejudge._io.head import (
     drop_false_judge,
     read_covariates,
     read_head,
+    text_lengths,
     without_judges,
 )
 from rejudge._io.headers import (
@@ -36,6 +37,7 @@ from rejudge._io.headers import (
     find_roles,
     header_key,
     header_of,
+    is_answer_text,
     is_sure,
     may_name,
     names_a_judge,
@@ -49,6 +51,7 @@ from rejudge._runtime.errors import InputError, counted, listed, quoted
 
 _ROLES = ("document", "system", "variable", "judge", "rating", "length", "gold", *CONTEXT[1:])
 _LONGEST_SCALE = 10
+_ENOUGH_ROWS = 20
 
 
 def tidy_ratings(table: Table, request: Request) -> Tidy:
@@ -59,6 +62,7 @@ def tidy_ratings(table: Table, request: Request) -> Tidy:
         table = with_header_settled(with_blocks_named(table), request)
     request = with_documents_named(table, request)
     roles = _roles(table, layout, request)
+    table = _with_length(table, roles, request)
     if "rating" not in roles and layout != "long":
         return _read_wide(without_summary_columns(table, request), roles, request)
     table.require(roles, "document", "rating")
@@ -96,11 +100,18 @@ def _roles(table: Table, layout: str | None, request: Request) -> dict[str, str]
     if request.is_truth and "gold" in roles:
         roles["rating"] = roles.pop("gold")
         roles.pop("judge", None)
+        if "document" not in roles and (lead := row_names(table, roles.values())):
+            roles["document"] = lead
     elif len(named) == 1 and layout in (None, "long") and "document" in roles and "judge" in roles:
         roles["rating"] = named.pop()
     elif layout not in (None, "long") or named or _is_one_of_several(table, roles, chosen):
         roles.pop("rating", None)
     free = [h for h in table.columns if h not in roles.values() and h not in named]
+    if "rating" not in roles and {"document", "system"} <= roles.keys() and not (layout or named):
+        # Whatever a lone column of ratings is called, it cannot be several judges or variables.
+        rated = _rated(table, questions(table, roles.values(), request), request)
+        if len(rated) == 1 == len(rated[0].labels) and not request.variables:
+            roles["rating"] = rated[0].header
     if "rating" in roles and "document" not in roles:
         if "system" in roles and not free:
             roles["document"] = roles.pop("system")
@@ -120,6 +131,20 @@ def _roles(table: Table, layout: str | None, request: Request) -> dict[str, str]
             f" system={quoted(header)}."
         )
     return roles
+
+
+def _with_length(table: Table, roles: dict[str, str], request: Request) -> Table:
+    """A system's own answer, as under `output`, gives its length."""
+    if "system" not in roles or "length" in roles or "length" in table.columns:
+        return table
+    taken = {*roles.values(), *named_headers(table, request)}
+    for header in filter(is_answer_text, table.columns):
+        if header not in taken and (lengths := text_lengths(table, [header], request)):
+            roles["length"] = "length"
+            return table.only(h for h in table.columns if h != header).adding(
+                {"length": lengths[0]}
+            )
+    return table
 
 
 def _is_one_of_several(table: Table, roles: Mapping[str, str], chosen: Mapping[str, str]) -> bool:
@@ -149,11 +174,19 @@ def _read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     fields = _rated(table, questions(table, [*roles.values(), lead or ""], request), request)
     headers = [header for field in fields for header in field.labels]
     if not headers:
-        raise table.refusal("it has no rating column. Name it with --column rating=HEADER.")
+        raise table.refusal(
+            "no column holds numbers, or words on a known scale. Replace the words by numbers,"
+            " analyse them as labels with rejudge code, or name the column with --column"
+            " rating=HEADER."
+        )
     check_told_apart(
         table, roles, request, ("document", "system", "variable"), [*headers, lead or ""]
     )
+    first = roles.get("document")
     layout, labels = _meanings(table, fields, roles, lead, request)
+    lead = lead or (first if layout == "documents" else None)
+    if "document" in roles and table.columns[roles["document"]].is_unique().all():
+        lead = None  # it is a second name for the documents, and no judge's
     for role in ("document", "judge"):
         if role not in roles and role not in labels:
             if lead is not None:
@@ -168,6 +201,8 @@ def _read_wide(table: Table, roles: dict[str, str], request: Request) -> Tidy:
     if "variable" not in labels and not request.fields:
         _check_one_scale(table, headers, rating.reshape(len(headers), -1), layout)
         check_leading_columns(table, headers)
+        if layout == "judges" and request.layout is None:
+            _check_respondents(table, headers, rating.reshape(len(headers), -1), roles, request)
     is_given = ~np.isnan(rating)
     if layout != "judges" and not is_given.all():
         table = table.noting(f"Left out {counted(int((~is_given).sum()), 'empty answer')}.")
@@ -238,6 +273,29 @@ def _check_one_scale(table: Table, headers: list[str], values: Floats, layout: s
                 f" run from about {low:g} to {high:g}. Name all the columns that hold ratings, as"
                 f" in {options}; or give --field '*' if this one does too."
             )
+
+
+def _check_respondents(
+    table: Table, headers: list[str], values: Floats, roles: Mapping[str, str], request: Request
+) -> None:
+    """Under a bare `id`, a survey's sheet looks like one with a column for each judge.
+
+    What is rated differs more than those who rate it, unless the sheet is the other way round.
+    """
+    if is_sure(roles, "document", request.columns) or any(map(names_a_judge, headers)):
+        return
+    values = values[:, ~np.isnan(values).any(axis=0)]
+    if len(headers) < 2 or values.shape[1] < _ENOUGH_ROWS or request.is_truth:
+        return
+    # The variances of the columns' and of the rows' means, each without its share of the noise.
+    noise = (values - values.mean(axis=0)).var(axis=1, ddof=1).sum() / (len(headers) - 1)
+    columns, rows = (values.mean(axis=a).var(ddof=1) - noise / values.shape[a] for a in (1, 0))
+    if columns > max(rows, 0):
+        raise InputError(
+            f"{table.name}: the columns {listed(headers)} differ more than the rows do, which is"
+            " odd for judges. Give --layout documents if each row is a respondent and each column"
+            " a thing rated, or --layout judges if each column is a judge."
+        )
 
 
 def _meanings(

@@ -9,9 +9,7 @@ from rejudge._data.arrays import Floats, Ints
 from rejudge._io.cells.missing import FAILED, blanked, check_scale, looks_missing
 from rejudge._io.cells.numbers import parse_numbers
 from rejudge._io.cells.text import distinct
-from rejudge._io.headers import (
-    header_key,
-)
+from rejudge._io.headers import header_key
 from rejudge._io.request import Request
 from rejudge._io.table import Table
 from rejudge._runtime.errors import quoted
@@ -40,6 +38,18 @@ _SCALES: tuple[tuple[int, *tuple[str, ...]], ...] = (
         "somewhatagree",
         "agree",
         "stronglyagree",
+    ),
+    (1, "never", "rarely seldom", "sometimes", "often", "always"),
+    *(
+        (
+            1,
+            f"very{low} extremely{low}",
+            f"{low} somewhat{low}",
+            f"neutral neither{high}nor{low}",
+            f"{high} somewhat{high}",
+            f"very{high} extremely{high}",
+        )
+        for low, high in (("dissatisfied", "satisfied"), ("unlikely", "likely"))
     ),
 )
 _OUT_OF = r"^(-?[0-9.,]+) ?(?:/|out of) ?([0-9]+)$"
@@ -94,13 +104,16 @@ def parse_ratings(
 
 
 def worded_ratings(words: pl.Series) -> list[float] | None:
-    """The numbers of words such as pass and fail, if all are on one known scale."""
+    """The numbers of words such as pass and fail, if most are on one known scale; NaN for the rest.
+
+    Two words for one step, such as `Agree` and `Somewhat agree`, belong to a longer scale.
+    """
     keys = [header_key(word) for word in words.filter(pl.Series(~looks_missing(words)))]
+    best: dict[str, int] = {}
     for lowest, *steps in _SCALES:
-        number = {word: lowest + at for at, step in enumerate(steps) for word in step.split()}
-        is_finer = len(steps) == 5 and any(
-            {side, f"somewhat{side}"} <= set(keys) for side in ("agree", "disagree")
-        )
-        if keys and number.keys() >= set(keys) and not is_finer:
-            return [float(number[key]) for key in keys]
-    return None
+        used = [set(step.split()).intersection(keys) for step in steps]
+        is_finer = len(steps) == 5 and any(len(used[at]) > 1 for at in (0, 1, 3, 4))
+        number = {word: lowest + at for at, step in enumerate(used) for word in step}
+        if not is_finer and len(number) > len(best):
+            best = number
+    return [best.get(key, np.nan) for key in keys] if 2 * len(best) > len(set(keys)) else None

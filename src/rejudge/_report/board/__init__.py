@@ -8,8 +8,9 @@ import polars as pl
 from rejudge._data.analysis import Analysis
 from rejudge._report.board.replacement import replacement_details, replacement_sections
 from rejudge._report.board.view import BoardView, Words, without_one_group
+from rejudge._report.charts.rows import dots, first
 from rejudge._report.names import shortened
-from rejudge._report.page import Section, Table
+from rejudge._report.page import Chart, Section, Table
 
 _MOST_VARIABLES, _LONGEST_NAME = 6, 70
 _TABLES = ("leaderboard", "differences", "requirements", "misplaced", "effects")
@@ -36,11 +37,9 @@ def board_sections(analysis: Analysis, words: Words = RANKING_WORDS) -> list[Sec
     sections = [view.board() for view in views[:_MOST_VARIABLES]]
     if "requirements" in tables:
         said = [sentence for view in views for sentence in view.requirements()]
-        sections.append(Section("What was required", said))
+        sections.append(Section("What was required", said, _required(tables["requirements"])))
     # The tables in the details have every variable's.
-    swayed = [*views[0].misplaced(), *views[0].effects()]
-    if swayed:
-        sections.append(Section("What sways the judges", swayed))
+    sections += filter(None, [views[0].sway()])
     return sections + replacement_sections(analysis)
 
 
@@ -69,6 +68,17 @@ def board_details(analysis: Analysis, words: Words = RANKING_WORDS) -> list[Tabl
         if name in analysis.tables
     ]
     return shown + replacement_details(analysis)
+
+
+def _required(requirements: pl.DataFrame) -> Chart | None:
+    shown, cut = first(requirements.drop_nulls("difference"), "requirements")
+    if not shown.height:
+        return None
+    on = pl.format(" on {}", "variable") if "variable" in shown else pl.lit("")
+    shown = shown.with_columns(pair=pl.format("{} over {}{}", "item", "other", on))
+    build = dots(shown, "pair", "difference", "Lead in score", reference=shown["margin"][0])
+    caption = f"One is met where its whole line lies right of the dashed one.{cut}"
+    return Chart("requirements", "Each requirement", caption, build)
 
 
 def _with_short_names(tables: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:

@@ -8,8 +8,8 @@ from rejudge._report.panel import distinct
 from rejudge._runtime.errors import quoted
 
 VERIFY_PROMPTS = (
-    "Have a random sample of prompts checked by someone you trust, and give that as --truth."
-    " Without it, a bias that all judges share cannot be seen."
+    "Have someone you trust check 20 or more random prompts, and give that as --truth. Only that"
+    " shows a bias that all judges share."
 )
 
 

@@ -9,12 +9,13 @@ import polars as pl
 
 from rejudge._boards.covariates import DOUBLING, TRUTH
 from rejudge._report import charts
+from rejudge._report.charts.rows import dots, ends, first
 from rejudge._report.page import ANSWER, Chart, Section, Table
-from rejudge._report.words import estimate, number, percent
-from rejudge._runtime.errors import counted, listed, quoted
+from rejudge._report.words import chance, estimate, joined, number, roughly
+from rejudge._runtime.errors import listed, quoted
 
 _MOST_NAMED, _MOST_LEADS, _MOST_DRAWN = 10, 4, 40
-_MOST_COVARIATES, _MOST_MISPLACED = 3, 3
+_MOST_COVARIATES = 3
 _BRIEF = "^(item|rank.*|score.*|judged_score|win_rate.*|clear_lead|group)$"
 
 
@@ -39,8 +40,9 @@ class BoardView:
 
     def board(self) -> Section:
         board = self.tables["leaderboard"]
-        paragraphs = ([self._order(), *self._leader()], [*self._leads(), *self._baseline()])
-        found = [*(" ".join(sentences) for sentences in paragraphs if sentences), self._basis()]
+        leads = self._baseline() if "win_rate" in board else self._leads()
+        paragraphs = ([self._order(), *self._leader()], [*leads, *self._caution()])
+        found = [" ".join(sentences) for sentences in paragraphs if sentences]
         suffix = "" if self.variable is None else f": {self.variable}"
         caption = (
             "Each line shows how far other prompts could move the score. A lead can be clear"
@@ -71,21 +73,20 @@ class BoardView:
                 f" {claim}. {'They cannot be compared.' if row['difference'] is None else gap}"
             )
 
-    def effects(self) -> Iterator[str]:
+    def _effects(self) -> Iterator[str]:
         if "effects" not in self.tables:
             return
         effects = self.tables["effects"].drop_nulls("effect")
         for rows in effects.partition_by("covariate")[:_MOST_COVARIATES]:
-            name, per = rows["covariate"][0], rows["per"][0]
+            name = rows["covariate"][0]
             judges = rows.filter(pl.col("judge") != TRUTH).sort("effect", maintain_order=True)
-            ends = judges[[0, -1]] if judges.height > 1 else judges
+            extremes = judges[[0, -1]] if judges.height > 1 else judges
             said = ", up to ".join(
                 f"{self._change(row, 'effect')} with {quoted(row['judge'])}"
-                for row in ends.iter_rows(named=True)
+                for row in extremes.iter_rows(named=True)
             )
             for row in rows.filter(judge=TRUTH).iter_rows(named=True):
                 said += f"{', and ' if said else ''}{self._change(row, 'effect')} with the truth"
-            step = f"Twice the {quoted(name)}" if per == DOUBLING else f"A {per} of {quoted(name)}"
             verdict, remedy = "That may be merit", f"--control {name} removes it"
             true_most = rows.filter(judge=TRUTH)["effect_high"].to_list()
             if (
@@ -99,7 +100,7 @@ class BoardView:
             action = f"{verdict}; {remedy}."
             if name in self.settings.get("control", ()):
                 action = "The leaderboard has that removed."
-            yield (f"{step} changes {self.words.effect}{self._on} by {said}. {action}")
+            yield f"{_step(rows)} changes {self.words.effect}{self._on} by {said}. {action}"
 
     @property
     def _on(self) -> str:
@@ -111,7 +112,13 @@ class BoardView:
 
     def _order(self) -> str:
         board = self.tables["leaderboard"]
-        opening = "Corrected by the truth" if self._corrected else "As judged"
+        opening = "As judged"
+        if self._corrected:
+            fewest, most = board["verified"].sort()[[0, -1]]
+            count = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+            opening = f"Corrected by the truth on {count} prompts a system"
+        if control := self.settings.get("control"):
+            opening += f", with the effect of {listed(control)} removed"
         if board["group"].n_unique() > 1:
             opening += (
                 ", there is no single order. In the largest group of systems that were compared"
@@ -131,15 +138,13 @@ class BoardView:
         board = self.tables["leaderboard"]
         top = board.row(0, named=True)
         if board.height > 1 and top["probability_first"] is not None and board["rank"][1] > 1:
-            chance = top["probability_first"]
-            # Probabilities come from draws, which cannot show that anything is certain.
-            sure = "over 99.9%" if chance > 0.999 else percent(chance)
             score = self.words.score
             if board.height == 2:
                 score = score.replace("a rival picked at random", "its rival")
             yield (
-                f"{quoted(top['item'])} is {'the best' if self._corrected else 'the favourite'}"
-                f" with a probability of {sure}. Its {score} is {self._score(top)}."
+                f"{quoted(top['item'])} is {chance(top['probability_first'])} likely to be"
+                f" {'the best' if self._corrected else 'the favourite'}"
+                + ("." if "win_rate" in board else f"; its {score} is {self._score(top)}.")
             )
 
     def _leads(self) -> Iterator[str]:
@@ -157,17 +162,11 @@ class BoardView:
                 f"{quoted(item)} over {quoted(other)}"
                 for item, other in clear.head(_MOST_LEADS).select("item", "next").rows()
             ]
-            leads += [f"and {clear.height - _MOST_LEADS:,} more"] * (clear.height > _MOST_LEADS)
-            yield (
-                f"Of {counted(pairs.height, 'pair')} of neighbours, {clear.height:,} really"
-                f" {'differs' if clear.height == 1 else 'differ'}: {', '.join(leads)}. Other"
-                " prompts could reverse the rest."
-            )
+            leads += [f"{clear.height - _MOST_LEADS:,} more"] * (clear.height > _MOST_LEADS)
+            yield f"Between neighbours, the lead is clear only for {joined(leads)}."
 
     def _baseline(self) -> Iterator[str]:
         board = self.tables["leaderboard"]
-        if "win_rate" not in board.columns:
-            return
         name = quoted(self.settings["baseline"])
         ahead = [
             f"{quoted(row['item'])} in {_said(row, 'win_rate', as_percent=True)}"
@@ -180,44 +179,44 @@ class BoardView:
             named = " and by ".join(ahead[:_MOST_LEADS])
             yield f"The baseline {name} is clearly beaten by {named} of prompts{rest}."
 
-    def _basis(self) -> str:
-        board, control = self.tables["leaderboard"], self.settings.get("control")
-        removed = f" The effect of {listed(control)} is removed." if control else ""
-        if self._corrected:
-            fewest, most = board["verified"].sort()[[0, -1]]
-            count = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
-            return (
-                f"These are estimates of the truth on all prompts, from the judges and from {count}"
-                f" verified prompts a system.{removed}"
-            )
-        if self.settings.get("opinion"):
-            return f"This is what these judges prefer.{removed}"
-        return (
-            f"This is what these judges prefer, which may not be the truth.{removed} A sample of 20"
-            " or more verified prompts corrects it."
-        )
+    def _caution(self) -> Iterator[str]:
+        if not self._corrected:
+            doubt = "" if self.settings.get("opinion") else ", which may not be the truth"
+            yield f"This is what these judges prefer{doubt}."
 
-    def misplaced(self) -> Iterator[str]:
+    def sway(self) -> Section | None:
+        """The system that the judges misplace most, and what length and the like do to them."""
+        found = [*self._misplaced(), *self._effects()]
+        return Section("What sways the judges", found, self._sway_chart()) if found else None
+
+    def _misplaced(self) -> Iterator[str]:
         if not self._corrected or self.tables["misplaced"].height < 2:
             return
         misplaced = self.tables["misplaced"].drop_nulls("overrated")
         clear = misplaced.filter("clear")
-        named = [
-            f"{quoted(row['item'])}, {'over' if row['overrated'] > 0 else 'under'}rated by"
-            f" {self._size(row['overrated'])}"
-            + f" (rank {row['judged_rank']} for them, {row['rank']} once corrected)"
-            * (row["judged_rank"] != row["rank"])
-            for row in (clear if clear.height else misplaced[:1])
-            .head(_MOST_MISPLACED)
-            .iter_rows(named=True)
-        ]
-        if clear.height:
-            yield (
-                f"Against the other systems, the judges misplace these most{self._on}:"
-                f" {'; '.join(named)}."
-            )
-        elif named:
-            yield f"The judges misplace no system beyond doubt. The furthest off is {named[0]}."
+        if not clear.height:
+            yield from ["The judges misplace no system beyond doubt."] * bool(misplaced.height)
+            return
+        row = clear.row(0, named=True)
+        moved = f": rank {row['judged_rank']} for them, and {row['rank']} once corrected"
+        yield (
+            f"The judges {'over' if row['overrated'] > 0 else 'under'}rate {quoted(row['item'])}"
+            f" most{self._on}, by {self._size(row['overrated'])}"
+            f"{moved * (row['judged_rank'] != row['rank'])}."
+        )
+
+    def _sway_chart(self) -> Chart:
+        form = {"reference": 0, "number_format": "+%" if self.words.is_chance else None}
+        if any(self._misplaced()):
+            shown, cut = first(self.tables["misplaced"].drop_nulls("overrated"), "systems")
+            caption = f"Right of the dashed line, the judges think too well of a system.{cut}"
+            build = dots(shown, "item", "overrated", "Judged score less corrected score", **form)
+            return Chart("misplaced", "What the judges misplace", caption, build)
+        rows = self.tables["effects"].drop_nulls("effect").partition_by("covariate")[0]
+        shown, cut = ends(rows.sort("effect", descending=True, maintain_order=True), "judges")
+        caption = f"A judge on the dashed line is not swayed.{cut}"
+        build = dots(shown, "judge", "effect", f"Change in {self.words.effect}", **form)
+        return Chart("effects", _step(rows), caption, build)
 
     def _chart(self) -> Any:
         board = self.tables["leaderboard"].head(_MOST_DRAWN)
@@ -238,13 +237,20 @@ class BoardView:
         return _said(row, "score", as_percent=self.words.is_chance)
 
     def _size(self, change: float) -> str:
-        return f"{100 * abs(change):.1f} points" if self.words.is_chance else number(abs(change))
+        return (
+            f"{roughly(100 * abs(change))} points" if self.words.is_chance else number(abs(change))
+        )
 
     def _change(self, row: Mapping[str, Any], name: str) -> str:
         value, low, high = (row[name + end] for end in ("", "_low", "_high"))
         if not self.words.is_chance or low is None:
             return estimate(value, low, high)
         return f"{100 * value:+.0f} points ({100 * low:+.0f} to {100 * high:+.0f})"
+
+
+def _step(effects: pl.DataFrame) -> str:
+    name, per = quoted(effects["covariate"][0]), effects["per"][0]
+    return f"Twice the {name}" if per == DOUBLING else f"A {per} of {name}"
 
 
 def _said(row: Mapping[str, Any], name: str, *, as_percent: bool = False) -> str:

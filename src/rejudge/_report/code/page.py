@@ -43,7 +43,7 @@ def _scope(analysis: Analysis) -> str:
     ]
     scope += f" that include {' and '.join(extras)}." if extras else "."
     if facts["single_label"]:
-        scope += " The data is single-label: every coding has exactly one label."
+        scope += " The data is single-label."
     return scope
 
 

@@ -66,11 +66,13 @@ def merged(analysis: Analysis) -> Table:
         pl.col("probability").min().alias(sure),
         pl.col("tied").any(),
     )
+    numbers = shown["document"].cast(pl.Int64, strict=False)
+    shown = shown if numbers.null_count() else shown.sort(numbers, maintain_order=True)
     caption = "Where a document has several codes, the percentage is for its weakest."
     return Table(
         "The merged answer",
         shown if shown["tied"].any() else shown.drop("tied"),
-        caption if shown.height < min(frame.height, _MOST_MERGED_ROWS) else "",
+        caption if unit == "code" and shown.height < min(frame.height, _MOST_MERGED_ROWS) else "",
         "merged",
         [sure],
         _PRINTED,

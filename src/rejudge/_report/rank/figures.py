@@ -84,19 +84,33 @@ def scored_judges(view: RankView) -> pl.DataFrame:
 
 def judges(view: RankView) -> Chart | None:
     """By the truth if there is one, then by any weights that the answer uses, then by agreement."""
-    if (scored := scored_judges(view)).height > 1:
+    if (scored := scored_judges(view)).height:
         shown, cut = ends(scored, "judges")
         build = dots(shown, "judge", "truth_distance", "Pairs wrong", reference=0.5, **_SHARE)
         caption = f"Further left is better. The dashed line is guessing.{cut}"
         return Chart("judges", "Each judge against the truth", caption, build)
     if not view.can_weigh:
-        return None
+        return _steadiness(view)
     compared = view.judges.drop_nulls("peer_distance")
     shown, cut = ends(compared.sort("peer_distance", maintain_order=True), "judges")
     title = "Pairs that go against other judges"
     build = dots(shown, "judge", "peer_distance", title, reference=0.5, **_SHARE)
     caption = f"Further left is closer to the rest. The dashed line is guessing.{cut}"
     return next(_weights(view), Chart("judges", "Each judge against the rest", caption, build))
+
+
+def _steadiness(view: RankView) -> Chart | None:
+    """What is left to show of judges who cannot be set against each other."""
+    if view.disagreement("self")[0] < FEWEST_PAIRS:
+        return None
+    repeated = view.judges.drop_nulls("self_distance").sort("self_distance", maintain_order=True)
+    shown, cut = ends(repeated, "judges")
+    title = "Pairs changed when asked again"
+    build = dots(shown, "judge", "self_distance", title, reference=0.5, **_SHARE)
+    caption = (
+        f"Further left is steadier, which need not be right. The dashed line is guessing.{cut}"
+    )
+    return Chart("judges", "Each judge against themselves", caption, build)
 
 
 def doubts(view: RankView) -> Chart | None:

@@ -8,6 +8,15 @@ history.scrollRestoration = "manual";
 // A page brought back from the browser's memory would show a step that is over.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
+// A browser may forbid storage. The pages then work without it.
+export function withStorage(action) {
+  try {
+    return action(localStorage);
+  } catch {
+    return null;
+  }
+}
+
 export function announce(text) {
   byId("announcer").textContent = text;
 }

@@ -1,18 +1,9 @@
 // The task on this page: its clock, and a draft that outlives a reload.
 
-import { byId, send } from "./page.js";
+import { byId, send, withStorage } from "./page.js";
 
 export const { task, link } = byId("task").dataset;
 const storageKey = `rejudge:${task}`;
-
-// A browser may forbid storage. The page then works without a draft.
-function withStorage(action) {
-  try {
-    return action(localStorage);
-  } catch {
-    return null;
-  }
-}
 
 const stored = withStorage((storage) => JSON.parse(storage.getItem(storageKey)));
 let draft = stored?.draft;

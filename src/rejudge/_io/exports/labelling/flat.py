@@ -10,7 +10,6 @@ import polars as pl
 from rejudge._data.arrays import Bools, Ints
 from rejudge._io.cells.text import distinct
 from rejudge._io.exports.labelling.responses import (
-    ANSWER_ROLES,
     Responses,
     Value,
     answer_cell,
@@ -132,7 +131,7 @@ def _contents(batch: Batch) -> dict[str, dict[str, str | None]]:
 
 
 def _table(batch: Batch, has_sets: Mapping[str, bool], request: Request) -> Table:
-    table, role = batch.table, ANSWER_ROLES[request.kind]
+    table, role = batch.table, request.answer_role
     is_gold = np.zeros(table.height, dtype=np.bool_) if table.gold is None else table.gold
     is_plain = request.kind == "codings" and not any(has_sets.values()) and not request.layout
     nothing = Column([None], np.zeros(table.height, dtype=np.int32))

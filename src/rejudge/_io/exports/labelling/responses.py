@@ -29,7 +29,6 @@ from rejudge._runtime.errors import InputError, counted, listed, quoted
 _NUMBER = re.compile(r"[-+]?\d*\.?\d+")
 _COMMENT = re.compile(r"(?i)^Answer\.(?:comments?|feedback)$")
 _NOT_NAMES = {dict, list, type(None)}
-ANSWER_ROLES: dict[Kind, str] = {"rankings": "ranking", "codings": "code", "ratings": "rating"}
 
 
 @dataclass(slots=True)
@@ -144,7 +143,7 @@ def chosen_questions(
     files: Sequence[Responses], values: Mapping[str, list[Value]], request: Request
 ) -> tuple[list[str], list[str]]:
     """The questions that were asked for, or else the only one that fits; and notes on them."""
-    where, role = files[0].place.name, ANSWER_ROLES[request.kind]
+    where, role = files[0].place.name, request.answer_role
     aliases = {alias: name for file in files for alias, name in file.aliases.items()}
     wanted = [*request.fields, *filter(None, [request.columns.get(role)])]
     wanted = [aliases.get(find_header(aliases, name) or "", name) for name in wanted]
@@ -165,15 +164,8 @@ def chosen_questions(
             f"{where} holds no choices, ratings or rankings. Export it once some are submitted."
             + reasons
         )
-    fitting = [
-        name
-        for name in readable
-        if _fits(
-            values[name],
-            request,
-            is_named=any(matching([name], one) for one in wanted if "*" not in one),
-        )
-    ]
+    named = {name for one in wanted if "*" not in one for name in readable if matching([name], one)}
+    fitting = [name for name in readable if _FITS[request.kind](values[name], name in named)]
     if not fitting:
         is_ranking = request.kind != "rankings" and forms[readable[0]] == {"ranking"}
         raise OtherKindError.holding(where, "rankings" if is_ranking else "codings")
@@ -197,15 +189,28 @@ def _is_comment(name: str, values: Sequence[Value]) -> bool:
     return _COMMENT.search(name) is not None or (len(values) > 2 and is_free_text(values))
 
 
-def _fits(values: Sequence[Value], request: Request, *, is_named: bool) -> bool:
-    forms = {value.form for value in values}
-    if request.kind == "rankings":
-        return forms <= {"ranking", "list"}
-    if request.kind == "codings" or "ranking" in forms:
-        return "ranking" not in forms
+def _are_rankings(values: Sequence[Value], is_named: bool) -> bool:
+    return all(value.form in ("ranking", "list") for value in values)
+
+
+def _are_codings(values: Sequence[Value], is_named: bool) -> bool:
+    return all(value.form != "ranking" for value in values)
+
+
+def _are_ratings(values: Sequence[Value], is_named: bool) -> bool:
+    if any(value.form == "ranking" or len(value.names) > 1 for value in values):
+        return False
     # A stray word among numbers is for the reader of ratings to point out.
     numbers = sum(all(map(_NUMBER.fullmatch, value.names)) for value in values)
-    return all(len(value.names) < 2 for value in values) and (is_named or 2 * numbers > len(values))
+    return is_named or 2 * numbers > len(values)
+
+
+# By kind: whether a question's answers can be read as that, given whether `--field` names it.
+_FITS: dict[Kind, Callable[[Sequence[Value], bool], bool]] = {
+    "rankings": _are_rankings,
+    "codings": _are_codings,
+    "ratings": _are_ratings,
+}
 
 
 def check_ids(
@@ -244,7 +249,7 @@ def _table(file: Responses, has_sets: Mapping[str, bool], request: Request) -> T
         return filled(place, [], left_out)
     if file.absent == "either" and any(has_sets.values()):
         _check_absence(file, request)
-    answer = request.columns.get(ANSWER_ROLES[request.kind]) or ANSWER_ROLES[request.kind]
+    answer = request.columns.get(request.answer_role) or request.answer_role
     unite = file.unite and not any("*" in pattern for pattern in request.fields)
     rows, gold = [], []
     for number, response in found:

@@ -9,7 +9,7 @@ import polars as pl
 
 from rejudge._io import limits
 from rejudge._io.files.text import Text
-from rejudge._io.request import OtherKindError, Request
+from rejudge._io.request import Request
 from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError, quoted
 
@@ -28,8 +28,6 @@ def recognises(text: Text) -> bool:
 
 def read(text: Text, request: Request) -> Table:
     """A row for each voter, who is named by their number, since the format has no ids."""
-    if request.kind != "rankings":
-        raise OtherKindError.holding(text.name, "rankings")
     lines = [
         (number, line.strip()) for number, line in enumerate(text.data.decode().split("\n"), 1)
     ]

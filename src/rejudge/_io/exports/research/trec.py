@@ -9,7 +9,7 @@ import polars as pl
 
 from rejudge._io import limits
 from rejudge._io.files.text import Text
-from rejudge._io.request import OtherKindError, Request
+from rejudge._io.request import Request
 from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError
 
@@ -32,8 +32,6 @@ def recognises(text: Text) -> bool:
 
 def read(text: Text, request: Request) -> Table:
     """The score decides the order, as it does in trec_eval, but equal scores stay tied."""
-    if request.kind != "rankings":
-        raise OtherKindError.holding(text.name, "rankings")
     limits.ROWS.check(text.data.count(b"\n"), text.name)
     fields = pl.Series(text.data.decode().split("\n")).str.extract_all(r"\S+")
     is_comment = fields.list.first().str.starts_with("#").fill_null(True)

@@ -103,16 +103,18 @@ def _is_rating(table: Table, field: Field, request: Request) -> bool:
     return len(field.labels) == 1 or not (are_ranks or (numbers == 1).all())
 
 
-def _is_agreement(table: Table, field: Field) -> bool:
+def _is_worded(table: Table, field: Field) -> bool:
     cells = pl.concat([table.text(header) for header in field.labels]).drop_nulls()
-    return bool(cells.str.contains(r"(?i)^[a-z ]*agree$").any())
+    return bool(
+        cells.str.contains(r"(?i)^[a-z ]*(?:agree|satisfied|likely)$|^(?:rarely|seldom)$").any()
+    )
 
 
 def _rating_task(
     table: Table, fields: Sequence[Field], request: Request, *, has_documents: bool
 ) -> list[Field]:
     """A loop's questions, or else grids with the same rows, or else the only one of numbers."""
-    numeric = [f for f in fields if _is_rating(table, f, request) or _is_agreement(table, f)]
+    numeric = [f for f in fields if _is_rating(table, f, request) or _is_worded(table, f)]
     looped = [field for field in numeric if field.subject is not None]
     grids = [field for field in numeric if len(field.labels) > 1]
     if looped:
