@@ -43,7 +43,7 @@ def test_only_neighbours_that_really_differ_have_a_clear_lead():
     result = rank(questions(*["abcd"] * 16, *["acbd"] * 14), leaderboard=True)
     assert column(result.leaderboard, "clear_lead") == {"a": True, "b": False, "c": True, "d": None}
     assert column(result.leaderboard, "rank_high") == {"a": 1, "b": 3, "c": 3, "d": 4}
-    assert "2 really differ: 'a' over 'b', 'c' over 'd'" in " ".join(result.findings)
+    assert "clear only for 'a' over 'b' and 'c' over 'd'" in " ".join(result.findings)
 
 
 def test_a_few_unanimous_questions_prove_little():
