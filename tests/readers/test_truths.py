@@ -171,7 +171,7 @@ def test_a_row_of_averages_is_no_mode(file):
     assert said(origin.notes, "1 row of totals")
 
 
-def test_a_sample_draws_a_warning_only_if_its_chances_differ():
+def test_a_sample_draws_no_warning():
     sample = pl.DataFrame({"question": ["q1"], "ranking": "a > b > c"})
     origin = load_rank_truth(sample, RANKINGS).origin
     assert not origin.warnings
@@ -179,7 +179,7 @@ def test_a_sample_draws_a_warning_only_if_its_chances_differ():
     drawn = pl.DataFrame({"document": ["007", "008"], "code": "x", "sampled": 0.5})
     assert not load_code_truth(drawn, CODINGS).origin.warnings
     uneven = drawn.with_columns(sampled=pl.Series([0.5, 0.1]))
-    assert said(load_code_truth(uneven, CODINGS).origin.warnings, "'sampled'", "differ")
+    assert not load_code_truth(uneven, CODINGS).origin.warnings
 
 
 @pytest.mark.parametrize("verb", [rejudge.code, rejudge.rate])

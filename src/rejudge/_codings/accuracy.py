@@ -2,7 +2,7 @@
 
 The hit rate (King's p3) is the share of true codes that were chosen, and the false rate (his p2)
 the share of the codebook's other codes that were. Each true code counts once for each judge, as in
-his equations 1 to 4.
+his equations 1 to 4. A document counts by the inverse of its chance of being verified.
 """
 
 from dataclasses import dataclass
@@ -15,18 +15,19 @@ from scipy.special import ndtri
 from rejudge._codings.models.fit import Merge
 from rejudge._codings.models.rules import merge_by_rule
 from rejudge._codings.tally import Panel, is_true
-from rejudge._data.arrays import Floats, Ints, take_groups
+from rejudge._data.arrays import Floats, Ints, owners, take_groups
 from rejudge._data.codings import CodeTruth
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.ratios import (
-    Ratio,
+    clustered_ratio,
     crossed_variation,
     judge_variation,
     proportion,
     ratio,
     ratio_of_sums,
+    reweighted,
 )
-from rejudge._stats.sums import divide, totals
+from rejudge._stats.sums import divide, means, totals
 
 CALIBRATION_BANDS = 10
 VERIFIED_MARGIN = 0.05
@@ -41,11 +42,12 @@ class Marking:
     right: Floats  # by cell: 1 for a true code, or the share of a tie
     true: Floats  # by document: its number of true codes
     codes: int
+    weight: Floats  # by document
 
     def by_judge(self) -> dict[str, Estimate]:
         """With each judge's documents as the sample."""
         codings = self.panel.codings
-        return self._grouped(codings.judge, len(codings.judges))
+        return self._grouped(codings.judge, len(codings.judges), self.weight[codings.document])
 
     def by_document(self) -> dict[str, Estimate]:
         """With each document's judges as the sample."""
@@ -55,11 +57,12 @@ class Marking:
     def overall(self) -> dict[str, Estimate]:
         """With documents and judges as the sample."""
         document, judge = self.panel.codings.document, self.panel.codings.judge
+        weight = self.weight[document]
         return {
             name: proportion(
-                ratio(totals(part, document), totals(whole, document)),
+                clustered_ratio(part, whole, document, weight=weight),
                 event=_judges_per_document(self.panel),
-                judges=crossed_variation(part, whole, document, judge),
+                judges=crossed_variation(weight * part, weight * whole, document, judge),
             )
             for name, (part, whole) in self._sums().items()
         }
@@ -71,9 +74,11 @@ class Marking:
             "false_rate": (self.panel.sizes - hits, self.codes - true),
         }
 
-    def _grouped(self, group: Ints, groups: int) -> dict[str, Estimate]:
+    def _grouped(
+        self, group: Ints, groups: int, weight: Floats | None = None
+    ) -> dict[str, Estimate]:
         return {
-            name: proportion(ratio(part, whole, group, groups))
+            name: proportion(ratio(part, whole, group, groups, weight=weight))
             for name, (part, whole) in self._sums().items()
         }
 
@@ -82,7 +87,8 @@ def against_truth(panel: Panel, truth: CodeTruth) -> Marking:
     """For the documents whose truth is known."""
     panel = panel.only(truth.known)
     right = is_true(truth, panel.tally.document, panel.tally.code).astype(np.float64)
-    return Marking(panel, right, np.diff(truth.start).astype(np.float64), len(truth.codes))
+    true = np.diff(truth.start).astype(np.float64)
+    return Marking(panel, right, true, len(truth.codes), truth.weight)
 
 
 def against_majority(panel: Panel) -> Marking:
@@ -92,19 +98,27 @@ def against_majority(panel: Panel) -> Marking:
         right = merge.selected / totals(merge.selected, merge.document, count)[merge.document]
     else:
         right = merge.selected + 0.5 * merge.tied
-    return Marking(panel, right, totals(right, merge.document, count), len(panel.codings.codes))
+    true = totals(right, merge.document, count)
+    return Marking(panel, right, true, len(panel.codings.codes), np.ones(count))
 
 
 def rates_by_code(marking: Marking, truth: CodeTruth) -> dict[str, Estimate]:
     """For each of the truth's codes, with documents and judges as the sample."""
     panel, codings = marking.panel, marking.panel.codings
     units = (codings.document, codings.judge, np.arange(len(codings.judge), dtype=np.int32))
-    hit, false = zip(*(_code_ratios(marking, truth, unit) for unit in units), strict=True)
-    event = _judges_per_document(panel)
-    return {
-        name: proportion(samples[0], event=event, judges=judge_variation(*samples))
-        for name, samples in (("hit_rate", hit), ("false_rate", false))
-    }
+    weight, rates = marking.weight[codings.document], {}
+    by_unit = [_code_sums(marking, truth, unit, weight) for unit in units]
+    # Products of sums that hold the root of a document's weight hold that weight once.
+    once = by_unit[0] if (weight == 1).all() else _code_sums(marking, truth, units[0], weight**0.5)
+    for name, (_, _, parts, products, wholes) in once.items():
+        samples = [ratio_of_sums(*sums[name]) for sums in by_unit]
+        value = samples[0].value
+        rates[name] = proportion(
+            reweighted(samples[0], parts - 2 * value * products + value**2 * wholes, wholes),
+            event=_judges_per_document(panel),
+            judges=judge_variation(*samples),
+        )
+    return rates
 
 
 def documents_to_verify(codes_per_document: float, documents: int, *, level: float) -> int:
@@ -119,7 +133,7 @@ def score_merge(merge: Merge, truth: CodeTruth, *, single: bool) -> dict[str, Es
     """Precision, recall, F1 and the share of documents that are all right."""
     hits, chosen, true = _counts(merge, truth, single=single)
     exact = _exact(hits, chosen, true, single=single)
-    return _scores(*(values[truth.known] for values in (hits, chosen, true, exact)))
+    return _scores(*(values[truth.known] for values in (hits, chosen, true, exact, truth.weight)))
 
 
 def errors_made(merge: Merge, truth: CodeTruth, *, single: bool) -> Floats:
@@ -136,11 +150,11 @@ def score_one_judge(marking: Marking) -> dict[str, Estimate]:
     chosen = panel.sizes.astype(np.float64)
     exact = _exact(hits, chosen, true, single=panel.codings.single)
     judges = panel.tally.judges
-    means = (
+    averages = (
         divide(totals(values, document, len(judges)), judges)[judges > 0]
-        for values in (hits, chosen, true, exact)
+        for values in (hits, chosen, true, exact, marking.weight[document])
     )
-    return _scores(*means)
+    return _scores(*averages)
 
 
 def calibration(merge: Merge, truth: CodeTruth) -> tuple[Ints, Floats, Estimate]:
@@ -150,9 +164,11 @@ def calibration(merge: Merge, truth: CodeTruth) -> tuple[Ints, Floats, Estimate]
     band = np.minimum(probability * CALIBRATION_BANDS, CALIBRATION_BANDS - 1).astype(np.int64)
     units, unit = np.unique(document * np.int64(CALIBRATION_BANDS) + band, return_inverse=True)
     true = totals(is_true(truth, document, merge.code[known]), unit, len(units))
-    sample = ratio(true, np.bincount(unit), units % CALIBRATION_BANDS, CALIBRATION_BANDS)
+    unit_document, unit_band = np.divmod(units, CALIBRATION_BANDS)
+    weight = truth.weight[unit_document]
+    sample = ratio(true, np.bincount(unit), unit_band, CALIBRATION_BANDS, weight=weight)
     count = np.bincount(band, minlength=CALIBRATION_BANDS)
-    mean = divide(totals(probability, band, CALIBRATION_BANDS), count)
+    mean = means(probability, band, CALIBRATION_BANDS, truth.weight[document])
     return count, mean, proportion(sample)
 
 
@@ -181,42 +197,47 @@ def _exact(hits: Floats, chosen: Floats, true: Floats, *, single: bool) -> Float
     return exact
 
 
-def _scores(hits: Floats, chosen: Floats, true: Floats, exact: Floats) -> dict[str, Estimate]:
-    return {
-        "precision": proportion(ratio(hits, chosen)),
-        "recall": proportion(ratio(hits, true)),
-        "f1": proportion(ratio(hits, (chosen + true) / 2)),
-        "accuracy": proportion(ratio(exact, np.ones(len(exact)))),
+def _scores(
+    hits: Floats, chosen: Floats, true: Floats, exact: Floats, weight: Floats
+) -> dict[str, Estimate]:
+    sums = {
+        "precision": (hits, chosen),
+        "recall": (hits, true),
+        "f1": (hits, (chosen + true) / 2),
+        "accuracy": (exact, np.ones(len(exact))),
     }
+    return {name: proportion(ratio(*each, weight=weight)) for name, each in sums.items()}
 
 
-def _code_ratios(marking: Marking, truth: CodeTruth, unit: Ints) -> tuple[Ratio, Ratio]:
-    """Both rates by code, with the codings summed into these units."""
+def _code_sums(
+    marking: Marking, truth: CodeTruth, unit: Ints, weight: Floats
+) -> dict[str, list[Floats]]:
+    """For both rates by code, what `ratio_of_sums` takes. `unit` and `weight` are by coding."""
     from scipy.sparse import csr_array
 
-    panel, load = marking.panel, np.bincount(unit).astype(np.float64)
+    panel, load = marking.panel, totals(weight, unit)
 
-    def counts(units: Ints, codes: Ints) -> Any:
-        ones = np.ones(len(codes))
-        return csr_array((ones, (units, codes)), shape=(len(load), marking.codes))
+    def counts(coding: Ints, codes: Ints) -> Any:
+        return csr_array((weight[coding], (unit[coding], codes)), shape=(len(load), marking.codes))
 
     def summed(matrix: Any) -> Floats:
         return totals(matrix.data, matrix.indices, marking.codes)
 
     start, rows = take_groups(truth.start, panel.codings.document)
-    true = counts(np.repeat(unit, np.diff(start)), truth.code[rows])
-    right, row_unit = marking.right[panel.tally.cell] > 0, np.repeat(unit, panel.sizes)
-    hits, false = (counts(row_unit[kind], panel.codings.code[kind]) for kind in (right, ~right))
-    hit_ratio = ratio_of_sums(*map(summed, (hits, true, hits * hits, hits * true, true * true)))
-    # A unit could falsely choose a code in as many codings as it has, less those where it is true.
-    false_ratio = ratio_of_sums(
-        summed(false),
-        load.sum() - summed(true),
-        summed(false * false),
-        load @ false - summed(false * true),
-        (load**2).sum() - 2 * (load @ true) + summed(true * true),
-    )
-    return hit_ratio, false_ratio
+    true = counts(owners(start), truth.code[rows])
+    right, coding = marking.right[panel.tally.cell] > 0, owners(panel.codings.start)
+    hits, false = (counts(coding[kind], panel.codings.code[kind]) for kind in (right, ~right))
+    return {
+        "hit_rate": list(map(summed, (hits, true, hits * hits, hits * true, true * true))),
+        # A unit could falsely choose a code in all of its codings but those where it is true.
+        "false_rate": [
+            summed(false),
+            (load.sum() - summed(true)).round(9),
+            summed(false * false),
+            load @ false - summed(false * true),
+            (load**2).sum() - 2 * (load @ true) + summed(true * true),
+        ],
+    }
 
 
 def _judges_per_document(panel: Panel) -> float:

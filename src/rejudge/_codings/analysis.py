@@ -42,6 +42,7 @@ def analyse(studies: Mapping[str | None, CodedVariable], settings: dict[str, Any
         diagnostics={
             "model": ", ".join(dict.fromkeys(part.diagnostics["model"] for part in parts.values())),
             **counts,
+            "truth_not_random": any(study.not_random for study in studies.values()),
             "variables": {name: part.diagnostics for name, part in parts.items()},
         },
         late_warnings=lambda: joined_warnings(
@@ -111,6 +112,7 @@ def _counts(study: CodedVariable) -> dict[str, Any]:
         "repeats": len(codings.judge) - first - reviews,
         "reviews": reviews,
         "adaptive": study.left_out,
+        "truth_not_random": bool(study.not_random),
         "true_documents": 0 if study.truth is None else int(np.count_nonzero(study.truth.known)),
     }
 

@@ -76,6 +76,7 @@ class Outcomes:
 
     hits of `true` codes, and false codes of those `absent`: NaN without a truth.
     minutes: of all the people involved; NaN where the time is unknown.
+    weight: the inverse of the document's chance of being verified.
     """
 
     document: Ints
@@ -85,6 +86,7 @@ class Outcomes:
     absent: Floats
     codes: Floats
     minutes: Floats
+    weight: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,13 +126,14 @@ class Trial:
     def estimates(self, mode: Mode) -> dict[str, Estimate]:
         """hit_rate, false_rate, codes and minutes, with documents and judges as the sample."""
         got = self.outcomes(mode)
-        timed = got.minutes[~np.isnan(got.minutes)]
+        timed, weight, one = ~np.isnan(got.minutes), got.weight, np.ones(len(got.document))
+        time = ratio(got.minutes[timed], one[timed], weight=weight[timed])
         hit, false, codes, minutes = self.variation(mode)
         return {
-            "hit_rate": proportion(ratio(got.hits, got.true), judges=hit),
-            "false_rate": proportion(ratio(got.false, got.absent), judges=false),
-            "codes": amount(ratio(got.codes, np.ones_like(got.codes)), judges=codes),
-            "minutes": amount(ratio(timed, np.ones_like(timed)), judges=minutes),
+            "hit_rate": proportion(ratio(got.hits, got.true, weight=weight), judges=hit),
+            "false_rate": proportion(ratio(got.false, got.absent, weight=weight), judges=false),
+            "codes": amount(ratio(got.codes, one, weight=weight), judges=codes),
+            "minutes": amount(time, judges=minutes),
         }
 
     def variation(self, mode: Mode) -> list[VarianceComponent]:
@@ -218,11 +221,12 @@ class Trial:
     ) -> Outcomes:
         codes = codes.astype(np.float64)
         if self.truth is None:
-            unknown = np.full(len(document), np.nan)
-            return Outcomes(document, unknown, unknown, unknown, unknown, codes, minutes)
+            unknown, weight = np.full(len(document), np.nan), np.ones(len(document))
+            return Outcomes(document, unknown, unknown, unknown, unknown, codes, minutes, weight)
         true = np.diff(self.truth.start).astype(np.float64)[document]
-        false = np.maximum(codes - hits, 0.0)
-        return Outcomes(document, hits, true, false, len(self.truth.codes) - true, codes, minutes)
+        false, absent = np.maximum(codes - hits, 0.0), len(self.truth.codes) - true
+        weight = self.truth.weight[document]
+        return Outcomes(document, hits, true, false, absent, codes, minutes, weight)
 
     def _voted(self, mode: Mode) -> Outcomes:
         tally, first = self._panel.tally, self._first_outcomes
@@ -266,14 +270,15 @@ class Trial:
         one, two = self.outcomes(SINGLE), self.outcomes(_BOTH)
         paired = self._panel.tally.judges[one.document] >= 2
         if self.truth is None:
-            offered = len(two.document) * len(self.codings.codes)
+            offered = np.full(len(two.document), float(len(self.codings.codes)))
             pools = [(one.codes[paired], two.codes, offered)] * 2
         else:
             pools = [
-                (one.hits[paired], two.hits, two.true.sum()),
-                (one.false[paired], two.false, two.absent.sum()),
+                (one.hits[paired], two.hits, two.true),
+                (one.false[paired], two.false, two.absent),
             ]
-        return [(a.sum() / max(whole, 1), b.sum() / max(whole, 1)) for a, b, whole in pools]
+        sums = [[float((two.weight * each).sum()) for each in pool] for pool in pools]
+        return [(a / (whole or 1), b / (whole or 1)) for a, b, whole in sums]
 
 
 @dataclass(frozen=True, eq=False)
@@ -307,6 +312,7 @@ class _Effects:
     def _between_people(self, part: Floats, whole: Floats | None = None) -> VarianceComponent:
         document, known = self.each.document[self.chosen], ~np.isnan(part[self.chosen])
         weight = known / np.maximum(totals(known, document), 1)[document]
+        weight *= self.each.weight[self.chosen]
         part = np.where(known, weight * part[self.chosen], 0.0)
         if whole is not None:
             weight *= whole[self.chosen]

@@ -10,9 +10,10 @@ import numpy as np
 from rejudge._codings.accuracy import credit
 from rejudge._codings.study import CodedVariable
 from rejudge._codings.tally import first_codings
+from rejudge._codings.verification import features
 from rejudge._data.arrays import Floats, Ints, owners
+from rejudge._data.chances import inverse_chances
 from rejudge._data.codings import CodeTruth, CodingArrays
-from rejudge._runtime.errors import quoted
 from rejudge._stats.corrected_means import Matrix, corrected_means
 from rejudge._stats.estimate import Estimate, stacked
 from rejudge._stats.intervals import moved_to
@@ -24,7 +25,6 @@ from rejudge._stats.verified import VerifiedSample
 
 # Judges who coded at least half of the documents are weighed apart, up to this many.
 _MOST_PREDICTORS = 12
-_MOST_CODES_CHECKED = 20
 _CODES_AT_ONCE = 250
 
 
@@ -43,7 +43,9 @@ def analyse_shares(study: CodedVariable) -> ShareAnalysis:
     if truth is None:
         return ShareAnalysis({"shares": partial(_shares_table, study, None)})
     sample = VerifiedSample(truth.known, truth.sampled, min(len(truth.codes), _CODES_AT_ONCE))
-    objection = cache(lambda: sample.objection(_features(study), "document"))
+    objection = cache(
+        lambda: sample.objection(features(study.codings), "document") or study.not_random
+    )
     tables = {"shares": lambda: _shares_table(study, None if objection() else sample)}
     if truth.reference is not None and len(truth.reference.judges) > 1:
         tables["replacement"] = partial(_replacement, study, truth, truth.reference)
@@ -90,7 +92,7 @@ def _corrected_shares(study: CodedVariable, sample: VerifiedSample) -> Estimate:
 
 def _predictors(study: CodedVariable) -> Iterator[Matrix]:
     """The merged answer, the votes, and busy judges' own. A lone judge's codes stand alone."""
-    codings, tally = study.first.codings, study.first.tally
+    codings, tally = study.agreement.first.codings, study.agreement.first.tally
     votes = _matrix(study, tally.document, tally.code, tally.share())
     if len(codings.judges) == 1:
         yield votes
@@ -110,19 +112,6 @@ def _predictors(study: CodedVariable) -> Iterator[Matrix]:
             yield chosen + _matrix(
                 study, tally.document, tally.code, tally.share() * unseen[tally.document]
             )
-
-
-def _features(study: CodedVariable) -> Iterator[tuple[str, Floats]]:
-    """What someone who picks documents by hand would go by."""
-    tally, documents = study.first.tally, len(study.codings.documents)
-    share = tally.share()
-    yield "how much the judges disagree", totals(share * (1 - share), tally.document, documents)
-    yield "how many codes the judges give", totals(share, tally.document, documents)
-    commonest = np.argsort(-np.bincount(tally.code, share), kind="stable")[:_MOST_CODES_CHECKED]
-    for code in commonest.tolist():
-        own = tally.code == code
-        phrase = f"how often the judges give {quoted(study.code_names[code])}"
-        yield phrase, totals(share[own], tally.document[own], documents)
 
 
 def _matrix(study: CodedVariable, document: Ints, code: Ints, value: Floats) -> Matrix:
@@ -151,9 +140,8 @@ def _replacement(study: CodedVariable, truth: CodeTruth, reference: CodingArrays
 
     def answers(codings: CodingArrays, first: int) -> JudgedAnswers:
         number = first + np.arange(len(codings.judge))
-        return JudgedAnswers(
-            codings.judges, codings.judge, codings.document, codings.document, number
-        )
+        document, weight = codings.document, inverse_chances(truth.sampled, codings.document)
+        return JudgedAnswers(codings.judges, codings.judge, document, document, number, weight)
 
     return replacement_table(
         answers(judges, 0), answers(people, len(judges.judge)), loss, study.epsilon

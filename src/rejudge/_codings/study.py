@@ -13,6 +13,7 @@ from rejudge._codings.models.registry import METHODS
 from rejudge._codings.models.validation import advice, cross_validated
 from rejudge._codings.options import Attributes
 from rejudge._codings.tally import Panel, first_codings, unchosen
+from rejudge._codings.verification import not_random
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.fitted import FitOptions
@@ -99,6 +100,14 @@ class CodedVariable:
         """The sample's first codings against the truth, which there must be."""
         assert self.truth is not None
         return against_truth(self.agreement.first, self.truth)
+
+    @cached_property
+    def not_random(self) -> str | None:
+        """A warning, if the verified documents cannot speak for the rest."""
+        if self.truth is None:
+            return None
+        doubt = None if self.learn or self.left_out else self.merge.expected_errors()
+        return not_random(self.codings, self.truth, doubt)
 
     @property
     def judges_identified(self) -> bool:

@@ -1,11 +1,13 @@
 """Codings as sparse arrays."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from rejudge._data.arrays import Bools, Floats, Ints, take_groups
+from rejudge._data.chances import inverse_chances
 from rejudge._data.origin import Origin
 
 
@@ -85,3 +87,10 @@ class CodeTruth:
     origin: Origin = field(default_factory=Origin)
     sampled: Floats | None = None
     reference: CodingArrays | None = None
+
+    @cached_property
+    def weight(self) -> Floats:
+        """By document: 0 unless it is known, and else the inverse of its chance, averaging 1."""
+        weight = np.zeros(len(self.known))
+        weight[self.known] = inverse_chances(self.sampled, np.flatnonzero(self.known))
+        return weight

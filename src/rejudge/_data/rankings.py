@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from rejudge._data.arrays import Bools, Floats, Ints, owners, take_groups
+from rejudge._data.chances import inverse_chances
 from rejudge._data.origin import Origin
 from rejudge._data.turns import conversations
 
@@ -94,3 +95,7 @@ class RankTruth:
     origin: Origin = field(default_factory=Origin)
     sampled: Floats | None = None
     reference: RankingArrays | None = None
+
+    def weight(self, questions: Ints) -> Floats:
+        """The inverse of each one's chance of being drawn, averaging 1."""
+        return inverse_chances(self.sampled, questions)

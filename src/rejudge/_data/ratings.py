@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._data.chances import inverse_chances
 from rejudge._data.origin import Origin
 from rejudge._data.turns import conversations
 
@@ -68,3 +69,7 @@ class RatingTruth:
     sampled: Floats | None = None
     reference: RatingArrays | None = None
     origin: Origin = field(default_factory=Origin)
+
+    def weight(self, documents: Ints) -> Floats:
+        """The inverse of each one's chance of being drawn, averaging 1."""
+        return inverse_chances(self.sampled, documents)

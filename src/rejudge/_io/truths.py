@@ -13,9 +13,6 @@ from rejudge._io.request import Request
 from rejudge._io.tidy import Tidy
 from rejudge._runtime.errors import InputError, listed, quoted
 
-# Chances that were rounded, or drawn in rounds of nearly one size, count as equal.
-_SAME_CHANCE = 0.1
-
 
 class Matcher:
     """Matches a truth's names to the judgments', and keeps what there is to say about it."""
@@ -44,13 +41,6 @@ class Matcher:
                     f" {quoted(named.name(row))} has another chance under 'sampled' further down."
                     " Give it the same in each row."
                 )
-        drawn = chances[:-1][~np.isnan(chances[:-1])]
-        if len(drawn) and not np.allclose(drawn, drawn[0], rtol=_SAME_CHANCE):
-            self.warnings.append(
-                f"The chances under 'sampled' in {self.name} differ. Corrected shares and"
-                " leaderboards allow for that. Measured accuracy, --learn and plans do not, and so"
-                " lean towards what was drawn more often."
-            )
         return chances[:-1]
 
     def origin(self) -> Origin:

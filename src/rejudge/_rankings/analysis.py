@@ -20,6 +20,7 @@ from rejudge._rankings.tables.position import single_order_warnings
 from rejudge._rankings.tables.questions import questions_table
 from rejudge._rankings.tables.repeats import RepeatTables
 from rejudge._rankings.tables.separation import Separation
+from rejudge._rankings.verification import not_random
 from rejudge._stats.tables import Columns, at_level
 
 
@@ -51,12 +52,18 @@ def analyse(rankings: RankingArrays, truth: RankTruth | None, options: RankOptio
         return (*weighting, *single_order_warnings(rankings, recurring=recurring))
 
     facts = {"model": fit.model or options.method, **fit.diagnostics}
+    reason = None if truth is None else not_random(rankings, truth, distances)
+    facts["truth_not_random"] = bool(reason)
     if truth is not None and METHODS[options.method].learns and not options.learn:
         facts["advice"] = advice(rankings, fit.score, truth)
     return Analysis(
         Tables({name: at_level(build, options.level) for name, build in builders.items()}),
         options.settings(),
-        (*group_warnings(rankings, groups), *fit.warnings),
+        (
+            *group_warnings(rankings, groups),
+            *fit.warnings,
+            *([reason] if reason and not recurring else []),
+        ),
         facts,
         late_warnings,
     )

@@ -34,21 +34,28 @@ class Discordance:
     def share(self) -> Floats:
         return divide(self.distance, self.pairs)
 
-    def by(self, group: Ints, groups: int) -> "Discordance":
-        return Discordance(totals(self.distance, group, groups), totals(self.pairs, group, groups))
+    def by(self, group: Ints, groups: int, weight: Floats | float = 1.0) -> "Discordance":
+        return Discordance(
+            *(totals(weight * x, group, groups) for x in (self.distance, self.pairs))
+        )
 
 
 class Distances:
-    """Kendall's distances by cell, each computed when it is first needed."""
+    """Kendall's distances by cell, each computed when it is first needed.
+
+    Rankings that were asked for because of earlier ones fall on doubtful pairs, and do not count.
+    """
 
     def __init__(self, rankings: RankingArrays) -> None:
         self.rankings = rankings
         self.cells = Cells.of(rankings)
+        adaptive = rankings.adaptive
+        self.counted = np.ones(len(rankings.judge)) if adaptive is None else 1.0 * ~adaptive
 
     @cached_property
     def to_self(self) -> Discordance:
         """Between a judge's repeats."""
-        return self._by_cell(self._repeats, np.ones(len(self.rankings.judge)))
+        return self._by_cell(self._repeats, self.counted)
 
     @cached_property
     def to_peers(self) -> Discordance:
@@ -82,7 +89,7 @@ class Distances:
     @cached_property
     def weight(self) -> Floats:
         """By ranking: one over the times that its judge answered its pairs, on average."""
-        return np.nan_to_num(divide(self.pairs, self.pairs + self._repeats.pairs))
+        return self.counted * np.nan_to_num(divide(self.pairs, self.pairs + self._repeats.pairs))
 
     @cached_property
     def evidence(self) -> Floats:
@@ -91,7 +98,7 @@ class Distances:
 
     @cached_property
     def _repeats(self) -> Discordance:
-        return self._against_others(self.cells.start, np.ones(len(self.rankings.judge)))
+        return self._against_others(self.cells.start, self.counted)
 
     @cached_property
     def _rows_by_slot(self) -> Ints:

@@ -17,6 +17,7 @@ from rejudge._ratings.study import Rated, RateOptions, Total, studies
 from rejudge._ratings.tables import answer, judges
 from rejudge._ratings.tables.agreement import agreement_table
 from rejudge._ratings.tables.repeats import RatingRepeatTables
+from rejudge._ratings.verification import not_random
 from rejudge._runtime.errors import InputError, quoted
 from rejudge._stats.by_variable import joined_tables, joined_warnings
 from rejudge._stats.tables import Columns, at_level
@@ -37,18 +38,25 @@ def analyse(ratings: RatingArrays, truth: RatingTruth | None, options: RateOptio
     if "replacement" in names:
         settings["epsilon"] = board.epsilon
 
+    reason = cache(lambda: None if truth is None else not_random(ratings, truth))
+
     def warnings() -> tuple[str, ...]:
         found = {
             str(name): study.fit.warnings + (boards[name].warnings() if boards else ())
             for name, study in rated.items()
             if not isinstance(study, Total)
         }
-        return joined_warnings(found)
+        said = joined_warnings(found)
+        # A leaderboard that is left uncorrected gives the reason itself.
+        refused = any(one.sample is None for one in boards.values())
+        return said if refused else (*said, *filter(None, [reason()]))
 
     return Analysis(
         tables=Tables({name: partial(_joined, parts, name, board.level) for name in names}),
         settings=settings | board.settings(),
-        diagnostics=LateDiagnostics(partial(_facts, ratings, rated)),
+        diagnostics=LateDiagnostics(
+            lambda: _facts(ratings, rated) | {"truth_not_random": bool(reason())}
+        ),
         late_warnings=warnings,
     )
 

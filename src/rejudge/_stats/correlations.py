@@ -6,29 +6,32 @@ from dataclasses import replace
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._stats.clustered import clustered_variance
+from rejudge._stats.clustered import clustered_variance, effective_count
 from rejudge._stats.estimate import Estimate, student_quantile
 from rejudge._stats.intervals import from_fisher
-from rejudge._stats.means import sample_mean
 from rejudge._stats.sums import divide, means, totals
 
 
 def correlations(x: Floats, y: Floats, group: Ints, groups: int) -> Estimate:
     """By group. Fisher's variance is a floor, and the points' influence may raise it."""
-    correlation, influence = _influence(x, y, group, groups)
-    z = _fisher(correlation, influence, group)
+    weight = np.ones(len(x))
+    correlation, influence = _influence(x, y, group, groups, weight)
+    z = _fisher(correlation, influence, group, weight)
     return replace(from_fisher(z), value=correlation)
 
 
-def crossed_correlation(x: Floats, y: Floats, clusters: Sequence[Ints]) -> Estimate:
+def crossed_correlation(
+    x: Floats, y: Floats, clusters: Sequence[Ints], weight: Floats | None = None
+) -> Estimate:
     """One correlation for points that are clustered in several ways, as by judge and by question.
 
     The clusterings' squared margins add up, each with its own degrees of freedom. The interval is
-    never narrower than that of independent points.
+    never narrower than that of independent points. `weight` is by point, and averages 1.
     """
     group = np.zeros(len(x), dtype=np.int64)
-    correlation, influence = _influence(x, y, group, 1)
-    z = _fisher(correlation, influence, group)
+    weight = np.ones(len(x)) if weight is None else weight
+    correlation, influence = _influence(x, y, group, 1, weight)
+    z, influence = _fisher(correlation, influence, group, weight), weight * influence
     totalled = [np.bincount(np.unique(by, return_inverse=True)[1], influence) for by in clusters]
     sums = [each / len(x) for each in totalled if 1 < len(each) < len(x)]
     counts = np.array([len(each) for each in sums], dtype=np.float64)
@@ -43,21 +46,26 @@ def crossed_correlation(x: Floats, y: Floats, clusters: Sequence[Ints]) -> Estim
     return replace(from_fisher(wide), value=correlation)
 
 
-def _fisher(correlation: Floats, influence: Floats, group: Ints) -> Estimate:
-    count = totals(np.ones_like(influence), group, len(correlation))
-    mean_square = divide(totals(influence**2, group, len(correlation)), count)
+def _fisher(correlation: Floats, influence: Floats, group: Ints, weight: Floats) -> Estimate:
+    total, squares, scatter = (
+        totals(each, group, len(correlation))
+        for each in (weight, weight**2, (weight * influence) ** 2)
+    )
+    count, mean_square = effective_count(total, squares), divide(scatter, squares)
     z = np.arctanh(np.where(np.abs(correlation) < 1, correlation, np.nan))
     return Estimate(z, divide(np.maximum(mean_square, 1), count - 3))
 
 
-def _influence(x: Floats, y: Floats, group: Ints, groups: int) -> tuple[Floats, Floats]:
+def _influence(
+    x: Floats, y: Floats, group: Ints, groups: int, weight: Floats
+) -> tuple[Floats, Floats]:
     """The correlations, and each point's influence on Fisher's transform of its group's."""
-    x, y = _standardised(x, group, groups), _standardised(y, group, groups)
-    correlation = np.clip(means(x * y, group, groups), -1, 1)
+    x, y = (_standardised(values, group, groups, weight) for values in (x, y))
+    correlation = np.clip(means(x * y, group, groups, weight), -1, 1)
     r = correlation[group]
     return correlation, divide(x * y - r * (x**2 + y**2) / 2, np.round(1 - r**2, 12))
 
 
-def _standardised(values: Floats, group: Ints, groups: int) -> Floats:
-    mean = sample_mean(values, group, groups)
-    return divide(values - mean.value[group], np.sqrt(mean.variance * mean.df)[group])
+def _standardised(values: Floats, group: Ints, groups: int, weight: Floats) -> Floats:
+    centred = values - means(values, group, groups, weight)[group]
+    return divide(centred, np.sqrt(means(centred**2, group, groups, weight).round(20))[group])

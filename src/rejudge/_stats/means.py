@@ -4,27 +4,37 @@ import numpy as np
 from scipy.special import betainc
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._stats.clustered import clustered_variance
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import wilson
-from rejudge._stats.sums import divide, totals
+from rejudge._stats.ratios import ratio
+from rejudge._stats.sums import divide
 
 
-def sample_mean(values: Floats, group: Ints | None = None, groups: int = 1) -> Estimate:
-    """The mean, with Student's interval. Values that are all equal show no spread, and get none."""
+def sample_mean(
+    values: Floats, group: Ints | None = None, groups: int = 1, weight: Floats | None = None
+) -> Estimate:
+    """The mean, with Student's interval. Values that are all equal show no spread, and get none.
+
+    `weight` is by value: the inverse of its chance of being drawn.
+    """
     known = ~np.isnan(values)
     values = values[known]
-    group = np.zeros(len(values), dtype=np.int64) if group is None else group[known]
-    count = totals(np.ones_like(values), group, groups)
-    mean = divide(totals(values, group, groups), count)
-    squares = np.round(totals((values - mean[group]) ** 2, group, groups), 20)
-    variance = clustered_variance(divide(squares, count**2), count)
-    return Estimate(mean, np.where(squares > 0, variance, np.nan), count - 1)
+    sample = ratio(
+        values,
+        np.ones(len(values)),
+        None if group is None else group[known],
+        groups,
+        weight=None if weight is None else weight[known],
+    )
+    variance = np.where(np.round(sample.squares, 20) > 0, sample.variance(), np.nan)
+    return Estimate(sample.value, variance, np.nan_to_num(sample.units) - 1)
 
 
-def mean_share(values: Floats, group: Ints | None = None, groups: int = 1) -> Estimate:
+def mean_share(
+    values: Floats, group: Ints | None = None, groups: int = 1, weight: Floats | None = None
+) -> Estimate:
     """The mean of values from 0 to 1. If all are equal, each counts as one trial."""
-    mean = sample_mean(values, group, groups)
+    mean = sample_mean(values, group, groups, weight)
     trials = np.where(mean.variance > 0, effective_trials(mean.value, mean.variance), mean.df + 1)
     return wilson(mean.value, trials, mean.df)
 

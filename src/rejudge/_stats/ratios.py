@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import betaincinv
 
-from rejudge._data.arrays import Floats, Ints
+from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._stats.clustered import clustered_variance, effective_count
 from rejudge._stats.estimate import Ends, Estimate, derived, student_quantile
 from rejudge._stats.intervals import from_log, wilson
@@ -34,12 +34,14 @@ class Ratio:
     whole: the sum of the denominators.
     squares: the sum of (numerator - value * denominator) squared.
     units: their effective number, by Kish's formula on the denominators.
+    weight: the sampling weight of a typical part of the whole.
     """
 
     value: Floats
     whole: Floats
     squares: Floats
     units: Floats
+    weight: Floats | float = 1.0
 
     @property
     def df(self) -> Floats:
@@ -86,19 +88,41 @@ def ratio(
     groups: int = 1,
     *,
     unlisted: tuple[Floats | float, Floats | float] = (0.0, 0.0),
+    weight: Floats | None = None,
 ) -> Ratio:
     """The sum of `part` over the sum of `whole`. Each element is one independent unit.
 
     Units whose part is zero may be left out, which keeps a large codebook sparse: `unlisted` is
     then the sum of their wholes and the sum of their wholes squared, by group.
+
+    With a `weight` by unit, the inverse of its chance of being drawn, the ratio is Hajek's.
     """
     whole = whole.astype(np.float64, copy=False)
+    if weight is not None and (weight != 1).any():
+        drawn = ratio(weight * part, weight * whole, group, groups)
+        residual = part - (drawn.value if group is None else drawn.value[group]) * whole
+        return reweighted(drawn, *(totals(weight * x**2, group, groups) for x in (residual, whole)))
     total = totals(whole, group, groups) + unlisted[0]
     value = divide(totals(part, group, groups), total)
     residual = part - (value if group is None else value[group]) * whole
     squares = totals(residual**2, group, groups) + value**2 * unlisted[1]
     units = effective_count(total, totals(whole**2, group, groups) + unlisted[1])
     return Ratio(value, total, squares, units)
+
+
+def clustered_ratio(
+    part: Floats | Ints | Bools,
+    whole: Floats | Ints,
+    cluster: Ints,
+    group: Ints | None = None,
+    groups: int = 1,
+    *,
+    weight: Floats | None = None,
+) -> Ratio:
+    """As `ratio`, where the units are clusters of elements. `group` alone is by cluster."""
+    if weight is not None:
+        weight = np.nan_to_num(divide(totals(weight, cluster), np.bincount(cluster)))
+    return ratio(totals(part, cluster), totals(whole, cluster), group, groups, weight=weight)
 
 
 def ratio_of_sums(
@@ -108,6 +132,17 @@ def ratio_of_sums(
     value = divide(part, whole)
     squares = np.maximum(part_squared - 2 * value * product + value**2 * whole_squared, 0.0)
     return Ratio(value, whole, squares, effective_count(whole, whole_squared))
+
+
+def reweighted(drawn: Ratio, squares: Floats, whole_squared: Floats) -> Ratio:
+    """A ratio of weighted units, never surer than if the weights had no bearing on the values.
+
+    Errors are rare among the units with the most weight, so a sample often shows none there, and
+    its own variance is then far too small. The floor is the variance of the population over Kish's
+    effective size. `squares` and `whole_squared` are sums that hold each unit's weight once.
+    """
+    weight = np.nan_to_num(divide(divide(drawn.whole**2, drawn.units), whole_squared), nan=1.0)
+    return replace(drawn, squares=np.maximum(drawn.squares, weight * squares), weight=weight)
 
 
 def judge_variation(by_document: Ratio, by_judge: Ratio, by_coding: Ratio) -> VarianceComponent:
@@ -130,8 +165,7 @@ def crossed_variation(
     part: Floats | Ints, whole: Floats | Ints, document: Ints, judge: Ints
 ) -> VarianceComponent:
     """`judge_variation` for one ratio, from each coding's share of its two sums."""
-    by_document = ratio(totals(part, document), totals(whole, document))
-    by_judge = ratio(totals(part, judge), totals(whole, judge))
+    by_document, by_judge = (clustered_ratio(part, whole, unit) for unit in (document, judge))
     return judge_variation(by_document, by_judge, ratio(part, whole))
 
 
@@ -143,7 +177,7 @@ def proportion(
     `event` is how much one error adds to the numerator. A sample that shows no variance is worth a
     trial for each error that it could have held, and a single unit is worth one trial.
     """
-    share = np.clip(sample.value, 0.0, 1.0)
+    share, event = np.clip(sample.value, 0.0, 1.0), event * sample.weight
     binomial = share * (1 - share)
     varied = (binomial > _ROUNDING**1.5) & (sample.squares > _ROUNDING * sample.whole * binomial)
     # The variance of the numerator, over that of as many independent trials.

@@ -16,9 +16,9 @@ from scipy.special import stdtr
 
 from rejudge._data.arrays import Floats, Ints, group_means
 from rejudge._runtime.errors import InputError
-from rejudge._stats.clustered import clustered_variance
 from rejudge._stats.intervals import wilson
 from rejudge._stats.means import effective_trials
+from rejudge._stats.ratios import ratio
 from rejudge._stats.sums import divide, totals
 from rejudge._stats.tables import Columns
 
@@ -35,17 +35,22 @@ Loss = Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
 
 @dataclass(frozen=True, eq=False)
 class JudgedAnswers:
-    """By answer. An *instance* is what was judged; its *unit* is its prompt or document."""
+    """By answer. An *instance* is what was judged; its *unit* is its prompt or document.
+
+    weight: for the reference judges, the inverse of the unit's chance of being drawn.
+    """
 
     names: pl.Series
     judge: Ints
     instance: Ints
     unit: Ints
     value: NDArray[Any]
+    weight: Floats | None = None
 
     def frame(self) -> pl.DataFrame:
         columns = {"judge": self.judge, "instance": self.instance, "unit": self.unit}
-        return pl.DataFrame(columns).cast(pl.Int64).with_columns(value=self.value)
+        weight = np.ones(len(self.unit)) if self.weight is None else self.weight
+        return pl.DataFrame(columns).cast(pl.Int64).with_columns(value=self.value, weight=weight)
 
 
 def squared_error(one: Floats, other: Floats) -> Floats:
@@ -76,16 +81,16 @@ def replacement_table(
     tested = np.bincount(judge, minlength=count)
     winning_rate = divide(totals(people["beaten"].to_numpy(), judge, count), tested)
     advantage = divide(totals(people["advantage"].to_numpy(), judge, count), tested)
-    share = (pl.col("wins") - pl.col("advantage") * pl.col("size")) / pl.col("instances")
+    share = (pl.col("wins") - pl.col("advantage") * pl.col("size")) / pl.col("whole")
     units = (
         contests.join(people, on=("judge", "person"), maintain_order="left")
         .group_by("judge", "unit", maintain_order=True)
-        .agg(share=share.sum())
+        .agg(share=share.sum(), weight=pl.col("weight").mean())
     )
     owner = units["judge"].to_numpy()
-    documents = totals(np.ones(len(owner)), owner, count)
-    squares = divide(totals(units["share"].to_numpy() ** 2, owner, count), tested**2)
-    variance = clustered_variance(squares, documents)
+    weight = units["weight"].to_numpy()
+    sample = ratio(units["share"].to_numpy(), np.ones(len(owner)), owner, count, weight=weight)
+    documents, variance = sample.units, sample.variance() * divide(sample.whole, tested) ** 2
     trials = np.where(variance > _TIED**2, effective_trials(advantage, variance), documents)
     estimate = wilson(advantage, trials, np.subtract(documents, 1))
     guesses = _people(_contests(_shuffled(candidates, reference), reference, loss), epsilon)
@@ -117,13 +122,21 @@ def _shuffled(candidates: JudgedAnswers, reference: JudgedAnswers) -> JudgedAnsw
     times = np.clip(_SHUFFLED_ANSWERS // max(len(rows), 1), 1, _MOST_SHUFFLES)
     rows = np.repeat(rows[np.lexsort(keys)], times)
     judge = candidates.judge[rows]
-    dealt = rows[np.lexsort((np.random.default_rng(0).random(len(rows)), judge))]
+    rng = np.random.default_rng(0)
+    dealt = rows[np.lexsort((rng.random(len(rows)), judge))]
+    if reference.weight is not None and np.ptp(reference.weight) > 0:
+        # A guesser gives each answer as often as the candidate does on all units, drawn or not.
+        weight = group_means(reference.unit, reference.weight, reference.unit.max() + 1)
+        ends = np.append(0.0, weight[candidates.unit[rows]].cumsum())
+        low, high = (ends[np.searchsorted(judge, judge, side)] for side in ("left", "right"))
+        dealt = rows[np.searchsorted(ends[1:-1], rng.uniform(low, high), "right")]
     return replace(
         candidates,
         judge=judge,
         instance=candidates.instance[rows],
         unit=candidates.unit[rows],
         value=candidates.value[dealt],
+        weight=None,
     )
 
 
@@ -133,7 +146,7 @@ def _contests(candidates: JudgedAnswers, reference: JudgedAnswers, loss: Loss) -
         reference.frame()
         .unique(("instance", "judge"), keep="first", maintain_order=True)
         .filter(pl.len().over("instance") > 1)
-        .select("instance", person="judge", answer="value")
+        .select("instance", "weight", person="judge", answer="value")
     )
 
     def losses(answers: pl.DataFrame) -> pl.DataFrame:
@@ -146,39 +159,37 @@ def _contests(candidates: JudgedAnswers, reference: JudgedAnswers, loss: Loss) -
     own = losses(people.select("instance", judge="person", value="answer"))
     own = own.filter(pl.col("judge") == pl.col("person")).select("instance", "person", rival="loss")
     lead = pl.col("rival") - pl.col("loss")
-    tied = _TIED * (pl.col("rival") + pl.col("loss"))
+    tied, weight = _TIED * (pl.col("rival") + pl.col("loss")), pl.col("weight").mean()
     return (
-        losses(candidates.frame())
+        losses(candidates.frame().drop("weight"))
         .join(own, on=("instance", "person"), maintain_order="left")
         .group_by("judge", "person", "unit", "instance", maintain_order=True)
-        .agg(wins=(lead >= -tied).mean(), losses=(lead <= tied).mean())
+        .agg(wins=(lead >= -tied).mean(), losses=(lead <= tied).mean(), weight=weight)
         .group_by("judge", "person", "unit", maintain_order=True)
-        .agg(pl.col("wins", "losses").sum(), size=pl.len())
+        .agg(pl.col("wins", "losses").sum(), size=pl.len(), weight=weight)
     )
 
 
 def _people(contests: pl.DataFrame, epsilon: float) -> pl.DataFrame:
     """By candidate and reference judge: whether that one's lead is shown to be below `epsilon`."""
-    lead, size = pl.col("losses") - pl.col("wins"), pl.col("size")
-    people = (
-        contests.group_by("judge", "person", maintain_order=True)
-        .agg(
-            instances=size.sum(),
-            units=pl.len().cast(pl.Float64),
-            advantage=pl.col("wins").sum() / size.sum(),
-            lead=lead.sum() / size.sum(),
-            squares=(((lead - size * lead.sum() / size.sum()) / size.sum()) ** 2).sum(),
-        )
-        .filter(pl.col("instances") >= FEWEST_INSTANCES, pl.col("units") > 1)
+    size, weight = pl.col("size"), pl.col("weight")
+    contests = contests.filter(
+        size.sum().over("judge", "person") >= FEWEST_INSTANCES, pl.len().over("judge", "person") > 1
+    ).sort("judge", "person", maintain_order=True)
+    people = contests.group_by("judge", "person", maintain_order=True).agg(
+        units=pl.len(),
+        whole=(weight * size).sum(),
+        advantage=(weight * pl.col("wins")).sum() / (weight * size).sum(),
     )
-    units = people["units"].to_numpy()
-    error = np.sqrt(clustered_variance(people["squares"].to_numpy(), units))
-    t = (people["lead"].to_numpy() - epsilon) / np.maximum(error, _TIED)
+    sums = contests.select(pl.col("losses") - pl.col("wins"), size, weight).to_numpy().T
+    pair = np.repeat(np.arange(people.height), people["units"])
+    lead = ratio(sums[0], sums[1], pair, people.height, weight=sums[2])
+    t = (lead.value - epsilon) / np.maximum(np.sqrt(lead.variance()), _TIED)
     # Benjamini and Yekutieli's step-up rule, among each candidate's tests.
     place = pl.int_range(1, pl.len() + 1)
     small = pl.col("p") <= _FALSE_DISCOVERIES * place / pl.len() / (1 / place).sum()
     return (
-        people.with_columns(p=stdtr(units - 1, t))
+        people.with_columns(p=stdtr(lead.df, t))
         .sort("judge", "p", "person")
         .with_columns(beaten=(place <= (place * small).max()).over("judge"))
     )

@@ -19,8 +19,9 @@ def totals(values: Floats | Ints | Bools, group: Ints | None = None, groups: int
     return np.bincount(group, values, groups).astype(np.float64, copy=False)
 
 
-def means(values: Floats, group: Ints, groups: int) -> Floats:
+def means(values: Floats, group: Ints, groups: int, weight: Floats | None = None) -> Floats:
     """Means by group of the values that are known."""
     known = ~np.isnan(values)
-    sums = totals(values[known], group[known], groups)
-    return divide(sums, np.bincount(group[known], minlength=groups))
+    values, group, weight = values[known], group[known], None if weight is None else weight[known]
+    sums = totals(values if weight is None else weight * values, group, groups)
+    return divide(sums, np.bincount(group, weight, groups))

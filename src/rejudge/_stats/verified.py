@@ -8,13 +8,18 @@ import numpy as np
 from scipy.special import logsumexp
 
 from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._data.chances import inverse_chances
 from rejudge._runtime.errors import counted
+from rejudge._stats.sums import means
 
 FEWEST_VERIFIED = 10
 # So little is left to speak for that the truth is better than the judges, however it was chosen.
 _NEARLY_ALL = 0.9
 # A bound on the chance of refusing a sample that is random. It is loose by a factor of about ten.
 _FALSE_ALARM = 0.01
+# For measuring accuracy, a sample this many standard deviations from the whole will do. It moves an
+# error rate of a fifth by at most 0.04, and by that much only if the feature foretells every error.
+_NEGLIGIBLE = 0.1
 _TILTS = np.geomspace(0.25, 4, 17)
 _MOST_CELLS, _FEWEST_ROWS = 1_000_000, 2_000
 
@@ -49,10 +54,8 @@ class VerifiedSample:
     @cached_property
     def weight(self) -> Floats:
         """By unit: 0 unless verified, and else the inverse of its chance, scaled to average 1."""
-        weight = self.known.astype(np.float64)
-        if self.sampled is not None and self.count:
-            weight[self.known] = 1 / self.sampled[self.known]
-            weight *= self.count / weight.sum()
+        weight = np.zeros(len(self.known))
+        weight[self.known] = inverse_chances(self.sampled, np.flatnonzero(self.known))
         return weight
 
     @property
@@ -74,32 +77,46 @@ class VerifiedSample:
         return int(influence_rows(self.count, self.values).max(initial=-1)) + 1
 
     def objection(self, features: Iterable[tuple[str, Floats]], noun: str) -> str | None:
-        """Why this sample cannot correct anything, as a warning; or None if it can.
-
-        Each feature is a phrase and a number for every unit, known without the truth. A random
-        sample has about the same mean of each as the whole.
-        """
-        verified = counted(self.count, f"verified {noun}")
+        """Why this sample cannot correct anything, as a warning; or None if it can."""
         if self.count < FEWEST_VERIFIED:
             return (
                 f"Nothing is corrected by the truth: that takes at least {FEWEST_VERIFIED} verified"
                 f" {noun}s, drawn at random, and it has {self.count}."
             )
-        if self.count >= _NEARLY_ALL * len(self.known):
+        return self.not_random(features, noun, negligible=0.0)
+
+    def not_random(
+        self, features: Iterable[tuple[str, Floats]], noun: str, negligible: float = _NEGLIGIBLE
+    ) -> str | None:
+        """A warning, if it plainly cannot speak for the rest.
+
+        Each feature is a phrase and a number for every unit, known without the truth. A random
+        sample has about the same mean of each as the whole. A `negligible` gap is passed over.
+        """
+        if not 0 < self.count < _NEARLY_ALL * len(self.known):
             return None
-        tails = [(self._log_tail(values), phrase) for phrase, values in features]
+        tails = [
+            (self._log_tail(values) if self.gap(values) > negligible else 0.0, phrase)
+            for phrase, values in features
+        ]
         if not tails or min(tails)[0] > np.log(_FALSE_ALARM / (2 * len(tails))):
             return None
         return (
-            f"The {verified} are no random sample: they differ from the rest in {min(tails)[1]}."
-            " So nothing is corrected by them, and the estimates are the judges' own. Verify a"
-            f" random sample, or give each {noun}'s chance of being drawn in a column `sampled`."
+            f"The {counted(self.count, f'verified {noun}')} are no random sample: they differ from"
+            f" the rest in {min(tails)[1]}. So nothing is corrected by them, and what they show may"
+            f" not hold for the rest. Verify a random sample, or give each {noun}'s chance of being"
+            " drawn in a column `sampled`."
         )
+
+    def gap(self, values: Floats) -> float:
+        """How far the sample's mean lies from that of all units, in standard deviations."""
+        centred = _centred(values)
+        return float(abs(np.average(centred, weights=self.weight)) / (centred.std() or 1.0))
 
     def _log_tail(self, values: Floats) -> float:
         """Chernoff's bound on the chance of a mean so far out, which suits rare features too."""
-        centred = np.nan_to_num(values - np.nanmean(values)) if np.isfinite(values).any() else None
-        if centred is None or np.ptp(centred) < 1e-9:
+        centred = _centred(values)
+        if np.ptp(centred) < 1e-9:
             return 0.0
         if not self.is_even:
             return self._log_weighted_tail(centred)
@@ -122,3 +139,30 @@ class VerifiedSample:
         largest = max(np.abs(terms).max(), np.abs(centred).max())
         total = abs(terms.sum())
         return float(-(total**2) / (2 * (variance + largest * total / 3)))
+
+
+def effective_weights(weight: Floats) -> Floats:
+    """Sampling weights for a likelihood: they add up to Kish's effective size, not to the count."""
+    scaled: Floats = weight * weight.sum() / ((weight**2).sum() or 1.0)
+    return scaled
+
+
+def stabilised(weight: Floats, predictor: Floats) -> Floats:
+    """Sampling weights over their mean among units with about the same `predictor`.
+
+    A regression is not biased by a sample that was drawn by its predictors, so weighting for that
+    would only add noise. What is left is the part of the chances that they do not explain.
+    """
+    drawn = np.flatnonzero(weight)
+    drawn = drawn[np.argsort(predictor[drawn], kind="stable")]
+    # Equal values share a band, and there are about as many bands as units in each.
+    place = np.searchsorted(predictor[drawn], predictor[drawn])
+    band = (place / np.sqrt(max(len(drawn), 1))).astype(np.int64)
+    own = np.zeros(len(weight))
+    own[drawn] = weight[drawn] / means(weight[drawn], band, len(drawn))[band]
+    return own
+
+
+def _centred(values: Floats) -> Floats:
+    known = np.isfinite(values)
+    return np.where(known, values - values[known].sum() / max(known.sum(), 1), 0.0)

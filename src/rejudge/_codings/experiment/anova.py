@@ -56,15 +56,25 @@ def _tests(
             for measure, (numerator, denominator) in outcomes.items():
                 use = in_role & (group >= 0) & (denominator > 0) & np.isfinite(numerator)
                 if use.any():
+                    rate = numerator[use] / denominator[use]
+                    if truth is not None and measure.endswith("_rate"):
+                        rate = _linearised(rate, codings.document[use], truth)
                     present, dense = np.unique(group[use], return_inverse=True)
                     yield {"role": role, "attribute": attribute.name, "measure": measure} | _test(
-                        numerator[use] / denominator[use],
+                        rate,
                         dense,
                         names.gather(present).to_list(),
                         document=np.unique(codings.document[use], return_inverse=True)[1],
                         judge=np.unique(codings.judge[use], return_inverse=True)[1],
                         reconciles=(reviewed[use] > 1).astype(np.float64),
                     )
+
+
+def _linearised(rate: Floats, document: Ints, truth: CodeTruth) -> Floats:
+    """Values whose plain means are the rates' means, weighted by the inverse chances."""
+    weight = truth.weight[document]
+    moved: Floats = rate + (weight / weight.mean() - 1) * (rate - np.average(rate, weights=weight))
+    return moved
 
 
 def _test(

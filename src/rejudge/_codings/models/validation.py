@@ -16,7 +16,8 @@ from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._runtime.tasks import run_tasks
 from rejudge._stats.estimate import student_quantile
 from rejudge._stats.fitted import FitOptions
-from rejudge._stats.sums import divide, totals
+from rejudge._stats.ratios import ratio
+from rejudge._stats.sums import divide
 
 FOLDS = 5
 # Advice needs this many verified documents, and a gain that is clear at this one-sided level.
@@ -68,35 +69,38 @@ def advice(
     tried = np.random.default_rng(options.seed).permutation(known)[:_MOST_DOCUMENTS]
     sample = replace(truth, known=np.bincount(tried, minlength=len(made)) > 0)
     learnt = cross_validated(fit, codings, replace(options, learn=sample), merge)
-    errors = errors_made(learnt, truth, single=codings.single)
-    found = {"learn": _clearly_better(made[tried], errors[tried], 0 * tried, 1, len(tried))[1]}
+    compared = np.array([made, errors_made(learnt, truth, single=codings.single), truth.weight])
+    found = {"learn": _clearly_better(compared[:, tried], 0 * tried, 1, len(tried))[1]}
     marking = against_truth(first_codings(unchosen(codings)), truth)
     own, hits = marking.panel.codings, marking.panel.by_coding(marking.right)
     missed = 0 if codings.single else marking.true[own.document] - hits
     errors = marking.panel.sizes - hits + missed
     fewest = max(len(known) / 2, _FEWEST_DOCUMENTS)
-    judge, gain = _clearly_better(made[own.document], errors, own.judge, len(own.judges), fewest)
+    compared = np.array([made[own.document], errors, truth.weight[own.document]])
+    judge, gain = _clearly_better(compared, own.judge, len(own.judges), fewest)
     return found | {"judge": gain and {"judge": own.judges[judge], **gain}}
 
 
 def _clearly_better(
-    merged: Floats, errors: Floats, rival: Ints, rivals: int, fewest: float
+    compared: Floats, rival: Ints, rivals: int, fewest: float
 ) -> tuple[int, dict[str, Any] | None]:
-    """The rival with the largest clear gain, by paired t tests with Bonferroni's correction."""
-    gain, count = merged - errors, np.bincount(rival, minlength=rivals)
-    mean = divide(totals(gain, rival, rivals), count)
+    """The rival with the largest clear gain, by paired t tests with Bonferroni's correction.
+
+    `compared` has three rows: the merge's errors, the rival's, and the document's weight.
+    """
+    merged, errors, weight = compared
+    count = np.bincount(rival, minlength=rivals)
+    gain = ratio(merged - errors, np.ones(len(rival)), rival, rivals, weight=weight)
     # One more document that differs keeps a few equal gains from looking certain.
-    variance = divide(totals((gain - mean[rival]) ** 2, rival, rivals) + 1, count**2)
+    mean, variance = gain.value, divide(gain.squares + gain.weight**2, gain.whole**2)
     tested = count >= fewest
-    critical = student_quantile(
-        count.astype(np.float64) - 1, 1 - 2 * (1 - _CLEAR) / max(tested.sum(), 1)
-    )
+    critical = student_quantile(gain.df, 1 - 2 * (1 - _CLEAR) / max(tested.sum(), 1))
     clear = tested & (mean > critical * np.sqrt(variance))
     if not clear.any():
         return 0, None
     best = int(np.where(clear, mean, 0).argmax())
-    own = rival == best
-    sums = {"errors": float(errors[own].sum()), "merged_errors": float(merged[own].sum())}
+    own = weight * (rival == best) * count[best] / gain.whole[best]
+    sums = {"errors": float((own * errors).sum()), "merged_errors": float((own * merged).sum())}
     return best, {"documents": int(count[best]), **sums}
 
 

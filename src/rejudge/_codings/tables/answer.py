@@ -12,7 +12,7 @@ from rejudge._codings.accuracy import (
 )
 from rejudge._codings.models.rules import RULES, merge_by_rule
 from rejudge._codings.study import CodedVariable
-from rejudge._codings.tables.columns import by_row, names_or_null, notes, undefined
+from rejudge._codings.tables.columns import NOT_RANDOM, by_row, names_or_null, notes, undefined
 from rejudge._data.arrays import Floats
 from rejudge._data.codings import CodeTruth
 from rejudge._stats.tables import Columns
@@ -107,6 +107,7 @@ def scores_table(study: CodedVariable, truth: CodeTruth) -> Columns:
         "note": notes(
             len(rows),
             [(study.learn & (row == 0), "Cross-validated.")],
+            [(bool(study.not_random), NOT_RANDOM)],
             [(undefined(columns["precision"]), "No code was selected.")],
             [(undefined(columns["recall"]), "There is no true code to find.")],
         ),

@@ -14,6 +14,7 @@ Reasons = Sequence[tuple[Bools | bool, str]]
 
 NO_PEERS = "No document was coded by two judges."
 ADAPTIVE = "Leaves out the codings that were chosen because of earlier answers."
+NOT_RANDOM = "Holds for the verified documents alone, which are no random sample."
 
 
 def by_row(rows: Sequence[Mapping[str, Estimate]], names: Sequence[str]) -> dict[str, Estimate]:

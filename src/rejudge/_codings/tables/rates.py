@@ -13,6 +13,7 @@ from rejudge._codings.modes import Mode, Trial
 from rejudge._codings.study import CodedVariable
 from rejudge._codings.tables.columns import (
     ADAPTIVE,
+    NOT_RANDOM,
     Reasons,
     by_row,
     names_or_null,
@@ -51,6 +52,7 @@ def judges_table(study: CodedVariable) -> Columns:
         count,
         [(sampled < np.bincount(codings.judge, minlength=count), ADAPTIVE)],
         reasons,
+        [(bool(study.not_random), NOT_RANDOM)],
         [(undefined(rates[key]), _UNESTIMATED) for key in rates if key.startswith("estimated_")],
         [
             (alone, "Coded no document beside another judge."),
@@ -96,7 +98,7 @@ def codes_table(study: CodedVariable) -> Columns:
         **columns,
         "true_documents": documents(truth.code, np.flatnonzero(np.diff(truth.start))),
         **rates,
-        "note": notes(count + 1, rate_reasons(rates), [(study.left_out > 0, ADAPTIVE)]),
+        "note": notes(count + 1, rate_reasons(rates), *_limits(study)),
     }
 
 
@@ -164,7 +166,7 @@ def _mode_columns(study: CodedVariable, rows: list[tuple[Trial, Mode]]) -> Colum
             (documents < 2, "One document shows no variation."),
             (fewest < 2, "The intervals hold for this one person, not for others like them."),
         ],
-        [(study.left_out > 0, ADAPTIVE)],
+        *_limits(study),
     )
     return {
         "mode": pl.Series([mode.name for _, mode in rows], dtype=pl.String),
@@ -173,6 +175,10 @@ def _mode_columns(study: CodedVariable, rows: list[tuple[Trial, Mode]]) -> Colum
         **columns,
         "note": note,
     }
+
+
+def _limits(study: CodedVariable) -> list[Reasons]:
+    return [[(study.left_out > 0, ADAPTIVE)], [(bool(study.not_random), NOT_RANDOM)]]
 
 
 def _rates(

@@ -80,14 +80,18 @@ def pilot_variances(codings: CodingArrays, truth: CodeTruth) -> HitRateVariances
         )
     if min(document.max(), judge.max()) >= MOST_DENSE_LEVELS:
         raise InputError(f"--pilot takes up to {MOST_DENSE_LEVELS:,} judges. Give a part of it.")
-    residual = (hits - hits.sum() / true.sum() * true) / true.mean()
+    # With the root of its weight, a residual's square counts as it would among all documents.
+    weight = truth.weight[codings.document[use]] / truth.weight[codings.document[use]].mean()
+    usual = np.mean(weight * true)
+    residual = np.sqrt(weight) * (hits - np.mean(weight * hits) / usual * true) / usual
     if np.ptp(residual) < 1e-12:
         raise InputError(
             "The pilot's hit rate is the same in every coding, so it says nothing of variation."
             " Verify more documents, or leave out --pilot for a cautious size."
         )
     fit = fit_mixed(residual, np.ones((len(residual), 1)), document, judge)
+    judges = fit.judges / np.sqrt(weight).mean() ** 2
     if len(residual) == document.max() + 1:
         # With one coding a document the two cannot be told apart, so take the worse case.
-        return HitRateVariances(fit.documents + fit.residual, fit.judges)
-    return HitRateVariances(fit.documents, fit.judges, fit.residual)
+        return HitRateVariances(fit.documents + fit.residual, judges)
+    return HitRateVariances(fit.documents, judges, fit.residual)

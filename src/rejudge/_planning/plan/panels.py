@@ -34,7 +34,8 @@ class VerifiedAnswers:
     answers: by judge and cell, with a judge's repeats averaged.
     loss: from panels' mean answers to each document's loss and the most, or the usual, that it
         could be; both by panel and document. Accuracy is one less the ratio of their sums.
-    verified: the documents with a truth, of which `documents` are here.
+    weight: by document, the inverse of its chance of being verified.
+    verified: the documents with a truth, of which only some may be here.
     judgments: by judge, how many they gave a document.
     limit: from a target to the greatest ratio that meets it.
     estimate: of that ratio. further: columns that restate it.
@@ -42,7 +43,7 @@ class VerifiedAnswers:
 
     answers: Floats
     loss: Callable[[Floats], tuple[Floats, Floats]]
-    documents: int
+    weight: Floats
     verified: int
     judgments: Floats
     measure: str
@@ -69,7 +70,7 @@ def compare_panels(
     terms, price = options.terms, np.array(list(prices.values()))
     members, largest = _panels(pilot.answers.shape, terms.max_judges)
     each = (members * price * pilot.judgments).sum(axis=1)
-    fold = np.random.default_rng(options.seed).permutation(pilot.documents) % FOLDS
+    fold = np.random.default_rng(options.seed).permutation(len(pilot.weight)) % FOLDS
     loss, most = _by_fold(pilot, members, fold)
     observed = loss.sum(axis=1) / most.sum(axis=1)
     order = np.lexsort((members.sum(axis=1), observed.round(12), each))
@@ -87,7 +88,7 @@ def compare_panels(
     picks += [np.full(FOLDS, row) for row in others]
     rows = np.append(frontier, others)
     held_out = [_held_out(pilot, members[pick], fold) for pick in picks]
-    share = stacked(*(pilot.estimate(ratio(*sums)) for sums in held_out))
+    share = stacked(*(pilot.estimate(ratio(*sums, weight=pilot.weight)) for sums in held_out))
     job = each[rows] * (terms.documents or 0)
     chosen, facts = _choose(pilot, held_out[: len(frontier)], job[: len(frontier)], terms)
     names = np.array(list(prices))
@@ -102,7 +103,7 @@ def compare_panels(
         "observed_accuracy": 1 - observed[rows],
         "best_for_cost": np.arange(len(rows)) < len(frontier),
     }
-    facts |= {"tried": len(members), "largest": largest, "scored": pilot.documents}
+    facts |= {"tried": len(members), "largest": largest, "scored": len(fold)}
     facts |= {"measure": pilot.measure, "unit": pilot.unit}
     frame = table(columns, options.level).sort("job_cost", maintain_order=True)
     return frame, facts, _warnings(pilot)
@@ -135,7 +136,7 @@ def _by_fold(pilot: VerifiedAnswers, members: Bools, fold: Ints) -> tuple[Floats
     step, blocks = max(_BLOCK // pilot.answers.shape[1], 1), []
     for first in range(0, len(members), step):
         checkpoint()
-        sums = np.array(_losses(pilot, members[first : first + step]))
+        sums = np.array(_losses(pilot, members[first : first + step])) * pilot.weight
         blocks.append(np.stack([sums[..., fold == f].sum(axis=2) for f in range(FOLDS)], axis=2))
     loss, most = np.concatenate(blocks, axis=1)
     return loss, most
@@ -152,7 +153,7 @@ def _choose(
     pilot: VerifiedAnswers, held_out: list[tuple[Floats, Floats]], job: Floats, terms: PlanTerms
 ) -> tuple[int | None, dict[str, Any]]:
     """With no goal, the cheapest within one standard error of the best, paired by document."""
-    loss, most = np.array(held_out).transpose(1, 0, 2)
+    loss, most = np.array(held_out).transpose(1, 0, 2) * pilot.weight
     share = loss.sum(axis=1) / most.sum(axis=1)
     if terms.target is None and terms.budget is None:
         influence = (loss - share[:, None] * most) / most.sum(axis=1, keepdims=True)
@@ -168,9 +169,9 @@ def _choose(
 
 
 def _warnings(pilot: VerifiedAnswers) -> tuple[str, ...]:
-    if pilot.documents == pilot.verified:
+    if len(pilot.weight) == pilot.verified:
         return ()
     return (
-        f"Panels are compared on the {counted(pilot.documents, f'verified {pilot.unit}')} that"
+        f"Panels are compared on the {counted(len(pilot.weight), f'verified {pilot.unit}')} that"
         f" every priced judge answered, of {pilot.verified:,}.",
     )

@@ -20,26 +20,32 @@ class Planner:
 
     options: from the judgments, their truth and `PlanOptions` to the analysis.
     verified: from the judgments, their truth and the priced judges to `VerifiedAnswers`.
+    not_random: from the judgments and their truth to why it cannot speak for them all, or None.
     boards: from the judgments, their truth and `PlanOptions` to `PilotBoards`.
     """
 
     options: str
     verified: str
+    not_random: str
     boards: str | None = None
 
 
 PLANNERS = {
     "codings": Planner(
-        f"{_HERE}.codings.analysis:plan_from_codings", f"{_HERE}.verified:verified_codings"
+        f"{_HERE}.codings.analysis:plan_from_codings",
+        f"{_HERE}.verified:verified_codings",
+        "rejudge._codings.verification:not_random",
     ),
     "rankings": Planner(
         f"{_HERE}.rankings:plan_from_rankings",
         f"{_HERE}.verified:verified_rankings",
+        "rejudge._rankings.verification:not_random",
         f"{_HERE}.rankings:ranking_boards",
     ),
     "ratings": Planner(
         f"{_HERE}.ratings:plan_from_ratings",
         f"{_HERE}.verified:verified_ratings",
+        "rejudge._ratings.verification:not_random",
         f"{_HERE}.ratings:rating_boards",
     ),
 }
@@ -51,10 +57,18 @@ def plan_from_pilot(kind: str, judgments: Any, truth: Any, options: PlanOptions)
         raise InputError("--opinion says that there is no truth. Leave out it or --truth.")
     if options.detect is not None:
         return _detection(kind, judgments, truth, options)
+    planner = PLANNERS[kind]
+    reason = truth and resolve_name(planner.not_random)(judgments, truth)
     if options.prices is not None:
-        return _with_panels(PLANNERS[kind], judgments, truth, options)
-    analysis: Analysis = resolve_name(PLANNERS[kind].options)(judgments, truth, options)
-    return analysis
+        if reason:
+            raise InputError(f"--prices compares judges on the truth. {reason}")
+        return _with_panels(planner, judgments, truth, options)
+    plan: Analysis = resolve_name(planner.options)(judgments, None if reason else truth, options)
+    if not reason:
+        return plan
+    return replace(
+        plan, warnings=(f"This plan is made without the truth. {reason}", *plan.warnings)
+    )
 
 
 def _detection(kind: str, judgments: Any, truth: Any, options: PlanOptions) -> Analysis:

@@ -27,6 +27,7 @@ from rejudge._rankings.models.registry import METHODS
 from rejudge._runtime.errors import InputError
 from rejudge._runtime.tasks import checkpoint
 from rejudge._stats.fitted import FitOptions
+from rejudge._stats.ratios import ratio
 from rejudge._stats.sums import totals
 
 # A large pilot is sampled: so many questions, pairs of items in all, and draws of each order.
@@ -190,6 +191,7 @@ class _PilotError:
 
     question: Ints
     items: Ints
+    weight: Floats
     own: Floats
     total: Floats
     observed: bool
@@ -214,7 +216,9 @@ class _PilotError:
             total = _reversed(score, fit.draws(question) if rank is None else -rank[None], pairs)
             rows.append((own, total))
         own_shares, total_shares = np.array(rows).T
-        return cls(questions, np.diff(start)[questions], own_shares, total_shares, true is not None)
+        weight = np.ones(len(rows)) if truth is None or true is None else truth.weight(questions)
+        items = np.diff(start)[questions]
+        return cls(questions, items, weight, own_shares, total_shares, true is not None)
 
     def draws(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Of the panel's own error on such questions, and of the floor that all judges share."""
@@ -232,9 +236,10 @@ class _PilotError:
         """The questions are the sample, with one more that varies as a count of slips would."""
         pairs = self.items * (self.items - 1) / 2
         # Half a reversed pair keeps a faultless pilot from promising a faultless job.
-        mean = max(shares.mean(), 0.5 / pairs.sum())
+        sample = ratio(shares, np.ones(len(shares)), weight=self.weight)
+        mean = max(sample.value[0], 0.5 / pairs.sum())
         usual = max(1 / max(mean * pairs.mean(), 0.5), 1 / self.items.mean())
-        error = np.sqrt(((shares - shares.mean()) ** 2).sum() / mean**2 + usual) / len(shares)
+        error = np.sqrt(sample.squares / mean**2 + usual * sample.weight**2) / len(shares)
         change = np.append(0.0, error * rng.standard_normal(panel_size.DRAWS))
         drawn: Floats = np.minimum(mean * np.exp(change), _RANDOM)
         return drawn
@@ -284,7 +289,7 @@ def _facts(
     distances: Distances, error: _PilotError, truth: RankTruth | None, floor: Floats
 ) -> dict[str, Any]:
     rankings, asked = distances.rankings, distances.cells.question
-    observed = float(error.total.mean()) if error.observed else None
+    observed = float(np.mean(error.weight * error.total)) if error.observed else None
     return {
         "questions": len(rankings.questions),
         "questions_with_truth": len(_ordered(rankings.slot_start, truth)),

@@ -9,6 +9,7 @@ import numpy as np
 from rejudge._boards.options import BoardOptions
 from rejudge._data.analysis import Analysis
 from rejudge._data.arrays import Floats, Ints, positions
+from rejudge._data.chances import inverse_chances
 from rejudge._data.ratings import RatingArrays, RatingTruth
 from rejudge._planning.plan import panel_size
 from rejudge._planning.plan.decision import summarised
@@ -25,7 +26,7 @@ from rejudge._ratings.scale import Scale
 from rejudge._ratings.variables import Part, split
 from rejudge._runtime.errors import InputError
 from rejudge._stats.fitted import FitOptions
-from rejudge._stats.ratios import ratio
+from rejudge._stats.ratios import clustered_ratio
 from rejudge._stats.sums import divide, totals
 
 _TINY = 1e-18
@@ -50,7 +51,9 @@ def plan_from_ratings(
             "Nothing was rated by two judges, so nothing shows what another would add. Have a"
             " second judge rate some documents."
         )
-    own, floor = pilot.draws(rng)
+    scored = ~np.isnan(pilot.observed)
+    weight = inverse_chances(truth and truth.sampled, pilot.document[scored])
+    own, floor = pilot.draws(weight, rng)
     stable = pilot.stable_draws(rng)
     judges = float(1 / np.mean(1 / pilot.judges))
     passes = float(1 / np.mean(1 / pilot.repeats))
@@ -69,7 +72,6 @@ def plan_from_ratings(
         stable=shares,
         log_errors=pilot.log_errors(),
     )
-    scored = ~np.isnan(pilot.observed)
     documents = len(np.unique(pilot.document))
     forecast = SizeForecast(
         panel=panel,
@@ -85,7 +87,7 @@ def plan_from_ratings(
             "documents_with_truth": len(np.unique(pilot.document[scored])),
             "judges": len(ratings.judges),
             "judges_per_question": round(judges),
-            "observed_error": float(np.sqrt(pilot.observed[scored].mean()))
+            "observed_error": float(np.sqrt(np.mean(weight * pilot.observed[scored])))
             if scored.any()
             else None,
             "floor": float(np.sqrt(floor[0])),
@@ -199,8 +201,8 @@ class _Squares:
         joined: list[Any] = [np.concatenate(each) for each in zip(*columns, strict=True)]
         return cls(float(np.mean(spreads)), *joined)
 
-    def draws(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        """Of the panel's own variance, and of the variance that all judges share."""
+    def draws(self, weight: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Of the panel's own variance, and of the shared one. `weight` is by verified unit."""
         measured = _by_document(self.between, self.between_df, self.cell_document, rng)
         own = (np.nanmean(self.own) + _TINY) * measured / measured[0]
         scored = ~np.isnan(self.observed)
@@ -208,7 +210,7 @@ class _Squares:
             shared = max(float(np.nanmean(self.total - self.own)), 0.0)
             return own, shared * panel_size.shared_error_multiples(rng) ** 2
         total = _by_document(
-            self.observed[scored], 1.0 * scored[scored], self.document[scored], rng
+            self.observed[scored], 1.0 * scored[scored], self.document[scored], rng, weight
         )
         return np.minimum(own, total), np.maximum(total - own, 0.0)
 
@@ -236,10 +238,16 @@ class _Squares:
         return errors
 
 
-def _by_document(squares: Floats, df: Floats, document: Ints, rng: np.random.Generator) -> Floats:
+def _by_document(
+    squares: Floats,
+    df: Floats,
+    document: Ints,
+    rng: np.random.Generator,
+    weight: Floats | None = None,
+) -> Floats:
     """Draws of a mean square. It is never surer than if the errors were independent and normal."""
-    sample = ratio(totals(squares + _TINY, document), totals(df, document))
-    relative = np.fmax(sample.variance() / sample.value**2, 2 / df.sum())
+    sample = clustered_ratio(squares + _TINY, df, document, weight=weight)
+    relative = np.fmax(sample.variance() / sample.value**2, 2 * sample.weight / df.sum())
     change = np.append(0.0, np.sqrt(relative) * rng.standard_normal(panel_size.DRAWS))
     drawn: Floats = sample.value * np.exp(change)
     return drawn

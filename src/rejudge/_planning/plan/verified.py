@@ -51,7 +51,7 @@ def verified_codings(codings: CodingArrays, truth: CodeTruth, priced: Ints) -> V
     return VerifiedAnswers(
         answers=votes / times[:, document],
         loss=wrong_labels if codings.single else wrong_codes,
-        documents=len(complete),
+        weight=truth.weight[complete],
         verified=int(truth.known.sum()),
         judgments=times.mean(axis=1),
         measure="labels" if codings.single else "codes",
@@ -84,7 +84,7 @@ def verified_rankings(rankings: RankingArrays, truth: RankTruth, priced: Ints) -
     return VerifiedAnswers(
         answers=_sums(*cells, agrees[kept], shape) / _sums(*cells, np.ones(kept.sum()), shape),
         loss=lambda mean: (np.add.reduceat(1 - np.sign(mean), first, axis=1) / 2, pairs),
-        documents=len(questions),
+        weight=truth.weight(questions),
         verified=len(np.unique(question[pair // slots])),
         judgments=given[priced] / len(questions),
         measure="pairs",
@@ -111,14 +111,15 @@ def verified_ratings(ratings: RatingArrays, truth: RatingTruth, priced: Ints) ->
     cells = whose[kept], np.searchsorted(complete, ratings.unit[kept])
     times = _sums(*cells, np.ones(kept.sum()), shape)
     blocks = run_starts(ratings.unit_variable[complete])
-    first, block, count = blocks[:-1], owners(blocks), np.diff(blocks)
+    first, block, weight = blocks[:-1], owners(blocks), truth.weight(documents)[document]
+    count = np.add.reduceat(weight, first)
 
     def average(values: Floats) -> Floats:
-        mean: Floats = (np.add.reduceat(values, first, axis=-1) / count)[..., block]
+        mean: Floats = (np.add.reduceat(weight * values, first, axis=-1) / count)[..., block]
         return mean
 
     true = truth.rating[complete] - average(truth.rating[complete])
-    variance = float(np.mean(true**2))
+    variance = float(np.average(true**2, weights=weight))
     if variance == 0:
         raise InputError("The true ratings are all the same, so no judge can explain them.")
     order = np.argsort(document, kind="stable")
@@ -127,7 +128,7 @@ def verified_ratings(ratings: RatingArrays, truth: RatingTruth, priced: Ints) ->
     def squared_errors(mean: Floats) -> tuple[Floats, Floats]:
         mean = (mean - average(mean)).round(10)
         per_square = np.nan_to_num(divide(mean, average(mean**2)))
-        leverage = (1 + mean * per_square) / count[block]
+        leverage = weight * (1 + mean * per_square) / count[block]
         residual = true - average(mean * true) * per_square
         # A rating that alone fixes the line is compared with the truth's mean.
         error = np.where(leverage < 1 - 1e-9, residual / np.maximum(1 - leverage, 1e-9), true)
@@ -141,7 +142,7 @@ def verified_ratings(ratings: RatingArrays, truth: RatingTruth, priced: Ints) ->
     return VerifiedAnswers(
         answers=_sums(*cells, ratings.rating[kept], shape) / times,
         loss=squared_errors,
-        documents=len(documents),
+        weight=truth.weight(documents),
         verified=len(np.unique(ratings.unit_document[~np.isnan(truth.rating)])),
         judgments=times.sum(axis=1) / len(documents),
         measure="ratings",

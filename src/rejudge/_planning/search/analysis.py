@@ -10,6 +10,7 @@ import polars as pl
 
 from rejudge._codings.modes import Mode, Trial
 from rejudge._codings.tally import unchosen
+from rejudge._codings.verification import not_random
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._data.arrays import Floats, Ints
 from rejudge._data.codings import CodeTruth, CodingArrays
@@ -40,12 +41,13 @@ def analyse(
 ) -> Analysis:
     """Run the user's searches, or else drawn ones, on the file of every mode."""
     codings = unchosen(codings)
+    reason = not_random(codings, truth)
     for_searches, for_teams = np.random.SeedSequence(seed).spawn(2)
     drawn = drawn_searches(truth, np.random.default_rng(for_searches))
     searches = given or drawn
     if searches is None:
         raise InputError("No document has a true code to draw searches from. Give --queries.")
-    collection = documents or len(codings.documents)
+    collection = documents or (int(truth.known.sum()) if reason else len(codings.documents))
     experiment = _Experiment(
         Trial(codings.take(truth.known[codings.document]), truth),
         truth,
@@ -60,6 +62,9 @@ def analyse(
     return Analysis(
         Tables({name: partial(experiment.table, name) for name in names}),
         settings={"documents": collection, "queries": "given" if given else "drawn"},
+        warnings=(f"These results are for the verified documents alone. {reason}",)
+        if reason
+        else (),
         diagnostics={
             "documents_coded": len(codings.documents),
             "documents_with_truth": int(truth.known.sum()),

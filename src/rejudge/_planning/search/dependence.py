@@ -35,7 +35,12 @@ class FileErrors:
     def joint(self, length: int) -> Ratio:
         """The share of sets of `length` true codes of one document that the file holds whole."""
         whole = self._by_document(comb(np.arange(self._true.max() + 1), length)[self._hits])
-        return ratio(whole, comb(self._true, length))
+        return ratio(whole, comb(self._true, length), weight=self.weight)
+
+    @cached_property
+    def weight(self) -> Floats:
+        """By document of the file."""
+        return self.file.weight(self.truth)
 
     @cached_property
     def hit_rate(self) -> float:
@@ -45,7 +50,7 @@ class FileErrors:
     @cached_property
     def false_rate(self) -> float:
         """The paper's p2; 0 where every code is true."""
-        absent = len(self.file.documents) * len(self.truth.codes) - self._true.sum()
+        absent = len(self.file.documents) * len(self.truth.codes) - self._holders.sum()
         return float(self._chosen_by_code(~self._right).sum() / max(absent, 1))
 
     def independent(self, codes: Ints) -> ErrorModel:
@@ -66,14 +71,15 @@ class FileErrors:
         """The share of variance in the common factor that gives the observed recall of pairs."""
         paired = np.flatnonzero(self._true >= 2)
         # The curve of expected pairs is smooth, so a spread of documents traces it well enough.
-        start, rows = take_groups(self._true_start, paired[:: 1 + len(paired) // _MOST_PAIRED])
+        paired = paired[:: 1 + len(paired) // _MOST_PAIRED]
+        (start, rows), weight = take_groups(self._true_start, paired), self.weight[paired]
         codes, place = np.unique(self._true_code[rows], return_inverse=True)
 
         def excess(correlation: float) -> float:
             hit = _by_state(self._code_hit_rates[codes], correlation)[place]
             plain = self._code_hit_rates[codes][place]
-            pairs = comb(np.diff(start), 2).sum()
-            return float((_pair_sums(hit, start) @ _MASS - _pair_sums(plain, start)).sum() / pairs)
+            more = _pair_sums(hit, start) @ _MASS - _pair_sums(plain, start)
+            return float((weight * more).sum() / (weight * comb(np.diff(start), 2)).sum())
 
         if len(paired) == 0:
             return 0.0
@@ -87,8 +93,9 @@ class FileErrors:
     @cached_property
     def pairs_if_independent(self) -> float:
         """The recall of pairs of true codes, were each found on its own at its code's rate."""
-        expected = _pair_sums(self._code_hit_rates[self._true_code], self._true_start).sum()
-        return float(divide(expected, comb(self._true, 2).sum()))
+        expected = _pair_sums(self._code_hit_rates[self._true_code], self._true_start)
+        pairs = (self.weight * comb(self._true, 2)).sum()
+        return float(divide((self.weight[self._true > 0] * expected).sum(), pairs))
 
     def p_value(self) -> float:
         """Of the hypothesis that, given each code's hit rate, true codes are found independently.
@@ -104,7 +111,7 @@ class FileErrors:
         residual = self._hits - totals(expected, document, documents)[place]
         squares = self._hits - 2 * totals(found, entry, entries)
         squares += totals(expected**2, document, documents)[place]
-        products = self._by_document(residual**2 - squares)[self._true >= 2]
+        products = (self.weight * self._by_document(residual**2 - squares))[self._true >= 2]
         if len(products) < _FEWEST_TESTED or products.std() < 1e-9:
             return np.nan
         statistic = products.mean() / products.std(ddof=1) * np.sqrt(len(products))
@@ -124,9 +131,9 @@ class FileErrors:
         return self.truth.code[take_groups(self.truth.start, self.file.documents)[1]]
 
     @cached_property
-    def _holders(self) -> Ints:
+    def _holders(self) -> Floats:
         """By code: the file's documents of which it is true."""
-        return np.bincount(self._true_code, minlength=len(self.truth.codes))
+        return totals(np.repeat(self.weight, self._true), self._true_code, len(self.truth.codes))
 
     @cached_property
     def _right(self) -> Bools:
@@ -144,7 +151,7 @@ class FileErrors:
         return np.minimum(hits / (self._holders + _POOLING), 1.0)
 
     def _chosen_by_code(self, rows: Bools) -> Floats:
-        share = self.file.share[owners(self.file.start)[rows]]
+        share = (self.file.share * self.weight[self.file.place])[owners(self.file.start)[rows]]
         return totals(share, self.file.code[rows], len(self.truth.codes))
 
     def _by_document(self, by_entry: Floats) -> Floats:

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints, offsets, owners, take_groups
+from rejudge._data.chances import inverse_chances
 from rejudge._data.codings import CodeTruth
 from rejudge._planning.search.kernels import expect_outcomes, find_patterns
 from rejudge._planning.search.searches import Searches
 from rejudge._runtime.tasks import checkpoint, run_tasks
 
 _SEARCHES_PER_TASK = 64
+# Weights are counted in whole parts, so that an empty pattern comes to exactly 0.
+_PARTS = 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,7 @@ def expect(
     """
     start, rows = take_groups(truth.start, documents)
     true = truth.code[rows]
+    count = np.round(_PARTS * inverse_chances(truth.sampled, documents)).astype(np.int64)
     named = np.isin(true, searches.asked)
     place = np.searchsorted(searches.asked, true[named])
     holders = np.bincount(place, minlength=len(searches.asked))
@@ -51,7 +55,14 @@ def expect(
         pattern_start = np.zeros(len(code_start), dtype=np.int64)
         pattern_of = np.zeros(len(documents), dtype=np.int64)
         find_patterns(
-            holder_start, holder, code_start, searches.place, pattern_of, pattern_start, patterns
+            holder_start,
+            holder,
+            code_start,
+            searches.place,
+            count,
+            pattern_of,
+            pattern_start,
+            patterns,
         )
         has = np.zeros(np.diff(code_start).max(), dtype=np.int64)
         value = np.zeros((np.diff(node_start).max() + 2, 2))
@@ -74,7 +85,7 @@ def expect(
                 value,
                 sums,
             )
-        return expected
+        return expected / _PARTS
 
     firsts = range(0, len(searches.times), _SEARCHES_PER_TASK)
     return np.concatenate(run_tasks(expect_some, firsts, label="Forecasting", local=True), axis=1)

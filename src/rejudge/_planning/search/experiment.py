@@ -45,9 +45,10 @@ class Scorer:
     def by_search(self, found: Retrieval) -> dict[str, Any]:
         """Each search alone. Its recall's interval takes every relevant document as one trial."""
         correct = found.by_search[:, CORRECT]
-        relevant = np.round(correct + found.by_search[:, MISSED])
+        relevant = np.round(correct + found.by_search[:, MISSED], 9)
         recall = np.clip(divide(correct, relevant), 0, 1)
-        trials = Ratio(recall, relevant, relevant * recall * (1 - recall), relevant)
+        worth = relevant / np.mean(self.errors.weight**2)
+        trials = Ratio(recall, worth, worth * recall * (1 - recall), worth)
         scale = self.collection / len(found.by_document)
         counts = {name: scale * found.by_search[:, place] for name, place in _COUNTS.items()}
         return {**counts, "recall": self._share_found(trials)}
@@ -70,11 +71,12 @@ class Scorer:
         for name, (found, searches) in zip(("recall_given", "recall_drawn"), kinds, strict=True):
             counts = found.by_document[:, np.searchsorted(searches.lengths, lengths)]
             recall = self._recall(counts)
-            relevant = counts[..., CORRECT] + counts[..., MISSED]
-            influence = divide(counts[..., CORRECT] - recall.value * relevant, relevant.sum(axis=0))
+            weighted = counts * self.errors.weight[:, None, None]
+            correct, relevant = weighted[..., CORRECT], _relevant(weighted)
+            influence = divide(correct - recall.value * relevant, relevant.sum(axis=0))
             columns[name] = recall
             # The same judges made both, so their part in the difference cancels.
-            recalls.append(proportion(_found(counts), event=_usual(counts)))
+            recalls.append(proportion(self._found(counts), event=_usual(counts)))
             influences.append(influence)
             variances.append((influence**2).sum(axis=0))
         covariance = (influences[0] * influences[1]).sum(axis=0)
@@ -85,10 +87,10 @@ class Scorer:
         """A count is the share of (document, search) pairs that end this way, times documents."""
         recall = self._recall(counts)
         columns: dict[str, Any] = {}
-        relevant = (counts[..., CORRECT] + counts[..., MISSED]).mean(axis=0) / runs
+        relevant = np.average(_relevant(counts), 0, self.errors.weight) / runs
         for name, place in _COUNTS.items():
             part = counts[..., place]
-            sample = _by_column(part, np.broadcast_to(runs, part.shape))
+            sample = self._by_column(part, np.broadcast_to(runs, part.shape))
             judges = self.hit_judges.times(self._slope(recall.value) * relevant)
             if place == FALSE_DROPS:
                 slope = divide(sample.value, self.errors.false_rate)
@@ -99,7 +101,7 @@ class Scorer:
         return {**columns, "recall": recall}
 
     def _recall(self, counts: Floats) -> Estimate:
-        return self._share_found(_found(counts), _usual(counts))
+        return self._share_found(self._found(counts), _usual(counts))
 
     def _share_found(self, sample: Ratio, event: Floats | float = 1.0) -> Estimate:
         judges = self.hit_judges.times(self._slope(sample.value))
@@ -110,9 +112,17 @@ class Scorer:
         hit = self.errors.hit_rate
         return np.nan_to_num(divide(entr(recall), entr(hit)))
 
+    def _found(self, counts: Floats) -> Ratio:
+        return self._by_column(counts[..., CORRECT], _relevant(counts))
 
-def _found(counts: Floats) -> Ratio:
-    return _by_column(counts[..., CORRECT], counts[..., CORRECT] + counts[..., MISSED])
+    def _by_column(self, part: Floats, whole: Floats) -> Ratio:
+        documents, columns = part.shape
+        column, weight = np.tile(np.arange(columns), documents), self.errors.weight.repeat(columns)
+        return ratio(part.ravel(), whole.ravel(), column, columns, weight=weight)
+
+
+def _relevant(counts: Floats) -> Floats:
+    return counts[..., CORRECT] + counts[..., MISSED]
 
 
 def modelled(expected: Floats, relevant: Floats, scale: float) -> dict[str, Any]:
@@ -136,13 +146,8 @@ def least_squares_line(lengths: Ints, recall: Floats, searches: Floats) -> tuple
 
 def _usual(counts: Floats) -> Floats:
     """How many runs of a search one error spoils: those that a document is typically wanted by."""
-    relevant = counts[..., CORRECT] + counts[..., MISSED]
+    relevant = _relevant(counts)
     return np.fmax(divide(relevant.sum(axis=0), (relevant > 0).sum(axis=0)), 1.0)
-
-
-def _by_column(part: Floats, whole: Floats) -> Ratio:
-    documents, columns = part.shape
-    return ratio(part.ravel(), whole.ravel(), np.tile(np.arange(columns), documents), columns)
 
 
 def _difference(first: Estimate, second: Estimate, correlation: Floats) -> Estimate:

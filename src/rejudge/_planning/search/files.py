@@ -11,7 +11,8 @@ import numpy as np
 from rejudge._codings.modes import Mode
 from rejudge._codings.tally import Tally, tally
 from rejudge._data.arrays import Floats, Ints, offsets, owners, take_groups
-from rejudge._data.codings import CodingArrays
+from rejudge._data.chances import inverse_chances
+from rejudge._data.codings import CodeTruth, CodingArrays
 
 # Every choice of a document's judges is tried while a file stays within this many entries.
 _MOST_ENTRIES = 50_000
@@ -43,6 +44,10 @@ class File:
     def share(self) -> Floats:
         """By entry: its weight, so that every document counts once."""
         return 1 / np.bincount(self.place)[self.place]
+
+    def weight(self, truth: CodeTruth) -> Floats:
+        """For each of `documents`: the inverse of its chance of being verified, averaging 1."""
+        return inverse_chances(truth.sampled, self.documents)
 
 
 def mode_files(

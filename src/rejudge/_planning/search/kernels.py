@@ -76,6 +76,7 @@ def find_patterns(
     holder: Ints,
     code_start: Ints,
     code: Ints,
+    count: Ints,
     pattern_of: Ints,
     pattern_start: Ints,
     patterns: Ints,
@@ -84,12 +85,15 @@ def find_patterns(
 
     A row of `patterns` is its number of documents, the pattern that it extends, the place of the
     code that it adds, and its latest extension. A search's first pattern has none of the codes.
-    `pattern_of` is room for each document, and both arrays start as zeros.
+    A document stands for `count` of them. `pattern_of` is room for each, and both it and `patterns`
+    start as zeros.
     """
-    end = 0
+    end, everything = 0, 0
+    for document in range(len(count)):
+        everything += count[document]
     for search in range(len(code_start) - 1):
         empty = end
-        patterns[empty, 0] = len(pattern_of)
+        patterns[empty, 0] = everything
         end += 1
         for place in range(code_start[search + 1] - code_start[search]):
             asked, fresh = code[code_start[search] + place], end
@@ -98,8 +102,8 @@ def find_patterns(
                 if patterns[old, 3] < fresh:
                     patterns[old, 3], patterns[end, 1], patterns[end, 2] = end, old, place
                     end += 1
-                patterns[old, 0] -= 1
-                patterns[patterns[old, 3], 0] += 1
+                patterns[old, 0] -= count[holder[row]]
+                patterns[patterns[old, 3], 0] += count[holder[row]]
                 pattern_of[holder[row]] = patterns[old, 3]
         pattern_start[search + 1] = end
 

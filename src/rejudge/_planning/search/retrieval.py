@@ -21,7 +21,7 @@ _BLOCK = 64 * _WORDS
 class Retrieval:
     """The last axis is CORRECT, MISSED and FALSE_DROPS.
 
-    by_search: documents found by one run of each search.
+    by_search: documents found by one run of each search, each by its sampling weight.
     by_document: for each of the file's documents and each length, the sum over all runs.
     """
 
@@ -34,7 +34,8 @@ def retrieve(file: File, truth: CodeTruth, searches: Searches) -> Retrieval:
     # Codes that no search names all go to one spare row of bits.
     row_of = np.full(len(truth.codes), len(searches.asked))
     row_of[searches.asked] = np.arange(len(searches.asked))
-    place, share, groups = file.place, file.share, len(searches.lengths)
+    place, weight, groups = file.place, file.weight(truth), len(searches.lengths)
+    share = file.share * weight[place]
 
     def count(entries: Ints) -> tuple[Floats, Floats]:
         start, rows = take_groups(file.start, entries)
@@ -70,4 +71,5 @@ def retrieve(file: File, truth: CodeTruth, searches: Searches) -> Retrieval:
     by_document = np.zeros((len(file.documents), groups, 3))
     for entries, (_, part) in zip(blocks, counts, strict=True):
         by_document[place[entries[0]] : place[entries[-1]] + 1] += part
+    by_document /= weight[:, None, None]
     return Retrieval(np.sum([by_search for by_search, _ in counts], axis=0), by_document)

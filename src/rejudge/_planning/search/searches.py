@@ -107,8 +107,10 @@ def drawn_searches(truth: CodeTruth, rng: np.random.Generator) -> Searches | Non
     times: Counter[tuple[int, ...]] = Counter()
     for length in range(1, min(_LONGEST_DRAWN, sizes.max(initial=0)) + 1):
         able = np.flatnonzero(sizes >= length)
-        count = max(_FEWEST_DRAWN, _MOST_DRAWN * len(able) // int(np.count_nonzero(sizes)))
-        start, rows = take_groups(truth.start, rng.choice(able, count))
+        weight = truth.weight[able]
+        count = max(_FEWEST_DRAWN, int(_MOST_DRAWN * weight.sum() / truth.weight[sizes > 0].sum()))
+        chance = weight / weight.sum() if np.ptp(weight) else None
+        start, rows = take_groups(truth.start, rng.choice(able, count, p=chance))
         shuffled = rows[np.lexsort((rng.random(len(rows)), owners(start)))]
         chosen = truth.code[shuffled[positions(start) < length]].reshape(count, length)
         times.update(map(tuple, np.sort(chosen).tolist()))

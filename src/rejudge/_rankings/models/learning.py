@@ -16,6 +16,7 @@ from rejudge._rankings.cells import centred_ranks
 from rejudge._rankings.models.fit import Fit
 from rejudge._stats.estimate import Ends, Estimate, derived
 from rejudge._stats.sums import totals
+from rejudge._stats.verified import effective_weights
 
 _FOLDS, _PARTNERS, _MOST_PAIRS = 5, 10, 30_000
 # The prior standard deviation of a coefficient, for scores with a standard deviation of 1.
@@ -26,6 +27,8 @@ _WORTHWHILE, _CLEAR = 1.0, 2.0
 
 class TruePairs:
     """Pairs of slots that the truth orders. Of `k` verified items, the pairs weigh `k - 1` in all.
+
+    That is multiplied by their question's sampling weight.
 
     A *unit* is what is left out in cross-validation: a question, or an item where few questions
     are verified. `fold` is by slot, and -1 where there is no truth.
@@ -56,6 +59,7 @@ class TruePairs:
         self.ahead, self.behind = np.where(lead[pair] > 0, [first, second], [second, first])
         self.weight, self.unit, self.question = weight[pair], unit[one[pair]], question[first]
         self.tested_in = self.fold[first]
+        self.weight *= effective_weights(truth.weight(self.question))
 
     def outside(self, fold: int) -> Bools:
         """The pairs that hold no item of this fold."""

@@ -35,6 +35,7 @@ class MethodScores:
         self._truth = truth
         self._consensus = consensus
         self._options = options
+        self._weight = truth.weight(np.arange(len(self._rankings.questions)))
 
     def tables(self) -> dict[str, Callable[[], pl.DataFrame]]:
         return {"methods": self._by_question, "accuracy": self._overall}
@@ -70,7 +71,7 @@ class MethodScores:
     def _row(self, method: str) -> pl.DataFrame:
         chosen, share = self._options.method, self._shares[method]
         scored = ~np.isnan(share.value)
-        excess = sample_mean(share.value - self._shares[chosen].value)
+        excess = sample_mean(share.value - self._shares[chosen].value, weight=self._weight)
         notes = [] if method == AVERAGE_JUDGE else _shortfalls(self._fits[method])
         if not scored.any():
             notes.append("the truth orders none of its pairs")
@@ -83,7 +84,7 @@ class MethodScores:
             "questions": int(scored.sum()),
             "distance": round(float(np.nansum(share.value * self._pairs)), 9),
             "pairs": int(self._pairs[scored].sum()),
-            "share": _over_questions(share[scored]),
+            "share": _over_questions(share[scored], self._weight[scored]),
             "excess": excess,
             "coverage": self._coverage() if method == chosen else np.nan,
             "note": pl.Series(["; ".join(notes) or None], dtype=pl.String),
@@ -101,7 +102,7 @@ class MethodScores:
         latest = size + 1 - shared_ranks(known, start, tolerance=0)
         bounds = self._consensus.bounds()
         held = (bounds["rank_low"] <= latest) & (earliest <= bounds["rank_high"])
-        return float(held[whole[owners(start)]].mean())
+        return float(np.average(held, weights=(self._weight * whole)[owners(start)]))
 
     @cached_property
     def _left_out(self) -> Mapping[str, str]:
@@ -160,13 +161,13 @@ def _shortfalls(fit: Fit) -> list[str]:
     return [reason for name, reason in reasons.items() if not fit.diagnostics.get(name, True)]
 
 
-def _over_questions(shares: Estimate) -> Estimate:
+def _over_questions(shares: Estimate, weight: Floats) -> Estimate:
     """The mean share. A few questions can agree by luck, so their own variances are a floor."""
-    count = len(shares.value)
-    if count == 1:
+    if len(weight) == 1:
         return shares
-    between = mean_share(shares.value)
-    trials = effective_trials(between.value, divide(totals(shares.variance), count**2))
+    between = mean_share(shares.value, weight=weight)
+    variance = divide(totals(weight**2 * shares.variance), weight.sum() ** 2)
+    trials = effective_trials(between.value, variance)
     within = wilson(between.value, trials, float(np.sum(shares.df)))
 
     ends = envelope(between, within)

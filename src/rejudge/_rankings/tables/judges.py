@@ -29,16 +29,17 @@ def judges_table(
     """A row for each judge: their distances, the method's view of them, and their pattern."""
     rankings = distances.rankings
     judge, judges = distances.cells.judge, len(rankings.judges)
-    tallies, base = {"self_distance": distances.to_self}, {}
+    tallies, base = {"self_distance": distances.to_self.by(judge, judges)}, {}
     if truth is not None:
-        tallies["truth_distance"] = distances.to_truth(truth)
-        base["truth_pairs"] = tallies["truth_distance"].by(judge, judges).pairs.round(6)
-    tallies["peer_distance"] = distances.to_peers
+        wrong = distances.to_truth(truth)
+        tallies["truth_distance"] = wrong.by(judge, judges, truth.weight(distances.cells.question))
+        base["truth_pairs"] = wrong.by(judge, judges).pairs.round(6)
+    tallies["peer_distance"] = distances.to_peers.by(judge, judges)
     frame = table(
         {
             "judge": rankings.judges,
             "rankings": np.bincount(rankings.judge, minlength=judges),
-            **{name: tally.by(judge, judges).share for name, tally in tallies.items()},
+            **{name: tally.share for name, tally in tallies.items()},
             **base,
             "weight": np.ones(judges),
             **fit.judges(),
@@ -57,5 +58,8 @@ def judges_table(
         reasons.append(
             pl.when(unmeasured).then(pl.lit("their repeats show too little to fit noise"))
         )
+    if rankings.adaptive is not None:
+        chosen = pl.Series(np.bincount(rankings.judge, rankings.adaptive, judges) > 0)
+        reasons.append(pl.when(chosen).then(pl.lit("the distances leave out adaptive judgments")))
     note = pl.concat_str(reasons, separator="; ", ignore_nulls=True)
     return frame.with_columns(note=note.replace("", None))

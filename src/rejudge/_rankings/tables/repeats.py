@@ -74,7 +74,9 @@ class RepeatTables:
         }
         frame = pl.DataFrame({"question": self._answers.question, **self._answers.errors})
         medians = frame.group_by("question").median().sort("question").drop("question")
-        medians = pl.concat([medians.mean(), medians]).select(pl.all().name.suffix("_median"))
+        weight = self._truth.weight(np.unique(self._answers.question))
+        overall = medians.select((pl.all() * weight).mean())
+        medians = pl.concat([overall, medians]).select(pl.all().name.suffix("_median"))
         note = _explained("^.*_low$", "an interval needs judges whose errors differ")
         return self._rows.hstack(table(counts, self._level)).hstack(medians).with_columns(note)
 
@@ -100,7 +102,7 @@ class RepeatTables:
         answers, frames = self._answers, []
         for name in _ANSWERS[:2]:
             x, y = answers.self_distance, answers.errors[name] / answers.pairs
-            overall = crossed_correlation(x, y, [answers.judge, answers.question])
+            overall = crossed_correlation(x, y, [answers.judge, answers.question], self._weight)
             each = correlations(x, y, self._question, self._rows.height - 1)
             columns = {"answer": name, "correlation": stacked(overall, each)}
             frames.append(self._rows.hstack(table(columns, self._level)))
@@ -109,9 +111,14 @@ class RepeatTables:
 
     def _means(self, values: Floats) -> Estimate:
         """Overall, then by question. Judges are the sample; for a lone judge, questions are."""
-        by_judge = means(values, self._answers.judge, len(self._rankings.judges))
-        overall = sample_mean(by_judge if np.isfinite(by_judge).sum() > 1 else values)
+        by_judge = means(values, self._answers.judge, len(self._rankings.judges), self._weight)
+        several = np.isfinite(by_judge).sum() > 1
+        overall = sample_mean(by_judge) if several else sample_mean(values, weight=self._weight)
         return stacked(overall, sample_mean(values, self._question, self._rows.height - 1))
+
+    @cached_property
+    def _weight(self) -> Floats:
+        return self._truth.weight(self._answers.question)
 
     @cached_property
     def _question(self) -> Ints:
@@ -132,6 +139,9 @@ class RepeatTables:
     def _answers(self) -> _Answers:
         rankings, cells = self._rankings, self._cells
         first, second = _first_and_second(rankings, cells)
+        if rankings.adaptive is not None:
+            planned = ~(rankings.adaptive[first] | rankings.adaptive[second])
+            first, second = first[planned], second[planned]
         cell, count = owners(cells.start)[first], len(cells.judge)
         self_distance = between(first, second, lists_of(rankings)).by(cell, count).share
         pair, one, other = _common_rows(rankings, first, second)

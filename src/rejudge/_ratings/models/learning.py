@@ -16,6 +16,7 @@ from rejudge._data.ratings import RatingTruth
 from rejudge._ratings.models.fit import RatingConsensus, Sample
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.sums import means
+from rejudge._stats.verified import effective_weights
 
 FEWEST_VERIFIED = 3
 # Prior standard deviations, over the residual's: of the shift, and of a standard deviation's slope.
@@ -47,6 +48,7 @@ class Learner:
             self.scale = replace(scale, bounds=(-np.inf, np.inf))
         self._true, self._variance = scale.working(true, known), variance
         self._document = ratings.unit_document[known]
+        self._weight = effective_weights(truth.weight(self._document))
         value = np.where(scale.apart, 0.0, self._panel.value)
         self._line = (value - value.mean()) / (value.std() or 1.0)
         usual = ~consensus.wild | ~scale.apart[cells.unit] & (np.abs(cells.mean) < _FARTHEST)
@@ -102,7 +104,7 @@ class Learner:
 
     def _posterior(self, used: Bools) -> tuple[Floats, Floats, Floats]:
         """The coefficients' mean and covariance, and by unit the residual's variance."""
-        df, middle = used.sum() + _PRIOR_DF, [_GROUP_SDS[len(_GROUP_SDS) // 2]] * 3
+        df, middle = self._weight[used].sum() + _PRIOR_DF, [_GROUP_SDS[len(_GROUP_SDS) // 2]] * 3
         trends = [self._variance * np.exp(trend * self._line.clip(-2, 2)) for trend in _TRENDS]
         evidence = [next(self._regressions(used, one, [middle]))[0] for one in trends]
         chance = softmax(evidence - (_TRENDS / _TREND_SD) ** 2 / 2)
@@ -121,7 +123,8 @@ class Learner:
         self, used: Bools, variance: Floats, choices: Iterable[Sequence[float]]
     ) -> Iterator[tuple[float, Floats, Floats, float]]:
         """For each choice of the groups' priors: the log evidence, and the conjugate posterior."""
-        weight = 1 / np.sqrt(variance[self._known[used]])
+        counted, spread = self._weight[used], np.sqrt(variance[self._known[used]])
+        weight = np.sqrt(counted) / spread
         design, target = self._design[used] * weight[:, None], self._target[used] * weight
         gram, moment, typical = design.T @ design, design.T @ target, np.median(variance)
         for sds in choices:
@@ -131,8 +134,8 @@ class Learner:
             mean = covariance @ moment
             squares = float(target @ target - mean @ moment) + _PRIOR_DF
             size = np.linalg.slogdet(precision)[1] + np.log(prior).sum()
-            misfit = (len(target) + _PRIOR_DF) * np.log(squares)
-            yield np.log(weight).sum() - (size + misfit) / 2, mean, covariance, squares
+            misfit = (counted.sum() + _PRIOR_DF) * np.log(squares)
+            yield -(counted * np.log(spread)).sum() - (size + misfit) / 2, mean, covariance, squares
 
     def _predicted(self, units: Ints, used: Bools) -> Estimate:
         mean, covariance, residual = self._posterior(used)
@@ -145,7 +148,7 @@ class Learner:
         value = value.clip(
             *(self.scale.working(np.full(len(units), end), units) for end in self._range)
         )
-        return Estimate(value, variance, float(used.sum()) + _PRIOR_DF)
+        return Estimate(value, variance, float(self._weight[used].sum()) + _PRIOR_DF)
 
 
 def _columns(owner: Ints, verified: Bools, most: int) -> Ints:

@@ -1,17 +1,17 @@
 """The tables `estimates`, `review` and `scores`."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
-from rejudge._data.arrays import Bools, Floats, Ints
+from rejudge._data.arrays import Floats
 from rejudge._data.ratings import RatingTruth
-from rejudge._ratings.models.fit import RatingFit
 from rejudge._ratings.models.registry import METHODS
 from rejudge._ratings.study import Rated
 from rejudge._stats.correlations import crossed_correlation
 from rejudge._stats.estimate import Estimate
-from rejudge._stats.ratios import amount, proportion, ratio
-from rejudge._stats.sums import totals
+from rejudge._stats.ratios import Ratio, amount, clustered_ratio, proportion
 from rejudge._stats.tables import Columns, table
 
 
@@ -54,49 +54,37 @@ def scores_table(study: Rated, truth: RatingTruth) -> pl.DataFrame:
     fits += [(name, study.fitted(name)) for name in dict.fromkeys([chosen, *METHODS])]
     known = np.isfinite(truth.rating)
     document = np.unique(study.ratings.unit_document[known], return_inverse=True)[1]
-    level = study.options.board.level
+    level, weight = study.options.board.level, truth.weight(study.ratings.unit_document[known])
+    mean = partial(clustered_ratio, whole=np.ones(len(weight)), cluster=document, weight=weight)
     for name, fit in fits:
         estimate = (fit.held_out or fit.estimates)()[known]
         true, (low, high) = truth.rating[known], estimate.interval(level)
         error = estimate.value - true
+        bias = mean(error)
         columns = {
             "method": [name],
             "learnt": [fit.held_out is not None],
-            "rmse": root_mean_square(error, document),
-            "mae": amount(ratio(totals(np.abs(error), document), np.bincount(document))),
-            "mean_error": _mean(error, document),
-            **_on_the_log_scale(fit, estimate.value, true, known, document),
-            "correlation": crossed_correlation(estimate.value, true, [document]),
-            "coverage": proportion(
-                ratio(totals((low <= true) & (true <= high), document), np.bincount(document))
-            ),
+            "rmse": root(mean(error**2)),
+            "mae": amount(mean(np.abs(error))),
+            "mean_error": Estimate(bias.value, bias.variance(), bias.df),
+        }
+        if fit.size is not None:
+            columns["log_rmse"] = root(mean(log_error(estimate.value, true, fit.size[known]) ** 2))
+        columns |= {
+            "correlation": crossed_correlation(estimate.value, true, [document], weight),
+            "coverage": proportion(mean((low <= true) & (true <= high))),
             "verified": [len(true)],
         }
         rows.append(table(columns, level))
     return pl.concat(rows)
 
 
-def root_mean_square(
-    error: Floats, document: Ints, group: Ints | None = None, groups: int = 1
-) -> Estimate:
-    """By group, which is by document."""
-    mean = amount(ratio(totals(error**2, document), np.bincount(document), group, groups))
+def root(mean_square: Ratio) -> Estimate:
+    """The root of a mean square."""
+    mean = amount(mean_square)
     return mean.transformed(np.sqrt, 0.5 / np.sqrt(np.where(mean.value > 0, mean.value, np.inf)))
 
 
 def log_error(value: Floats, true: Floats, size: Floats) -> Floats:
     """The logarithm of their ratio, but linear within a tenth of a judge's usual error of 0."""
     return np.arcsinh(10 * value / size) - np.arcsinh(10 * true / size)
-
-
-def _mean(values: Floats, document: Ints) -> Estimate:
-    found = ratio(totals(values, document), np.bincount(document))
-    return Estimate(found.value, found.variance(), found.df)
-
-
-def _on_the_log_scale(
-    fit: RatingFit, value: Floats, true: Floats, known: Bools, document: Ints
-) -> Columns:
-    if fit.size is None:
-        return {}
-    return {"log_rmse": root_mean_square(log_error(value, true, fit.size[known]), document)}

@@ -1,5 +1,7 @@
 """The tables `judges`, `judge_pairs` and `replacement`."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -9,9 +11,10 @@ from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.models.registry import METHODS
 from rejudge._ratings.pairs import PairMoments
 from rejudge._ratings.study import Rated
-from rejudge._ratings.tables.answer import log_error, root_mean_square
+from rejudge._ratings.tables.answer import log_error, root
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import from_fisher
+from rejudge._stats.ratios import clustered_ratio
 from rejudge._stats.replacement import JudgedAnswers, replacement_table, squared_error
 from rejudge._stats.sums import divide, means
 from rejudge._stats.tables import Columns
@@ -79,7 +82,9 @@ def _accuracy(study: Rated, truth: RatingTruth) -> Columns:
     key = ratings.judge[known] * np.int64(documents) + ratings.unit_document[unit]
     keys, cluster = np.unique(key, return_inverse=True)
     error = given - true if size is None else log_error(given, true, size[unit])
-    found = root_mean_square(error, cluster, keys // documents, len(ratings.judges))
+    weight, judges = truth.weight(ratings.unit_document[unit]), len(ratings.judges)
+    ones = np.ones(len(error))
+    found = root(clustered_ratio(error**2, ones, cluster, keys // documents, judges, weight=weight))
     return {"rmse" if size is None else "log_rmse": found}
 
 
@@ -107,4 +112,6 @@ def replacements(study: Rated, reference: RatingArrays) -> Columns:
         JudgedAnswers(one.judges, one.judge, one.unit, one.unit_document[one.unit], one.rating)
         for one in (study.planned, reference)
     )
+    assert study.truth is not None
+    people = replace(people, weight=study.truth.weight(people.unit))
     return replacement_table(candidates, people, squared_error, study.options.board.epsilon)

@@ -56,17 +56,17 @@ class RatingRepeatTables:
     def errors(self) -> Columns:
         """`repeat_worth` is what averaging with oneself gains, over what another judge would."""
         squares = self._squares
-        columns = {}
+        columns, weight = {}, self._sample_weight
         for name in (*_ANSWERS, "two_judges"):
             values = self._sampled(squares[name])
-            values = values[np.isfinite(values)]
-            columns[name] = amount(ratio(values, np.ones(len(values))))
+            known = np.isfinite(values)
+            columns[name] = amount(ratio(values[known], 1.0 * known[known], weight=weight[known]))
         own, other = (
             self._sampled(np.where(np.isnan(squares["two_judges"]), np.nan, gain))
             for gain in (squares["first"] - squares[name] for name in ("combined", "two_judges"))
         )
-        gains = ratio(own[np.isfinite(own)], other[np.isfinite(own)])
-        count = np.isfinite(own).sum()
+        known = np.isfinite(own)
+        gains, count = ratio(own[known], other[known], weight=weight[known]), known.sum()
         variance = divide(gains.squares * count, gains.whole**2 * (count - 1))
         return {
             "judges": [np.count_nonzero(self._cells.load)],
@@ -79,7 +79,10 @@ class RatingRepeatTables:
         """Paired t-tests between the answers."""
         differences = stacked(
             *(
-                sample_mean(self._sampled(self._squares[one] - self._squares[other]))
+                sample_mean(
+                    self._sampled(self._squares[one] - self._squares[other]),
+                    weight=self._sample_weight,
+                )
                 for one, other in _COMPARISONS
             )
         )
@@ -134,9 +137,20 @@ class RatingRepeatTables:
         size = self._study.fit.size
         return given - true if size is None else log_error(given, true, size[unit])
 
+    @cached_property
+    def _weight(self) -> Floats:
+        """By cell."""
+        return self._truth.weight(self._study.ratings.unit_document[self._cells.unit])
+
+    @cached_property
+    def _sample_weight(self) -> Floats:
+        """By judge, whose means are weighted already; or for a lone judge, by document."""
+        judges = np.count_nonzero(self._cells.load)
+        return np.ones(judges) if judges > 1 else self._sampled(self._weight)
+
     def _by_judge(self, values: Floats) -> Floats:
         cells = self._cells
-        return means(values, cells.judge, cells.judges)[cells.load > 0]
+        return means(values, cells.judge, cells.judges, self._weight)[cells.load > 0]
 
     def _sampled(self, values: Floats) -> Floats:
         if np.count_nonzero(self._cells.load) > 1:

@@ -22,6 +22,8 @@ def replacement_sections(analysis: Analysis) -> list[Section]:
         return []
     parts = tested.partition_by("variable") if "variable" in tested.columns else [tested]
     found = [_finding(part, analysis.settings["epsilon"]) for part in parts[:_MOST_VARIABLES]]
+    if analysis.diagnostics["truth_not_random"]:
+        found = ["What the reference judges saw is no random sample, so this test cannot say."]
     table = Table("Replacement test", tested.drop("note"), name="replacement", percent=_SHARES)
     return [Section(_HEADING, found, table=table)]
 

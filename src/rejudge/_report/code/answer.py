@@ -17,7 +17,9 @@ _RIVALS = {"majority": "a majority vote", "single": "one judge alone"}
 
 def section(analysis: Analysis) -> Section:
     """What it holds, and then how right or how sure it is."""
-    quality = _scored(analysis) if "scores" in analysis.tables else _sureness(analysis)
+    quality = list(_scored(analysis)) if "scores" in analysis.tables else []
+    if "scores" not in analysis.tables or analysis.diagnostics["truth_not_random"]:
+        quality = [*_sureness(analysis), *quality]
     found = [" ".join([_contents(analysis), *_commonest(analysis)]), *quality]
     return Section(ANSWER, found, figures.shares(analysis), tables.merged(analysis))
 
@@ -61,6 +63,11 @@ def _scored(analysis: Analysis) -> Iterator[str]:
     if any(own[measure] is None for measure in measures):
         return
     scored = f"On the {counted(own['documents'], 'document')} with a truth"
+    if analysis.diagnostics["truth_not_random"]:
+        scored = (
+            f"The {counted(own['documents'], 'document')} with a truth are no random sample, so"
+            " they do not show how good the whole answer is. On those alone"
+        )
     if analysis.settings["learn"]:
         scored += ", each scored without its own"
     result = f"it is right on {said(own, 'accuracy', as_percent=True)}"

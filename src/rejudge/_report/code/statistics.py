@@ -55,7 +55,8 @@ def _repeats(analysis: Analysis) -> Iterator[str]:
 
 
 def _modes(analysis: Analysis) -> Iterator[str]:
-    if "modes" not in analysis.tables or analysis.diagnostics["single_label"]:
+    facts = analysis.diagnostics
+    if "modes" not in analysis.tables or facts["single_label"] or facts["truth_not_random"]:
         return
     rated = analysis.tables["modes"].drop_nulls(["hit_rate", "false_rate"])
     modes = {row["mode"]: row for row in rated.to_dicts()}

@@ -101,7 +101,9 @@ def _codebook(analysis: Analysis) -> Iterator[str]:
 
 
 def _verify(analysis: Analysis) -> Iterator[str]:
-    if "scores" not in analysis.tables and not analysis.settings["opinion"]:
+    if analysis.diagnostics["truth_not_random"]:
+        yield "To measure accuracy, verify a random sample, such as rejudge next --verify draws."
+    elif "scores" not in analysis.tables and not analysis.settings["opinion"]:
         yield (
             "Have a random sample checked by someone you trust, and give that as --truth. Only that"
             " shows the mistakes that all the judges share."

@@ -63,6 +63,8 @@ def _judges(analysis: Analysis) -> Iterator[str]:
     )
     if "scores" not in analysis.tables and "panel_probability" in analysis.tables["merged"]:
         basis = "Going by the votes alone"
+    if facts["truth_not_random"]:
+        basis = "On the verified documents alone, which are unlike the rest"
     does = "{} right on {} of documents" if facts["single_label"] else "{} {} of the true codes"
     one, many = ("is", "are") if facts["single_label"] else ("finds", "find")
     ends = rated.drop_nulls("hit_rate_outlier").sort("hit_rate", descending=True).to_dicts()

@@ -83,6 +83,8 @@ def _judges(analysis: Analysis) -> str:
     if not named:
         return "No judge is clearly better than another on any variable."
     basis = "Against the truth" if "scores" in analysis.tables else "Going by the votes alone"
+    if analysis.diagnostics["truth_not_random"]:
+        basis = "On the verified documents alone, which are unlike the rest"
     return f"{basis}, these are clearly behind the best judge: {'; '.join(named)}."
 
 

@@ -121,6 +121,12 @@ def _scores(view: RankView) -> Iterator[str]:
     if not scored.height:
         yield "The truth orders no pair of items that share a question, so nothing is scored."
         return
+    if view.facts["truth_not_random"]:
+        yield (
+            f"The verified {view.question}s are no random sample, so they do not show how good the"
+            f" whole answer is. On those alone, {percent(scored['share'][0])} of pairs are wrong."
+        )
+        return
     yield _accuracy(scored, view.question) + ("" if view.is_board else _rivals(scored))
     yield from _coverage(view)
     if view.settings["learn"]:

@@ -37,7 +37,7 @@ def section(view: RankView) -> Section:
 def _verdict(view: RankView) -> str:
     judges = view.judges
     if (scored := figures.scored_judges(view)).height:
-        return _against_truth(scored)
+        return _against_truth(scored, typical=not view.facts["truth_not_random"])
     if judges.height == 1:
         return "There is only one judge, and too little else to check them against."
     if view.facts.get("camps"):
@@ -54,9 +54,9 @@ def _verdict(view: RankView) -> str:
     )
 
 
-def _against_truth(scored: pl.DataFrame) -> str:
+def _against_truth(scored: pl.DataFrame, *, typical: bool) -> str:
     least, most = scored["truth_distance"][[0, -1]]
-    opening = "On the pairs with a truth"
+    opening = "On the pairs with a truth" + ", which are unlike the rest" * (not typical)
     if percent(least) == percent(most):
         who = listed(scored["judge"], scored.height, most=3)
         return f"{opening}, {who} got {percent(least)} wrong; guessing gets 50% wrong."

@@ -73,15 +73,18 @@ def _accuracy(view: RateView) -> Iterator[str]:
         f" {number(row[name])}"
         for row in others
     )
+    basis = f"Against {counted(own['verified'], 'true rating')}{view.on}"
+    if view.analysis.diagnostics["truth_not_random"]:
+        basis += ", which are no random sample and say nothing of the rest"
     yield (
-        f"Against {counted(own['verified'], 'true rating')}{view.on}, the"
+        f"{basis}, the"
         f"{' cross-validated' * own['learnt']} RMSE{' of the logarithms' * (name != 'rmse')} is"
         f" {said(own, name)} ({rivals}), and the intervals hold {percent(own['coverage'])}."
     )
 
 
 def _crowd_within(view: RateView) -> Iterator[str]:
-    if "repeats" not in view:
+    if "repeats" not in view or view.analysis.diagnostics["truth_not_random"]:
         return
     row = view["repeats"].row(0, named=True)
     test = view["repeat_tests"].row(0, named=True)

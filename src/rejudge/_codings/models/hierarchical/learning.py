@@ -19,7 +19,8 @@ from rejudge._codings.tally import is_true
 from rejudge._data.arrays import Bools, Floats, Ints, owners
 from rejudge._data.codings import CodeTruth
 from rejudge._runtime.tasks import checkpoint
-from rejudge._stats.sums import totals
+from rejudge._stats.sums import means, totals
+from rejudge._stats.verified import effective_weights, stabilised
 
 _SURE = 1e-9
 # The missed codes that it takes to show that the model expects too many or too few.
@@ -78,20 +79,25 @@ def _learnt(
 ) -> Learnt:
     first = models[0]
     true = is_true(truth, first.document, first.code)
-    known, sizes = truth.known, np.diff(truth.start)
+    known, sizes, weight = truth.known, np.diff(truth.start), truth.weight
     if ballots.single:
         known = known & (sizes == 1)
         # No weighing of the judges can find a label that none of them ever uses.
         foreign = totals(truth.code >= ballots.codes, owners(truth.start), len(known)) > 0
-        strange, known = (known & foreign).sum() / (known.sum() + 1), known & ~foreign
+        strange, known = weight[known & foreign].sum() / (weight[known].sum() + 1), known & ~foreign
     cells = known[first.document]
-    coefficients = _fit(choices.take(cells), true[cells], len(models), ballots.judges, priors)
+    counted = weight
+    if truth.sampled is not None:
+        doubt = totals(first.probability * (1 - first.probability), first.document, len(known))
+        counted = effective_weights(stabilised(weight, doubt))
+    fitted = choices.take(cells), true[cells], counted[first.document[cells]]
+    coefficients = _fit(*fitted, len(models), ballots.judges, priors)
     probability, rest = choices.probabilities(coefficients)
     if ballots.single:
         probability, rest = probability * (1 - strange), rest * (1 - strange) + strange
     else:
-        missed = sizes[known].sum() - true[cells].sum()
-        rest = first.rest * (missed + _MISSES) / (first.rest[known].sum() + _MISSES)
+        missed = (counted * sizes).sum() - counted[first.document[true]].sum()
+        rest = first.rest * (missed + _MISSES) / ((counted * first.rest).sum() + _MISSES)
     posterior = replace(first, probability=probability, rest=rest)
     return Learnt(posterior, coefficients[: len(models)], coefficients[-ballots.judges :])
 
@@ -125,8 +131,10 @@ def _choices(models: list[Posterior], weights: Weights) -> _Choices:
     )
 
 
-def _fit(known: _Choices, true: Bools, models: int, judges: int, priors: Priors) -> Floats:
-    """The posterior mode. The loss is convex."""
+def _fit(
+    known: _Choices, true: Bools, weight: Floats, models: int, judges: int, priors: Priors
+) -> Floats:
+    """The posterior mode. The loss is convex. `true` and `weight` are by cell."""
     # Slow to import, and a run without a truth never needs it.
     from scipy.optimize import minimize
 
@@ -135,12 +143,15 @@ def _fit(known: _Choices, true: Bools, models: int, judges: int, priors: Priors)
     centre, steepest = np.zeros(len(sd)), np.full(len(sd), np.inf)
     centre[0], steepest[-judges:] = 1, priors.vote_tail
     outside = totals(true, known.choice, len(known.open)) == 0
+    outcome_weight = np.append(weight[true], means(weight, known.choice, len(outside))[outside])
 
     def loss(coefficients: Floats) -> tuple[float, Floats]:
         checkpoint()
         probability, rest = known.probabilities(coefficients)
-        value = -np.log(np.append(probability[true], rest[outside]) + 1e-300).sum()
-        residual = probability - true
+        value = -(
+            outcome_weight * np.log(np.append(probability[true], rest[outside]) + 1e-300)
+        ).sum()
+        residual = weight * (probability - true)
         by_document = totals(residual, known.document, known.looked.shape[0])
         gradient = residual @ known.features - by_document @ known.looked
         # Huber's penalty, on the upper side only.

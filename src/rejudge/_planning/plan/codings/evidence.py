@@ -65,7 +65,7 @@ class PooledWork:
 
     patterns: by unit of documents, kind of cell and pattern.
     cell_weight: by kind, the weight of a typical cell.
-    covered: by unit, the documents that the pool coded.
+    covered: by unit, the documents that the pool coded. Each counts by its sampling weight.
     wrong_pairs: by unit, the pairs of wrong votes on one document that agree, and all such pairs.
     spread: of the people's hit rates and of their false rates.
     """
@@ -88,18 +88,21 @@ def panel_for(codings: CodingArrays, mode: Mode) -> Panel:
 def pool(panel: Panel, truth: CodeTruth, asked: Ints | None, unit: Ints) -> PooledWork:
     """Without `asked` codes, a search is for one code, drawn from another document's true ones."""
     cells, judges = MarkedCells.of(panel, truth), panel.tally.judges
+    drawn = truth.weight
     documents, covered, units = len(judges), judges > 0, int(unit.max()) + 1
     if asked is None:
-        others = len(truth.code) - np.diff(truth.start)
-        frequency = np.bincount(truth.code, minlength=len(truth.codes))
-        interest = np.nan_to_num(divide(frequency[cells.code] - cells.true, others[cells.document]))
+        frequency = totals(drawn[owners(truth.start)], truth.code, len(truth.codes))
+        others = (frequency.sum() - drawn * np.diff(truth.start)).round(9)
+        elsewhere = (frequency[cells.code] - drawn[cells.document] * cells.true).clip(0)
+        interest = np.nan_to_num(divide(elsewhere, others[cells.document]))
         in_all = (others > 0).astype(np.float64)
     else:
         interest = np.isin(cells.code, asked).astype(np.float64)
         in_all = np.full(documents, float(len(asked)))
     every = np.ones(len(cells.code)), np.full(documents, float(len(truth.codes)))
     kinds, typical = [], []
-    for weight, whole in (every, (interest, in_all)):
+    for by_cell, by_document in (every, (interest, in_all)):
+        weight, whole = by_cell * drawn[cells.document], by_document * drawn
         true, false = (
             count_patterns(
                 unit[cells.document[kept]],
@@ -118,8 +121,10 @@ def pool(panel: Panel, truth: CodeTruth, asked: Ints | None, unit: Ints) -> Pool
     return PooledWork(
         np.stack(kinds, axis=1),
         np.array(typical),
-        totals(covered, unit, units),
-        np.column_stack([totals(each, unit, units) for each in _wrong_pairs(cells, documents)]),
+        totals(drawn * covered, unit, units),
+        np.column_stack(
+            [totals(drawn * each, unit, units) for each in _wrong_pairs(cells, documents)]
+        ),
         int(judges.max()),
         _spreads(panel, truth, cells),
     )
@@ -135,9 +140,10 @@ def _spreads(panel: Panel, truth: CodeTruth, cells: MarkedCells) -> tuple[JudgeS
     document, judge = panel.codings.document, panel.codings.judge
     hits = panel.by_coding(cells.true)
     true = np.diff(truth.start)[document].astype(np.float64)
+    weight, false, absent = truth.weight[document], panel.sizes - hits, len(truth.codes) - true
     return (
-        _judge_spread(hits, true, document, judge),
-        _judge_spread(panel.sizes - hits, len(truth.codes) - true, document, judge),
+        _judge_spread(weight * hits, weight * true, document, judge),
+        _judge_spread(weight * false, weight * absent, document, judge),
     )
 
 

@@ -69,6 +69,7 @@ def _search(task: _SearchTask) -> Floats:
     errors = np.zeros((task.unit.max() + 1, len(task.modes), 2))
     for place, (_, file) in enumerate(mode_files(codings, task.modes, rng)):
         found = retrieve(file, task.truth, task.searches).by_document.sum(axis=1)
+        found *= task.truth.weight[file.documents, None]
         np.add.at(errors[:, place], task.unit[file.documents], found[:, [MISSED, FALSE_DROPS]])
     errors /= task.searches.times.sum()
     return errors
