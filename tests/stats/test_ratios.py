@@ -65,7 +65,7 @@ def test_sparse_and_summed_forms_give_the_same_ratio():
     sums = (part, whole, part**2, part * whole, whole**2)
     summed = ratio_of_sums(*(values.sum(keepdims=True) for values in sums))
     for other in (sparse, summed):
-        assert np.array(astuple(other)) == approx(np.array(astuple(ratio(part, whole))))
+        assert np.hstack(astuple(other)) == approx(np.hstack(astuple(ratio(part, whole))))
 
 
 def test_judges_add_their_component_of_the_two_way_analysis_of_variance():

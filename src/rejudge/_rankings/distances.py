@@ -50,7 +50,9 @@ class Distances:
         self.rankings = rankings
         self.cells = Cells.of(rankings)
         adaptive = rankings.adaptive
-        self.counted = np.ones(len(rankings.judge)) if adaptive is None else 1.0 * ~adaptive
+        self.counted: Floats = np.ones(len(rankings.judge)) - (
+            0.0 if adaptive is None else adaptive
+        )
 
     @cached_property
     def to_self(self) -> Discordance:

@@ -52,7 +52,7 @@ def plan_from_ratings(
             " second judge rate some documents."
         )
     scored = ~np.isnan(pilot.observed)
-    weight = inverse_chances(truth and truth.sampled, pilot.document[scored])
+    weight = inverse_chances(None if truth is None else truth.sampled, pilot.document[scored])
     own, floor = pilot.draws(weight, rng)
     stable = pilot.stable_draws(rng)
     judges = float(1 / np.mean(1 / pilot.judges))
