@@ -5,12 +5,14 @@ Give the names of sections to run only those. The real data is skipped where it 
 
 import sys
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 from forecasts import real, row, table
+from scipy.special import expit
 
 import rejudge
 from rejudge._planning.next.choose import best_buys, prospects_of
@@ -20,6 +22,7 @@ from rejudge._rankings.read import load_rankings
 
 LABELS = ("rte", "dog", "web", "cf_amt")
 OTHER_LABELS = ("face", "zc_us", "sp", "ms", "bird", "cf")
+STOPPED = ("Study", "Bought", "Of", "Error on stopping", "With them all", "Loss for each one saved")
 
 
 def accuracy(codings, truth):
@@ -58,6 +61,13 @@ def replayed_labels(pool, average):
     return bought().with_columns(adaptive=pl.col("turn") >= 2).drop("turn")
 
 
+def in_turns(codings, seed):
+    """Each judge's first label, numbered within its document in a random order."""
+    pool = codings.select("document", "judge", "code").unique(["document", "judge"], keep="first")
+    pool = pool.sort(pl.all()).sample(fraction=1, shuffle=True, seed=seed)
+    return pool.with_columns(turn=pl.int_range(pl.len()).over("document"))
+
+
 def labels(runs=4, names=LABELS):
     """Accuracy from 5 labels each, or all that there are, and from 3.5 on average."""
     table("Data", "5 each", "3.5 at random", "3.5 chosen")
@@ -65,10 +75,7 @@ def labels(runs=4, names=LABELS):
     for name, codings, truth in real("single", names):
         found = []
         for seed in range(runs):
-            pool = codings.select("document", "judge", "code")
-            pool = pool.unique(["document", "judge"], keep="first")
-            pool = pool.sort(pl.all()).sample(fraction=1, shuffle=True, seed=seed)
-            pool = pool.with_columns(turn=pl.int_range(pl.len()).over("document"))
+            pool = in_turns(codings, seed)
             even = pl.col("turn") < 3 + pl.col("document").rank("dense") % 2
             tried = [pool.filter(kept).drop("turn") for kept in (pl.col("turn") < 5, even)]
             found.append([accuracy(each, truth) for each in (*tried, replayed_labels(pool, 3.5))])
@@ -174,66 +181,136 @@ def simulated_pairs(runs=8, items=40, judges=10):
         row(noise, *np.mean(found, axis=0))
 
 
-def stopped_rankings(seed, questions=25, items=6, judges=12, most=60):
-    """Pairs from a crowd without shared error, until `next` says stop or the budget ends."""
+def until_enough(pool):
+    """The turns of each document that are bought, from two, until `next` says stop."""
+    most = dict(pool.group_by("document").agg(pl.col("turn").max() + 1).rows())
+    held = dict.fromkeys(most, 2)
+    while True:
+        bought = pool.filter(pl.col("turn") < pl.col("document").replace_strict(held))
+        bought = bought.with_columns(adaptive=pl.col("turn") >= 2).drop("turn")
+        spent = [name for name in held if held[name] >= most[name]]
+        done = pool.filter(pl.col("document").is_in(spent), turn=0).drop("turn", "judge")
+        known = done if spent else None
+        wanted = rejudge.next(bought, count=len(held) // 2, truth=known, most_repeats=1, quiet=True)
+        if wanted.diagnostics["enough"]:
+            return bought
+        for name in wanted.assignments["document"]:
+            held[name] += 1
+
+
+def crowd(rng, documents, judges=20):
+    """A pool in which every judge has a turn at every document."""
+    document, turn = np.indices((documents, judges)).reshape(2, -1)
+    judge = rng.random((documents, judges)).argsort(axis=1).ravel()
+    columns = {"document": document.astype(str), "judge": judge, "turn": turn}
+    return document, judge, pl.DataFrame(columns)
+
+
+def stopped_labels(seed, labels, difficulty, documents=300):
+    """`difficulty` is the spread of documents' log odds of being labelled rightly."""
     rng = np.random.default_rng(seed)
-    true, noise = rng.normal(size=(questions, items)), rng.lognormal(0, 0.3, judges)
+    document, judge, pool = crowd(rng, documents)
+    true = np.where(rng.random(documents) < 0.3, 0, rng.integers(1, labels, size=documents))
+    odds = rng.normal(1.3, 0.5, 20)[judge] + rng.normal(0, difficulty, documents)[document]
+    slip = (rng.random(len(odds)) > expit(odds)) * rng.integers(1, labels, size=len(odds))
+    pool = pool.with_columns(code=(true[document] + slip) % labels)
+    bought = until_enough(pool)
+    truth = pl.DataFrame({"document": np.arange(documents), "code": true}).cast(pl.String)
+    sure = rejudge.code(bought, quiet=True).merged.filter(pl.col("probability") > 0.9)
+    shares = [
+        rejudge.code(bought, truth=truth.sample(100, seed=draw), quiet=True).shares.filter(code="0")
+        for draw in range(5)
+    ]
+    held = pl.concat(shares).select(
+        pl.lit(np.mean(true == 0)).is_between("share_low", "share_high")
+    )
+    errors = (1 - accuracy(each, truth) for each in (bought, pool.drop("turn")))
+    right = sure.join(truth, ["document", "code"]).height / sure.height
+    return bought.height / documents, 20, *errors, held.mean().item(), right
+
+
+def stopped_ratings(seed, noise, documents=150):
+    """The error is the mean gap, in standard deviations of the ratings."""
+    rng = np.random.default_rng(seed)
+    document, judge, pool = crowd(rng, documents)
+    true, size = rng.normal(size=documents), noise * rng.lognormal(0, 0.3, 20)
+    pool = pool.with_columns(rating=true[document] + size[judge] * rng.normal(size=len(judge)))
+    bought, errors = until_enough(pool), []
+    for each in (pool.drop("turn"), bought):
+        found = rejudge.rate(each, quiet=True).estimates
+        wanted = true[found["document"].cast(int)]
+        errors.insert(0, (found["rating"] - wanted).abs().mean() / pool["rating"].std())
+    held = ((found["panel_low"] <= wanted) & (found["panel_high"] >= wanted)).mean()
+    return bought.height / documents, 20, *errors, held, np.nan
+
+
+def stopped_rankings(seed, noise, questions=30, items=4, judges=20):
+    """Pairs from a crowd. The error is the number of a question's pairs that are reversed."""
+    rng = np.random.default_rng(seed)
+    true, size = rng.normal(size=(questions, items)), noise * rng.lognormal(0, 0.3, judges)
 
     def answered(question, one, other, adaptive):
         judge = rng.integers(judges, size=len(question))
-        blur = np.sqrt(2) * noise[judge] * rng.normal(size=len(question))
+        blur = np.sqrt(2) * size[judge] * rng.normal(size=len(question))
         won = true[question, one] - true[question, other] + blur > 0
         ends = {"winner": np.where(won, one, other), "loser": np.where(won, other, one)}
         return pl.DataFrame({"question": question, "judge": judge, **ends, "adaptive": adaptive})
 
     one, other = np.tile(np.triu_indices(items, 1), questions)
-    held = answered(np.repeat(np.arange(questions), len(one) // questions), one, other, False)
-    while held.height < most * questions:
-        wanted = rejudge.next(held, count=10 * questions, most_repeats=1, quiet=True)
+    every = np.repeat(np.arange(questions), len(one) // questions), one, other
+    bought = pl.concat([answered(*every, False) for _ in range(2)])
+    while True:
+        wanted = rejudge.next(bought, count=bought.height // 3, most_repeats=1, quiet=True)
         if wanted.diagnostics["enough"]:
             break
         asked = wanted.assignments.select("question", "left", "right").cast(pl.Int64).to_numpy()
-        held = pl.concat([held, answered(*asked.T, True)])
-    found = rejudge.rank(held, opinion=True, quiet=True).consensus
-    rank = (-true).argsort(axis=1).argsort(axis=1) + 1
-    rank = rank[found["question"].cast(int), found["item"].cast(int)]
-    return ((found["rank_low"] <= rank) & (found["rank_high"] >= rank)).mean(), held.height
+        bought = pl.concat([bought, answered(*asked.T, True)])
+    more, errors = pl.concat([bought, *(answered(*every, False) for _ in range(judges))]), []
+    for each in (more, bought):
+        found = rejudge.rank(each, quiet=True).consensus.cast({"question": int, "item": int})
+        found = found.sort("question", "item")
+        score = found["score"].to_numpy().reshape(true.shape)
+        leads = [each[every[0], one] - each[every[0], other] for each in (score, true)]
+        errors.insert(0, (1 - np.sign(leads[0] * leads[1])).sum() / 2 / questions)
+    rank = (-true).argsort(axis=1).argsort(axis=1).ravel() + 1
+    held = ((found["panel_rank_low"] <= rank) & (found["panel_rank_high"] >= rank)).mean()
+    return bought.height / questions, more.height / questions, *errors, held, np.nan
 
 
-def stopped_labels(seed, documents=300, judges=15):
-    """Labels until `next` says stop; then 100 documents are drawn by --verify, for the shares."""
-    rng = np.random.default_rng(seed)
-    true = (rng.random(documents) < 0.3).astype(int)
-    right = rng.random((documents, judges)) < rng.uniform(0.65, 0.9, judges)
-    votes, order = np.where(right.T, true, 1 - true).T, rng.random(right.shape).argsort(axis=1)
-    held = np.full(documents, 2)
-    while True:
-        document, turn = np.nonzero(np.arange(judges) < held[:, None])
-        judge = order[document, turn]
-        columns = {"document": document, "judge": judge, "code": votes[document, judge]}
-        codings = pl.DataFrame(columns | {"adaptive": turn >= 2})
-        wanted = rejudge.next(codings, count=documents // 2, verify=100, seed=seed, quiet=True)
-        if wanted.diagnostics["enough"] or held.mean() >= 6:
-            break
-        held += np.bincount(wanted.assignments["document"].cast(int), minlength=documents)
-    truth = wanted.verify.with_columns(code=true[wanted.verify["document"].cast(int)])
-    result = rejudge.code(codings, truth=truth, opinion=True, quiet=True)
-    share = result.shares.filter(code="1").row(0, named=True)
-    sure = result.merged.filter(pl.col("probability") > 0.95)
-    correct = (sure["code"].cast(int) == true[sure["document"].cast(int)]).mean()
-    return share["share_low"] <= 0.3 <= share["share_high"], correct, held.mean()
+def stopping(runs=8):
+    """What stopping on "more would hardly help" loses, and whether 95% intervals then hold."""
+    table(*STOPPED, "Intervals hold", "Given over 90%, right")
+    studies = {
+        "2 labels": partial(stopped_labels, labels=2, difficulty=0),
+        "4 labels": partial(stopped_labels, labels=4, difficulty=0),
+        "2 labels, some documents hard": partial(stopped_labels, labels=2, difficulty=1.2),
+        "Ratings, careful judges": partial(stopped_ratings, noise=0.3),
+        "Ratings, noisy judges": partial(stopped_ratings, noise=1.0),
+        "Pairs, careful judges": partial(stopped_rankings, noise=0.3),
+        "Pairs, noisy judges": partial(stopped_rankings, noise=1.0),
+    }
+    for name, study in studies.items():
+        found = np.mean([study(seed) for seed in range(runs)], axis=0)
+        row(name, *found[:4], forgone(*found[:4]), *found[4:])
 
 
-def stopping(runs=60):
-    """How often 95% intervals hold after adaptive stopping, in simulation."""
-    table(
-        "Ranks held", "Pairs a study", "Shares held", "Labels over 95% right", "Labels a document"
-    )
-    rankings = np.mean([stopped_rankings(seed) for seed in range(runs // 10)], axis=0)
-    row(*rankings, *np.mean([stopped_labels(seed) for seed in range(runs)], axis=0))
+def stopping_on_real_labels(names=("rte", "dog", "cf_amt", "face", "bird", "sp")):
+    """The same, against all the labels that were recorded."""
+    table(*STOPPED)
+    for name, codings, truth in real("single", names):
+        pool = in_turns(codings, 0)
+        both, documents = (until_enough(pool), pool.drop("turn")), pool["document"].n_unique()
+        found = [each.height / documents for each in both]
+        found += [1 - accuracy(each, truth) for each in both]
+        row(name, *found, forgone(*found))
 
 
-SECTIONS = (labels, other_labels, pairs, simulated_pairs, stopping)
+def forgone(bought, available, error, least):
+    """The error that each judgment left unbought would have removed."""
+    return f"{(error - least) / (available - bought):.4f}"
+
+
+SECTIONS = (labels, other_labels, pairs, simulated_pairs, stopping, stopping_on_real_labels)
 
 if __name__ == "__main__":
     for section in SECTIONS:

@@ -41,7 +41,7 @@ def ranking_prospects(rankings: RankingArrays, asking: Asking) -> Prospects:
         raise InputError("No question has two items, so there is nothing to compare.")
     rng = np.random.default_rng(asking.seed)
     options: FitOptions[None] = FitOptions(
-        seed=asking.seed, opinion=True, warm_start=asking.warm_start
+        seed=asking.seed, panel=True, warm_start=asking.warm_start
     )
     fit = METHODS["hierarchical"].fit(rankings, options)
     question, variance = owners(rankings.slot_start), _variances(rankings, fit)
