@@ -190,9 +190,9 @@ def recall_coverage(runs=200):
         row(kind, documents, *np.mean(held, axis=0))
 
 
-def realised(rankings, truth):
+def realised(rankings, truth, **options):
     """The share of pairs that the default consensus reverses, averaged over questions."""
-    methods = rejudge.rank(rankings, truth=truth, compare="none", quiet=True).methods
+    methods = rejudge.rank(rankings, truth=truth, compare="none", quiet=True, **options).methods
     methods = methods.filter(method="hierarchical")
     return methods.select((pl.col("distance") / pl.col("pairs")).mean()).item()
 
@@ -211,7 +211,7 @@ def more_judges(runs=12, questions=60):
             options = plan(study.rankings.filter(early, first), opinion=True, seed=seed)
             for repeats, results in found.items():
                 job = study.rankings.filter(~early, pl.col("repeat") <= repeats)
-                error = realised(job, study.truth.filter(~early))
+                error = realised(job, study.truth.filter(~early), opinion=True)
                 forecast = options.filter(judges=20, repeats=repeats).row(0, named=True)
                 results.append((error, forecast["distance"], holds(forecast, "distance", error)))
         for repeats, results in found.items():

@@ -15,7 +15,7 @@ def option(result, judges, repeats):
 
 
 def realised(rankings, truth):
-    scores = rejudge.rank(rankings, truth=truth, compare="none").methods
+    scores = rejudge.rank(rankings, truth=truth, compare="none", opinion=True).methods
     return scores.filter(method="hierarchical").select(pl.sum("distance") / pl.sum("pairs")).item()
 
 

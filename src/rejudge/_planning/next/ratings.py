@@ -34,7 +34,7 @@ def rating_prospects(ratings: RatingArrays, asking: Asking) -> Prospects:
     fits: dict[str | None, RatingFit] = {}
     for name, part in split(ratings).items():
         start = (asking.warm_start or {}).get(name)
-        options: FitOptions[None] = FitOptions(seed=asking.seed, opinion=True, warm_start=start)
+        options: FitOptions[None] = FitOptions(seed=asking.seed, panel=True, warm_start=start)
         variable = FittedVariable.of(part, options)
         fit = fits[name] = variable.fit
         error[part.units] = _expected_gaps(variable)

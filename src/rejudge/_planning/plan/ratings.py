@@ -152,7 +152,7 @@ class _Squares:
     """Squared errors. Wild ratings are left out.
 
     By unit: its document and judges; the model's variance without shared error (`own`) and with it
-    (`total`); and the error `observed` against the truth, or NaN.
+    (`total`); and the error `observed` against the truth, or NaN, and that of the `plain` mean.
     By cell: its document, judge and repeats; and its squares `between` judges and `within` itself.
     spread: the variance of the estimates.
     """
@@ -163,6 +163,7 @@ class _Squares:
     own: Floats
     total: Floats
     observed: Floats
+    plain: Floats
     cell_document: Ints
     cell_judge: Ints
     repeats: Ints
@@ -188,6 +189,7 @@ class _Squares:
                     document,
                     np.maximum(cells.size, 1),
                     *(one.in_usual_units(error) ** 2 for error in errors),
+                    size**2 * (mean - scale.working(true + 0 * mean)) ** 2,
                     document[cells.unit],
                     ratings.judges.search_sorted(part.ratings.judges).to_numpy()[cells.judge],
                     cells.count,
@@ -212,6 +214,10 @@ class _Squares:
         total = _by_document(
             self.observed[scored], 1.0 * scored[scored], self.document[scored], rng, weight
         )
+        # The floor is no higher than the plain mean's, whose own variance needs no model.
+        lone = self.between.sum() / self.between_df.sum()
+        beyond = np.nanmean(weight * (self.observed - self.plain + lone / self.judges)[scored])
+        own = own * np.fmax(beyond / own[0], 1.0)
         return np.minimum(own, total), np.maximum(total - own, 0.0)
 
     def stable_draws(self, rng: np.random.Generator) -> Floats | None:
