@@ -270,6 +270,41 @@ def real_ratings(choices=3):
         compared(name, few, many, found)
 
 
+def rated_systems(rng, prompts, gap, verified):
+    """Two judges' marks from 1 to 5 for two systems, and the truth for the first prompts."""
+    quality = 3 + 0.6 * rng.normal(size=(prompts, 1)) + 0.5 * rng.normal(size=(prompts, 2))
+    quality[:, 0] += gap
+    seen = quality + 0.3 * rng.normal(size=quality.shape)
+    marks = seen[:, :, None] + [-0.2, 0.2] + 0.5 * rng.normal(size=(prompts, 2, 2))
+
+    def tidy(values):
+        places = np.indices(values.shape).reshape(values.ndim, -1)
+        columns = dict(zip(("document", "system", "judge"), places, strict=False))
+        return pl.DataFrame(columns | {"rating": values.ravel()})
+
+    return tidy(marks.round().clip(1, 5)), tidy(quality[:verified]) if verified else None
+
+
+def power(runs=200, gap=0.2):
+    """How often `rate` shows a difference on the prompts that `--detect` names from a new pilot."""
+    table("Pilot", "Verified", "Prompts named", "Verified named", "Power")
+    rng = np.random.default_rng(0)
+    marks = rated_systems(rng, 200_000, gap, 0)[0].group_by("system").agg(pl.mean("rating"))
+    # The ends of the scale hide a little of the gap from the judges.
+    judged_gap = marks["rating"].max() - marks["rating"].min()
+    for prompts, verified in ((40, 0), (300, 0), (300, 40)):
+        found = []
+        for _ in range(runs):
+            pilot, truth = rated_systems(rng, prompts, 0, verified)
+            wanted = gap if verified else judged_gap
+            need = rejudge.plan(pilot, truth=truth, detect=wanted, quiet=True).detection
+            sizes = need["prompts"].item(), need["verified"].item() if verified else 0
+            job, truth = rated_systems(rng, sizes[0], gap, sizes[1])
+            shown = rejudge.rate(job, truth=truth, quiet=True).differences["p_value"].item() < 0.05
+            found.append((*sizes, shown))
+        row(prompts, verified, *np.mean(found, axis=0))
+
+
 SECTIONS = (
     trade_off,
     third_judge,
@@ -280,6 +315,7 @@ SECTIONS = (
     more_judges,
     real_rankings,
     real_ratings,
+    power,
 )
 
 if __name__ == "__main__":

@@ -26,6 +26,9 @@ _MOST_JUDGES = 1_000_000
 _EVERY_COUNT, _STEP = 50, 1.05
 # The prior for the stable share of a judge's error, where no repeat shows it: a beta distribution.
 STABLE_PRIOR = (2.0, 1.0)
+# The prior for how far a model misjudges its own error, however large the pilot: the standard
+# deviation of a logarithm. At 95%, it is off by no more than about a quarter.
+_MISFIT_SD = 0.12
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -87,6 +90,11 @@ def unmeasured_stable_share(rng: np.random.Generator) -> Floats:
     """Draws from its prior."""
     a, b = STABLE_PRIOR
     return np.append(a / (a + b), rng.beta(a, b, DRAWS))
+
+
+def misfit(rng: np.random.Generator) -> Floats:
+    """Draws of a panel's real error over the one that its model expects."""
+    return np.exp(np.append(0.0, rng.normal(0, _MISFIT_SD, DRAWS)))
 
 
 def shared_error_multiples(rng: np.random.Generator) -> Floats:

@@ -32,9 +32,6 @@ from rejudge._stats.sums import totals
 
 # A large pilot is sampled: so many questions, pairs of items in all, and draws of each order.
 _MOST_QUESTIONS, _MOST_PAIRS, _MOST_DRAWS = 1_000, 200_000, 400
-# The prior for how far the model misjudges its own error, however large the pilot: the standard
-# deviation of a logarithm.
-_MISFIT_SD = 0.12
 _RANDOM = 0.5 - 1e-6
 
 
@@ -222,8 +219,7 @@ class _PilotError:
 
     def draws(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Of the panel's own error on such questions, and of the floor that all judges share."""
-        misfit = np.append(0.0, rng.normal(0, _MISFIT_SD, panel_size.DRAWS))
-        own = np.minimum(self._mean_draws(self.own, rng) * np.exp(misfit), _RANDOM)
+        own = np.minimum(self._mean_draws(self.own, rng) * panel_size.misfit(rng), _RANDOM)
         if self.observed:
             total = self._mean_draws(self.total, rng)
             own = np.minimum(own, total)

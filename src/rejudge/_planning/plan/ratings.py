@@ -206,7 +206,7 @@ class _Squares:
     def draws(self, weight: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Of the panel's own variance, and of the shared one. `weight` is by verified unit."""
         measured = _by_document(self.between, self.between_df, self.cell_document, rng)
-        own = (np.nanmean(self.own) + _TINY) * measured / measured[0]
+        own = (np.nanmean(self.own) + _TINY) * measured / measured[0] * panel_size.misfit(rng) ** 2
         scored = ~np.isnan(self.observed)
         if not scored.any():
             shared = max(float(np.nanmean(self.total - self.own)), 0.0)
