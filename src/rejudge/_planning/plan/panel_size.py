@@ -94,7 +94,8 @@ def unmeasured_stable_share(rng: np.random.Generator) -> Floats:
 
 def misfit(rng: np.random.Generator) -> Floats:
     """Draws of a panel's real error over the one that its model expects."""
-    return np.exp(np.append(0.0, rng.normal(0, _MISFIT_SD, DRAWS)))
+    multiples: Floats = np.exp(np.append(0.0, rng.normal(0, _MISFIT_SD, DRAWS)))
+    return multiples
 
 
 def shared_error_multiples(rng: np.random.Generator) -> Floats:
