@@ -31,6 +31,17 @@ def test_complete_designs_match_pingouin(documents, judges, monkeypatch):
         )
 
 
+def test_the_variances_are_those_of_repeated_studies():
+    ratings, found = load_ratings(frame(np.zeros((80, 4)))), []
+    for seed in range(400):
+        cells = RatedCells.of(ratings, panel(seed, 80, [1.0] * 4)[0].ravel())
+        measures = Intraclass(cells).measures().values()
+        found.append([(one.value[0], one.variance[0]) for one in measures])
+    value, variance = np.transpose(found)
+    # Three standard errors of the simulation.
+    assert variance.mean(axis=1) == pytest.approx(value.var(axis=1), rel=0.21)
+
+
 def test_two_way_residuals_are_least_squares():
     table = thinned(panel(1, 30, [1.0] * 9, np.arange(9))[0], 2)
     row, column = np.nonzero(np.isfinite(table))

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.special import fdtri
+from scipy.special import fdtri, zeta
 
 from rejudge._data.arrays import Floats, Ints
 from rejudge._ratings.cells import RatedCells
-from rejudge._ratings.two_way import residuals
+from rejudge._ratings.two_way import residuals, within
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import from_draws
-from rejudge._stats.sums import divide, means
+from rejudge._stats.sums import divide
 
 MEASURES = ("icc1", "icc2", "icc3", "icc1k", "icc2k", "icc3k")
 _DRAWS = 20_000
@@ -124,24 +124,35 @@ class Intraclass:
     def _averaged_out(self) -> MeanSquare:
         """The part of one rating's noise that the cells' means have lost."""
         cells = self._cells
-        df = float((cells.count - 1).sum())
-        lost = 1 - float(np.mean(1 / cells.count))
+        df = float(cells.count.sum() - self._count)
+        lost = 1 - float(np.mean(1 / cells.count)) if df else 0.0
         return MeanSquare(float(cells.squares.sum()) / max(df, 1) * lost, max(df, 1))
 
     @cached_property
     def _values(self) -> Floats:
         return self._cells.mean - float(self._cells.mean.mean())
 
-    def _within(self, group: Ints) -> float:
-        apart = self._values - means(self._values, group, int(group.max()) + 1)[group]
-        return float(apart @ apart)
+    @cached_property
+    def _within(self) -> tuple[float, float, float]:
+        """The squares that are left within units, within judges, and after allowing for both."""
+        cells, values = self._cells, self._values
+        if not self.complete:
+            left = [within(cells.unit, values), within(cells.judge, values)]
+            left.append(residuals(cells.unit, cells.judge, values))
+        else:
+            table = values.reshape(self.units, self.judges)
+            leniency = np.ones(self.units) @ table / self.units
+            left = [table - (table @ np.ones(self.judges) / self.judges)[:, None], table - leniency]
+            left.append(left[0] - leniency)
+        by_unit, by_judge, by_both = (float(np.vdot(one, one)) for one in left)
+        return by_unit, by_judge, by_both
 
     @cached_property
     def _one_way(self) -> tuple[MeanSquare, MeanSquare]:
-        count, within = self._count, self._within(self._cells.unit)
-        error = MeanSquare(within / (count - self.units), count - self.units)
+        count, left = self._count, self._within[0]
+        error = MeanSquare(left / (count - self.units), count - self.units)
         weight = count - float(self._sizes @ self._sizes) / count
-        between = float(self._values @ self._values) - within
+        between = float(self._values @ self._values) - left
         return _effect(between, self.units - 1, weight, self._sizes, error), error
 
     @cached_property
@@ -154,15 +165,13 @@ class Intraclass:
 
     @cached_property
     def _two_way(self) -> tuple[MeanSquare, MeanSquare, MeanSquare]:
-        cells, count = self._cells, self._count
-        left = residuals(cells.unit, cells.judge, self._values)
-        squares = float(left @ left)
+        count, (by_unit, by_judge, squares) = self._count, self._within
         error = MeanSquare(squares / self._error_df, self._error_df)
         documents, judges = (
-            _effect(self._within(by) - squares, len(own) - self._panels, count - others, own, error)
-            for by, own, others in (
-                (cells.judge, self._sizes, self.judges),
-                (cells.unit, self._loads, self.units),
+            _effect(left - squares, len(own) - self._panels, count - others, own, error)
+            for left, own, others in (
+                (by_judge, self._sizes, self.judges),
+                (by_unit, self._loads, self.units),
             )
         )
         return documents, judges, error
@@ -177,12 +186,17 @@ def _effect(squares: float, df: float, weight: float, sizes: Ints, error: MeanSq
 
 
 def _from_f(correlation: Callable[[Floats], Floats], documents: MeanSquare, df: float) -> Estimate:
-    """The ends are the correlations with the documents' mean square over F's quantiles."""
+    """The ends are the correlations with the documents' mean square over F's quantiles.
+
+    The variance is the delta method's, since that of log F is a sum of two trigamma functions.
+    """
 
     def ends(level: float) -> tuple[Floats, Floats]:
         tails = np.array([1 + level, 1 - level]) / 2
         low, high = correlation(documents.value / fdtri(documents.df, df, tails))[:, None]
         return low, high
 
-    low, high = ends(0.6827)
-    return Estimate(correlation(np.array([documents.value])), ((high - low) / 2) ** 2, ends=ends)
+    value, least = correlation(np.array([documents.value, 0.0]))[:, None]
+    # Each correlation is (m - a) / (m + b) in the mean square m, and `least` is -a / b.
+    slope = divide((1 - value) * (value - least), 1 - least)
+    return Estimate(value, slope**2 * zeta(2, [documents.df / 2, df / 2]).sum(), ends=ends)

@@ -57,7 +57,7 @@ def _points(study: Rated, values: Floats) -> Floats | None:
     """The whole numbers of the scale, or between the lowest and the highest rating."""
     about = study.ratings.origin.about
     low, high = (about and about.scale) or (values.min(), values.max())
-    if high - low >= _MOST_POINTS or (values % 1).any():
+    if high - low >= _MOST_POINTS or (values != np.rint(values)).any():
         return None
     return np.arange(np.ceil(low), high + 0.5)
 
