@@ -19,7 +19,6 @@ from rating_worlds import ON_LOG_SCALE, WORLDS, arrays
 
 from rejudge._boards.options import BoardOptions
 from rejudge._ratings.board.leaderboard import rate_standings
-from rejudge._ratings.models import shared_error
 from rejudge._ratings.models.hierarchical import priors
 from rejudge._ratings.models.registry import METHODS
 from rejudge._ratings.read import load_rating_truth, load_ratings
@@ -78,12 +77,15 @@ def rules(name):
 
 
 def compare(names):
-    print(f"{'':22}     mean   median  default    ratio  covered")
+    print(f"{'':22}     mean   median  default    ratio  covered   on the worst variable")
     ratios = []
     for name in names:
-        error, covered, _ = scored(name, fitted(data(name)[0]))
+        variable, found = data(name)[0].unit_variable, fitted(data(name)[0])
+        error, covered, _ = scored(name, found)
+        worst = min(scored(name, found, variable == one)[1] for one in np.unique(variable))
         ratios.append(error / min(rules(name)))
-        print(f"{name:22}", *(f"{x:8.3f}" for x in (*rules(name), error, ratios[-1], covered)))
+        row = (*rules(name), error, ratios[-1], covered, worst)
+        print(f"{name:22}", *(f"{x:8.3f}" for x in row))
     print(f"mean ratio {np.mean(ratios):.3f}, worst {max(ratios):.3f}")
 
 
@@ -96,14 +98,14 @@ def unseen():
 
 
 def constants():
-    def choose(module, grid, measure):
+    def choose(module, grid):
         points = [dict(zip(grid, one, strict=True)) for one in product(*grid.values())]
         results = []
         for point in points:
             with mock.patch.multiple(module, **point):
                 results.append([scored(name, fitted(data(name)[0])) for name in SETS])
         results = np.array(results)
-        loss = np.log(results[:, :, measure])
+        loss = np.log(results[:, :, 0])
         for k, name in enumerate(SETS):
             best = np.delete(loss, k, axis=1).mean(axis=1).argmin()
             error, covered, _ = results[best, k]
@@ -113,8 +115,7 @@ def constants():
             )
         print("all sets choose", points[loss.mean(axis=1).argmin()])
 
-    choose(priors, {"MOST_SLOPE_SD": (0.2, 0.3, 0.4), "LEAST_ERROR": (0.1, 0.25)}, 0)
-    choose(shared_error, {"SHARE": (0.4, 0.55, 0.7, 0.85, 1.0, 1.2)}, 2)
+    choose(priors, {"MOST_SLOPE_SD": (0.2, 0.3, 0.4), "LEAST_ERROR": (0.1, 0.25)})
 
 
 def learn(draws=40):
@@ -161,7 +162,7 @@ def simulated(draws=30):
         for seed in range(draws):
             table, true = world(np.random.default_rng(seed))
             found = [
-                fitted(arrays(table), name, opinion=True)
+                fitted(arrays(table), name, panel=True)
                 for name in ("mean", "median", "hierarchical")
             ]
             scale = np.log if world in ON_LOG_SCALE else np.asarray

@@ -73,6 +73,64 @@ def test_a_lenient_judge_of_one_system_does_not_lift_it():
     assert np.diff(rows["score"]) == pytest.approx(np.diff(table.mean(axis=0)), abs=0.05)
 
 
+def gate(rows, **options):
+    return rejudge.rate(rows, require="s0 > s1", **options).requirements.row(0, named=True)
+
+
+def only(table, kept):
+    return np.where(kept, table, np.nan)
+
+
+def test_a_judge_of_their_own_proves_nothing():
+    table = world(10, 500, (3.0, 0))
+    rows = pl.concat(scores(only(table, np.arange(2) == k), f"j{k}") for k in range(2))
+    assert not gate(rows)["met"]
+    assert board(rows, baseline="s1")["win_rate_low"][0] < 0.5
+    assert "different judges" in " ".join(rejudge.rate(rows).warnings)
+    assert gate(rows, truth=scores(table[:20]).drop("judge"))["met"]
+
+
+def test_leniency_is_removed_where_no_answer_has_two_judges():
+    table = world(11, 300, (0.0, 0))
+    lenient = np.random.default_rng(0).random(table.shape) < [0.8, 0.2]
+    rows = pl.concat([scores(only(table + 2, lenient), "lenient"), scores(only(table, ~lenient))])
+    assert gate(rows, method="mean")["met"]
+    assert -0.2 < gate(rows)["difference_low"] < 0 < gate(rows)["difference_high"] < 0.2
+
+
+def test_judges_of_one_system_each_are_the_sample():
+    random = np.random.default_rng(12)
+    leniency = random.normal(size=(12, 2))
+    rows = pl.concat(
+        scores(only(world(0, 30, (0, 0)) / 10 + leniency[j], np.arange(2) == k), f"j{j}-{k}")
+        for j, k in np.ndindex(12, 2)
+    )
+    low, high = stats.ttest_ind(*leniency.T).confidence_interval()
+    row = gate(rows)
+    assert row["difference_high"] - row["difference_low"] == pytest.approx(high - low, rel=0.2)
+
+
+def test_easier_prompts_of_its_own_prove_nothing():
+    table = world(13, 1000, (0.0, 0))
+    easy = np.arange(1000)[:, None] < 500
+    rows = scores(only(table + easy, easy == [True, False]))
+    assert not gate(rows)["met"]
+    assert gate(rows, method="mean")["met"]
+
+
+def test_a_stranger_does_not_unpair_the_other_systems():
+    table = world(14, 400, (0.0, 0.3, 0))
+    table[table.mean(axis=1) < 0, 0] = table[:380, 2] = table[380:, :2] = np.nan
+    assert gate(scores(table))["difference_high"] < 0
+
+
+def test_skipping_hard_prompts_gains_nothing_with_a_truth():
+    table = world(15, 300, (0.0, 0.3))
+    table[table.mean(axis=1) < 0, 0] = np.nan
+    row = gate(scores(table), truth=scores(table[:100]).drop("judge"))
+    assert row["difference"] == pytest.approx(-0.3, abs=0.15)
+
+
 def test_turns_of_one_conversation_are_one_prompt():
     rows = scores(world(3))
     turns = pl.concat(rows.with_columns(pl.col("document") + f", turn {k}") for k in (1, 2))

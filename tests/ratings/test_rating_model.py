@@ -179,7 +179,113 @@ def test_an_endless_panel_is_not_certain_of_the_truth():
     rows = frame(panel(12, 10, [1.0] * 400)[0])
     own, opinion = (rejudge.rate(rows, opinion=one).estimates for one in (False, True))
     assert (own["rating_high"] - own["rating_low"]).min() > 2
-    assert opinion["rating_low"].equals(own["panel_low"], check_names=False)
+    assert opinion["rating_low"].equals(opinion["panel_low"], check_names=False)
+
+
+def test_the_truth_is_held_where_it_stands_as_one_more_judge_would():
+    """Its leniency is one draw for a whole study, which three judges hardly measure."""
+    held = []
+    for seed in range(60):
+        leniency = np.random.default_rng([seed, 2]).normal(0, 1, 4)
+        table, _ = panel(seed, 30, [0.4] * 4, leniency)
+        held.append(covered(rejudge.rate(frame(table[:, 1:])).estimates, "rating", table[:, 0]))
+    # Three standard errors of the simulation.
+    assert np.mean(held) > 0.95 - 0.08
+
+
+@pytest.mark.parametrize("name", ["partisan", "summeval"])
+def test_real_intervals_hold_on_every_variable(name):
+    folder = shared(f"data/ratings/{name}")
+    scores = rejudge.rate(folder / "ratings.csv", truth=folder / "truth.csv").scores
+    assert scores.filter(method="hierarchical")["coverage"].min() > 0.9
+
+
+def test_groups_that_share_nothing_may_differ_by_leniency():
+    table, true = panel(16, 40, [0.5] * 6, np.repeat([1.5, -1.5], 3))
+    table[:20, 3:] = table[20:, :3] = np.nan
+    for opinion in (False, True):
+        assert covered(rejudge.rate(frame(table), opinion=opinion).estimates, "panel", true) > 0.9
+
+
+@pytest.mark.parametrize("own", [0.0, 0.1])
+def test_copies_do_not_outvote_a_lone_judge(own):
+    table, true = panel(17, 150, [0.9, 0.5])
+    copies = table[:, :1] + own * np.random.default_rng(0).normal(size=(150, 3))
+    result = rejudge.rate(frame(np.hstack([copies, table[:, 1:]])))
+    assert result.judges["family"].to_list() == [1, 1, 1, 2]
+    assert rmse(result.estimates["rating"], true) < 0.55
+    assert "drop" not in " ".join(result.findings)
+
+
+def test_two_exact_judges_are_no_copies():
+    table, true = panel(18, 150, [0.1, 0.1, 1.0])
+    assert rmse(estimates(table), true) < 0.1
+
+
+def test_a_panel_of_copies_is_one_judge():
+    table, _ = panel(19, 30, [0.5])
+    copied, alone = (rejudge.rate(frame(one)).estimates for one in (np.tile(table, 4), table))
+    assert copied.drop("judges").equals(alone.drop("judges"))
+
+
+def marks(seed):
+    return (3 + panel(seed, 60, [0.5] * 4)[0]).round().clip(1, 5)
+
+
+def test_a_backwards_judge_is_turned_round():
+    table = marks(20)[:, :3]
+    odd = np.column_stack([6 - table[:, 0], table[:, 1:]])
+    assert estimates(odd) == pytest.approx(estimates(table))
+    assert rejudge.rate(frame(odd)).judges["stands_out"].to_list() == ["backwards", None, None]
+
+
+@pytest.mark.parametrize("others", [1, 2, 4])
+def test_a_constant_judge_changes_nothing(others):
+    table = marks(21)[:, :others]
+    result = rejudge.rate(frame(np.column_stack([table, np.full(60, 5)])))
+    assert result.estimates["rating"].to_numpy() == pytest.approx(estimates(table))
+    assert result.judges.select("slope", "weight", "stands_out").row(-1) == (0, 0, "flat")
+
+
+@pytest.mark.parametrize("factor", [100, 0.001])
+def test_a_judge_in_other_units_is_converted(factor):
+    table = 30_000 * np.exp(panel(22, 40, [0.3] * 3)[0] / 2)
+    odd, plain = (rejudge.rate(frame(table * [one, 1, 1])) for one in (factor, 1))
+    for name in ("rating", "rating_high"):
+        assert odd.estimates[name].to_list() == pytest.approx(plain.estimates[name].to_list(), 0.1)
+    assert "other units" in odd.warnings[0]
+
+
+def test_errors_in_proportion_to_an_amount():
+    table, true = (30_000 * np.exp(0.7 * one) for one in panel(26, 400, [0.3] * 4))
+    result, dearest = rejudge.rate(frame(table)), true > np.quantile(true, 0.8)
+    assert covered(result.estimates.filter(dearest), "panel", true[dearest]) > 0.87
+    assert rmse(result.estimates["rating"], true) < 1.1 * rmse(table.mean(axis=1), true)
+    assert result.judges["error"].to_list() == pytest.approx([0.21 * np.median(true)] * 4, rel=0.2)
+
+
+def test_marks_out_of_a_hundred_are_on_one_scale():
+    size = np.random.default_rng(23).choice([1, 5, 60], (60, 1))
+    table = (size * np.exp(panel(23, 60, [0.5] * 8, slope=0.0)[0])).round().clip(0, 100)
+    assert not rejudge.rate(frame(table), missing="").diagnostics["different_units"]
+
+
+def test_opinions_count_by_heads():
+    """Three in twelve have the opposite taste, and five answer alike."""
+    table = (5.5 + 2 * panel(24, 30, [0.3] * 12)[0]).round().clip(1, 10)
+    table[:, :3], table[:, 3:8] = 11 - table[:, :3], table[:, 3:4]
+    result = rejudge.rate(frame(table), opinion=True)
+    assert result.estimates["rating"].to_numpy() == pytest.approx(table.mean(axis=1))
+    assert result.judges["weight"].to_list() == [1] * 12
+    assert result.judges["family"].n_unique() == 12
+    width = result.estimates["rating_high"] - result.estimates["rating_low"]
+    assert np.corrcoef(width, table.std(axis=1))[0, 1] > 0.9
+
+
+def test_opinions_of_different_entries_are_still_made_comparable():
+    table, true = panel(25, 100, [0.3] * 8, np.linspace(-2, 2, 8))
+    table = thinned(table, 2)
+    assert rmse(estimates(table, opinion=True), true) < 0.4 * rmse(np.nanmean(table, axis=1), true)
 
 
 def test_learning_maps_onto_the_truth():

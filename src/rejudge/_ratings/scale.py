@@ -9,24 +9,30 @@ from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.ratings import RatingArrays
 from rejudge._ratings.cells import RatedCells, quantiles
 from rejudge._stats.estimate import Estimate
+from rejudge._stats.sums import means
 
 # Documents are in different units if the logarithms of their sizes and spreads covary by more.
 DIFFERENT_UNITS = 1.0
 # A document is on a scale of its own if half of its judges lie this many usual spreads out.
 APART = 5.0
 _NORMAL_MAD = 1.4826
-# About the variance of the logarithm of a median absolute deviation, times its degrees of freedom.
+# The variance of the logarithm of a median absolute deviation, times the count less three. With up
+# to four values the deviation is one gap between two of them, and the variance is about this.
 _LOG_MAD_VARIANCE = 1.36
 # Marks that end at one of these, or pile up at a higher number, are on a scale that ends there.
 _USUAL_TOPS, _PILE = (1, 5, 7, 10, 100), 0.05
+# Amounts take more values than marks do. A trend in their errors needs some units, and must be so
+# many standard errors from none.
+_MOST_MARKS, _FEWEST_SIZES, _CLEAR = 21, 6, 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Scale:
     """A working value is `(rating - centre) / spread`, by unit.
 
-    knee: by unit, where documents are in different units. A rating is then first replaced by
-        `asinh(rating / knee)`, which is its logarithm, up to a shift, well above the knee.
+    knee: by unit, where documents are in different units, or errors are in proportion to their
+        size. A rating is then first replaced by `asinh(rating / knee)`, which is its logarithm, up
+        to a shift, well above the knee.
     apart: by unit: it shares no scale with the others.
     step: the smallest gap between two ratings, as a working value.
     seen: the lowest and the highest rating.
@@ -44,8 +50,8 @@ class Scale:
     bounds: tuple[float, float]
 
     @classmethod
-    def of(cls, ratings: RatingArrays, cells: RatedCells) -> Self:
-        """`cells` hold the ratings as they are."""
+    def of(cls, ratings: RatingArrays, cells: RatedCells, *, ratios: bool = False) -> Self:
+        """`cells` hold the ratings as they are. `ratios` allows one logarithmic scale for all."""
         points = np.unique(ratings.rating)
         seen = float(points[0]), float(points[-1])
         declared = ratings.origin.about and ratings.origin.about.scale
@@ -74,8 +80,19 @@ class Scale:
         piles = [
             len(points) < 3 or height >= max(_PILE * len(ratings.rating), 2) for height in heights
         ]
-        marks = np.mean(ratings.rating[:10_000] % 0.5 == 0) > 0.9
         top = seen[1] in _USUAL_TOPS or (piles[1] and seen[1] > 10 and heights[1] >= 10)
+        bounds = declared or _bounds(*seen, top=bool(top) and _are_marks(ratings))
+        amounts = bounds == (0, np.inf) and len(points) > _MOST_MARKS
+        if ratios and amounts and _errs_in_proportion(cells):
+            knee = np.full(
+                cells.units, cells.median.min(where=cells.median > 0, initial=np.inf) / 10
+            )
+            bent = np.arcsinh(cells.median / knee)
+            distance = np.abs(np.arcsinh(cells.mean / knee[0]) - bent[cells.unit])[cells.compared]
+            centre, spread = (
+                np.full(cells.units, one) for one in (np.median(bent), np.quantile(distance, 0.75))
+            )
+            return cls(centre, spread, knee, apart & False, 0.0, seen, (-np.inf, np.inf), bounds)
         return cls(
             np.where(apart, cells.median, middle),
             np.where(apart, spread, usual),
@@ -84,8 +101,13 @@ class Scale:
             step / usual,
             seen,
             (seen[0] if piles[0] else -np.inf, seen[1] if piles[1] else np.inf),
-            declared or _bounds(*seen, top=bool(top and marks)),
+            bounds,
         )
+
+    @property
+    def different_units(self) -> bool:
+        """Whether each unit has a knee of its own."""
+        return self.knee is not None and bool(self.apart.all())
 
     @property
     def two_valued(self) -> bool:
@@ -94,8 +116,8 @@ class Scale:
 
     @property
     def usual_spread(self) -> float:
-        """The ratings that a working value of 1 stands for; 1 if there are no common units."""
-        return 1.0 if self.apart.all() else float(self.spread[self.apart.argmin()])
+        """The ratings that a working value of 1 stands for, at a typical unit; or 1 if none is."""
+        return 1.0 if self.apart.all() else float(self.slope(0.0)[self.apart.argmin()])
 
     def working(self, values: Floats, unit: Ints | slice = slice(None)) -> Floats:
         """From ratings, which are by unit unless their units are given."""
@@ -109,10 +131,14 @@ class Scale:
 
     def estimate(self, working: Estimate) -> Estimate:
         """From working values by unit, kept on the scale."""
-        slope = self.spread
-        if self.knee is not None:
-            slope = slope * np.hypot(self.knee, self.ratings(working.value))
+        slope = self.slope(working.value)
         return working.transformed(lambda value: np.clip(self.ratings(value), *self.bounds), slope)
+
+    def slope(self, working: Floats | float) -> Floats:
+        """By unit: the derivative of the rating by the working value."""
+        if self.knee is None:
+            return self.spread
+        return self.spread * np.hypot(self.knee, self.ratings(np.asarray(working)))
 
 
 def in_different_units(ratings: RatingArrays, cells: RatedCells) -> bool:
@@ -122,8 +148,11 @@ def in_different_units(ratings: RatingArrays, cells: RatedCells) -> bool:
 
 def _own_spreads(ratings: RatingArrays, cells: RatedCells) -> Floats | None:
     """By unit, if spreads follow sizes across orders of magnitude: each pooled with that trend."""
-    about, sizes = ratings.origin.about, np.abs(cells.mean[cells.mean != 0])
-    if (about and about.scale) or not len(sizes) or sizes.max() <= 10 * sizes.min():
+    about, sizes = ratings.origin.about, np.abs(cells.mean)
+    least = sizes.min(initial=np.inf) or sizes.min(where=sizes > 0, initial=np.inf)
+    if (about and about.scale) or sizes.max(initial=0) <= 10 * least:
+        return None
+    if sizes.max() <= max(_USUAL_TOPS) and _are_marks(ratings):
         return None
     distance = np.abs(cells.mean - cells.median[cells.unit])
     size, spread = (
@@ -138,10 +167,26 @@ def _own_spreads(ratings: RatingArrays, cells: RatedCells) -> Floats | None:
         return None
     offset = spread[known] - size[known]
     trend = np.nan_to_num(size, nan=size[known].min()) + offset.mean()
-    sampling = _LOG_MAD_VARIANCE / np.maximum(cells.size - 1, 1)
+    sampling = _LOG_MAD_VARIANCE / np.maximum(cells.size - 3, 1)
     between = max(offset.var(ddof=1) - sampling[known].mean(), 0.0)
     own = between / (between + sampling) * np.nan_to_num(spread - trend)
     return np.asarray(_NORMAL_MAD * np.exp(trend + own))
+
+
+def _errs_in_proportion(cells: RatedCells) -> bool:
+    """Whether the judges' spread clearly grows with a unit's size, and faster than its root."""
+    distance = np.abs(cells.mean - cells.median[cells.unit])
+    spread = means(distance, cells.unit, cells.units)
+    known = (spread > 0) & (cells.median > 0)
+    if known.sum() < _FEWEST_SIZES or np.mean(distance[cells.compared] > 0) < 0.5:
+        return False
+    (sizes, both), (_, spreads) = np.cov(np.log(cells.median[known]), np.log(spread[known]))
+    clear = both**2 * (known.sum() - 2) > _CLEAR**2 * (sizes * spreads - both**2)
+    return bool(clear and both > sizes / 2 and np.mean(cells.mean == 0) < _PILE)
+
+
+def _are_marks(ratings: RatingArrays) -> bool:
+    return bool(np.mean(ratings.rating[:10_000] % 0.5 == 0) > 0.9)
 
 
 def _bounds(lowest: float, highest: float, *, top: bool) -> tuple[float, float]:

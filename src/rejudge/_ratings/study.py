@@ -88,18 +88,21 @@ class Rated:
 
 
 class Total(Rated):
-    """Its estimates are the sums of the variables'. Its ratings are the judges' complete totals."""
+    """Its estimates are the sums of the variables'. Its ratings are the judges' complete totals.
+
+    `units` is shaped (parts, entries): each entry's unit within each part.
+    """
 
     def __init__(
         self, ratings: RatingArrays, truth: RatingTruth | None, parts: Sequence[Rated], units: Ints
     ) -> None:
         super().__init__(ratings, truth, parts[0].options)
-        self._parts, self._units = parts, units
+        self.parts, self.units = parts, units
 
     def _fit(self, method: str, learn: bool) -> RatingFit:
-        fits = [part.fitted(method, learn=learn) for part in self._parts]
-        ratings = [part.ratings for part in self._parts]
-        return summed(ratings, fits, self._units, opinion=self.options.board.opinion)
+        fits = [part.fitted(method, learn=learn) for part in self.parts]
+        ratings = [part.ratings for part in self.parts]
+        return summed(ratings, fits, self.units, opinion=self.options.board.opinion)
 
     @cached_property
     def by_judge(self) -> Rated | None:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from rejudge._boards.covariates import Step
-from rejudge._data.arrays import Floats
+from rejudge._data.arrays import Bools, Floats
 from rejudge._data.ratings import RatingArrays
 from rejudge._ratings.two_way import residuals
 from rejudge._stats.estimate import Estimate
@@ -17,6 +17,8 @@ from rejudge._stats.sums import divide, means, totals
 
 # Two systems are compared prompt by prompt if they share this many.
 _FEWEST_SHARED = 5
+# The prior's standard deviation for the difficulty of a set of prompts, in those of all ratings.
+_SET_SD = 0.5
 
 
 class PromptGrid:
@@ -50,26 +52,7 @@ class PromptGrid:
     @cached_property
     def paired(self) -> bool:
         """Whether shared prompts link all the systems."""
-        from scipy.sparse.csgraph import connected_components
-
-        known = np.nan_to_num(self.table(np.ones(len(self.prompt))))
-        linked = known.T @ known >= min(_FEWEST_SHARED, self.shape[0])
-        return self.shape[1] > 1 and connected_components(linked, directed=False)[0] == 1
-
-    def on_all_prompts(self, table: Floats) -> Floats:
-        """What each system would average on every prompt, if prompts and systems add up."""
-        known = np.isfinite(table)
-        if known.all() or not self.paired:
-            return table
-        weight = known / known.sum(axis=1, keepdims=True)
-        inverse = np.linalg.pinv(np.diag(known.sum(axis=0)) - weight.T @ known, 1e-10, True)
-        values = np.nan_to_num(table)
-        effect = inverse @ ((values - (weight * values).sum(axis=1)[:, None]) * known).sum(axis=0)
-        fitted = (weight * (values - effect)).sum(axis=1)[:, None] + effect
-        # The fit absorbs one of each system's prompts, which matters for a system with few.
-        count = known.sum(axis=0)
-        restored = np.sqrt(count / np.maximum(count - 1, 1) * (1 - 1 / len(table)))
-        return np.asarray(fitted + len(table) * ((values - fitted) * known * restored) @ inverse)
+        return _are_linked(np.isfinite(self.table(np.ones(len(self.prompt)))))
 
     def steps(self, covariate: str) -> tuple[Step, Floats]:
         """By unit: how far it lies above the others of its prompt, or else above all others."""
@@ -126,3 +109,52 @@ class PromptGrid:
         moved *= np.isfinite(self.by_cluster(self.table(by_unit))).sum(axis=0)[self.system]
         moved -= means(np.where(known, moved, np.nan), self.system, self.shape[1])[self.system]
         return by_unit - steps @ np.nan_to_num(slope.value), -np.nan_to_num(moved)
+
+
+def on_all_prompts(table: Floats) -> tuple[Floats, Floats]:
+    """What each system would average on every prompt, if prompts and systems add up.
+
+    Where shared prompts do not link the systems, each one's plain mean counts as one shared prompt.
+    Its own prompts may be easier than the others', and the second result is rows of influence for
+    that prior. A row or a column with no value stays so.
+    """
+    known = np.isfinite(table)
+    rows, columns = known.any(axis=1), known.any(axis=0)
+    pseudo, prior = table.copy(), np.zeros((0, table.shape[1]))
+    used = np.ix_(rows, columns)
+    if not known[used].all():
+        pseudo[used], own = _additive(table[used])
+        prior = np.zeros((len(own), table.shape[1]))
+        prior[:, columns] = own
+    return pseudo, prior
+
+
+def _additive(table: Floats) -> tuple[Floats, Floats]:
+    known, values = np.isfinite(table), np.nan_to_num(table)
+    count, rivals = known.sum(axis=0), known.sum(axis=1, keepdims=True)
+    weight, plain, pull = known / rivals, values.sum(axis=0) / count, 1.0 - _are_linked(known)
+    inverse = np.linalg.pinv(np.diag(count + pull) - weight.T @ known, 1e-10, True)
+    within = ((values - (weight * values).sum(axis=1)[:, None]) * known).sum(axis=0)
+    effect = inverse @ (within + pull * plain)
+    fitted = (weight * (values - effect)).sum(axis=1)[:, None] + effect
+    # The prompts' difficulties are measured from the effects, and take up their mean error.
+    inverse -= (inverse @ weight.mean(axis=0))[:, None]
+    # The fit absorbs one of each system's prompts, which matters for a system with few.
+    restored = np.sqrt(count / np.maximum(count - 1, 1) * (1 - 1 / len(table)))
+    residual = (values - fitted + pull * (values - plain) / count) * known
+    residual -= known * residual.sum(axis=0) / count
+    pseudo = fitted + len(table) * (residual * restored) @ inverse
+    if not pull:
+        return pseudo, np.zeros((0, len(count)))
+    # Prompts that the same systems answered are easier or harder together.
+    shifts = (known / np.sqrt(rivals)).T @ known / count
+    return pseudo, _SET_SD * np.nanstd(table) * shifts @ inverse
+
+
+def _are_linked(known: Bools) -> bool:
+    if known.shape[1] < 2 or known.all():
+        return bool(known.shape[1] > 1)
+    from scipy.sparse.csgraph import connected_components
+
+    linked = known.T @ (1.0 * known) >= min(_FEWEST_SHARED, len(known))
+    return bool(connected_components(linked, directed=False)[0] == 1)

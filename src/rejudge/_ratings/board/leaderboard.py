@@ -13,19 +13,27 @@ from rejudge._boards.options import BoardOptions
 from rejudge._boards.standings import Standings
 from rejudge._data.arrays import Bools, Floats
 from rejudge._data.ratings import RatingArrays, RatingTruth
-from rejudge._ratings.board.layout import PromptGrid
+from rejudge._ratings.board.layout import PromptGrid, on_all_prompts
+from rejudge._ratings.board.leniency import leniency_left
 from rejudge._ratings.models.registry import METHODS
 from rejudge._ratings.study import Rated, RateOptions, studies
 from rejudge._runtime.errors import InputError, quoted
 from rejudge._stats.corrected_means import column_means, corrected_means
-from rejudge._stats.estimate import Estimate
-from rejudge._stats.intervals import clipped
-from rejudge._stats.sums import means
+from rejudge._stats.estimate import Ends, Estimate, derived
+from rejudge._stats.intervals import clipped, envelope, wilson
+from rejudge._stats.sums import divide, means
 from rejudge._stats.tables import Columns
 from rejudge._stats.verified import VerifiedSample
 
 MOST_CELLS = 50_000_000
 _MOST_PREDICTORS, _MOST_EFFECTS = 8, 20
+# By whether the method is a model.
+_UNSHARED = {
+    True: "The systems share few prompts, so the intervals allow for one's being easier than"
+    " another's. Have them answer the same prompts; or, if prompts were dealt out at random, give"
+    " --method mean.",
+    False: "The systems share few prompts, and this method takes them to be dealt out at random.",
+}
 
 
 def check_board(ratings: RatingArrays, options: BoardOptions) -> None:
@@ -69,15 +77,16 @@ class Board:
     def standings(self) -> Standings:
         layout, study, sample = self._layout, self._study, self.sample
         assert study.ratings.systems is not None
-        panel, pseudo = self._adjusted(study.fit.mean_rating())
-        judged = score = self._means(pseudo)
+        rating, leniency = self._leniency
+        panel, pseudo = self._adjusted(rating)
+        judged, difficulty = self._means(pseudo)
+        score = self._widened(judged, np.vstack([difficulty, leniency]))
         true, verified = None, None
         if sample is not None:
             assert study.truth is not None
             true, true_pseudo = self._adjusted(study.truth.rating)
             tables = [true_pseudo, pseudo, *(self._adjusted(one)[1] for one in self._predictors())]
-            target, *predictors = map(layout.by_cluster, tables)
-            score = self._on_the_scale(corrected_means(target, predictors, sample, self._range))
+            score = self._corrected(tables, sample)
             verified = np.isfinite(true).sum(axis=0)
 
         def win_rate(baseline: int) -> Estimate:
@@ -86,6 +95,8 @@ class Board:
             if sample is not None and true is not None:
                 true_wins = layout.by_cluster(_wins(true, baseline))
                 found = corrected_means(true_wins, [wins], sample, (0.0, 1.0))
+            elif leniency.any():
+                found = _in_doubt(found, panel, leniency, baseline)
             return found.where(np.arange(layout.shape[1]) != baseline)
 
         return Standings(
@@ -120,9 +131,13 @@ class Board:
     def warnings(self) -> tuple[str, ...]:
         layout, found = self._layout, [self._objection] if self._objection else []
         if layout.shape[1] > 1 and not layout.paired:
+            found.append(_UNSHARED[self._is_model])
+        leniency = self._leniency[1]
+        if self.sample is None and 2 * (leniency**2).sum() > self._gaps_variance():
             found.append(
-                "The systems share few prompts, so each is scored on its own. One that had easier"
-                " prompts looks better than it is."
+                "The systems were rated by different judges, whose leniency is hard to tell from"
+                " merit. The intervals allow for it; have each judge rate every system to narrow"
+                " them."
             )
         if self._options.control:
             slopes = layout.slopes(self._study.fit.mean_rating(), self._steps).value
@@ -138,18 +153,68 @@ class Board:
             ]
         return tuple(found)
 
-    def _means(self, table: Floats) -> Estimate:
-        layout = self._layout
-        table = layout.by_cluster(table)
-        own = np.isfinite(table)
-        if METHODS[self._study.options.method].is_model and not own.all():
-            table = layout.on_all_prompts(table)
-        found = self._on_the_scale(column_means(table, self._range, self.sample))
-        df = own.sum(axis=0) - 1.0
-        if np.allclose(df, found.df):
-            return found
-        # Pseudo-values fill every prompt, but a system has only its own to go by.
-        return clipped(replace(found, df=df, ends=None), *self._study.fit.bounds)
+    def _gaps_variance(self) -> float:
+        covariance = np.nan_to_num(self.standings.covariance)
+        return float(covariance.trace() - covariance.sum() / len(covariance)) or np.inf
+
+    @property
+    def _is_model(self) -> bool:
+        return METHODS[self._study.options.method].is_model
+
+    @cached_property
+    def _leniency(self) -> tuple[Floats, Floats]:
+        """By unit, the ratings without leniency; and rows of influence for what is unknown."""
+        rating, systems = self._study.fit.mean_rating(), self._layout.systems
+        if not self._is_model:
+            return rating, np.zeros((0, len(systems)))
+        shift, root = leniency_left(self._study)
+        return rating - shift, root[:, systems]
+
+    def _means(self, table: Floats) -> tuple[Estimate, Floats]:
+        """With rows of influence for prompts that the systems do not share."""
+        table = self._layout.by_cluster(table)
+        filled, prior = on_all_prompts(table) if self._is_model else (table, table[:0])
+        return self._by_own_prompts(column_means(filled, self._range, self.sample), table), prior
+
+    def _corrected(self, tables: list[Floats], sample: VerifiedSample) -> Estimate:
+        """The first table is the truth's, and the second the panel's."""
+        true, *predictors = map(self._layout.by_cluster, tables)
+        judged, filled, prior = np.isfinite(predictors[0]), true, true[:0]
+        # Single answers, verified here and there, say too little of their prompts' difficulty.
+        whole = 2 * np.isfinite(true).sum() > judged[sample.known].sum()
+        if self._is_model and whole and not judged.all():
+            filled, prior = on_all_prompts(true)
+            predictors = [on_all_prompts(one)[0] for one in predictors]
+        found = corrected_means(filled, predictors, sample, self._range)
+        found = self._on_the_scale(found) if filled is true else self._by_own_prompts(found, true)
+        return self._widened(found, prior)
+
+    def _by_own_prompts(self, mean: Estimate, table: Floats) -> Estimate:
+        """Pseudo-values fill every prompt, but a system has only its own to go by."""
+        df = np.isfinite(table).sum(axis=0) - 1.0
+        if np.allclose(df, mean.df):
+            return self._on_the_scale(mean)
+        return clipped(replace(mean, df=df, ends=None), *self._study.fit.bounds)
+
+    def _widened(self, score: Estimate, prior: Floats) -> Estimate:
+        """With a prior's rows of influence."""
+        if not prior.any():
+            return score
+        assert score.influence is not None
+        variance = (prior**2).sum(axis=0)
+        margins = Estimate(0 * variance, variance)
+
+        def ends(own: Ends, added: Ends) -> Ends:
+            down, up = np.hypot(np.array(own) - score.value, added)
+            return score.value - down, score.value + up
+
+        wider = replace(
+            score,
+            variance=score.variance + variance,
+            influence=np.vstack([score.influence, prior]),
+            ends=derived(ends, score, margins),
+        )
+        return clipped(wider, *self._study.fit.bounds)
 
     def _on_the_scale(self, mean: Estimate) -> Estimate:
         """Where the scale's ends are unknown, the ratings' range must not cut an interval."""
@@ -213,6 +278,17 @@ class Board:
         cluster = layout.cluster[layout.prompt]
         by_prompt = [(name, means(one, cluster, layout.clusters)) for name, one in features]
         return self._verified.objection(by_prompt, "prompt")
+
+
+def _in_doubt(win_rate: Estimate, table: Floats, leniency: Floats, baseline: int) -> Estimate:
+    """Unknown leniency makes a win rate's trials as many times fewer as it does a mean lead's."""
+    lead = column_means(table - table[:, [baseline]], (0.0, 0.0))
+    assert lead.influence is not None
+    unknown = ((leniency - leniency[:, [baseline]]) ** 2).sum(axis=0)
+    effect = 1 + unknown / np.maximum((lead.influence**2).sum(axis=0), 1e-300)
+    trials = np.fmax(divide(win_rate.df + 1, effect), 1.0)
+    wider = replace(win_rate, ends=envelope(win_rate, wilson(win_rate.value, trials)))
+    return replace(wider, variance=win_rate.variance * (win_rate.df + 1) / trials)
 
 
 def _wins(table: Floats, baseline: int) -> Floats:

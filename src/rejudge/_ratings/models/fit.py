@@ -24,9 +24,11 @@ class Sample:
     working: RatedCells
 
     @classmethod
-    def of(cls, ratings: RatingArrays) -> Self:
-        given = RatedCells.of(ratings)
-        scale = Scale.of(ratings, given)
+    def of(
+        cls, ratings: RatingArrays, given: RatedCells | None = None, *, ratios: bool = False
+    ) -> Self:
+        given = given or RatedCells.of(ratings)
+        scale = Scale.of(ratings, given, ratios=ratios)
         if scale.knee is None:
             squares = given.squares / scale.spread[given.unit] ** 2
             working = replace(given, mean=scale.working(given.mean, given.unit), squares=squares)
@@ -42,7 +44,8 @@ class RatingConsensus:
     panel: by unit: where endless judges like these would put it.
     own_variance: the part of its variance that more ratings of that unit would remove.
     spread: the standard deviation of the units.
-    error: that of a typical judge's rating, leniency included; one, or by unit.
+    error: how far one more judge would stand from the panel; one, or by unit.
+    voices: the effective number of independent judges who show that.
     comparable: by cell: its mean, on the footing of a typical judge.
     vote: by cell: what it counts, given its judge's relatives.
     on_scale: by cell: it is no wild answer far beyond the range of all the others.
@@ -54,6 +57,7 @@ class RatingConsensus:
     own_variance: Floats
     spread: float
     error: Floats | float
+    voices: float
     comparable: Floats
     vote: Floats
     on_scale: Bools
@@ -66,6 +70,7 @@ class RatingFit(Fitted):
     """`estimates` are about the truth, and `panel` about endless judges like these.
 
     mean_rating: by unit: what a leaderboard averages. It is never drawn towards other units.
+    comparable: the cells behind that, and their means without leniency. A total has none.
     reducible_error: by unit: the standard error that more ratings would remove; relative, where
         units are different.
     bounds: the ends of the scale; infinite where they are not known.
@@ -81,6 +86,7 @@ class RatingFit(Fitted):
     reducible_error: Floats
     bounds: tuple[float, float]
     wild: Ints
+    comparable: Callable[[], tuple[RatedCells, Floats]] | None = None
     size: Floats | None = None
     held_out: Callable[[], Estimate] | None = None
     stable: float = np.nan

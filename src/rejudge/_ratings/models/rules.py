@@ -19,7 +19,7 @@ from rejudge._stats.tables import Columns
 
 # A unit's own variance is pooled with the common one, which counts as this many more judges.
 _POOLED_DF = 4.0
-_NO_OVERLAP = (
+NO_OVERLAP = (
     "No document has two judges, so nothing shows how far judges differ. The ratings are taken as"
     " they are, and a document's interval assumes an error as large as their whole spread."
 )
@@ -45,6 +45,34 @@ def unit_means(cells: RatedCells) -> Floats:
     return means(cells.mean, cells.unit, cells.units)
 
 
+def by_heads(
+    cells: RatedCells, value: Floats, step: float, inefficiency: float = 1.0
+) -> RatingConsensus:
+    """For a `value` by unit in which its judges count alike, and are a sample of more like them."""
+    centre, df = unit_means(cells), cells.size.astype(np.float64) - 1
+    squares = totals((cells.mean - centre[cells.unit]) ** 2, cells.unit, cells.units)
+    spread = float(centre.std())
+    # One more disagreement by a step keeps a few unanimous judges from looking certain.
+    pooled = (squares.sum() + step**2 / 2) / (df.sum() + 1)
+    if not df.any():
+        pooled = max(spread, step) ** 2
+    variance = (squares + _POOLED_DF * pooled) / (df + _POOLED_DF) / cells.size
+    variance *= np.where(cells.size > 2, inefficiency, 1.0)
+    df = np.minimum(df + _POOLED_DF, max(df.sum(), cells.units - 1) + 1)
+    load = cells.load.astype(np.float64)
+    return RatingConsensus(
+        panel=Estimate(value, variance, df),
+        own_variance=variance,
+        spread=spread,
+        error=float(np.sqrt(pooled)),
+        voices=load.sum() ** 2 / float(load @ load),
+        comparable=cells.mean,
+        vote=np.ones(len(cells.mean)),
+        on_scale=np.ones(len(cells.mean), dtype=np.bool_),
+        wild=np.zeros(len(cells.mean), dtype=np.bool_),
+    )
+
+
 def _fit(
     sample: Sample,
     options: FitOptions[RatingTruth],
@@ -53,27 +81,8 @@ def _fit(
     inefficiency: float,
 ) -> RatingFit:
     cells, scale, value = sample.working, sample.scale, rule(sample.given)
-    centre, df = unit_means(cells), cells.size.astype(np.float64) - 1
-    squares = totals((cells.mean - centre[cells.unit]) ** 2, cells.unit, cells.units)
-    spread = float(centre.std())
-    # One more disagreement by a step keeps a few unanimous judges from looking certain.
-    pooled = (squares.sum() + scale.step**2 / 2) / (df.sum() + 1)
-    if not df.any():
-        pooled = max(spread, scale.step) ** 2
-    variance = (squares + _POOLED_DF * pooled) / (df + _POOLED_DF) / cells.size
-    variance *= np.where(cells.size > 2, inefficiency, 1.0)
-    df = np.minimum(df + _POOLED_DF, max(df.sum(), cells.units - 1) + 1)
-    consensus = RatingConsensus(
-        panel=Estimate(scale.working(value), variance, df),
-        own_variance=variance,
-        spread=spread,
-        error=float(np.sqrt(pooled)),
-        comparable=cells.mean,
-        vote=np.ones(len(cells.mean)),
-        on_scale=np.ones(len(cells.mean), dtype=np.bool_),
-        wild=np.zeros(len(cells.mean), dtype=np.bool_),
-    )
-    warnings = () if cells.compared.any() else (_NO_OVERLAP,)
+    consensus = by_heads(cells, scale.working(value), scale.step, inefficiency)
+    warnings = () if cells.compared.any() else (NO_OVERLAP,)
     fit = about_the_truth(
         sample,
         consensus,

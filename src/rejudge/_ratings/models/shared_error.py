@@ -1,7 +1,7 @@
 """From what a panel says to a claim about the truth, for every method.
 
-The truth is the panel's rating plus an error that all judges share. No rating shows that error, so
-its size is a prior, set on real ratings, until verified ones measure it.
+The truth is the panel's rating plus an error that all judges share. No rating shows that error.
+Until verified ones measure it, the truth is taken to stand from the panel as one more judge would.
 """
 
 from collections.abc import Callable
@@ -10,19 +10,22 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtr, stdtrit
 
 from rejudge._data.arrays import Floats, Ints
 from rejudge._data.ratings import RatingTruth
+from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.models.fit import RatingConsensus, RatingFit, Sample
+from rejudge._ratings.models.hierarchical.priors import WILD
 from rejudge._ratings.models.learning import FEWEST_VERIFIED, Learner
 from rejudge._stats.estimate import Estimate, student_quantile
 from rejudge._stats.fitted import FitOptions
 from rejudge._stats.sums import divide, totals
 
-# The shared error is Student's, with DF degrees of freedom. Its scale is the hypotenuse of FLOOR
-# times the units' spread, as in rankings, and SHARE times a judge's error.
-# benchmarks/rating_accuracy.py chooses SHARE.
-FLOOR, SHARE, DF = 0.3, 0.85, 5.0
+# Judges who never differ may still be wrong, by this share of the units' spread, as in rankings.
+FLOOR = 0.3
+# The fewest whole degrees of freedom that leave Student's t a variance.
+_FEWEST_DF = 3.0
 _DRAWS = 1_000
 
 
@@ -37,10 +40,11 @@ def about_the_truth(
     """The finished fit. `fields` are those that the method fills itself."""
     scale, panel = sample.scale, consensus.panel
     spread = np.where(scale.apart, 0.0, consensus.spread)
-    shared = np.hypot(FLOOR * spread, SHARE * consensus.error) * (not options.opinion)
-    working = panel if options.opinion else _with_shared(panel, shared)
+    shared = np.hypot(FLOOR * spread, consensus.error) * options.shares_error
+    df = _degrees_of_freedom(consensus)
+    working = _with_shared(panel, shared, df) if options.shares_error else panel
     facts = {
-        "different_units": scale.knee is not None,
+        "different_units": scale.different_units,
         "shared_error": float(np.median(shared)) * scale.usual_spread,
         "learnt_from": 0,
     }
@@ -60,7 +64,9 @@ def about_the_truth(
     def draws(unit: int) -> Floats:
         random = np.random.default_rng([options.seed, unit])
         df = min(np.broadcast_to(working.df, working.value.shape)[unit], 1e6)
-        errors = np.sqrt(working.variance[unit]) * random.standard_t(df, (_DRAWS, 1))
+        # Evenly spaced quantiles, since so few random draws would misplace heavy tails.
+        chance = (random.permutation(_DRAWS)[:, None] + 0.5) / _DRAWS
+        errors = np.sqrt(working.variance[unit]) * stdtrit(df, chance)
         return scale.ratings(working.value[unit] + errors, np.array([unit])).clip(*scale.bounds)
 
     def predict(judge: Ints, unit: Ints) -> Floats:
@@ -69,21 +75,27 @@ def about_the_truth(
 
     def weighted_mean() -> Floats:
         # Where all of a unit's answers are off the scale, they are all that there is.
-        vote = np.where(consensus.on_scale, 1.0 if options.opinion else consensus.vote, 1e-30)
+        vote = np.where(consensus.on_scale, consensus.vote, 1e-30)
         cells = sample.working
         sums = totals(vote * consensus.comparable, cells.unit, cells.units)
         return sample.scale.ratings(divide(sums, totals(vote, cells.unit, cells.units)))
 
+    def comparable() -> tuple[RatedCells, Floats]:
+        cells = sample.given.take(consensus.on_scale)
+        return cells, sample.scale.ratings(consensus.comparable[consensus.on_scale], cells.unit)
+
+    per_unit = scale.spread if scale.different_units else scale.slope(panel.value)
     return RatingFit(
         estimates=cache(lambda: scale.estimate(working)),
         draws=draws,
         predict=predict,
         panel=sample.scale.estimate(panel),
         mean_rating=cache(mean_rating or weighted_mean),
-        reducible_error=np.sqrt(consensus.own_variance) * scale.spread,
+        comparable=comparable,
+        reducible_error=np.sqrt(consensus.own_variance) * per_unit,
         bounds=scale.bounds,
         wild=np.bincount(sample.working.unit[consensus.wild], minlength=len(panel.value)),
-        size=scale.knee,
+        size=scale.knee if scale.different_units else None,
         held_out=held_out,
         warnings=warnings,
         diagnostics={**fields.pop("diagnostics", {}), **facts},
@@ -91,12 +103,19 @@ def about_the_truth(
     )
 
 
-def _with_shared(panel: Estimate, shared: Floats) -> Estimate:
+def _degrees_of_freedom(consensus: RatingConsensus) -> float:
+    """Those of a prediction from so many judges; fewer, if wild answers are more common."""
+    df = np.geomspace(1e3, _FEWEST_DF)
+    wild = np.interp(np.mean(consensus.wild & consensus.on_scale), 2 * stdtr(df, -WILD), df)
+    return float(np.clip(consensus.voices - 1, _FEWEST_DF, wild))
+
+
+def _with_shared(panel: Estimate, shared: Floats, df: float) -> Estimate:
     """The two margins add in quadrature, each with its own degrees of freedom."""
 
     def ends(level: float) -> tuple[Floats, Floats]:
         own = panel.interval(level)[1] - panel.value
-        margin = np.hypot(own, student_quantile(DF, level) * shared)
+        margin = np.hypot(own, student_quantile(df, level) * shared)
         return panel.value - margin, panel.value + margin
 
-    return replace(panel, variance=panel.variance + shared**2, df=DF, ends=ends)
+    return replace(panel, variance=panel.variance + shared**2, df=df, ends=ends)

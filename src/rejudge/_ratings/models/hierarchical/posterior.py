@@ -16,6 +16,8 @@ from rejudge._stats.tables import Columns
 
 # The median of a squared standard normal.
 _MEDIAN_SQUARE = 0.455
+# In steps: the whole of the longest common scale of marks.
+_LONGEST_SCALE = 10
 
 
 class RatingPosterior:
@@ -81,7 +83,8 @@ class RatingPosterior:
             )
         )
         leniency = np.clip(self._between[0], leniency, 2 * leniency)
-        own, line = gain**2 * own, drawn * (leniency + slope * apart**2)
+        own, another = gain**2 * (own + self.unlinked()), leniency + slope * apart**2
+        line = drawn * another
         df = (own + line) ** 2 / (own**2 / df + line**2 / max(1 / drawn - 1, 1.0))
         wild = solution.usual < 0.5
         shift = self._leniency - np.average(self._leniency, weights=self._votes * cells.load)
@@ -89,13 +92,24 @@ class RatingPosterior:
             panel=Estimate(value, own + line, df),
             own_variance=own,
             spread=self._gain * self._spread,
-            error=float(np.sqrt(self._anchor @ self._error + leniency)),
+            error=np.sqrt(self._anchor @ self._error + another),
+            voices=float(1 / drawn),
             comparable=cells.mean - shift[cells.judge],
             vote=solution.vote,
             on_scale=self._on_the_scale(),
             wild=wild,
             expected=self._expected,
         )
+
+    def unlinked(self) -> Floats:
+        """By unit: a variance for groups of judges who rated nothing in common.
+
+        What such a group's documents get beyond chance may as well be its leniency.
+        """
+        cells = self._cells
+        group = cells.panel[cells.judge[cells.start[:-1]]]
+        offset = self._solution.offset - self._solution.offset.mean()
+        return np.asarray(means(offset, group, int(group.max()) + 1)[group] ** 2)
 
     def judges(self) -> Columns:
         """In ratings, or in each document's spread where they have no common unit."""
@@ -138,8 +152,10 @@ class RatingPosterior:
     def _on_the_scale(self) -> Bools:
         value, usual = self._cells.mean, self._solution.usual >= 0.5
         low, high = (value[usual].min(), value[usual].max()) if usual.any() else (-np.inf, np.inf)
-        reach = max(high - low, priors.WILD * self._sample.scale.step)
-        return (low - reach <= value) & (value <= high + reach)
+        scale = self._sample.scale
+        reach = max(high - low, _LONGEST_SCALE * scale.step)
+        # A slip of the hand adds a digit, so a low mark on a scale with ends is meant.
+        return ((low - reach <= value) | np.isfinite(scale.bounds).all()) & (value <= high + reach)
 
     def _document_errors(self) -> tuple[Floats, Floats]:
         """By unit: the factor on its judges' variances, and the degrees of freedom of that."""
