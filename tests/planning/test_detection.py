@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from planning.pilots import labelled, long
-from scipy.stats import norm
+from scipy.stats import norm, ttest_1samp
 
 import rejudge
 
@@ -38,6 +38,32 @@ def test_a_good_judge_saves_verified_prompts(agreement):
     needed = alone * (1 - (2 * agreement - 1) ** 2)
     assert result.detection["verified"].item() == pytest.approx(needed, rel=0.2)
     assert result.detection["prompts"].item() == 20_000
+
+
+def marks(values, **columns):
+    document, system = np.indices(values.shape).reshape(2, -1)
+    frame = pl.DataFrame({"document": document, "system": system, "rating": values.ravel()})
+    return frame.with_columns(**columns)
+
+
+def test_rated_prompts_give_a_paired_t_test_its_power():
+    rng = np.random.default_rng(3)
+    hardness, own = rng.normal(size=(3000, 1)), rng.normal(0, 0.5, (3000, 2))
+    prompts = rejudge.plan(marks(hardness + own, judge=0), detect=0.25).detection["prompts"].item()
+    gaps = rng.normal(0.25, 0.5 * np.sqrt(2), (5000, prompts))
+    assert np.mean(ttest_1samp(gaps, 0, axis=1).pvalue < 0.05) == pytest.approx(0.8, abs=0.04)
+
+
+def test_a_small_verified_sample_of_ratings_does_not_overstate_the_need():
+    rng, named = np.random.default_rng(4), []
+    for _ in range(12):
+        true = rng.normal(size=(2000, 2))
+        judged = marks(true + rng.normal(0, 0.5, true.shape), judge=0)
+        plan = rejudge.plan(judged, truth=marks(true[:30]), detect=0.15, documents=10**6)
+        named.append(plan.detection["verified"].item())
+    # Given a rating, the truth has a variance of a fifth.
+    needed = 2 / 5 * ((norm.ppf(0.975) + norm.ppf(0.8)) / 0.15) ** 2
+    assert np.mean(named) == pytest.approx(needed, rel=0.35)
 
 
 def test_what_has_no_systems_is_refused():

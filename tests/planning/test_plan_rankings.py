@@ -15,7 +15,7 @@ def option(result, judges, repeats):
 
 
 def realised(rankings, truth):
-    scores = rejudge.rank(rankings, truth=truth, compare="none", opinion=True).methods
+    scores = rejudge.rank(rankings, truth=truth, compare="none").methods
     return scores.filter(method="hierarchical").select(pl.sum("distance") / pl.sum("pairs")).item()
 
 
@@ -24,8 +24,8 @@ def test_ten_judges_forecast_twenty():
     for seed in range(runs):
         rng = np.random.default_rng(seed)
         scale = rng.lognormal(0, 0.3, 20)
-        pilot, _ = ranked(rng, 20, scale[:10], scale[:10])
-        row = option(rejudge.plan(pilot, max_judges=20, opinion=True), 20, 1)
+        pilot, truth = ranked(rng, 20, scale[:10], scale[:10])
+        row = option(rejudge.plan(pilot, truth=truth, max_judges=20), 20, 1)
         error = realised(*ranked(rng, 60, scale, scale, repeats=1))
         found.append((error, row["distance"], row["distance_low"] < error < row["distance_high"]))
     error, forecast, coverage = np.mean(found, axis=0)

@@ -1,6 +1,6 @@
 """How many prompts, and how many verified ones, would show a difference between two systems.
 
-A difference's variance is `judged / prompts + verified / verified prompts`, and both parts come
+A difference's variance is `A / prompts + B / verified + C / verified^2`, and all three parts come
 from the pilot's influence.
 """
 
@@ -97,10 +97,19 @@ def _needs(
     unverified = (influence[sample.rows : int(sample.row.max()) + 1] ** 2).sum(axis=0)
     checked = _verified_prompts(sample, prompts)
     by_prompt = unverified * prompts**2 / max(prompts - checked, 1)
-    rest = standings.difference(one, other).variance - by_prompt / prompts
-    by_verified = checked * np.maximum(rest, 0) + uneven
-    total = _prompts(by_prompt / allowed, by_verified / allowed, prompts, options.terms.documents)
-    verified = _count(by_verified / (allowed - by_prompt / total), influence[: sample.rows])
+    seen = (influence[: sample.rows] ** 2).sum(axis=0)
+    by_verified = checked * np.maximum(seen + unverified - by_prompt / prompts, 0) + uneven
+    # What the rows do not hold is a prior's, which counts as part of one verified prompt.
+    prior = checked**2 * np.maximum(
+        standings.difference(one, other).variance - seen - unverified, 0
+    )
+    least = _enough(by_prompt + by_verified, prior, allowed) + 1e-9
+    # By default the judged part may use up half of the variance that is allowed.
+    total = np.maximum(
+        least, options.terms.documents or np.maximum(prompts, 2 * by_prompt / allowed)
+    )
+    needed = _enough(by_verified, prior, allowed - by_prompt / total)
+    verified = _count(needed, influence[: sample.rows])
     verified = verified.transformed(lambda n: np.maximum(n + z**2 / 2, FEWEST_VERIFIED), 1.0)
     return columns | {
         "prompts": np.maximum(total, verified.value),
@@ -128,14 +137,10 @@ def _paired(score: Estimate, one: Ints, other: Ints) -> Floats:
     return np.nan_to_num(score.influence[:, one] - score.influence[:, other])
 
 
-def _prompts(by_prompt: Floats, by_verified: Floats, pilot: int, wanted: int | None) -> Floats:
-    """The job's prompts, or else the pilot's, unless that is too few.
-
-    Both parts are in units of the variance allowed. By default the judged part may use up half of
-    that, and there are never fewer prompts than would have to be verified.
-    """
-    least = by_prompt + by_verified + 1e-9
-    return np.maximum(least, np.maximum(pilot, 2 * by_prompt) if wanted is None else wanted)
+def _enough(sampling: Floats, prior: Floats, allowed: Floats | float) -> Floats:
+    """The `n` at which `sampling / n + prior / n^2` is down to `allowed`."""
+    count: Floats = (sampling + np.sqrt(sampling**2 + 4 * allowed * prior)) / (2 * allowed)
+    return count
 
 
 def _count(needed: Floats, influence: Floats) -> Estimate:
