@@ -15,6 +15,7 @@ from rejudge._io.study_database import apart_from
 from rejudge._rankings.analysis import analyse
 from rejudge._rankings.board.analysis import analyse_board
 from rejudge._rankings.board.deferred import followed_by
+from rejudge._rankings.board.excerpt import on_excerpt
 from rejudge._rankings.models.registry import METHODS, TUNING, methods_taking
 from rejudge._rankings.options import RankOptions
 from rejudge._rankings.read import load_rank_truth, load_rankings
@@ -118,6 +119,9 @@ def rank(
         overall = analyse_board(rankings, known, board)
         overall = replace(overall, settings={**chosen.settings(), **overall.settings})
         by_question = partial(analyse, rankings, known, chosen)
+        if board.wanted:
+            each = partial(analyse, options=chosen)
+            by_question = partial(on_excerpt, each, rankings, known, chosen.seed)
         analysis = followed_by(overall, by_question, defer=board.wanted)
         return run.finish(analysis, page, rankings.origin, known.origin if known else Origin())
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from rejudge._data.arrays import Ints
+from rejudge._data.arrays import Ints, same_as_previous
 
 _LARGEST_EXACT = 2.0**53
 _FEW = 3000
@@ -75,8 +75,12 @@ def numbered(cells: pl.Series) -> pl.Series:
 def compact(values: Ints, size: int) -> tuple[Ints, Ints]:
     """The distinct values, all below `size`, and each value's index among them."""
     if size > 8 * len(values):
-        found, index = np.unique(values, return_inverse=True)
-        return found, index.astype(np.int32)
+        # As `np.unique` would, in half the memory.
+        order = np.argsort(values)
+        is_new = ~same_as_previous([values], order)
+        index = np.empty(len(values), dtype=np.int32)
+        index[order] = is_new.cumsum(dtype=np.int32) - 1
+        return values[order[is_new]], index
     values = values.astype(np.intp, copy=False)
     is_used = np.zeros(size, dtype=np.bool_)
     is_used[values] = True

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,8 @@ from rejudge._io.write.workbook import write_workbook
 from rejudge._runtime.errors import InputError
 
 Writer: TypeAlias = Callable[[Path], object]
+
+_ROWS_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True)
@@ -112,9 +115,13 @@ def write_csv(frame: pl.DataFrame, path: Path | io.BytesIO, *, separator: str = 
     # By position, since polars would take a user's header such as `*` for a pattern.
     text = [place for place, kind in enumerate(frame.dtypes) if kind in (pl.String, pl.Enum)]
     headers = pl.DataFrame({"header": frame.columns}).select(guarded(pl.first())).to_series()
-    frame = frame.with_columns(guarded(pl.nth(place).cast(pl.String)) for place in text)
-    frame.columns = headers.to_list()
-    frame.write_csv(path, separator=separator)
+    with path.open("wb") if isinstance(path, Path) else nullcontext(path) as file:
+        # Guarding copies the text, so a large table goes a part at a time.
+        for first in range(0, max(frame.height, 1), _ROWS_AT_ONCE):
+            part = frame.slice(first, _ROWS_AT_ONCE)
+            part = part.with_columns(guarded(pl.nth(place).cast(pl.String)) for place in text)
+            part.columns = headers.to_list()
+            part.write_csv(file, separator=separator, include_header=not first)
 
 
 def _write_parquet(frame: pl.DataFrame, path: Path) -> None:

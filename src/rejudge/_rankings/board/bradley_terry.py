@@ -5,9 +5,10 @@
 Errors come from each question's influence, so they hold whether or not the model does.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations_with_replacement
 from typing import Self
 
 import numpy as np
@@ -20,6 +21,8 @@ from rejudge._stats.sums import divide, totals
 _LONGEST_STEP, _ROUNDING = 2.0, 1e-9
 # The prior's standard deviation for a coefficient, in log-odds. It only keeps the fit finite.
 _COEFFICIENT_SPREAD = 3.0
+# The arrays of this many games stay in the processor's cache.
+_GAMES_AT_ONCE = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,30 +43,59 @@ class Games:
     offset: Floats | float = 0.0
     share: Floats | float = 1.0
 
+    def parts(self, sums: int) -> Iterator[tuple[slice, "Games"]]:
+        """A run of games at a time, but no fewer than the `sums` that each run will give."""
+        size, offset = max(_GAMES_AT_ONCE, sums), np.broadcast_to(self.offset, len(self.won))
+        for first in range(0, max(len(self.won), 1), size):
+            run = slice(first, first + size)
+            # NumPy would otherwise widen these at every use.
+            one, other, group = (
+                each[run].astype(np.intp) for each in (self.one, self.other, self.group)
+            )
+            played = self.won[run], self.weight[run], self.terms[:, run]
+            yield run, Games(one, other, *played, group, self.groups, offset[run])
+
     def by_pair(self, values: Floats, items: int) -> Floats:
         """The sums for each two items, both ways round."""
         sums = totals(values, self.one * items + self.other, items**2).reshape(items, items)
         return sums + sums.T
 
-    def gradient(self, values: Floats, items: int, row: Ints | int = 0, rows: int = 1) -> Floats:
+    def gradient(
+        self, values: Floats, items: int, row: Ints | None = None, rows: int = 1
+    ) -> Floats:
         """Shaped (rows, parameters): the sums of each game's value times its design."""
-        width = items + self.groups * len(self.terms)
-        base, size = row * width, rows * width
-        sums = totals(values, base + self.one, size)
-        sums -= totals(values, base + self.other, size)
-        for number, term in enumerate(self.terms):
-            sums += totals(values * term, base + items + number * self.groups + self.group, size)
-        return sums.reshape(rows, width)
+
+        def sums(values: Floats, column: Ints, width: int) -> Floats:
+            cell = column if row is None else row * width + column
+            return totals(values, cell, rows * width).reshape(rows, width)
+
+        by_item = sums(values, self.one, items) - sums(values, self.other, items)
+        return np.hstack(
+            [by_item, *(sums(values * term, self.group, self.groups) for term in self.terms)]
+        )
 
     def information(self, values: Floats, items: int) -> Floats:
         """The sum of each game's value times the outer product of its design."""
-        width = items + self.groups * len(self.terms)
-        matrix = np.empty((width, width))
+        count, groups = len(self.terms), self.groups
+        matrix = np.zeros((items + groups * count,) * 2)
         matrix[:items, :items] = laplacian(self.by_pair(values, items))
-        for number, term in enumerate(self.terms):
-            own = slice(items + number * self.groups, items + (number + 1) * self.groups)
-            matrix[own] = self.gradient(values * term, items, self.group, self.groups)
+        if not count:
+            return matrix
+        weighted, each = self.terms * values, np.arange(groups)
+        one, other = self.group * items + self.one, self.group * items + self.other
+        across = [
+            totals(own, one, groups * items) - totals(own, other, groups * items)
+            for own in weighted
+        ]
+        matrix[items:, :items] = np.reshape(across, (-1, items))
         matrix[:items, items:] = matrix[items:, :items].T
+        if groups == 1:
+            matrix[items:, items:] = weighted @ self.terms.T
+            return matrix
+        for first, second in combinations_with_replacement(range(count), 2):
+            row, column = items + first * groups + each, items + second * groups + each
+            products = totals(weighted[first] * self.terms[second], self.group, groups)
+            matrix[row, column] = matrix[column, row] = products
         return matrix
 
     def pooled(self, items: int) -> "Games":
@@ -85,14 +117,15 @@ class Games:
         return Games(one, other, won, weight[used], terms, group, self.groups)
 
     def log_odds(self, parameters: Floats, items: int) -> Floats:
-        gap: Floats = parameters[self.one] - parameters[self.other] + self.offset
+        gap: Floats = parameters.take(self.one) - parameters.take(self.other) + self.offset
         return gap + self.sway(parameters[items:])
 
     def sway(self, coefficients: Floats) -> Floats | float:
         """What the terms add to each game's log-odds."""
         by_term = coefficients.reshape(-1, self.groups)
         return sum(
-            (term * own[self.group] for term, own in zip(self.terms, by_term, strict=True)), 0.0
+            (term * own.take(self.group) for term, own in zip(self.terms, by_term, strict=True)),
+            0.0,
         )
 
 
@@ -150,14 +183,19 @@ class Strengths:
         enlarged to make up for that.
         """
         games, items = self.games, self.items
-        chance = expit(games.log_odds(self.parameters, items))
         own = self.inverse[:items, :items]
-        gap_variance = (own.diagonal()[:, None] + own.diagonal() - 2 * own)[games.one, games.other]
-        leverage = totals(games.weight * chance * (1 - chance) * gap_variance, unit, len(spare))
-        enlarged = 1 / np.sqrt(1 - np.minimum(leverage / np.maximum(spare, 1), 0.9))
-        residual = games.weight * (games.won - chance) * enlarged[unit]
-        gradients = games.gradient(residual, items, row[unit], rows + len(self.prior_root))
-        gradients[rows:] = self.prior_root
+        gap_variance = own.diagonal()[:, None] + own.diagonal() - 2 * own
+        residual, leverage = np.empty(len(unit)), np.zeros(len(spare))
+        for run, part in games.parts(0):
+            chance = expit(part.log_odds(self.parameters, items))
+            residual[run] = part.weight * (part.won - chance)
+            information = part.weight * chance * (1 - chance)
+            np.add.at(leverage, unit[run], information * gap_variance[part.one, part.other])
+        gradients: Floats = np.vstack([np.zeros((rows, len(self.parameters))), self.prior_root])
+        for run, part in games.parts(gradients.size):
+            hidden = np.minimum(leverage[unit[run]] / np.maximum(spare[unit[run]], 1), 0.9)
+            enlarged = residual[run] / np.sqrt(1 - hidden)
+            gradients[:rows] += part.gradient(enlarged, items, row[unit[run]], rows)
         return gradients @ (self.inverse @ slope.T)
 
 
@@ -180,12 +218,15 @@ def fit_strengths(games: Games, prior: BoardPrior) -> Strengths:
         return matrix
 
     def gradient_and_information(point: Floats) -> tuple[Floats, Floats]:
-        chance, between = expit(pooled.log_odds(point, items)), chances(point[:items])
-        gradient = pooled.gradient(pooled.weight * (pooled.won - chance), items)[0]
-        gradient[:items] += (prior.games * (prior.chance - between)).sum(axis=1)
-        gradient[items:] -= precision * point[items:]
-        information = pooled.information(pooled.weight * chance * (1 - chance), items)
-        return gradient, information + of_prior(between * between.T)
+        between = chances(point[:items])
+        prior_wins = (prior.games * (prior.chance - between)).sum(axis=1)
+        gradient = np.append(prior_wins, -precision * point[items:])
+        information = of_prior(between * between.T)
+        for _, part in pooled.parts(information.size):
+            chance = expit(part.log_odds(point, items))
+            gradient += part.gradient(part.weight * (part.won - chance), items)[0]
+            information += part.information(part.weight * chance * (1 - chance), items)
+        return gradient, information
 
     def derivatives(point: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
         gradient, information = gradient_and_information(point)
@@ -202,8 +243,10 @@ def fit_strengths(games: Games, prior: BoardPrior) -> Strengths:
 def unexplained(games: Games, prior: BoardPrior) -> Floats:
     """By term: its weighted sum of squares that no strengths could mimic, over all groups."""
     items = len(prior.games)
-    whole = replace(games, group=np.zeros_like(games.group), groups=1)
-    matrix = whole.information(games.weight, items)
+    whole = replace(games, group=np.broadcast_to(0, len(games.won)), groups=1)
+    matrix = np.zeros((items + len(games.terms),) * 2)
+    for _, part in whole.parts(matrix.size):
+        matrix += part.information(part.weight, items)
     across = matrix[:items, items:]
     own = matrix[:items, :items] + prior.linked + 1e-9 * laplacian(prior.games)
     left: Floats = matrix.diagonal()[items:] - (across * np.linalg.solve(own, across)).sum(axis=0)

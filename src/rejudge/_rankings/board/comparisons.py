@@ -75,7 +75,7 @@ class BoardComparisons:
             found = found.take(~(rankings.below[one] & rankings.below[other]))
         return found.shared(found.judge)
 
-    def take(self, keep: Bools | Ints) -> Self:
+    def take(self, keep: Bools | Ints | slice) -> Self:
         """Only these, with the weights that they have."""
         return replace(self, **{part.name: getattr(self, part.name)[keep] for part in fields(self)})
 
@@ -83,7 +83,8 @@ class BoardComparisons:
         """With a cell's weight split evenly among its voices, and theirs among their verdicts."""
         if (np.diff(self.one_slot) > 0).all():
             return replace(self, weight=self.size)
-        order = sort_order([self.one_slot, self.other_slot, voice])
+        moved = sort_order([self.one_slot, self.other_slot, voice])
+        order = moved if (moved[1:] < moved[:-1]).any() else slice(None)
         ordered = self.take(order)
         start = run_starts(ordered.one_slot, ordered.other_slot, voice[order])
         verdicts = np.diff(start)
@@ -129,7 +130,7 @@ def true_verdicts(rankings: RankingArrays, truth: RankTruth) -> RankingArrays:
     )
 
 
-def _pairs(rankings: RankingArrays) -> tuple[Ints, Ints, Ints, Floats]:
+def _pairs(rankings: RankingArrays) -> tuple[Ints | slice, Ints, Ints, Floats]:
     """Each pair's ranking, rows and size.
 
     A list's items stand in a ring, and each meets the next few: all of them, if there is room.
@@ -137,7 +138,8 @@ def _pairs(rankings: RankingArrays) -> tuple[Ints, Ints, Ints, Floats]:
     """
     start, length = rankings.start, np.diff(rankings.start)
     if (length == 2).all():
-        return np.arange(len(length)), start[:-1], start[:-1] + 1, np.ones(len(length))
+        one = start[:-1].astype(np.int32)
+        return slice(None), one, one + 1, np.broadcast_to(1.0, len(one))
     pairs = length * (length - 1) // 2
     row = np.arange(start[-1])
     if pairs.sum() > _MOST_PAIRS:

@@ -7,6 +7,8 @@ from rejudge._rankings.board.comparisons import BoardComparisons
 from rejudge._stats.sums import divide, totals
 
 _MOST_JUDGES = 200
+# Past this many, an even part of the cells shows the likeness as well as all of them would.
+_MOST_COMPARISONS = 3_000_000
 # Two judges must share this many cells to be compared, and this many upsets to be the same.
 _FEWEST_CELLS, _FEWEST_UPSETS = 20, 5
 # Shares of cells on which they may differ: to be the same outright, and to be looked into.
@@ -63,7 +65,10 @@ def _likeness(
 
     place = np.full(judges, -1)
     place[busy] = np.arange(len(busy))
-    own = comparisons.take(place[comparisons.judge] >= 0)
+    used = place[comparisons.judge] >= 0
+    if (step := -(-np.count_nonzero(used) // _MOST_COMPARISONS)) > 1:
+        used &= comparisons.cell() % step == 0
+    own = comparisons.take(used)
     cell = own.cell()
     start = run_starts(cell, own.judge)
     first = start[:-1]

@@ -98,7 +98,7 @@ class Verification:
     def _predictions(self) -> Iterator[Prediction]:
         """The panel's, and then the busiest judges' own."""
         panel = self._panel
-        yield self._prediction(np.arange(len(panel.made.won)), panel.made.weight)
+        yield self._prediction(slice(None), panel.made.weight)
         voice = panel.family[panel.made.judge]
         count = np.bincount(voice)
         apart = np.unique(panel.family[panel.own])
@@ -107,7 +107,7 @@ class Verification:
                 own = np.flatnonzero(voice == family)
                 yield self._prediction(own, panel.made.take(own).shared(voice[own]).weight)
 
-    def _prediction(self, index: Ints, weight: Floats) -> Prediction:
+    def _prediction(self, index: Ints | slice, weight: Floats) -> Prediction:
         """From some of the judges' comparisons. What sways them stays at the panel's estimate."""
         panel = self._panel
         made, offset = replace(panel.made.take(index), weight=weight), self._sway[index]

@@ -79,22 +79,23 @@ def encode_rankings(
         rows, kept, items = _without_unanswered(entries, rows, len(first), unranked)
         seconds, first = seconds[kept], first[kept]
     questions, judges = entries.unit.take(first), entries.judge.take(first)
-    slots, slot = _slots(questions.ids, rows, len(items))
-    slot_start = offsets(np.bincount(slots // len(items), minlength=len(questions.names)))
+    is_direct = sides is not None and len(parts) == 1
+    del judgments, sides
+    rows, slot_start, slot_item = _in_slots(rows, questions.ids, len(items))
     widest = questions.names[int(np.diff(slot_start).argmax())]
     limits.ITEMS.check(np.diff(slot_start).max(), f"{parts[0].name}, question {quoted(widest)},")
-    rows = replace(rows, item=slot)
     sizes = np.bincount(rows.ranking, minlength=len(first))
     whole = np.diff(slot_start)[questions.ids]
     if unranked == "last" and (incomplete := int(np.count_nonzero(whole - sizes))):
         entries.notes.append(f"Put the items missing from {counted(incomplete, 'ranking')} last.")
         limits.ROWS.check(whole.sum(), f"With --unranked last, {parts[0].name}")
         rows, sizes = _completed(entries, rows, questions.ids, slot_start), whole
-    is_direct = sides is not None and len(parts) == 1
+    is_doubtful = unranked is None and (whole > sizes).any()
+    start = offsets(sizes)
+    del sizes, whole
     order = (
         _pair_order(rows, first) if is_direct else sort_order([rows.ranking, rows.key, rows.item])
     )
-    start = offsets(sizes)
 
     def by_row(values: Floats) -> Floats:
         return np.append(values, np.nan)[order if rows.entry is None else rows.entry[order]]
@@ -104,7 +105,7 @@ def encode_rankings(
         judges=judges.names.alias("judge"),
         items=items.alias("item"),
         slot_start=slot_start,
-        slot_item=(slots % len(items)).astype(np.int32),
+        slot_item=slot_item,
         question=questions.ids,
         judge=judges.ids,
         repeat=places_in_runs(questions.ids, judges.ids),
@@ -119,7 +120,7 @@ def encode_rankings(
         given_score=by_row(entries.body["score"].to_numpy()) if "score" in entries.body else None,
         adaptive=entries.adaptive(first),
     )
-    if unranked is None and not all(part.settled for part in parts) and (whole > sizes).any():
+    if is_doubtful and not all(part.settled for part in parts):
         return replace(
             rankings, origin=rankings.origin + as_unseen(rankings, parts[0].name, parts[0].used)
         )
@@ -174,12 +175,17 @@ def _rows(entries: Entries, judgments: Judgments) -> Rows:
     return Rows(ranking, entries.name.ids, ordinals(rank), np.isnan(rank), shown)
 
 
-def _slots(question: Ints, rows: Rows, items: int) -> tuple[Ints, Ints]:
+def _in_slots(rows: Rows, question: Ints, items: int) -> tuple[Rows, Ints, Ints]:
+    """The rows with slots for their items, each question's first slot, and each slot's item."""
     if not question.any():
-        return np.arange(items), rows.item
-    codes = np.multiply(question, items, dtype=np.int64).take(rows.ranking)
+        return rows, np.array([0, items]), np.arange(items, dtype=np.int32)
+    size = (int(question[-1]) + 1) * items
+    codes: Ints = question.astype(np.int32 if size < 2**31 else np.int64).take(rows.ranking)
+    codes *= items
     codes += rows.item
-    return compact(codes, (int(question[-1]) + 1) * items)
+    slots, slot = compact(codes, size)
+    slot_start = offsets(np.bincount(slots // items))
+    return replace(rows, item=slot), slot_start, (slots % items).astype(np.int32)
 
 
 def _pair_order(rows: Rows, first: Ints) -> Ints:

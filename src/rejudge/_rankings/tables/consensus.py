@@ -57,8 +57,9 @@ class Consensus:
             columns |= {f"panel_{name}": ends for name, ends in panel.items()}
         columns |= {"score": self.fit.score, **modelled, **best_worst_scores(self._rankings)}
         columns["group"] = self.groups.number
-        table = self._rankings.slot_names().hstack(pl.DataFrame(columns))
-        return table.with_columns(note=self._notes())[self._order]
+        order = self._order
+        ordered = {name: pl.Series(columns.pop(name)[order]) for name in list(columns)}
+        return self._names(order).with_columns(**ordered, note=self._notes(order))
 
     def bounds(self) -> dict[str, Ints]:
         """By slot: the ends of its rank's interval. The fit must have draws."""
@@ -68,18 +69,26 @@ class Consensus:
         """For pairs in the consensus order, the probability that the earlier item comes first."""
         _, first, second = self._pairs
         unlinked = self.groups.number[first] != self.groups.number[second]
-        names = self._rankings.slot_names()
-        return names[first].with_columns(
-            other=names["item"].gather(second),
+        return self._names(first).with_columns(
+            other=self._rankings.items.gather(self._rankings.slot_item[second]),
             probability=np.where(unlinked, np.nan, self._from_draws[1]),
             note=pl.when(pl.Series(unlinked)).then(pl.lit("their groups were never compared")),
         )
 
-    def _notes(self) -> pl.Expr:
-        unlinked = pl.when(pl.Series(self.groups.outside > 0)).then(pl.lit(UNLINKED))
-        notes = unlinked.when(pl.len().over("question") == 1).then(pl.lit("the only item"))
+    def _names(self, slots: Ints) -> pl.DataFrame:
+        rankings = self._rankings
+        question = rankings.questions.gather(owners(rankings.slot_start)[slots])
+        return pl.DataFrame(
+            {"question": question, "item": rankings.items.gather(rankings.slot_item[slots])}
+        )
+
+    def _notes(self, slots: Ints) -> pl.Expr:
+        sizes = np.diff(self._rankings.slot_start)
+        unlinked = pl.when(pl.Series((self.groups.outside > 0)[slots])).then(pl.lit(UNLINKED))
+        alone = pl.Series((sizes == 1).repeat(sizes)[slots])
+        notes = unlinked.when(alone).then(pl.lit("the only item"))
         if self.fit.unsettled is not None:
-            return notes.when(pl.Series(self.fit.unsettled)).then(pl.lit(_UNSETTLED))
+            return notes.when(pl.Series(self.fit.unsettled[slots])).then(pl.lit(_UNSETTLED))
         return notes
 
     @cached_property

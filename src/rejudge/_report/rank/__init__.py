@@ -31,12 +31,14 @@ def page(analysis: Analysis) -> Page:
 
 def _scope(view: RankView) -> str:
     questions = view.questions
+    size = {"questions": questions.height, "rankings": int(questions["rankings"].sum())}
+    size = view.facts.get("excerpt_of", size)
     fewest, most = questions["items"].sort()[[0, -1]]
     items = counted(most, view.item) if fewest == most else f"{fewest:,} to {most:,} {view.item}s"
     if questions.height > 1:
-        items = f"{counted(questions.height, view.question)} with {items} each"
+        items = f"{counted(size['questions'], view.question)} with {items} each"
     if view.is_board and view.tables["leaderboard"].height > most:
         items += f", {view.tables['leaderboard'].height:,} in all"
     in_pairs = most == 2 or "separation_reliability" in questions
-    rankings = counted(int(questions["rankings"].sum()), "comparison" if in_pairs else "ranking")
+    rankings = counted(size["rankings"], "comparison" if in_pairs else "ranking")
     return f"{items}; {rankings} from {counted(view.judges.height, 'judge')}."
