@@ -28,6 +28,11 @@ def test_what_follows_from_the_judges_is_no_judge(header, file):
     assert judges(rejudge.read_codings(path)) == ["ann_x", "bob_x"]
 
 
+def test_a_final_label_before_numbered_judges_is_no_judge(file):
+    path = file("id,Final,Coder 1,Coder 2", *(f"{n},{x},{x},{x}" for n, x in enumerate(LABELS)))
+    assert judges(rejudge.read_codings(path)) == ["Coder 1", "Coder 2"]
+
+
 @pytest.mark.parametrize("header", ["Max", "qwen-max", "mean-teacher", "Alpha"])
 def test_a_judge_may_sound_like_a_statistic(header, file):
     path = file(f"id,ann,bob,{header}", *(f"{n},{x},{x},{x}" for n, x in enumerate(STARS)))

@@ -184,6 +184,7 @@ def without_summary_columns(table: Table, request: Request) -> Table:
         return table
     words = {header: words_of(header) or [""] for header in table.columns}
     stems = Counter(tuple(own[:-1]) for own in words.values())
+    has_judges = sum(map(is_numbered_judge, words)) > 1
 
     def is_derived(own: list[str]) -> bool:
         others = [word for word in own if not _DERIVED.fullmatch(word)]
@@ -194,7 +195,7 @@ def without_summary_columns(table: Table, request: Request) -> Table:
         for place, (header, own) in enumerate(words.items())
         if header not in request.wanted_headers
         and (
-            (place > 2 and is_derived(own))
+            ((place > 2 or has_judges) and is_derived(own))
             or (len(own) > 1 and _REMARK.fullmatch(own[-1]) and stems[tuple(own[:-1])] > 1)
         )
     ]

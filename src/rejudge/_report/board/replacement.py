@@ -3,7 +3,8 @@
 import polars as pl
 
 from rejudge._data.analysis import Analysis
-from rejudge._report.page import Section, Table
+from rejudge._report.charts.rows import dots, ends
+from rejudge._report.page import Chart, Section, Table
 from rejudge._report.panel import distinct
 from rejudge._report.words import estimate, percent
 from rejudge._runtime.errors import listed, quoted
@@ -25,7 +26,15 @@ def replacement_sections(analysis: Analysis) -> list[Section]:
     if analysis.diagnostics["truth_not_random"]:
         found = ["What the reference judges saw is no random sample, so this test cannot say."]
     table = Table("Replacement test", tested.drop("note"), name="replacement", percent=_SHARES)
-    return [Section(_HEADING, found, table=table)]
+    shown, cut = ends(parts[0], "judges")
+    title = "As close to the others as a reference judge"
+    chart = Chart(
+        "replacement",
+        "Each judge beside the reference judges",
+        f"Further right is better. A tie counts for the judge.{cut}",
+        dots(shown, "judge", "advantage", title, zero=True, number_format="%"),
+    )
+    return [Section(_HEADING, found, chart, table)]
 
 
 def replacement_details(analysis: Analysis) -> list[Table]:

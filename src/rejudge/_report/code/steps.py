@@ -105,6 +105,6 @@ def _verify(analysis: Analysis) -> Iterator[str]:
         yield "To measure accuracy, verify a random sample, such as rejudge next --verify draws."
     elif "scores" not in analysis.tables and not analysis.settings["opinion"]:
         yield (
-            "Have a random sample checked by someone you trust, and give that as --truth. Only that"
-            " shows the mistakes that all the judges share."
+            "Have someone you trust check a random sample, and give that as --truth. Only that"
+            " shows mistakes that all judges share."
         )

@@ -75,7 +75,7 @@ def _judges(analysis: Analysis) -> Iterator[str]:
     (best, high), (worst, low) = (
         (quoted(row["judge"]), said(row, "hit_rate", as_percent=True)) for row in ends
     )
-    yield f"Judges differ. {basis}, {best} {does.format(one, high)}, and {worst} {low}."
+    yield f"Judges differ. {basis}, {best} {does.format(one, high)}, and {worst} {'on ' * facts['single_label']}{low}."
 
 
 def _span(shares: pl.Series) -> str:

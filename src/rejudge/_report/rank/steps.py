@@ -79,7 +79,8 @@ def _open(view: RankView) -> Iterator[str]:
     elif view.open_leaders.height:
         yield _open_places(view)
     elif view.leaders.height:
-        yield "Act on first place. To firm up the lower places, rejudge next says what to ask."
+        more = "hear more people" if view.settings["opinion"] else "rejudge next says what to ask"
+        yield f"Act on first place. To firm up the lower places, {more}."
 
 
 def _open_places(view: RankView) -> str:
@@ -115,8 +116,8 @@ def _verify(view: RankView) -> Iterator[str]:
         return
     sample = "a random sample of prompts" if view.compares_systems else "a few orders"
     yield (
-        f"Have {sample} checked by someone you trust, and give that as --truth. Without it, a bias"
-        " that all judges share cannot be seen. If this is a matter of taste, add --opinion."
+        f"Have someone you trust check {sample}, and give that as --truth. Only that shows a bias"
+        " that all judges share. If this is a matter of taste, add --opinion."
     )
 
 

@@ -27,7 +27,7 @@ def recognises(table: Table) -> bool:
 
 def read(table: Table, request: Request) -> Table:
     """Questions get headers such as `Question [row]`, which is how other tools write them."""
-    labels = {header: table.text(header)[0] for header in table.columns}
+    labels = {header: table.text(header)[0] or "" for header in table.columns}
     table = table.take(np.arange(table.height) > 0)
     blocks: list[list[str]] = []
     for header in table.columns:
@@ -38,13 +38,15 @@ def read(table: Table, request: Request) -> Table:
     headers, columns, used = [], [], set()
     for block in blocks:
         question = block[0]
-        used |= {question} if labels[question] is None else set()
+        used |= set() if any(map(labels.get, block)) else {question}
         # A write-in's column holds free text.
-        own = [h for h in block if _WRITE_IN not in (labels[h] or "")] or block
+        own = [h for h in block if _WRITE_IN not in labels[h]] or block
         # A ticked box holds its own label.
         are_boxes = len(own) > 1 and all((table.text(h) == labels[h]).all() for h in own)
         for header in block if are_boxes else own:
-            headers.append(question if len(own) == 1 else f"{question} [{labels[header]}]")
+            headers.append(
+                question if len(own) == 1 else f"{question} [{labels[header] or header}]"
+            )
             cells = table.text(header)
             columns.append(cells.str.replace(r"(?s).+", "x") if are_boxes else cells)
     table = replace(table, columns=named_columns(headers, columns), header=())
