@@ -67,6 +67,8 @@ def _judges(analysis: Analysis) -> Iterator[str]:
         basis = "On the verified documents alone, which are unlike the rest"
     does = "{} right on {} of documents" if facts["single_label"] else "{} {} of the true codes"
     one, many = ("is", "are") if facts["single_label"] else ("finds", "find")
+    if analysis.settings["opinion"] and "scores" not in analysis.tables:
+        does = does.replace("right", "with the prevailing view").replace("true", "prevailing")
     ends = rated.drop_nulls("hit_rate_outlier").sort("hit_rate", descending=True).to_dicts()
     if len(ends) < 2:
         span = _span(rated["hit_rate"])
@@ -75,7 +77,8 @@ def _judges(analysis: Analysis) -> Iterator[str]:
     (best, high), (worst, low) = (
         (quoted(row["judge"]), said(row, "hit_rate", as_percent=True)) for row in ends
     )
-    yield f"Judges differ. {basis}, {best} {does.format(one, high)}, and {worst} {'on ' * facts['single_label']}{low}."
+    low = f"on {low}" if facts["single_label"] else low
+    yield f"Judges differ. {basis}, {best} {does.format(one, high)}, and {worst} {low}."
 
 
 def _span(shares: pl.Series) -> str:
