@@ -132,6 +132,11 @@ def test_top_lists_of_six_judges_are_never_taken_for_subsets_where_the_order_dep
         assert (np.subtract.outer(unseen, unseen) * np.subtract.outer(last, last) >= 0).all()
 
 
+def test_a_slip_among_whole_rankings_needs_no_option(file):
+    whole = ["judge,ranking", "j,a > b > c", "k,a > c > b", "l,a > b > c"]
+    assert said(load_rankings(file(*whole, "m,a > c")).origin.warnings, "same items in the lead")
+
+
 def test_a_list_of_labels_is_read_by_its_judges_or_asked_about(file):
     line = '{"id": 1, "labels": ["x", "x", "y"], %s"label": "x"}'
     path = file(

@@ -141,6 +141,7 @@ def test_a_lone_column_beside_systems_is_the_rating_and_an_output_gives_its_leng
     path = file("prompt,model,output,passed", "p,old,It is so.,true", "p,new,No.,false")
     frame = read_ratings(path).frame.select("system", "rating", "length")
     assert sorted(frame.rows()) == [("new", 0, 3), ("old", 1, 9)]
+    assert refusal(read_ratings, file("question,item,rank", "p,old,1", "p,new,2"))
 
 
 def test_a_second_name_for_the_prompts_is_no_judge(file):

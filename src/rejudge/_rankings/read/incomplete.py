@@ -54,9 +54,11 @@ def as_unseen(rankings: RankingArrays, name: str, headers: Iterable[str]) -> Ori
         "Give --unranked last if the judges saw them and listed only their top few, or --unranked"
         " unseen if they were not shown."
     )
-    if (swapped := _swapped(rankings, named)) is None:
-        same = "They count as not shown, and the mean ranks are in the same order either way."
-        return Origin(warnings=(f"{said}. {same} {remedy}",))
+    # Where most rankings are whole, nobody was asked for a top few, and the gaps are slips.
+    are_slips = 2 * short < len(sizes) and p_value >= _SIGNIFICANCE
+    if (swapped := _swapped(rankings, named, anywhere=not are_slips)) is None:
+        same = "the same items in the lead" if are_slips else "the mean ranks in the same order"
+        return Origin(warnings=(f"{said}. They count as not shown, which leaves {same}. {remedy}",))
     first, second = map(quoted, rankings.items.gather(rankings.slot_item[list(swapped)]))
     doubt = f"{said}, and which of {first} and {second} is ahead depends on why. {remedy}"
     return Origin(warnings=(doubt,), question=f"{name}: i{doubt[1:]}")
@@ -87,13 +89,22 @@ def _favouring(rankings: RankingArrays, surplus: NDArray[Any]) -> float:
     return float(ndtr(-terms.sum() / np.linalg.norm(terms))) if terms.any() else 0.5
 
 
-def _swapped(rankings: RankingArrays, named: Ints) -> tuple[int, int] | None:
-    """Two slots whose mean ranks lie in one order if the missing are unseen, and not if last."""
+def _swapped(rankings: RankingArrays, named: Ints, *, anywhere: bool) -> tuple[int, int] | None:
+    """Two slots whose mean ranks lie in one order if the missing are unseen, and not if last.
+
+    Unless `anywhere`, one must be a first place.
+    """
     ranking, question = owners(rankings.start), owners(rankings.slot_start)
     sizes, items = np.diff(rankings.start), np.diff(rankings.slot_start)[rankings.question]
     unseen = group_means(rankings.slot, rankings.rank / (sizes + 1)[ranking], len(named)).round(9)
     last = np.bincount(rankings.slot, rankings.rank - ((sizes + 1 + items) / 2)[ranking])
     order = np.lexsort((last, unseen, question))
     is_swap = (np.diff(last[order]) < 0) & (np.diff(question[order]) == 0)
+    if not anywhere:
+        leaders, others = (
+            one[rankings.slot_start[:-1]] for one in (order, np.lexsort((unseen, last, question)))
+        )
+        at = int((leaders != others).argmax())
+        return None if leaders[at] == others[at] else (int(leaders[at]), int(others[at]))
     at = int(is_swap.argmax())
     return (int(order[at]), int(order[at + 1])) if is_swap.any() else None

@@ -38,6 +38,7 @@ from rejudge._io.headers import (
     header_key,
     header_of,
     is_answer_text,
+    is_known,
     is_sure,
     may_name,
     names_a_judge,
@@ -110,7 +111,9 @@ def _roles(table: Table, layout: str | None, request: Request) -> dict[str, str]
     if "rating" not in roles and {"document", "system"} <= roles.keys() and not (layout or named):
         # Whatever a lone column of ratings is called, it cannot be several judges or variables.
         rated = _rated(table, questions(table, roles.values(), request), request)
-        if len(rated) == 1 == len(rated[0].labels) and not request.variables:
+        if len(rated) == 1 == len(rated[0].labels) and not (
+            request.variables or is_known(rated[0].header)
+        ):
             roles["rating"] = rated[0].header
     if "rating" in roles and "document" not in roles:
         if "system" in roles and not free:
