@@ -193,3 +193,18 @@ def test_adaptive_rankings_stay_out_of_agreement():
         for each in (rankings.filter(~later), rankings.with_columns(adaptive=later))
     ]
     assert_same(results, questions="peer_distance self_distance", repeats="first combined")
+
+
+def test_reviews_of_the_disputes_alone_are_no_option_for_every_document():
+    true, votes = labelled(np.random.default_rng(10), 300, [0.8] * 3)
+    split = long(true).filter(votes[:, 0] != votes[:, 1])["document"]
+    codings = long(votes).with_columns(reviews=pl.when(judge="j2").then(pl.lit("j0;j1")))
+    disputed = codings.filter((pl.col("judge") != "j2") | pl.col("document").is_in(split.implode()))
+    fair, unfair = (rejudge.plan(each, truth=long(true)) for each in (codings, disputed))
+    assert "reconciled" in fair.options["mode"]
+    assert "reconciled" not in unfair.options["mode"]
+    assert "leaves out 'reconciled'" in unfair.warnings[0]
+    modes = rejudge.code(disputed, truth=long(true), method="majority").modes
+    assert modes.filter(pl.col("note").str.contains("Holds only"))["mode"].to_list() == [
+        "reconciled"
+    ]

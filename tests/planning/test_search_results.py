@@ -201,3 +201,16 @@ def test_the_command_writes_rates_that_plan_reads(tmp_path):
     prices = ["--documents", 5000, "--searches", 100, "--hourly", 30, "--miss-cost", 5]
     plan = json.loads(run("plan", "--rates", tmp_path / "rates.csv", *prices, "--json").out)
     assert plan["findings"][0].startswith("Pay for ")
+
+
+def test_a_drawn_search_counts_its_own_document_once():
+    true, chosen = coded(np.random.default_rng(7), 400, 1, codes=40)
+    codings, truth = frame_of(chosen), truth_of(true)
+    long_searches = pl.col("codes").is_between(8, 10)
+    whole, scaled = (
+        rejudge.search(codings, truth=known).retrieval.filter(long_searches)
+        for known in (truth, truth_of(true[:40]))
+    )
+    # Counting it ten times over would give about ten matches.
+    matches = (pl.col("correct") + pl.col("missed")).mean()
+    assert scaled.select(matches).item() == pytest.approx(whole.select(matches).item(), rel=0.3)

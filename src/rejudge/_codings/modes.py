@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import betaln
 
 from rejudge._codings.tally import Panel, first_codings, is_true, unchosen
+from rejudge._codings.verification import is_lopsided
 from rejudge._data.arrays import Bools, Floats, Ints, owners, take_groups
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._stats.estimate import Estimate
@@ -118,6 +119,11 @@ class Trial:
         chosen = self._chosen(mode)
         documents, people = (np.bincount(ids[chosen]) for ids in (codings.document, codings.judge))
         return int(np.count_nonzero(documents)), int(np.count_nonzero(people))
+
+    def is_lopsided(self, mode: Mode) -> bool:
+        """Whether the documents that allow the mode are unlike the rest, as when only splits do."""
+        codings = self._reviews if mode.reviewed else self._panel.codings
+        return is_lopsided(self._panel.tally, codings.document[self._chosen(mode)])
 
     def outcomes(self, mode: Mode) -> Outcomes:
         """By document, for the documents that allow the mode."""

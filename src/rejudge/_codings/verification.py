@@ -5,13 +5,14 @@ from itertools import chain
 
 import numpy as np
 
-from rejudge._codings.tally import first_codings, unchosen
-from rejudge._data.arrays import Floats
+from rejudge._codings.tally import Tally, first_codings, unchosen
+from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._runtime.errors import quoted
-from rejudge._stats.sums import totals
+from rejudge._stats.sums import divide, totals
 from rejudge._stats.verified import VerifiedSample
 
+_DISAGREEMENT = "how much the judges disagree"
 _MOST_CODES_CHECKED = 20
 # In standard deviations: Cohen's medium effect.
 _OTHER_MIX = 0.5
@@ -37,6 +38,19 @@ def not_random(codings: CodingArrays, truth: CodeTruth, doubt: Floats | None = N
     return sample.not_random(chain(telling, listed), "document")
 
 
+def is_lopsided(tally: Tally, documents: Ints) -> bool:
+    """Whether these documents are plainly more, or less, disputed than all that were tallied."""
+    chosen: Bools = np.bincount(documents, minlength=len(tally.judges)) > 0
+    sample = VerifiedSample(chosen[tally.judges > 0], None, 1)
+    return bool(sample.not_random([(_DISAGREEMENT, _disagreement(tally)[tally.judges > 0])], ""))
+
+
+def _disagreement(tally: Tally) -> Floats:
+    """By document: the codes on which two of its judges differ, however many judges it has."""
+    splits = totals(tally.votes * (tally.voters - tally.votes), tally.document, len(tally.judges))
+    return divide(splits, tally.judges * (tally.judges - 1) / 2)
+
+
 def features(codings: CodingArrays) -> Iterator[tuple[str, Floats]]:
     """What someone who picks documents by hand would go by: two signs of doubt, and the codes.
 
@@ -44,7 +58,7 @@ def features(codings: CodingArrays) -> Iterator[tuple[str, Floats]]:
     """
     tally, documents = first_codings(unchosen(codings)).tally, len(codings.documents)
     share = tally.share()
-    yield "how much the judges disagree", totals(share * (1 - share), tally.document, documents)
+    yield _DISAGREEMENT, _disagreement(tally)
     yield "how many codes the judges give", totals(share, tally.document, documents)
     commonest = np.argsort(-np.bincount(tally.code, share), kind="stable")[:_MOST_CODES_CHECKED]
     for code in commonest.tolist():

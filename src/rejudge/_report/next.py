@@ -59,9 +59,9 @@ def _judgments(analysis: Analysis) -> Section:
             zero=True,
         ),
     )
-    shown = rows.drop(name for name in ("repeat", "reviews") if name in rows).with_columns(
-        pl.col("judge").fill_null("anyone new")
-    )
+    shown = rows.drop(
+        name for name in ("repeat", "reviews", "adaptive") if name in rows
+    ).with_columns(pl.col("judge").fill_null("anyone new"))
     table = Table(
         "The best buys", shown, "Gain is the error that each should remove.", "assignments"
     )
@@ -94,20 +94,20 @@ def _effect(rows: pl.DataFrame, facts: Mapping[str, Any], settings: Mapping[str,
     share = percent(1 - then / now) if now else "none"
     text = (
         f"{'They' if rows.height > 1 else 'It'} should remove {share}"
-        f" of the expected {facts['measure']}: from {number(now)} to {number(then)}. That leaves"
-        " out mistakes which all judges share, as more judges cannot remove those."
+        f" of the expected {facts['measure']}: from {number(now)} to {number(then)}. No judge"
+        " can remove mistakes that all share, so those are not counted."
     )
     if rows.height < settings["count"]:
         text += " No more can be asked of these judges."
     if not facts["enough"]:
-        text += " Mark the answers with a column adaptive, so that they do not distort agreement."
+        text += " Keep the column adaptive beside the answers."
     return text
 
 
 def _sample(rows: pl.DataFrame, unit: str) -> Section:
     findings = [
         f"Verify the {counted(rows.height, unit)} in the table verify, all of them. They were drawn"
-        f" at random, each with a chance of {percent(rows['sampled'][0])}.",
-        "Give the answers as --truth.",
+        f" at random, each with a chance of {percent(rows['sampled'][0])}. Give the answers as"
+        " --truth.",
     ]
     return Section("What to verify", findings, table=Table("The sample", rows, name="verify"))

@@ -31,6 +31,7 @@ from rejudge._stats.tables import Columns
 _RATES = ("hit_rate", "false_rate")
 _MOST_JUDGES = 10
 _UNESTIMATED = "The codings hold nothing to estimate a rate from."
+_LOPSIDED = "Holds only for the documents that allow it: judges disagree more, or less, on those."
 # A false rate is worth a remark when it is surely this many times the other judges'.
 _FAR_MORE = 3
 
@@ -162,6 +163,7 @@ def _mode_columns(study: CodedVariable, rows: list[tuple[Trial, Mode]]) -> Colum
             (undefined(columns["minutes"]), "No times were recorded."),
             (np.isnan(columns["minutes"].variance), "Only one document was timed."),
         ],
+        [(np.array([trial.is_lopsided(mode) for trial, mode in rows], np.bool_), _LOPSIDED)],
         [
             (documents < 2, "One document shows no variation."),
             (fewest < 2, "The intervals hold for this one person, not for others like them."),

@@ -29,7 +29,7 @@ def analyse_next(
     }
     if count is not None:
         chosen = best_buys(prospects, market, count)
-        frames["assignments"] = chosen.assignments
+        frames["assignments"] = chosen.assignments.with_columns(adaptive=True)
         frames["gain"] = _gain(chosen.assignments, chosen.error, chosen.error_after)
         facts |= {
             "enough": chosen.enough,
@@ -65,8 +65,8 @@ def _gain(assignments: pl.DataFrame, error: float, error_after: float) -> pl.Dat
 def _verify(prospects: Prospects, count: int, rng: np.random.Generator) -> pl.DataFrame:
     """A systematic sample in order of doubt, so that it has its share of hard and easy ones.
 
-    All have the same chance. Favouring doubtful ones would bias the judges' measured rates, the
-    merged answer's accuracy, `learn` and plans, which count every verified one alike.
+    All have the same chance. Favouring doubtful ones would leave the easy ones, where only shared
+    mistakes lie, to a few documents of great weight.
     """
     units = prospects.units
     if count > len(units):

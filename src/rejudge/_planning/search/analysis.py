@@ -22,7 +22,6 @@ from rejudge._planning.search.retrieval import CORRECT, MISSED, retrieve
 from rejudge._planning.search.searches import Searches, drawn_searches
 from rejudge._runtime.errors import InputError, counted, listed
 from rejudge._runtime.progress import progress
-from rejudge._stats.sums import divide
 from rejudge._stats.tables import table
 
 _NO_RELEVANT = "No document with a truth meets the search, so recall is undefined."
@@ -106,19 +105,12 @@ class _Experiment:
         widest = max(self._results["rates"].items(), key=lambda item: item[1]["documents"][0])[0]
         sample = int(self._results["rates"][widest]["documents"][0])
         by_search = self._results["searches"][widest]
-        relevant = (by_search["correct"] + by_search["missed"]) * sample / self.collection
+        relevant = by_search["correct"] + by_search["missed"]
         if (relevant == 0).any():
             found.append(
                 f"{counted(int((relevant == 0).sum()), 'search matches', 'searches match')} no"
                 " document with a truth, and so can find only wrong ones:"
                 f" {listed(searches.text.filter(relevant == 0), most=3)}."
-            )
-        own = float(divide(searches.times.sum(), searches.times @ relevant))
-        if searches.drawn and self.collection > sample and own > 0.1:
-            found.append(
-                f"A drawn search always matches the document that it came from, which is {own:.0%}"
-                " of all matches here. Scaled up, the counts of correct and missed documents are"
-                " too high by up to that share; recall is not affected. Give --queries."
             )
         fewer = [m.name for m, row in self._results["rates"].items() if row["documents"] < sample]
         if fewer:
@@ -157,7 +149,7 @@ class _Experiment:
     ) -> Floats:
         """Record what the searches find, and return each one's number of relevant documents."""
         hit_judges, false_judges, *_ = self.trial.variation(mode)
-        scorer = Scorer(self.collection, errors, hit_judges, false_judges)
+        scorer = Scorer(self.collection, errors, hit_judges, false_judges, self._own(errors))
         searches = self.searches
         found = retrieve(errors.file, self.truth, searches)
         by_length = scorer.by_length(found, searches)
@@ -186,6 +178,10 @@ class _Experiment:
             other = retrieve(errors.file, self.truth, self.drawn)
             results["comparison"][mode] = scorer.comparison((found, searches), (other, self.drawn))
         return found.by_search[:, CORRECT] + found.by_search[:, MISSED]
+
+    def _own(self, errors: FileErrors) -> float:
+        """What the document that a search was drawn from adds to its matches, on average."""
+        return float(self.searches.drawn * (errors.weight**2).sum() / self.truth.known.sum())
 
     def _rates(self, mode: Mode, errors: FileErrors, overall: dict[str, Any]) -> dict[str, Any]:
         """A row that `rejudge plan --rates` can read."""

@@ -25,12 +25,14 @@ class Scorer:
 
     collection: the number of documents that counts are scaled to.
     hit_judges, false_judges: what the choice of judges adds to the variance of the two rates.
+    own: what the document that a search was drawn from adds to its matches; 0 for given searches.
     """
 
     collection: int
     errors: FileErrors
     hit_judges: VarianceComponent
     false_judges: VarianceComponent
+    own: float
 
     def by_length(self, found: Retrieval, searches: Searches) -> dict[str, Any]:
         """Tables 5 and 6."""
@@ -49,8 +51,11 @@ class Scorer:
         recall = np.clip(divide(correct, relevant), 0, 1)
         worth = relevant / np.mean(self.errors.weight**2)
         trials = Ratio(recall, worth, worth * recall * (1 - recall), worth)
-        scale = self.collection / len(found.by_document)
-        counts = {name: scale * found.by_search[:, place] for name, place in _COUNTS.items()}
+        documents = len(found.by_document)
+        counts = {
+            name: found.by_search[:, place] / documents * self._scale(place, relevant / documents)
+            for name, place in _COUNTS.items()
+        }
         return {**counts, "recall": self._share_found(trials)}
 
     def joint(self) -> dict[str, Any]:
@@ -97,8 +102,19 @@ class Scorer:
                 judges = self.false_judges.times(np.nan_to_num(slope))
             event = np.fmax(divide((part**2).sum(axis=0), part.sum(axis=0)), _usual(counts))
             share = proportion(sample, event=event, judges=judges)
-            columns[name] = share.linear(self.collection)
+            columns[name] = share.linear(self._scale(place, relevant))
         return {**columns, "recall": recall}
+
+    def _scale(self, outcome: int, relevant: Floats) -> Floats | float:
+        """From a share of the sample to a count in the collection, given the share that matches.
+
+        A drawn search matches the document that it came from, and no collection has two of those.
+        """
+        if not self.own or outcome == FALSE_DROPS:
+            return self.collection
+        documents = len(self.errors.weight)
+        others = np.fmax(divide(relevant * documents - self.own, documents - self.own), 0.0)
+        return np.nan_to_num(divide(1 + others * (self.collection - 1), relevant))
 
     def _recall(self, counts: Floats) -> Estimate:
         return self._share_found(self._found(counts), _usual(counts))

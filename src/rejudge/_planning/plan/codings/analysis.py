@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rejudge._codings.accuracy import documents_to_verify
-from rejudge._codings.modes import MOST_JUDGES, SINGLE, Mode, Trial, voting_modes
+from rejudge._codings.modes import MOST_JUDGES, Mode, Trial, voting_modes
 from rejudge._codings.tally import unchosen
 from rejudge._data.analysis import Analysis
 from rejudge._data.arrays import Floats, Ints
@@ -110,9 +110,9 @@ def _check(codings: CodingArrays, truth: CodeTruth | None, terms: PlanTerms) -> 
 
 
 def _modes(trial: Trial, terms: PlanTerms, *, one_answer: bool) -> list[Mode]:
-    """The fewest people first. A reviewer's work cannot be forecast unless it was tried."""
+    """The fewest people first. A reviewer's work cannot be forecast unless it was fairly tried."""
     most = terms.max_judges or MOST_JUDGES
-    reviewed = [mode for mode in trial.reviewed_modes() if mode.judges <= most]
+    reviewed = [m for m in trial.reviewed_modes() if m.judges <= most and not trial.is_lopsided(m)]
     voting = voting_modes(most)
     if one_answer:
         voting = [mode for mode in voting if mode.name.startswith(("single", "majority"))]
@@ -243,10 +243,9 @@ def _cautions(trial: Trial, modes: list[Mode], facts: dict[str, int | None]) -> 
             "No verified document had two judges, so how far judges miss the same codes is assumed,"
             " not measured. Have a second judge code them."
         )
-    verified = trial.sample(SINGLE)[0]
-    if fewer := [m.name for m in modes if m.reviewed and trial.sample(m)[0] < verified / 2]:
+    if unfair := [mode.name for mode in trial.reviewed_modes() if trial.is_lopsided(mode)]:
         found.append(
-            f"Fewer than half of the documents allow {listed(fewer)}. Unless those were picked at"
-            " random, the comparison with other modes is unfair."
+            f"The plan leaves out {listed(unfair)}: the reviewed documents differ from the rest in"
+            " how much the judges disagree. Have a random sample reviewed, to compare it."
         )
     return found
