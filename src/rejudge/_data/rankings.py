@@ -43,6 +43,7 @@ class RankingArrays:
     covariates: Mapping[str, Floats] = field(default_factory=dict)  # by row; NaN where unknown
     given_score: Floats | None = None  # by row: the number that its rank was read from
     adaptive: Bools | None = None  # by ranking: it was asked for because of earlier answers
+    has_sides: bool = False  # `shown` is only a pair's side, which may be how it was filed
 
     def question_start(self) -> Ints:
         """By question: its first ranking."""

@@ -12,7 +12,7 @@ from rejudge._boards.options import BoardOptions
 from rejudge._boards.tables import board_tables
 from rejudge._data.analysis import Analysis, LateDiagnostics, Tables
 from rejudge._data.ratings import RatingArrays, RatingTruth
-from rejudge._ratings.board.leaderboard import Board, check_board
+from rejudge._ratings.board.leaderboard import Board, boards_of, check_board
 from rejudge._ratings.study import Rated, RateOptions, Total, studies
 from rejudge._ratings.tables import answer, judges
 from rejudge._ratings.tables.agreement import agreement_table
@@ -31,7 +31,7 @@ def analyse(ratings: RatingArrays, truth: RatingTruth | None, options: RateOptio
     if board.wanted:
         check_board(ratings, board)
     rated = studies(ratings, truth, options)
-    boards = {name: Board(study) for name, study in rated.items() if board.wanted}
+    boards = boards_of(ratings, truth, rated) if board.wanted else {}
     parts = {name: _builders(name, study, boards.get(name)) for name, study in rated.items()}
     names = dict.fromkeys(table for part in reversed(parts.values()) for table in part)
     settings = {"method": options.method, "learn": options.learn, "opinion": board.opinion}
@@ -42,7 +42,7 @@ def analyse(ratings: RatingArrays, truth: RatingTruth | None, options: RateOptio
 
     def warnings() -> tuple[str, ...]:
         found = {
-            str(name): study.fit.warnings + (boards[name].warnings() if boards else ())
+            str(name): boards[name].warnings() if boards else study.fit.warnings
             for name, study in rated.items()
             if not isinstance(study, Total)
         }

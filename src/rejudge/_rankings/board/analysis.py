@@ -17,8 +17,8 @@ from rejudge._data.arrays import Floats, Ints, group_means
 from rejudge._data.rankings import RankingArrays, RankTruth
 from rejudge._rankings.board.comparisons import BoardComparisons
 from rejudge._rankings.board.effects import effects
-from rejudge._rankings.board.panel import BoardPanel, has_circle
-from rejudge._rankings.board.scores import Scores
+from rejudge._rankings.board.panel import BoardPanel
+from rejudge._rankings.board.scores import Scores, as_chance
 from rejudge._rankings.board.verification import Verification
 from rejudge._rankings.groups import named_groups
 from rejudge._runtime.errors import InputError, counted, listed, quoted
@@ -46,6 +46,7 @@ def analyse_board(
             true = None if verification is None else verification.made
             tables["effects"] = lambda: effects_table(effects(panel, true))
         diagnostics["position_bias_removed"] = bool(panel.removes_position)
+        diagnostics["sides_never_swap"] = panel.sides_never_swap
         diagnostics["verified_prompts"] = 0 if sample is None else sample.count
     if truth is not None and truth.reference is not None and len(truth.reference.judges) > 1:
         tables["replacement"] = partial(_replacement, rankings, truth.reference, options.epsilon)
@@ -108,6 +109,15 @@ def _standings(
         else:
             scores, score = verification.corrected()
             sample, verified = verification.sample, panel.questions(verification.made)
+    lasting = panel.unmeasured_position() if sample is None else None
+    if lasting is not None:
+        assert score.influence is not None
+        score = as_chance(score.value, np.vstack([score.influence, lasting]), score.df)
+        warnings.append(
+            "Too few comparisons were shown in another order to tell position from merit, so the"
+            " leaderboard's intervals allow for a position bias as large as a language model's. Ask"
+            " again with the order shuffled or reversed."
+        )
     contest, everyone = scores.contests(score), np.arange(panel.items)
     standings = Standings(
         items=panel.rankings.items,
@@ -116,6 +126,7 @@ def _standings(
         group=panel.item_group,
         win_rate=lambda baseline: contest(everyone, np.full(panel.items, baseline)),
         chance=contest,
+        lasting=lasting,
         judged=judged,
         verified=verified,
     )
@@ -132,11 +143,6 @@ def _warnings(panel: BoardPanel) -> Iterator[str]:
             f"The judges {listed(rankings.judges.filter(panel.family == first))} give nearly the"
             " same verdicts, surprises included, so the leaderboard counts them as one. With"
             " --opinion each has a vote."
-        )
-    if made.side.any() and not panel.removes_position and has_circle(made, panel.items):
-        yield (
-            "Too few comparisons were shown in another order to tell position from merit, so the"
-            " leaderboard keeps any position bias. Ask again with the order shuffled or reversed."
         )
     for name in panel.control:
         values = rankings.covariates[name]

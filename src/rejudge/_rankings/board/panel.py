@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import expit
 
 from rejudge._boards.covariates import Step
 from rejudge._boards.options import BoardOptions
@@ -31,6 +32,9 @@ _FEWEST_OWN, _LEAST_OWN_SHARE = 20, 0.005
 # A comparison shown against the usual order adds about 4 to the squares that identify the bias.
 # This is three of them, or ten that are shuffled.
 _LEAST_POSITION_SQUARES = 10.0
+# The prior's standard deviation for a position bias that the orders shown cannot measure, in
+# log-odds. It is about the size of those of language models, in docs/figures.md.
+_POSITION_SD = 1.0
 _ROUNDING = 1e-6
 
 
@@ -62,6 +66,24 @@ class BoardPanel:
     @cached_property
     def removes_position(self) -> bool:
         return self.shows_position(self.made)
+
+    @cached_property
+    def sides_never_swap(self) -> bool:
+        """Such sides are mostly how the pairs were filed, and say nothing of the order shown."""
+        made = self.made
+        return bool(
+            self.rankings.has_sides and made.side.any() and not has_circle(made, self.items)
+        )
+
+    def unmeasured_position(self) -> Floats | None:
+        """A row of influence on the scores, for a position bias that could not be removed."""
+        if self.removes_position or self.sides_never_swap or not self.made.side.any():
+            return None
+        fit, items = self.strengths, self.items
+        chance = expit(fit.games.log_odds(fit.parameters, items))
+        pull = fit.games.gradient(fit.games.weight * chance * (1 - chance) * self.made.side, items)
+        slope = Scores(fit.value, self.prior.linked).slope()
+        return _POSITION_SD * pull @ fit.inverse[:, :items] @ slope.T
 
     @cached_property
     def strengths(self) -> Strengths:

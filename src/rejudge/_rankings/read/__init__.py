@@ -12,6 +12,7 @@ import polars as pl
 from rejudge._data.rankings import RankingArrays, RankTruth
 from rejudge._io.files.sources import Source
 from rejudge._io.head import CONTEXT
+from rejudge._io.headers import header_key
 from rejudge._io.load import Claim, Loaded, Reader, check_apart, origin_of, read_parts
 from rejudge._io.request import ReadOptions, Request, request_for
 from rejudge._io.tidy import Tidy
@@ -65,7 +66,8 @@ def read_rankings(source: Source, unranked: str | None, request: Request) -> Loa
         f" {counted(len(rankings.questions), 'question')}"
     )
     origin = origin_of(inputs, parts, summary) + rankings.origin
-    return Loaded(replace(rankings, origin=origin), inputs, parts, request)
+    has_sides = all(part.layout == "pairs" and not _names_the_order(part) for part in parts)
+    return Loaded(replace(rankings, origin=origin, has_sides=has_sides), inputs, parts, request)
 
 
 def read_true_order(source: Source, request: Request) -> tuple[RankingArrays, Sequence[Tidy]]:
@@ -77,6 +79,10 @@ def read_true_order(source: Source, request: Request) -> tuple[RankingArrays, Se
     truth = encode_rankings(parts, request, unranked="unseen")
     summary = f"the truth for {counted(len(truth.questions), 'question')}"
     return replace(truth, origin=origin_of(inputs, parts, summary) + truth.origin), parts
+
+
+def _names_the_order(part: Tidy) -> bool:
+    return "first" in map(header_key, part.used)
 
 
 def _is_order(source: Source) -> bool:

@@ -3,6 +3,7 @@
 A prompt counts once, however many judges and repeats it had.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from rejudge._data.ratings import RatingArrays, RatingTruth
 from rejudge._ratings.board.layout import PromptGrid, on_all_prompts
 from rejudge._ratings.board.leniency import leniency_left
 from rejudge._ratings.models.registry import METHODS
+from rejudge._ratings.models.rules import NO_OVERLAP
 from rejudge._ratings.study import Rated, RateOptions, studies
 from rejudge._runtime.errors import InputError, quoted
 from rejudge._stats.corrected_means import column_means, corrected_means
@@ -56,9 +58,27 @@ def rate_standings(
 ) -> dict[str | None, tuple[Standings, VerifiedSample | None, tuple[str, ...]]]:
     """By variable: the default method's board, the sample that corrects it, and warnings."""
     check_board(ratings, options)
-    found = studies(ratings, truth, RateOptions(board=options))
-    boards = {name: Board(study) for name, study in found.items()}
+    boards = boards_of(ratings, truth, studies(ratings, truth, RateOptions(board=options)))
     return {name: (one.standings, one.sample, one.warnings()) for name, one in boards.items()}
+
+
+def boards_of(
+    ratings: RatingArrays, truth: RatingTruth | None, rated: Mapping[str | None, Rated]
+) -> dict[str | None, "Board"]:
+    """By variable. Ratings that were asked for because of earlier ones would bias the means.
+
+    They are left out, unless a system has no others.
+    """
+    planned: Mapping[str | None, Rated] = {}
+    if ratings.adaptive is not None and ratings.adaptive.any() and not ratings.adaptive.all():
+        options = next(iter(rated.values())).options
+        planned = studies(ratings.take(~ratings.adaptive), truth, options)
+
+    def board(study: Rated, part: Rated) -> Board:
+        whole = np.isin(study.ratings.unit_system, part.ratings.unit_system).all()
+        return Board(part if whole else study)
+
+    return {name: board(study, planned.get(name, study)) for name, study in rated.items()}
 
 
 class Board:
@@ -80,13 +100,13 @@ class Board:
         rating, leniency = self._leniency
         panel, pseudo = self._adjusted(rating)
         judged, difficulty = self._means(pseudo)
-        score = self._widened(judged, np.vstack([difficulty, leniency]))
+        score, lasting = judged, np.vstack([difficulty, leniency])
         true, verified = None, None
         if sample is not None:
             assert study.truth is not None
             true, true_pseudo = self._adjusted(study.truth.rating)
             tables = [true_pseudo, pseudo, *(self._adjusted(one)[1] for one in self._predictors())]
-            score = self._corrected(tables, sample)
+            score, lasting = self._corrected(tables, sample)
             verified = np.isfinite(true).sum(axis=0)
 
         def win_rate(baseline: int) -> Estimate:
@@ -101,10 +121,11 @@ class Board:
 
         return Standings(
             items=study.ratings.systems.gather(layout.systems),
-            score=score,
+            score=self._widened(score, lasting),
             questions=np.bincount(layout.system),
             group=np.ones(layout.shape[1], dtype=np.int64),
             win_rate=win_rate,
+            lasting=lasting if lasting.any() else None,
             judged=None if study.truth is None else judged,
             verified=verified,
         )
@@ -129,7 +150,9 @@ class Board:
         return effects_table(found)
 
     def warnings(self) -> tuple[str, ...]:
-        layout, found = self._layout, [self._objection] if self._objection else []
+        """The fit's too, but for one that is only about single answers."""
+        layout, fitted = self._layout, self._study.fit.warnings
+        found = [one for one in (*fitted, self._objection) if one and one != NO_OVERLAP]
         if layout.shape[1] > 1 and not layout.paired:
             found.append(_UNSHARED[self._is_model])
         leniency = self._leniency[1]
@@ -176,7 +199,7 @@ class Board:
         filled, prior = on_all_prompts(table) if self._is_model else (table, table[:0])
         return self._by_own_prompts(column_means(filled, self._range, self.sample), table), prior
 
-    def _corrected(self, tables: list[Floats], sample: VerifiedSample) -> Estimate:
+    def _corrected(self, tables: list[Floats], sample: VerifiedSample) -> tuple[Estimate, Floats]:
         """The first table is the truth's, and the second the panel's."""
         true, *predictors = map(self._layout.by_cluster, tables)
         judged, filled, prior = np.isfinite(predictors[0]), true, true[:0]
@@ -187,7 +210,7 @@ class Board:
             predictors = [on_all_prompts(one)[0] for one in predictors]
         found = corrected_means(filled, predictors, sample, self._range)
         found = self._on_the_scale(found) if filled is true else self._by_own_prompts(found, true)
-        return self._widened(found, prior)
+        return found, prior
 
     def _by_own_prompts(self, mean: Estimate, table: Floats) -> Estimate:
         """Pseudo-values fill every prompt, but a system has only its own to go by."""

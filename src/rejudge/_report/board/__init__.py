@@ -30,7 +30,8 @@ def board_sections(analysis: Analysis, words: Words = RANKING_WORDS) -> list[Sec
         return replacement_sections(analysis)
     tables = {name: analysis.tables[name] for name in _TABLES if name in analysis.tables}
     tables = _with_short_names(tables)
-    views = [BoardView(tables, analysis.settings, words, None)]
+    filed = analysis.diagnostics.get("sides_never_swap", False)
+    views = [BoardView(tables, analysis.settings, words, None, filed)]
     if "variable" in tables["leaderboard"].columns:
         names = tables["leaderboard"]["variable"].unique(maintain_order=True)
         views = [replace(views[0], tables=_of(tables, name), variable=name) for name in names]

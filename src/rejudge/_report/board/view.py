@@ -37,6 +37,7 @@ class BoardView:
     settings: Mapping[str, Any]
     words: Words
     variable: str | None
+    sides_never_swap: bool = False
 
     def board(self) -> Section:
         board = self.tables["leaderboard"]
@@ -71,7 +72,14 @@ class BoardView:
             yield (
                 f"{verdict} {quoted(row['item'])}"
                 f" {claim}. {'They cannot be compared.' if row['difference'] is None else gap}"
+                f"{self._proviso * row['met']}"
             )
+
+    @property
+    def _proviso(self) -> str:
+        if not self.sides_never_swap or self._corrected:
+            return ""
+        return " The pairs' sides never swap, so it holds only if the order shown was varied."
 
     def _effects(self) -> Iterator[str]:
         if "effects" not in self.tables:
@@ -182,7 +190,7 @@ class BoardView:
     def _caution(self) -> Iterator[str]:
         if not self._corrected:
             doubt = "" if self.settings.get("opinion") else ", which may not be the truth"
-            yield f"This is what these judges prefer{doubt}."
+            yield f"This is what these judges prefer{doubt}.{self._proviso}"
 
     def sway(self) -> Section | None:
         """The system that the judges misplace most, and what length and the like do to them."""

@@ -1,5 +1,7 @@
 """What `rejudge rate` shows."""
 
+from dataclasses import replace
+
 from rejudge._data.analysis import Analysis
 from rejudge._report.board import RATING_WORDS, board_details, board_sections
 from rejudge._report.board.view import Words
@@ -22,6 +24,10 @@ def page(analysis: Analysis) -> Page:
         sections.insert(0, answer.section(lead))
     sections += [panel.trust(judged), panel.next_steps(judged, each)]
     variables = sum(not view.facts["total"] for view in each)
+    if lead.facts["total"]:
+        first, *rest = sections[0].findings
+        summed = f"The total is the sum of the {variables:,} variables. {first}"
+        sections[0] = replace(sections[0], findings=[summed, *rest])
     rated = counted(facts["documents"], "document")
     if facts["systems"]:
         rated = f"{counted(facts['systems'], 'system')} on {counted(facts['documents'], 'prompt')}"

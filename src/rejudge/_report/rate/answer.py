@@ -51,9 +51,13 @@ def _ends(view: RateView, frame: pl.DataFrame) -> Iterator[str]:
             f" highest{view.on}, at {said(top, 'rating')}, and {quoted(bottom['document'])} lowest,"
             f" at {said(bottom, 'rating')}."
         )
-        rivals = frame.filter(pl.col("panel_high") >= top["panel_low"]).height - 1
-        if rivals and not view.facts["learnt"]:
-            yield f"More judges might put {counted(rivals, 'other')} first instead."
+        rivals = frame[1:].filter(pl.col("panel_high") >= top["panel_low"])
+        if rivals.height and not view.facts["learnt"]:
+            named = quoted(distinct(pl.concat([frame[0], rivals[0]]), "document")["document"][1])
+            more = f", or one of {rivals.height - 1:,} more," if rivals.height > 2 else ""
+            if rivals.height == 2:
+                more = f" or {quoted(distinct(rivals, 'document')['document'][1])}"
+            yield f"More judges might put {named}{more} first instead."
 
 
 def _basis(view: RateView) -> str:

@@ -8,7 +8,7 @@ from rejudge._report.board.steps import VERIFY_PROMPTS, top_step
 from rejudge._report.charts import rows
 from rejudge._report.page import NEXT, TRUST, Chart, Section, Table
 from rejudge._report.panel import NO_VERDICT, distinct, independence
-from rejudge._report.rate.view import RateView, labelled
+from rejudge._report.rate.view import RateView, labelled, said
 from rejudge._report.words import number, percent, roughly
 from rejudge._runtime.errors import counted, listed, quoted
 
@@ -24,19 +24,26 @@ _WAYS = {
 _PLENTY = 20
 # At this many times the typical error, a judge's rating is worth a ninth of another's.
 _USELESS = 3.0
+# In Gwet's AC2, which stays high where the documents hardly differ.
+_NEARLY_ALWAYS = 0.9
+_RESPONDENTS = (
+    "These are opinions, so everyone counts alike, and differing from the rest is no error."
+)
 
 
 def trust(view: RateView) -> Section:
     """Who is lenient, erratic or steadily apart."""
     judges = view["judges"]
     if judges["error"].is_null().all():
-        return Section(TRUST, ["No two judges rated the same document, so none can be checked."])
+        return Section(TRUST, [" ".join(_uncompared(view))])
+    if view.analysis.settings["opinion"] and judges.height > _MOST_DRAWN:
+        return Section(TRUST, [_RESPONDENTS])
     # Neither a fixed rule nor a leaderboard weighs the judges.
     weighed = judges["weight"].n_unique() > 1 and "leaderboard" not in view.analysis.tables
+    named = distinct(judges, "judge")
     judges = judges.drop_nulls("error").sort(
         -pl.col("weight") if weighed else "error", maintain_order=True
     )
-    named = distinct(judges, "judge")
     paragraphs = (
         [*_leniency(view, named), *_errors(view, named)],
         [*_reliability(view), *_worth(view)],
@@ -90,6 +97,18 @@ def next_steps(view: RateView, each: Sequence[RateView]) -> Section:
     )
 
 
+def _uncompared(view: RateView) -> Iterator[str]:
+    if view.facts["judges_per_document"]:
+        yield "The judges amount to one, so none can be checked against another."
+    else:
+        yield "No two judges rated the same document, so none can be checked."
+    for row in view["agreement"].filter(measure="retest").drop_nulls("value").to_dicts():
+        yield (
+            f"Asked again, a judge agrees with themselves by {said(row, 'value')}{view.on}, where 1"
+            " is perfect. That shows steadiness, and not accuracy."
+        )
+
+
 def _reliability(view: RateView) -> Iterator[str]:
     for single, mean in [view.fitting()] if len(view.fitting()) == 2 else []:
         yield (
@@ -141,6 +160,9 @@ def _named(judges: pl.DataFrame, one: str, several: str) -> list[str]:
 
 def _more_judges(view: RateView) -> Iterator[str]:
     now, stable = view.facts["judges_per_document"], view.facts["stable_share"]
+    if view.analysis.settings["opinion"] and now > _MOST_DRAWN:
+        yield "Four times as many people, drawn in the same way, would halve the intervals."
+        return
     if not now:
         yield "Have a second judge rate some of the same documents, to learn how far judges differ."
     judges = distinct(view["judges"], "judge").sort("weight", maintain_order=True)
@@ -148,13 +170,17 @@ def _more_judges(view: RateView) -> Iterator[str]:
         pl.col("stands_out").is_not_null(),
         (pl.col("error_low") > _USELESS * _median(judges["error"])) | (pl.col("slope_high") < 0.25),
     )
-    if useless.height:
+    if useless.height and not view.analysis.settings["opinion"]:
         names = listed(useless["judge"], useless.height, _MOST_NAMED)
         yield f"Retrain or drop {names}, whose ratings add little and lower the reliability."
+    if view.facts.get("screened") or view.facts.get("families"):
+        # The correlations take every judge as they are, and as independent.
+        yield "Reliability is of the ratings as given, so it cannot say how many judges to ask."
+        return
     for row in view.fitting()[:1]:
         needed, low, high = (row[f"judges_needed{end}"] for end in ("", "_low", "_high"))
         if needed is None:
-            yield f"The judges agree no better than chance{view.on}: mend the instructions first."
+            yield _no_agreement(view, row["value_high"])
             continue
         if high is not None and high <= now:
             yield (
@@ -172,6 +198,17 @@ def _more_judges(view: RateView) -> Iterator[str]:
             f"Asking a judge again can remove only noise, which is {percent(1 - stable)} of their"
             f" squared error{'; another judge is the better buy' * (stable > 0.5)}."
         )
+
+
+def _no_agreement(view: RateView, most: float | None) -> str:
+    if (view["agreement"].filter(measure="ac2")["value"] > _NEARLY_ALWAYS).any():
+        return (
+            f"The judges nearly always give the same rating{view.on}, so reliability cannot show:"
+            " try them on documents that differ more."
+        )
+    if most is not None and most < 0:
+        return f"The judges contradict each other{view.on}: see if one uses the scale backwards."
+    return f"The judges agree no better than chance{view.on}: mend the instructions first."
 
 
 def _verifying(view: RateView, each: Sequence[RateView]) -> Iterator[str]:

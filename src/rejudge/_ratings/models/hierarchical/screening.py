@@ -70,6 +70,7 @@ class Screening:
         return replace(
             fit,
             predict=predict,
+            diagnostics={**fit.diagnostics, "screened": True},
             judges=lambda: self._columns(fit.judges(), number),
             warnings=(*self._warnings(), *(one for one in fit.warnings if one != NO_OVERLAP)),
         )
