@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from rejudge._api.run import Options
 from rejudge._boards.options import BoardOptions
+from rejudge._io import limits
 from rejudge._runtime.errors import InputError
 from rejudge._stats.replacement import check_epsilon
 
@@ -43,6 +44,8 @@ def board_options(
     control = [
         name.strip() for text in _several(options.get("control")) for name in text.split(",")
     ]
+    limits.CONTROLS.check(len(set(control)), "--control")
+    limits.REQUIREMENTS.check(len(require), "--require")
     if margin is not None and not require:
         raise InputError(
             '--margin applies to a requirement. Give one, as in --require "new > old".'

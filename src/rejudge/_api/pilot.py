@@ -7,6 +7,7 @@ import polars as pl
 
 from rejudge._api.kinds import KINDS, judgment_kind
 from rejudge._data.origin import Origin
+from rejudge._io import limits
 from rejudge._io.load import ReadOptions, Source, load_table
 from rejudge._io.study_database import apart_from
 from rejudge._planning.plan.terms import flag
@@ -55,6 +56,7 @@ def load_prices(
     table, origin = load_table(
         source, required=("judge", "cost"), numbers=("cost",), like={"judge": judges}, **reading
     )
+    limits.PRICES.check(table.height, "--prices")
     prices: dict[str, float] = {}
     for judge, cost, row in table.select("judge", "cost", "_row").iter_rows():
         where = place_of(origin, "--prices", row)

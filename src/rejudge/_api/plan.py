@@ -9,6 +9,7 @@ from rejudge._api.run import Options, Run
 from rejudge._api.search import load_searches
 from rejudge._data.analysis import Analysis
 from rejudge._data.origin import Origin
+from rejudge._io import limits
 from rejudge._io.load import ReadOptions, Source, load_table
 from rejudge._planning.plan.planners import PLANNERS, plan_from_pilot
 from rejudge._planning.plan.rates import NUMBERS, plan_from_rates
@@ -134,6 +135,7 @@ def _from_pilot(
 ) -> tuple[Analysis, Origin]:
     judgments, truth, origin = load_pilot(given, kind, reading)
     prices, of_prices = load_prices(given["prices"], judgments.judges, reading)
+    limits.PANEL_CHOICES.check(len(prices or ()), "--prices")
     if given["queries"] is not None:
         searches, of_searches = load_searches(given["queries"], (truth or judgments).codes, reading)
         asked, origin = replace(asked, searches=searches), origin + of_searches

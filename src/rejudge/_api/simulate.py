@@ -13,8 +13,10 @@ import polars as pl
 from rejudge._api.kinds import KINDS
 from rejudge._api.results import SimulateResult
 from rejudge._api.run import Options, Run, check_count
+from rejudge._boards.options import MOST_ITEMS
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._data.origin import Origin
+from rejudge._io import limits
 from rejudge._io.load import Source, load_table
 from rejudge._planning.design import schemes
 from rejudge._planning.design.analysis import placeholders
@@ -121,6 +123,9 @@ def _ratings(settings: dict[str, Any], random: np.random.Generator, _: list[Orig
         settings[name] = check_count(
             name.replace("_", "-"), settings[name], least=least, most=_MOST_ROWS
         )
+    # No more than `rate` would read.
+    check_count("variables", settings["variables"], least=1, most=limits.VARIABLES.most)
+    check_count("systems", settings["systems"], least=0, most=MOST_ITEMS)
     settings["per_document"] = min(settings["per_document"], settings["judges"])
     if settings["length_bias"] and not settings["systems"]:
         raise InputError("--length-bias applies to systems' answers. Give --systems too.")

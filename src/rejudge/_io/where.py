@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
 from rejudge._data.arrays import Bools
+from rejudge._io import limits
 from rejudge._io.cells.names import as_number, cleaned, folded
 from rejudge._io.cells.text import distinct
 from rejudge._io.headers import find_header, header_key, header_of, names_role
@@ -24,16 +24,17 @@ _FLAGS = {
 
 def rows_wanted(table: Table, request: Request) -> tuple[Table, list[Condition]]:
     """Apply `--where`. Also gives the conditions on what is no column, but may be a header."""
+    limits.CONDITIONS.check(len(request.where), "--where")
     by_header: dict[str, list[Condition]] = {}
     by_role = []
-    for one in request.where:
-        header = find_header(table.columns, one.header) or header_of(table, _role_of(one))
-        if request.is_truth and _role_of(one) == "judge":
+    for name, conditions in _by_name(request.where).items():
+        header = find_header(table.columns, name) or header_of(table, _role_of(name))
+        if request.is_truth and _role_of(name) == "judge":
             continue
         if header is None:
-            by_role.append(one)
+            by_role += conditions
         else:
-            by_header.setdefault(header, []).append(one)
+            by_header.setdefault(header, []).extend(conditions)
     for header, conditions in by_header.items():
         keep = _meeting(table.columns[header], conditions, request)
         if keep.any() or request.several:
@@ -47,14 +48,15 @@ def judgments_wanted(
     tidy: Tidy, table: Table, conditions: Sequence[Condition], request: Request
 ) -> Tidy:
     """`--where judge!=ann` and `--where variable=tone` also work where those are columns."""
-    for role in dict.fromkeys(map(_role_of, conditions)):
+    by_role: dict[str, list[Condition]] = {}
+    for name, own in _by_name(conditions).items():
+        by_role.setdefault(_role_of(name), []).extend(own)
+    for role, own in by_role.items():
         column = "unit" if role == request.unit else role
         if column == "judge" and column not in tidy.head:
             tidy = replace(tidy, head=tidy.head.with_columns(judge=pl.lit(tidy.stem)))
         if column in ("unit", "judge", "variable") and column in tidy.head:
-            keep = _meeting(
-                tidy.head[column], [c for c in conditions if _role_of(c) == role], request
-            )
+            keep = _meeting(tidy.head[column], own, request)
             if not keep.any() and not request.several:
                 raise _nothing_left(tidy.name, role, tidy.head[column])
             note = f"--where on {quoted(role)} left out {counted(int((~keep).sum()), 'answer')}."
@@ -64,9 +66,16 @@ def judgments_wanted(
     return tidy
 
 
-def _role_of(condition: Condition) -> str:
+def _by_name(conditions: Sequence[Condition]) -> dict[str, list[Condition]]:
+    found: dict[str, list[Condition]] = {}
+    for one in conditions:
+        found.setdefault(one.header, []).append(one)
+    return found
+
+
+def _role_of(name: str) -> str:
     roles = ("judge", "variable", "document", "question")
-    return next((role for role in roles if names_role(condition.header, role)), condition.header)
+    return next((role for role in roles if names_role(name, role)), name)
 
 
 def _meeting(cells: pl.Series, conditions: Sequence[Condition], request: Request) -> Bools:
@@ -75,13 +84,12 @@ def _meeting(cells: pl.Series, conditions: Sequence[Condition], request: Request
     texts = cleaned(written).fill_null("")
 
     def is_among(values: list[str]) -> Bools:
-        found = np.zeros(len(texts), dtype=np.bool_)
-        for value in values:
-            same = texts == value
-            if not same.any() and request.names != "exact":
-                same = as_number(folded(texts)) == as_number(folded(pl.Series([value])))[0]
-            found |= same.to_numpy()
-        return found
+        given = pl.Series(values, dtype=pl.String)
+        found = texts.is_in(given.implode())
+        lost = given.filter(~given.is_in(texts.implode()))
+        if len(lost) and request.names != "exact":
+            found |= as_number(folded(texts)).is_in(as_number(folded(lost)).implode())
+        return found.to_numpy()
 
     wanted, unwanted = (
         [c.value for c in conditions if c.is_equal == side] for side in (True, False)

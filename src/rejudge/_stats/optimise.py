@@ -27,21 +27,16 @@ def fixed_point(
     Each step is extrapolated from the last few, by Anderson's method. An extrapolation is kept
     short and never goes backwards, so that it stays with the solution that plain steps lead to.
     """
-    point = start
-    outcomes: deque[Floats] = deque(maxlen=_MEMORY)
-    moves: deque[Floats] = deque(maxlen=_MEMORY)
+    point, history = start, _History()
     for step in range(1, most_steps + 1):
         checkpoint()
         outcome = update(point)
         move = outcome - point
-        if moves and move @ move > _SETBACK**2 * (moves[-1] @ moves[-1]):
-            outcomes.clear()
-            moves.clear()
-        outcomes.append(outcome)
-        moves.append(move)
-        extra = _anderson_step(outcomes, moves) if step > _MEMORY and len(moves) > 2 else 0 * move
+        history.add(outcome, move)
+        is_known = len(history.changes) > 1
+        extra = history.extrapolation() if step > _MEMORY and is_known else 0 * move
         size = np.abs(extra).max()
-        if np.abs(move).max() < tolerance and size < 20 * tolerance and len(moves) > 2:
+        if np.abs(move).max() < tolerance and size < 20 * tolerance and is_known:
             return outcome, step, True
         if (extra + move) @ move < 0:
             extra = -extra
@@ -49,14 +44,41 @@ def fixed_point(
     return outcome, most_steps, False
 
 
-def _anderson_step(outcomes: deque[Floats], moves: deque[Floats]) -> Floats:
-    """From the last outcome to the mixture of outcomes whose moves most nearly cancel."""
-    changes = np.diff(moves, axis=0)
-    products = np.einsum("ap,bp->ab", changes, changes)
-    products += np.eye(len(products)) * (1e-9 * products.trace() + 1e-300)
-    mixture = np.linalg.solve(products, np.einsum("ap,p->a", changes, moves[-1]))
-    extra: Floats = -np.einsum("a,ap->p", mixture, np.diff(outcomes, axis=0))
-    return extra
+class _History:
+    """The last steps' `changes` in the move, with their `products`, and `shifts` in the outcome."""
+
+    def __init__(self) -> None:
+        self.changes: deque[Floats] = deque(maxlen=_MEMORY - 1)
+        self._shifts: deque[Floats] = deque(maxlen=_MEMORY - 1)
+        self._products = np.zeros((_MEMORY - 1, _MEMORY - 1))
+        self._last: tuple[Floats, Floats] | None = None
+
+    def add(self, outcome: Floats, move: Floats) -> None:
+        before, self._last = self._last, (outcome, move)
+        if before is None or move @ move > _SETBACK**2 * (before[1] @ before[1]):
+            self.changes.clear()
+            self._shifts.clear()
+            return
+        self._shifts.append(outcome - before[0])
+        self.changes.append(move - before[1])
+        self._products[:-1, :-1] = self._products[1:, 1:]
+        kept = slice(-len(self.changes), None)
+        self._products[-1, kept] = self._products[kept, -1] = self._against(self.changes[-1])
+
+    def extrapolation(self) -> Floats:
+        """From the last outcome to the mixture of outcomes whose moves most nearly cancel."""
+        assert self._last is not None
+        count, move = len(self.changes), self._last[1]
+        products = self._products[-count:, -count:]
+        ridge = np.eye(count) * (1e-9 * products.trace() + 1e-300)
+        mixture, extra = np.linalg.solve(products + ridge, self._against(move)), np.zeros_like(move)
+        for share, shift in zip(mixture, self._shifts, strict=True):
+            extra -= share * shift
+        return extra
+
+    def _against(self, vector: Floats) -> list[float]:
+        # Unlike `@`, einsum adds in the same order on any number of threads.
+        return [np.einsum("p,p", change, vector) for change in self.changes]
 
 
 def newton(

@@ -25,6 +25,8 @@ from pydantic_core import ErrorDetails
 
 from rejudge._runtime.errors import InputError, listed, quoted
 
+MOST_MODELS = 200
+
 _MISSING = 'is missing or empty. Add KEY = "...".'
 _ADDRESS = r"^https?://[\w.:\[\]-]+(/[\w.~%/@:-]*)?$"
 # What rejudge sets itself, and on which the checks of answers and of the cost rely.
@@ -219,6 +221,8 @@ class StudySettings(SettingsTable):
     @model_validator(mode="after")
     def _shared_keys_agree(self) -> Self:
         names = [model.judge for model in self.models]
+        if len(names) > MOST_MODELS:
+            raise SettingError("models", f"is past the limit of {MOST_MODELS} models. Ask fewer.")
         if (twin := first_twin(names)) is not None:
             raise SettingError(
                 f"models[{twin + 1}].judge",
