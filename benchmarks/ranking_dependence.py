@@ -32,6 +32,24 @@ BLOCS = [
     (5, 3, 20, 8, "ordinary", 0.2),
     (8, 3, 200, 2, "arbitrary", 0.1),
     (8, 3, 200, 2, "ordinary", 0.0),
+    (4, 3, 20, 8, "ordinary", 0.0),
+    (4, 3, 20, 8, "ordinary", 0.2),
+    (4, 3, 20, 8, "arbitrary", 0.1),
+    (4, 3, 300, 2, "ordinary", 0.1),
+    (6, 4, 20, 8, "ordinary", 0.2),
+    (10, 10, 20, 8, "ordinary", 0.0),
+    (10, 10, 20, 8, "ordinary", 0.1),
+    (10, 10, 20, 8, "ordinary", 0.3),
+]
+# The same, but each judge is given only a share of the questions, and ranks subsets of this size.
+SPARSE = [
+    (100, 10, 200, 5, "arbitrary", 0.1, 0.05, 5),
+    (100, 20, 200, 5, "ordinary", 0.1, 0.05, 5),
+    (100, 20, 600, 2, "arbitrary", 0.0, 0.05, 2),
+    (200, 20, 1, 30, "arbitrary", 0.1, 1.0, 5),
+    (200, 50, 1, 30, "arbitrary", 0.1, 1.0, 5),
+    (200, 50, 1, 30, "ordinary", 0.1, 1.0, 5),
+    (60, 12, 5, 20, "ordinary", 0.0, 1.0, 6),
 ]
 # The sizes of the two camps, questions, items, the second camp's view, and everyone's own error.
 CAMPS = [
@@ -52,18 +70,21 @@ INDEPENDENT = [
     (20, 5, 10, "guessers"),
     (20, 1, 6, "random"),
     (50, 1, 4, "uneven"),
+    (40, 1, 5, "alike"),
+    (100, 1, 5, "alike"),
+    (4, 20, 8, "one poor"),
     (50, 1, 10, "experts"),
     (1000, 1, 10, "uneven"),
 ]
 
 
 def frame(values):
-    """Rankings by values shaped (judges, questions, items)."""
+    """Rankings by values shaped (judges, questions, items), which are NaN where unseen."""
     judge, question, item = np.indices(values.shape).reshape(3, -1)
     rank = (-values).argsort().argsort().ravel() + 1
     columns = {"question": question, "judge": judge, "item": item}
     names = pl.DataFrame(columns).select(pl.all().cast(pl.String).str.zfill(4))
-    return names.with_columns(rank=rank)
+    return names.with_columns(rank=rank).filter(~np.isnan(values.ravel()))
 
 
 def view(kind, location, random):
@@ -78,24 +99,33 @@ def reversed_share(score, location):
 
 def measure(values, location):
     """The result, and the shares of pairs reversed by it and by Borda, and of true ranks held."""
-    result = rejudge.rank(frame(values), quiet=True)
+    result, borda = (
+        rejudge.rank(frame(values), method=method, unranked="unseen", quiet=True)
+        for method in ("hierarchical", "borda")
+    )
     items = result.consensus.sort("question", "item")
     true = (-location).argsort().argsort().ravel() + 1
     held = (items["rank_low"].to_numpy() <= true) & (true <= items["rank_high"].to_numpy())
-    scores = items["score"].to_numpy().reshape(location.shape), values.argsort().argsort().sum(0)
+    scores = (
+        each["score"].to_numpy().reshape(location.shape)
+        for each in (items, borda.consensus.sort("question", "item"))
+    )
     return result, [*(reversed_share(score, location) for score in scores), held.mean()]
 
 
-def bloc(random, judges, size, questions, items, kind, own):
+def bloc(random, judges, size, questions, items, kind, own, share=1.0, subset=None):
     location = random.normal(size=(questions, items))
     error = np.exp(0.3 * random.normal(size=(judges, 1, 1)))
     noise = random.normal(size=(judges, questions, items))
     values = location + error * noise
     values[:size] = view(kind, location, random) + own * noise[:size]
+    if subset:
+        given = random.random((judges, questions)).argsort(axis=0) < share * judges
+        values[~given[..., None] | (random.random(values.shape).argsort() >= subset)] = np.nan
     result, shares = measure(values, location)
     family = result.judges.sort("judge")["family"].to_numpy()
     joined = family == np.bincount(family[:size]).argmax()
-    return [*shares, (joined[:size].sum() - 1) / (size - 1), joined[size:].mean()]
+    return [*shares, (joined[:size].sum() - 1) / (size - 1), joined[size:].sum() / max(judges - size, 1)]
 
 
 def camps(random, first, second, questions, items, kind, own):
@@ -112,6 +142,8 @@ def independent(random, judges, questions, items, kind):
         "uneven": 1.2 * random.gamma(3, 1 / 3, judges),
         "experts": np.where(np.arange(judges) % 3, 1.4, 0.15),
         "guessers": np.where(np.arange(judges) % 2, 100, 0.3),
+        "alike": np.full(judges, 1.3),
+        "one poor": np.where(np.arange(judges), 0.25, 1.5),
         "random": np.full(judges, 100),
     }[kind]
     noise = random.normal(size=(judges, questions, items))
@@ -132,6 +164,8 @@ def report(heading, names, panel, designs, panels):
 def main(panels=20):
     heading = "Judges, bloc, questions, items, its view, its own error"
     report(heading, ["Bloc joined", "Others joined to it"], bloc, BLOCS, panels)
+    heading += ", share of the questions, subset"
+    report(heading, ["Bloc joined", "Others joined to it"], bloc, SPARSE, panels)
     heading = "Camps, questions, items, second view, own error"
     report(heading, ["Named", "Leader's chance", "Over 90%"], camps, CAMPS, panels)
     heading = "Independent judges, questions, items, errors"

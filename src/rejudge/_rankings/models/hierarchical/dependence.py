@@ -6,6 +6,7 @@ the loadings that the judges outside it imply, so that its members never vouch f
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
@@ -86,17 +87,23 @@ def find_dependence(comparisons: Comparisons, *, every_camp: bool = False) -> De
     for agreement in panels:
         root = _Search(agreement).run()
         families = _families_given_camps(agreement, root) if len(root.camps) > 1 else root.families
-        for family in families:
-            members = np.append(
-                agreement.judges[family.members], _joiners(panels, agreement, family)
-            )
-            members = members[found.correlation[members] == 0]
-            found.family[members], found.correlation[members] = members.min(), family.correlation
         camps = [
             camp
             for camp in root.camps
             if every_camp or not _only_a_family(camp, families, len(root.members))
         ]
+        if len(camps) < 2 <= len(root.camps):
+            # The camps were families. Judges who led one of them must now face the whole panel.
+            families = _Search(agreement, families).run().families + families
+        for family in families:
+            members = np.append(
+                agreement.judges[family.members], _joiners(panels, agreement, family)
+            )
+            if len(members := members[found.correlation[members] == 0]) > 1:
+                found.family[members], found.correlation[members] = (
+                    members.min(),
+                    family.correlation,
+                )
         # A few judges who share one task among many others are no division of the panel.
         if len(camps) > 1 and 2 * (len(agreement.judges) + len(agreement.rest)) > agreement.crowd:
             _assign_camps(found, panels, agreement, camps)
@@ -106,12 +113,14 @@ def find_dependence(comparisons: Comparisons, *, every_camp: bool = False) -> De
 class _Search:
     """Goes up the tree. A cluster replaces those inside it if the evidence for it is greater."""
 
-    def __init__(self, agreement: RankAgreement) -> None:
+    def __init__(self, agreement: RankAgreement, known: Iterable[_Cluster] = ()) -> None:
         self._agreement, self._count = agreement, len(agreement.judges)
         # The weight of each pair of judges as evidence of loadings. Relatives have none.
         self._weight = agreement.df.copy()
         self._weighted = self._weight * agreement.correlation
         self._votes = np.ones(self._count)
+        for family in known:
+            self._count_as_fewer(family)
 
     def run(self) -> _Cluster:
         from scipy.cluster.hierarchy import linkage
@@ -163,10 +172,14 @@ class _Search:
             >= LEAST_CORRELATION
             and self._not_just_experts(node, explained, among, information, df.sum() / (size - 1))
         ):
-            node.families, block = [node], np.ix_(members, members)
-            self._weight[block] = self._weighted[block] = 0
-            self._votes[members] = 1 / (1 + (size - 1) * node.correlation)
+            node.families = [node]
+            self._count_as_fewer(node)
         self._update_camps(node)
+
+    def _count_as_fewer(self, family: _Cluster) -> None:
+        block = np.ix_(family.members, family.members)
+        self._weight[block] = self._weighted[block] = 0
+        self._votes[family.members] = 1 / (1 + (len(family.members) - 1) * family.correlation)
 
     def _loadings(self, members: Ints, outside: Floats) -> tuple[Floats, float, float]:
         """The members' loadings on the outsiders' common factor, by least squares.
@@ -192,8 +205,7 @@ class _Search:
             loading = (loading + fitted) / 2
         revealed = loading.clip(0, 1) ** 2 * _efficiency(agreement.items)
         information = float(outside @ (revealed / (1 - revealed)))
-        # Under no agreement, a correlation from Kendall's distance has this variance times 1 / df.
-        if mean * math.sqrt(total / 2) * _efficiency(agreement.items) < 2:
+        if not _beyond_chance(mean, total / 2, agreement.items):
             information = 0.0
         return fitted[members].clip(0, 1), float(distance(np.array(mean))), information
 
@@ -205,11 +217,14 @@ class _Search:
         Then the outsiders would agree with them more than with each other (Spearman's tetrads),
         and their errors would have to be improbably small.
         """
-        size = len(node.members)
-        # Where no outsider can tell, merging many judges could discard all that the panel knows.
-        if not information and size > 2 and (size > 3 or 2 * size > self._count):
-            return False
-        items = self._agreement.items
+        size, items = len(node.members), self._agreement.items
+        # If the outsiders may all be guessing, merging many judges would hand them the answer.
+        if not information and 2 < size < self._count and (size > 3 or 2 * size > self._count):
+            others = np.setdiff1d(np.arange(self._count), node.members)
+            if not _beyond_chance(
+                math.cos(math.pi * self._agreement.mean(node.members, others)), df, items
+            ):
+                return False
         within = max(node.within, 1 / (df * items + 2))
         needed = math.tan(math.pi * within) / math.tan(math.pi * min(among, 1 / 3))
         evidence = min(math.log(abs(needed)), 0) ** 2 / (2 * _EXPERT_SD**2)
@@ -256,6 +271,11 @@ class _Search:
 def _efficiency(items: int) -> float:
     """About the share of its values' variance that a ranking shows: 2 / pi for a pair."""
     return 1 - (2 - 4 / math.pi) / items
+
+
+def _beyond_chance(correlation: float, df: float, items: int) -> bool:
+    """Whether a correlation from Kendall's distance is two standard errors above none."""
+    return correlation * math.sqrt(df) * _efficiency(items) >= 2
 
 
 def _error_correlation(within: float, explained: float) -> float:
