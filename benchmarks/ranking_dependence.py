@@ -125,7 +125,11 @@ def bloc(random, judges, size, questions, items, kind, own, share=1.0, subset=No
     result, shares = measure(values, location)
     family = result.judges.sort("judge")["family"].to_numpy()
     joined = family == np.bincount(family[:size]).argmax()
-    return [*shares, (joined[:size].sum() - 1) / (size - 1), joined[size:].sum() / max(judges - size, 1)]
+    return [
+        *shares,
+        (joined[:size].sum() - 1) / (size - 1),
+        joined[size:].sum() / max(judges - size, 1),
+    ]
 
 
 def camps(random, first, second, questions, items, kind, own):

@@ -22,6 +22,12 @@ VERIFIED = {"llmbar": 100, "pandalm": 100, "arena": 100, "vicuna80": 20}
 MOST_DRAWN = 1_000
 
 
+def load_pairs(name):
+    folder = SHARED / "data" / "llm_pairs" / name
+    rankings = load_rankings(folder / "comparisons.csv")
+    return rankings, load_rank_truth(folder / "human.csv", rankings)
+
+
 def scored(rankings, fit, pairs):
     sure = []
     for question in np.unique(pairs.question)[:MOST_DRAWN]:
@@ -39,12 +45,8 @@ def main(draws=5):
     print("| Data | Reversed | Sure, right | With `--learn` | Sure, right | Best judge | Advised |")
     print("| --- " * 7 + "|")
     for name, count in VERIFIED.items():
-        folder = SHARED / "data" / "llm_pairs" / name
-        rankings = load_rankings(folder / "comparisons.csv")
-        truth, question = (
-            load_rank_truth(folder / "human.csv", rankings),
-            owners(rankings.slot_start),
-        )
+        rankings, truth = load_pairs(name)
+        question = owners(rankings.slot_start)
         plain, found = fit_hierarchical(rankings, FitOptions()), []
         best = advice(rankings, plain.score, truth)["best_judge_distance"]
         for seed in range(draws):

@@ -4,19 +4,28 @@
 
 Each of the PANELS (40) is ten judges who rank ten items twice on 20 questions. In the fourth row,
 two of the judges also follow the order shown. In the last, four judges compare every pair of five
-items in both orders, on 40 questions.
+items in both orders, on 40 questions. These judges share no error, and the fit allows for none.
 """
 
 import sys
+from functools import partial
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
 
 import rejudge
+from rejudge._stats.fitted import FitOptions
 
 REGIMES = [("independent", 0.0), ("habits", 0.0), ("stubborn", 0.0), ("habits", 2.0)]
 TRAITS = ("noise", "bias", "error", "position_bias")
+
+
+def about_the_panel(rankings):
+    """No option weighs the judges and yet leaves out shared error, as --opinion weighs none."""
+    with patch("rejudge._rankings.options.FitOptions", partial(FitOptions, panel=True)):
+        return rejudge.rank(rankings, quiet=True)
 
 
 def discordant_pairs(result, truth):
@@ -56,7 +65,7 @@ def measure(regime, position_bias, panels):
             "rankings", regime=regime, position_bias=position_bias, seed=seed, quiet=True, **size
         )
         rankings = study.rankings if position_bias else study.rankings.drop("shown")
-        result = rejudge.rank(rankings, opinion=True, quiet=True)
+        result = about_the_panel(rankings)
         for name, values in checks(result, study).items():
             held.setdefault(name, []).extend(values)
         if not position_bias:
@@ -101,9 +110,7 @@ def main(panels=40):
             cells[1:] = f"{ours:.2f}", f"{peer:.2f}", f"{ours / peer - 1:+.0%} ± {doubt:.0%}"
         print(f"| {' | '.join(cells + shares(held))} |", flush=True)
     studies = map(every_pair, range(1000, 1000 + 3 * panels))
-    found = [
-        checks(rejudge.rank(study.rankings, opinion=True, quiet=True), study) for study in studies
-    ]
+    found = [checks(about_the_panel(study.rankings), study) for study in studies]
     held = {name: pl.concat(each[name] for each in found).mean() for name in found[0]}
     print(f"| every pair in both orders | | | | {' | '.join(shares(held))} |")
 

@@ -77,9 +77,39 @@ def test_independent_judges_rarely_form_families_or_camps():
     assert alarms <= 1
 
 
-def test_a_unanimous_panel_is_no_family():
-    values = np.tile(np.random.default_rng(0).normal(size=(10, 10)), (8, 1, 1))
-    assert fit(ranked(values)).diagnostics["independent_judges"] == 8
+@pytest.mark.parametrize(("questions", "items", "worth"), [(1, 8, 8), (10, 10, 1)])
+def test_a_unanimous_panel_is_one_judge_once_skill_could_not_explain_it(questions, items, worth):
+    values = np.tile(np.random.default_rng(0).normal(size=(questions, items)), (8, 1, 1))
+    assert fit(ranked(values)).diagnostics["independent_judges"] == pytest.approx(worth, abs=0.05)
+
+
+@pytest.mark.parametrize("size", [3, 9])
+def test_copies_are_found_beside_one_other_judge(size):
+    values, location = with_bloc(0, size + 1, size, 20, 8, ordinary=True)
+    found = fit(ranked(values), panel=False)
+    assert [family["size"] for family in found.diagnostics["families"]] == [size]
+    assert share_reversed(found.score, location) < share_reversed(values[0], location)
+    assert rank_coverage(found, location) > 0.93
+
+
+def test_near_copies_alone_are_worth_about_one_judge():
+    values, location = with_bloc(0, 10, 10, 40, 8, own=0.1, ordinary=True)
+    found = fit(ranked(values), panel=False)
+    assert found.diagnostics["independent_judges_with_shared_error"] < 1.2
+    assert rank_coverage(found, location) > 0.75
+
+
+def test_a_family_is_not_lost_for_leading_a_camp():
+    # Three models under several prompts. The second lies between the first and the third.
+    random = np.random.default_rng(0)
+    location, habit, *own = random.normal(size=(5, 400, 2))
+    views = [location + 0.6 * own[0], location + 0.4 * habit + 0.5 * own[1], habit + location / 2]
+    values = np.repeat(views, [6, 6, 20], axis=0)
+    values += np.repeat([0.1, 0.2, 0.6], [6, 6, 20])[:, None, None] * random.normal(
+        size=values.shape
+    )
+    sizes = [family["size"] for family in fit(ranked(values)).diagnostics["families"]]
+    assert sorted(sizes) == [6, 6, 20]
 
 
 def test_two_camps_are_named_and_the_result_is_open():

@@ -22,6 +22,9 @@ PAIRS_IN_BOTH_ORDERS = {"items": 5, "subset": 2, "tasks": 10, "swapped": True, "
         {"questions": 1},
         {"position_bias": 1.0},
         {"top": 4},
+        {"top": 3, "questions": 40},
+        {"tier": 2.0},
+        {"position_bias": 4.0, "questions": 40},
         {"questions": 40, "judges": 4, **PAIRS_IN_BOTH_ORDERS},
     ],
 )

@@ -12,6 +12,9 @@ from rejudge._stats.sums import totals
 
 # Judges are independent, so random sets of them are too; this bounds the work of clustering.
 _MOST_CLUSTERS, _CLUSTER_CELLS, _FEWEST_CLUSTERS = 2_000, 100_000, 200
+# Few judges show directions of disagreement by chance. So an even spread is a prior (an inverse
+# Wishart), which counts as this many judges for each gap between items.
+_PRIOR_JUDGES = 2
 
 
 def judge_clusters(judge: Ints, items: int, random: np.random.Generator) -> Ints:
@@ -43,8 +46,7 @@ def widened_noise(
     directions, lengths, _ = np.linalg.svd(gradients, full_matrices=False)
     seen = clustered_variance(lengths**2, judges)
     overall = max(floor, seen.sum() / free)
-    # Few judges show directions of disagreement by chance; trust those as judges outnumber items.
-    trust = (judges - 1) / (judges - 1 + 2 * free)
+    trust = (judges - 1) / (judges - 1 + _PRIOR_JUDGES * free)
     along = np.maximum(overall, trust * seen + (1 - trust) * overall)
     extra = np.sqrt(along) - np.sqrt(overall)
     widened: Floats = np.sqrt(overall) * noise + (directions * extra) @ (directions.T @ noise)

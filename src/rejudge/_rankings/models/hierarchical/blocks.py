@@ -100,6 +100,10 @@ class Block:
             change=float(self.change.sum()),
         )
 
+    def finish(self) -> None:
+        """Let go of what only further rounds would need."""
+        del self._messages, self._shift, self._information
+
     def _update_effects(self, judges: Judges, spread: float) -> tuple[float, float]:
         """The questions' and cells' effects at their modes, given the judges'."""
         question, judge = self.layout.cell_question, self.layout.cell_judge
@@ -162,19 +166,16 @@ class Block:
         settings = np.array([variance, judges.position[judge] * unit, contrasts, weight])
         by_row, evidence = self._fit_rankings(self.site, settings, self._messages[0])
         self._cut_score = totals(evidence[4], layout.cell_question[cell], len(self.items))
-        members = len(layout.member_slot)
-        site = np.array([totals(row, layout.row_member, members) for row in by_row])
+        site = np.empty_like(self.site)
+        for each in range(2):
+            site[each] = totals(by_row[each], layout.row_member, len(layout.member_slot))
+        del by_row
         if (entry := layout.member_entry) is not None:
-            # A voice's bias on an item is the same in all its tasks, which bounds what they add.
-            bias = np.zeros(members)
+            del evidence
             stable = np.maximum(judges.stable, judges.shared)[judge]
-            bias[layout.row_member] = np.repeat(variance * stable, self._sizes)
-            others = np.bincount(entry, site[0] * bias) * (1 - 1 / np.bincount(entry))
-            discount = 1 / (1 + others[entry])
-            site *= discount
-            own /= np.add.reduceat(discount[layout.row_member], layout.start[:-1]) / self._sizes
+            own /= self._discount(site, entry, variance * stable)
             # A judge is measured against other voices only.
-            whole = np.array([totals(row, entry)[entry] for row in self.site])
+            whole = np.array([totals(row, entry) for row in self.site])[:, entry]
             evidence = self._fit_rankings(whole, settings, self._messages[1])[1]
         site -= self.site
         site *= damping
@@ -186,15 +187,28 @@ class Block:
         evidence[2:4] *= layout.shuffled * np.array([unit, unit**2])
         return np.array([totals(row / own, cell, len(self.log_error)) for row in evidence[:4]])
 
+    def _discount(self, site: Floats, entry: Ints, bias: Floats) -> Floats:
+        """A voice's bias on an item is the same in all its tasks, which bounds what they add.
+
+        `bias` is that variance, by ranking. Lowers `site`, and gives each ranking's mean factor.
+        """
+        layout, by_member = self.layout, np.zeros(len(entry))
+        by_member[layout.row_member] = np.repeat(bias, self._sizes)
+        others = np.bincount(entry, site[0] * by_member) * (1 - 1 / np.bincount(entry))
+        discount = 1 / (1 + others[entry])
+        site *= discount
+        mean: Floats = np.add.reduceat(discount[layout.row_member], layout.start[:-1]) / self._sizes
+        return mean
+
     def _fit_rankings(
         self, left_out: Floats, settings: Floats, messages: NDArray[np.float32]
     ) -> tuple[Floats, Floats]:
         """Sites by row and evidence by ranking, against the locations less `left_out`."""
         layout = self.layout
-        cavity = np.empty_like(left_out)
+        cavity = np.empty(left_out.shape)
         np.divide(1, self.precision[layout.member_slot] - left_out[0], out=cavity[1])
-        shift = (self.mean * self.precision)[layout.member_slot] - left_out[1]
-        np.multiply(shift, cavity[1], out=cavity[0])
+        np.subtract((self.mean * self.precision)[layout.member_slot], left_out[1], out=cavity[0])
+        cavity[0] *= cavity[1]
         site, evidence = np.empty((2, len(layout.place))), np.empty((5, len(layout.repeats)))
         shape = (layout.start, layout.link_start, layout.cuts, layout.links)
         rows = (layout.row_member, layout.place)

@@ -103,6 +103,11 @@ def kendall_variance(correlation: Floats, items: Floats) -> Floats:
     return variance
 
 
+def place_variance(items: Floats | Ints) -> Floats:
+    """Of the places on display in a list of this many items."""
+    return np.asarray(items * (items + 1) / (12 * (items - 1) ** 2))
+
+
 def _places(rankings: RankingArrays) -> Floats:
     """By row: its place on display, from 1/2 for the first to -1/2 for the last; 0 if unknown."""
     known = rankings.shown > 0

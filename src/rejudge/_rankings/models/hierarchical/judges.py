@@ -8,12 +8,13 @@ from scipy.special import expit
 
 from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, positions
 from rejudge._rankings.models.hierarchical.blocks import Block
+from rejudge._rankings.models.hierarchical.comparisons import place_variance
 from rejudge._rankings.models.hierarchical.dependence import Dependence
-from rejudge._rankings.models.hierarchical.scale import common_shift
+from rejudge._rankings.models.hierarchical.scale import common_shift, tied_share
 from rejudge._rankings.models.hierarchical.solver import RankingPosterior
 from rejudge._stats.estimate import Estimate
 from rejudge._stats.intervals import from_log
-from rejudge._stats.sums import divide, totals
+from rejudge._stats.sums import divide, means, totals
 
 
 class Seats:
@@ -70,21 +71,21 @@ def judge_columns(posterior: RankingPosterior) -> dict[str, Any]:
     shift, shift_variance = common_shift(posterior)
     log_error = Estimate(fitted.value + shift, fitted.variance + shift_variance)
     error = from_log(log_error)
+    rounding = _rounding(posterior, error.value, below=False)
     weight = _weight(posterior, seats, Estimate(fitted.value, own_variance))
     columns: dict[str, Any] = {"weight": weight.where(seats.spoke)}
     repeated = posterior.repeats.counts() > 0
     if repeated.any():
-        noise, bias = _noise_and_bias(posterior, log_error, shift)
-        columns["noise"], columns["bias"] = (
-            noise.where(repeated),
-            bias.where(repeated & seats.has_peers),
-        )
+        noise, bias = _noise_and_bias(posterior, seats, log_error, shift)
+        noise = _unrounded(noise, _rounding(posterior, error.value, below=True))
+        columns["noise"] = noise.where(repeated)
+        columns["bias"] = _unrounded(bias, rounding).where(repeated & seats.has_peers)
     if seats.shuffled.any():
         position, unit = posterior.position, np.sqrt(1 + error.value**2)
         through_unit = (position.value * expit(2 * log_error.value)) ** 2 * log_error.variance
         position_effect = Estimate(position.value, position.variance() + through_unit)
         columns["position_bias"] = position_effect.linear(unit).where(seats.shuffled)
-    columns["error"] = error.where(seats.has_peers)
+    columns["error"] = _unrounded(error, rounding).where(seats.has_peers)
     columns["family"] = family_numbers(posterior.dependence)
     if posterior.dependence.camp.any():
         columns["camp"] = pl.Series(posterior.dependence.camp).replace(0, None)
@@ -149,16 +150,45 @@ def _log_error(posterior: RankingPosterior, seats: Seats) -> tuple[Estimate, Flo
     return Estimate(effects.value + total / cells + posterior.question_effect.mean(), variance), own
 
 
+def _rounding(posterior: RankingPosterior, error: Floats, *, below: bool) -> Floats:
+    """By judge: Sheppard's variance of rounding their values as coarsely as their ties show.
+
+    Steps of `w` standard deviations tie `w / (2 sqrt(pi))` of the pairs, and add `w**2 / 12`.
+    """
+    rankings = posterior.rankings
+    tied = means(tied_share(rankings, below=below), rankings.judge, len(error))
+    return np.nan_to_num(np.pi / 3 * tied**2 * (1 + error**2))
+
+
+def _unrounded(error: Estimate, rounding: Floats) -> Estimate:
+    """The fit takes some of the rounding for error, so the interval reaches down by all of it.
+
+    Rounding at most doubles the pairs that seem reversed.
+    """
+
+    def ends(level: float) -> tuple[Floats, Floats]:
+        low, high = error.interval(level)
+        return np.sqrt(np.maximum(low**2 - rounding, low**2 / 4)), high
+
+    return Estimate(error.value, error.variance, ends=ends)
+
+
 def _unit_variance(posterior: RankingPosterior) -> float:
     """Of the log of the items' standard deviation, which is the unit and is itself estimated."""
     return 1 / (2 * max(float(np.sum(1 - 1 / posterior.precision)), 1))
 
 
 def _noise_and_bias(
-    posterior: RankingPosterior, log_error: Estimate, shift: float
+    posterior: RankingPosterior, seats: Seats, log_error: Estimate, shift: float
 ) -> tuple[Estimate, Estimate]:
     """Repeats give the noise as a share of the variance of a judge's values. The rest is bias."""
     share, variance = expit(2 * posterior.noise.value), posterior.noise.variance()
+    # The places in a list are taken to be normal, which errs by the square of their share of the
+    # values' variance. Pairs are exact.
+    places = (
+        seats.placed * posterior.position.value**2 * (seats.items > 2) * place_variance(seats.items)
+    )
+    variance = variance + (places / (1 + places)) ** 4
     error = np.exp(2 * log_error.value)
     log_noise = Estimate(
         np.log(np.minimum(share * (1 + error), error)) / 2,

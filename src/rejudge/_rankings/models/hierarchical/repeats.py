@@ -12,6 +12,7 @@ from rejudge._rankings.models.hierarchical.comparisons import (
     Comparisons,
     distance,
     kendall_variance,
+    place_variance,
 )
 from rejudge._stats.sums import totals
 
@@ -56,7 +57,7 @@ class Repeats:
         noise, position = noise[self.judge], position[self.judge]
         lasting, nudged = expit(-2 * noise), expit(-2 * (noise + _NUDGE))
         size = self._items
-        shown = position**2 * self._placed * size * (size + 1) / (12 * (size - 1) ** 2)
+        shown = position**2 * self._placed * place_variance(size)
         kept = shown - position**2 * self._moved
         correlation = (lasting + kept) / (1 + shown)
         expected = distance(correlation)

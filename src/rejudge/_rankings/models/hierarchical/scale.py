@@ -10,13 +10,19 @@ from scipy.special import expit
 
 from rejudge._data.arrays import Floats, Ints, owners, run_starts
 from rejudge._data.rankings import RankingArrays
-from rejudge._rankings.models.hierarchical.comparisons import distance, kendall_variance
+from rejudge._rankings.models.hierarchical.comparisons import (
+    distance,
+    kendall_variance,
+    place_variance,
+)
 from rejudge._rankings.models.hierarchical.solver import RankingPosterior
 from rejudge._stats.sums import totals
 
 # Two comparisons of the same items meet the same close pairs. As errors vanish, their counts of
 # reversals correlate by the integral of p**2 over that of p, where p = 2 Phi(gap) Phi(-gap).
 _SAME_GAPS = 0.35
+# One number is estimated, and this many comparisons are plenty.
+_MOST_COMPARED = 200_000
 _COMPUTED, _INTERPOLATED = np.linspace(-4, 4, 9), np.linspace(-4, 4, 801)
 
 
@@ -24,14 +30,17 @@ def common_shift(posterior: RankingPosterior) -> tuple[float, float]:
     """The posterior mean and variance of what should be added to every log error.
 
     The fit's own error is of second order in the locations' share of the variance of a value, so
-    that share squared is the prior standard deviation.
+    that share squared is the prior standard deviation. With subsets the locations' variances are
+    themselves rough, so all of the first-order term, half the share, is in doubt.
     """
     comparisons, rankings = posterior.comparisons, posterior.rankings
     one, other = _neighbours(posterior)
     found = comparisons.compare(one, other)
     unknown = np.add.reduceat(1 / posterior.precision[rankings.slot], rankings.start[:-1])
-    share = expit(np.log(unknown / comparisons.size) - 2 * posterior.log_error)
-    prior_sd = float(np.average(share, weights=comparisons.size)) ** 2
+    shares = expit(np.log(unknown / comparisons.size) - 2 * posterior.log_error)
+    share = float(np.average(shares, weights=comparisons.size))
+    subsets = np.mean(comparisons.size < np.diff(rankings.slot_start)[rankings.question])
+    prior_sd = max(share**2, float(subsets) * share / 2)
     if not (kept := found.pairs > 0).any():
         return 0.0, prior_sd**2
     one, other, both = one[kept], other[kept], np.array([one[kept], other[kept]])
@@ -39,7 +48,7 @@ def common_shift(posterior: RankingPosterior) -> tuple[float, float]:
     signal, error = _signal(posterior, one), np.exp(2 * log_error)
     placed = np.logical_or.reduceat(comparisons.place != 0, rankings.start[:-1])[both]
     position_effect = posterior.position.value[rankings.judge[both]] * np.sqrt(1 + error) * placed
-    places = size * (size + 1) / (12 * (size - 1) ** 2)
+    places = place_variance(size)
 
     def correlation(shift: float, position_effect: Floats = position_effect) -> Floats:
         covariance = signal + position_effect.prod(axis=0) * (places - found.moved[kept])
@@ -50,7 +59,7 @@ def common_shift(posterior: RankingPosterior) -> tuple[float, float]:
     sd = pairs * np.sqrt(np.maximum(kendall_variance(fitted, size), 0))
     variance = (1 - _SAME_GAPS) * sd @ sd + _SAME_GAPS * np.sum(totals(sd, group) ** 2)
     # The relation is only rough with ties and position bias, so all that they explain is in doubt.
-    variance += np.sum(_tied_share(rankings)[both] * pairs) ** 2
+    variance += np.sum(tied_share(rankings)[both] * pairs) ** 2
     variance += (pairs @ (distance(fitted) - distance(correlation(0, 0 * position_effect)))) ** 2
     counts = [pairs @ distance(correlation(prior_sd * step)) + 1e-12 for step in _COMPUTED]
     log_count = np.interp(_INTERPOLATED, _COMPUTED, np.log(counts))
@@ -71,6 +80,7 @@ def _neighbours(posterior: RankingPosterior) -> tuple[Ints, Ints]:
     group, family = comparisons.group[first], posterior.dependence.family
     family = family[posterior.rankings.judge[first]]
     at = np.flatnonzero((group[1:] == group[:-1]) & (family[1:] != family[:-1]))
+    at = at[:: len(at) // _MOST_COMPARED + 1]
     return first[at], first[at + 1]
 
 
@@ -88,11 +98,13 @@ def _signal(posterior: RankingPosterior, some: Ints) -> float:
     return float(within.sum() / whole.sum())
 
 
-def _tied_share(rankings: RankingArrays) -> Floats:
-    """By ranking: the share of its pairs that it ties."""
+def tied_share(rankings: RankingArrays, *, below: bool = True) -> Floats:
+    """By ranking: the share of its pairs that it ties, with or without those `below` its list."""
     ranking, sizes = owners(rankings.start), np.diff(rankings.start)
     start = run_starts(ranking, rankings.rank)
-    tiers = np.diff(start)
+    if len(start) > len(ranking):
+        return np.zeros(len(sizes))
+    tiers = np.diff(start) * (below | ~rankings.below[start[:-1]])
     tied = totals(tiers * (tiers - 1), ranking[start[:-1]], len(sizes))
     share: Floats = tied / np.maximum(sizes * (sizes - 1), 1)
     return share

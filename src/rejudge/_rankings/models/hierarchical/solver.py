@@ -84,6 +84,8 @@ class RankingPosterior:
                 update(self.rounds)
         self.blocks = self._resident.gather()
         del self._resident
+        for block in self.blocks:
+            block.finish()
 
     def judges(self) -> Judges:
         """The judges as they now stand."""

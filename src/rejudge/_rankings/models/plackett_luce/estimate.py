@@ -16,6 +16,7 @@ from rejudge._rankings.models.plackett_luce.likelihood import Likelihood, LuceDe
 from rejudge._rankings.models.question import QuestionRankings, centred
 from rejudge._stats.optimise import newton
 
+# The prior on scores that have no maximum: odds of 20 to 1 against the average item are one sd.
 PRIOR_SD = 3.0
 
 # A sample with so many rows for each item brings Newton's method within a few steps of the end.

@@ -34,6 +34,7 @@ _ROWS_PER_LEG = 10_000_000
 _MOST_ROWS = 1_000_000_000
 _MOST_THINNING = 256
 
+# Means within this many Monte Carlo errors are a tie. Equal items then part once in 16,000.
 _STANDARD_ERRORS = 4
 
 

@@ -114,6 +114,7 @@ def _step_sigma(
     The last three arguments are centred sums of squares and products. The spread is then drawn
     afresh by the caller, so only sigma is returned.
     """
+    # About two posterior standard deviations. The width changes the mixing, not the posterior.
     step = (2 * generator.random() - 1) * 3.5 / math.sqrt(SIGMA_SHAPE + free / 3)
     proposed = sigma * math.exp(step)
     old, new = 1 / sigma, 1 / proposed
