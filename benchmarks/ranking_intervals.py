@@ -1,4 +1,4 @@
-"""Chooses the size of the shared error, and scores the intervals and probabilities on data left out.
+"""Chooses the size of the shared error, and scores intervals and probabilities on data left out.
 
     python benchmarks/ranking_intervals.py
 
@@ -42,9 +42,9 @@ def scores(name):
     """By point of the grid: the log loss, true ranks held, their width, and sure pairs right."""
     rankings, truth = load_lists(name) if name in SETS else load_pairs(name)
     fit, pairs = fit_hierarchical(rankings, FitOptions(panel=True)), TruePairs(rankings, truth)
-    error, variance = SharedError(rankings, fit.score, 0), fit.estimates().variance
+    error = SharedError(rankings, fit.score, 0)
     lead = (fit.score[pairs.ahead] - fit.score[pairs.behind])[:, None]
-    own = (variance[pairs.ahead] + variance[pairs.behind])[:, None]
+    own = error.gap_variance(fit.estimates().variance, pairs)[:, None]
     true = np.split(truth.rank, rankings.slot_start[1:-1]) if name in SETS else []
     # Items without a truth could lie anywhere, so only questions with a whole truth count.
     draws = {q: fit.draws(q)[::4] for q, ranks in enumerate(true) if not np.isnan(ranks).any()}

@@ -100,16 +100,15 @@ def test_near_copies_alone_are_worth_about_one_judge():
 
 
 def test_a_family_is_not_lost_for_leading_a_camp():
-    # Three models under several prompts. The second lies between the first and the third.
+    # Four models under several prompts. The second lies between the first and the last two.
     random = np.random.default_rng(0)
     location, habit, *own = random.normal(size=(5, 400, 2))
-    views = [location + 0.6 * own[0], location + 0.4 * habit + 0.5 * own[1], habit + location / 2]
-    values = np.repeat(views, [6, 6, 20], axis=0)
-    values += np.repeat([0.1, 0.2, 0.6], [6, 6, 20])[:, None, None] * random.normal(
-        size=values.shape
-    )
-    sizes = [family["size"] for family in fit(ranked(values)).diagnostics["families"]]
-    assert sorted(sizes) == [6, 6, 20]
+    habitual, sizes = habit + location / 2, [6, 6, 11, 9]
+    views = location + 0.6 * own[0], location + 0.3 * (habit + own[1]), habitual + 0.7 * own[2]
+    values = np.repeat([*views, habitual], sizes, axis=0)
+    noise = np.repeat([0.1, 0.3, 0.2, 0.7], sizes)[:, None, None]
+    family = fit(ranked(values + noise * random.normal(size=values.shape))).judges()["family"]
+    assert len(set(family[:6])) == len(set(family[6:12])) == 1
 
 
 def test_two_camps_are_named_and_the_result_is_open():

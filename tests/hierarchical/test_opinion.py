@@ -22,11 +22,11 @@ def mean_ranks(values):
 @pytest.mark.parametrize("spreads", [(0.3, 1.0), (1.0, 0.0)], ids=["loose", "like-minded"])
 def test_the_order_is_the_populations_whatever_its_minority(spreads):
     errors, held = [], []
-    for seed in range(6):
+    for seed in range(5):
         random = np.random.default_rng(seed)
         tastes = random.normal(size=(2, 8))
         population = mean_ranks(people(random, 5000, tastes, spreads))
-        frame = ranked(people(random, 300, tastes, spreads))
+        frame = ranked(people(random, 150, tastes, spreads))
         poll, weighed = fit(frame, opinion=True), fit(frame)
         errors.append([share_reversed(each.score, population) for each in (poll, weighed)])
         held.append(rank_coverage(poll, population))

@@ -123,10 +123,16 @@ class SharedError:
     def typical(self) -> float:
         return float(np.median(self.relative))
 
+    def gap_variance(self, variance: Floats, pairs: TruePairs) -> Floats:
+        """By pair, from the variances of centred scores, which correlate by `-1 / (items - 1)`."""
+        items = self._items[pairs.question]
+        gap: Floats = (variance[pairs.ahead] + variance[pairs.behind]) * items / (items - 1)
+        return gap
+
     def measure(self, score: Floats, variance: Floats, pairs: TruePairs) -> None:
         """Scale the error to its posterior median, given how often the scores order true pairs."""
         lead = score[pairs.ahead] - score[pairs.behind]
-        panel = variance[pairs.ahead] + variance[pairs.behind] + 1e-12
+        panel = self.gap_variance(variance, pairs) + 1e-12
         shared = 2 * self.sd[pairs.question, None] ** 2 * SCALES**2
         grid = np.linspace(-4, 4, 41) * _STUDY_SD
         log_posterior = -((grid / _STUDY_SD) ** 2) / 2
