@@ -1,6 +1,7 @@
 """How much each covariate sways each judge, between answers of the same two items."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -34,13 +35,13 @@ def _effects(
     panel: BoardPanel, judge: str, made: BoardComparisons, *, by_slot: bool
 ) -> Iterator[Effect]:
     steps = {name: panel.steps(name, made, by_slot=by_slot) for name in panel.rankings.covariates}
-    shown = [name for name, term in steps.items() if panel.shows(term, made)]
+    shown = list(compress(steps, panel.shows(made, *steps.values())))
     sides = [made.side] if not by_slot and panel.shows_position(made) else []
     fit = fit_strengths(games(made, *(steps[name] for name in shown), *sides), panel.prior)
     own = slice(panel.items, panel.items + len(shown))
     row = influence_rows(panel.units, panel.items)
     influence = panel.influence(fit, made, row, np.eye(len(fit.parameters))[own])
-    df = max(len(np.unique(panel.unit[made.question])) - 1, 1)
+    df = max(int(np.count_nonzero(np.bincount(panel.unit[made.question]))) - 1, 1)
     gain = from_logit(Estimate(fit.parameters[own], (influence**2).sum(axis=0), df)).linear(1, -0.5)
     for name in steps:
         estimate = gain[[shown.index(name)]] if name in shown else _UNDEFINED

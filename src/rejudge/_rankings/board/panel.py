@@ -89,8 +89,8 @@ class BoardPanel:
     def strengths(self) -> Strengths:
         made = self.made
         terms = [self.steps(name, made) for name in self.control]
-        for name, term in zip(self.control, terms, strict=True):
-            if not self.shows(term, made):
+        for name, is_shown in zip(self.control, self.shows(made, *terms), strict=True):
+            if not is_shown:
                 raise InputError(
                     f"--control {quoted(name)} cannot be told from the items' merit: it does not"
                     " vary between an item's answers. Leave it out."
@@ -109,10 +109,11 @@ class BoardPanel:
         typical = made.weight @ made.side**2 / (made.weight @ (made.side != 0))
         return left / typical >= _LEAST_POSITION_SQUARES and has_circle(made, self.items)
 
-    def shows(self, term: Floats, made: BoardComparisons) -> bool:
-        """Whether this term varies in a way that the items' strengths cannot mimic."""
-        left = unexplained(games(made, term), self.prior)[0]
-        return bool(left > _ROUNDING * (made.weight @ term**2))
+    def shows(self, made: BoardComparisons, *terms: Floats) -> list[bool]:
+        """Whether each term varies in a way that the items' strengths cannot mimic."""
+        left = unexplained(games(made, *terms), self.prior) if terms else ()
+        squares = (made.weight @ term**2 for term in terms)
+        return [bool(own > _ROUNDING * whole) for own, whole in zip(left, squares, strict=True)]
 
     def step(self, covariate: str) -> Step:
         return Step.of(self.rankings.covariates[covariate])
@@ -129,9 +130,9 @@ class BoardPanel:
     def influence(self, fit: Strengths, made: BoardComparisons, row: Ints, slope: Floats) -> Floats:
         """On `slope @ parameters`, for a fit to these comparisons. `row` is by unit."""
         start = self.rankings.slot_start
-        spare = np.add.reduceat(made.slots(start[-1]), start[:-1], dtype=np.int64) - 1
-        most = np.zeros(self.units, dtype=np.int64)
-        np.maximum.at(most, self.unit, spare)
+        most = np.zeros(self.units, dtype=np.int32)
+        compared = np.add.reduceat(made.slots(start[-1]), start[:-1], dtype=np.int32)
+        np.maximum.at(most, self.unit, compared - 1)
         return fit.influence(self.unit[made.question], most, row, int(row.max()) + 1, slope)
 
     def score(
@@ -140,10 +141,7 @@ class BoardPanel:
         """The scores of a fit to these comparisons. `row` and `weight` are by unit."""
         scores = Scores(fit.value, self.prior.linked)
         slope = np.pad(scores.slope(), ((0, 0), (0, len(fit.coefficients))))
-        item, unit = self._appearances(made)
-        own = np.ones(len(unit)) if weight is None else weight[unit]
-        units = effective_count(totals(own, item, self.items), totals(own**2, item, self.items))
-        df = np.fmax(units - 1, 1)
+        df = np.fmax(self._effective_units(made, weight) - 1, 1)
         return as_chance(scores.value(), self.influence(fit, made, row, slope), df)
 
     def questions(self, made: BoardComparisons) -> Ints:
@@ -151,20 +149,24 @@ class BoardPanel:
         item = self.rankings.slot_item
         return np.bincount(item[made.slots(len(item))], minlength=self.items)
 
-    def _appearances(self, made: BoardComparisons) -> tuple[Ints, Ints]:
-        """Each item, with each unit in which it was compared."""
+    def _effective_units(self, made: BoardComparisons, weight: Floats | None) -> Floats:
+        """By item: what the units in which it was compared are worth."""
+        if weight is None and self.units == len(self.unit):
+            return self.questions(made).astype(np.float64)
         compared = made.slots(len(self.rankings.slot_item))
         item = self.rankings.slot_item[compared]
         unit = self.unit[owners(self.rankings.slot_start)[compared]]
         if self.units < len(self.unit):
             item, unit = np.divmod(np.unique(item * np.int64(self.units) + unit), self.units)
-        return item, unit
+        own = np.ones(len(unit)) if weight is None else weight[unit]
+        return effective_count(totals(own, item, self.items), totals(own**2, item, self.items))
 
 
 def games(made: BoardComparisons, *terms: Floats) -> Games:
     """With one set of coefficients for all judges."""
     stacked = np.array(terms).reshape(len(terms), len(made.won))
-    return Games(made.one, made.other, made.won, made.weight, stacked, np.zeros_like(made.one))
+    group = np.broadcast_to(np.int32(0), len(made.won))
+    return Games(made.one, made.other, made.won, made.weight, stacked, group)
 
 
 def has_circle(made: BoardComparisons, items: int) -> bool:

@@ -180,7 +180,7 @@ def _in_slots(rows: Rows, question: Ints, items: int) -> tuple[Rows, Ints, Ints]
     if not question.any():
         return rows, np.array([0, items]), np.arange(items, dtype=np.int32)
     size = (int(question[-1]) + 1) * items
-    codes: Ints = question.astype(np.int32 if size < 2**31 else np.int64).take(rows.ranking)
+    codes: Ints = (question if size < 2**31 else question.astype(np.int64)).take(rows.ranking)
     codes *= items
     codes += rows.item
     slots, slot = compact(codes, size)

@@ -20,10 +20,11 @@ from rejudge._stats.tables import table
 def questions_table(
     distances: Distances, groups: Groups, separation: Separation, level: float
 ) -> pl.DataFrame:
-    """A row for each question. W uses the first complete ranking of each judge."""
+    """A row for each question. W uses the first complete ranking of each judge, unless adaptive."""
     rankings, cells = distances.rankings, distances.cells
     questions, items = len(rankings.questions), np.diff(rankings.slot_start)
-    complete = np.flatnonzero(np.diff(rankings.start) == items[rankings.question])
+    is_complete = np.diff(rankings.start) == items[rankings.question]
+    complete = np.flatnonzero(is_complete & (distances.counted > 0))
     first = complete[np.unique(owners(cells.start)[complete], return_index=True)[1]]
     used = np.bincount(rankings.question[first], minlength=questions)
     concordance = kendall_w(rankings, first)
