@@ -47,7 +47,7 @@ def test_the_pilot_shows_a_weak_annotator_and_needs_three_labels():
 
 def test_members_want_longer_hours_and_students_study_rooms():
     def order(**options):
-        return rejudge.rank(SURVEY, opinion=True, method="plackett-luce", **options).consensus
+        return rejudge.rank(SURVEY, opinion=True, **options).consensus
 
     everyone = order(where="Finished=True"), order()
     assert {(each["item"][0], each["rank_high"][0]) for each in everyone} == {("Longer hours", 1)}

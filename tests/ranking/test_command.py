@@ -50,7 +50,7 @@ def test_the_first_finding_is_the_answer():
 
 
 def test_without_a_truth_the_summary_says_what_cannot_be_seen():
-    assert "bias that all judges share cannot be seen" in run("rank", RANKINGS).out
+    assert "Only that shows a bias that all judges share" in run("rank", RANKINGS).out
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import re
 from base64 import b64decode
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -92,6 +93,24 @@ def test_camps_are_named_with_their_orders_and_the_result_is_open():
     assert "camp 1 ('j00', 'j01' and 9 more) says 'a', 'b', 'c', 'd', 'e'" in text
     assert "camp 2 ('j11', 'j12' and 8 more) says 'e', 'd', 'c', 'b', 'a'" in text
     assert "First place is open" in text
+
+
+def test_among_opinions_a_majority_wins_and_nobody_is_wrong():
+    text = said(ranked(*["abcde"] * 70, *["edcba"] * 30, opinion=True))
+    assert all(words in text for words in ("camps of 70 and 30", "is clear", "counts alike"))
+    assert "mistakes" not in text
+
+
+def test_every_section_of_a_leaderboard_has_a_picture_and_few_paragraphs():
+    files = Path(__file__).resolve().parents[2] / "examples/guides"
+    options = {"baseline": "current", "require": "tuned > current", "quiet": True}
+    for truth in (None, files / "people.jsonl"):
+        *sections, steps = rejudge.rank(
+            files / "judge_pair.jsonl", truth=truth, **options
+        )._page.sections
+        assert len(sections) == 4
+        assert all(one.chart.build() and len(one.findings) <= 2 for one in sections)
+        assert steps.chart
 
 
 def test_two_judges_get_no_verdict():

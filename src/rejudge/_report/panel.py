@@ -10,6 +10,7 @@ from rejudge._report.words import roughly
 from rejudge._runtime.errors import counted, listed
 
 NO_VERDICT = "The votes cannot say which judge is better: where two differ, either may be right."
+OPINIONS = "These are opinions, so everyone counts alike, and differing from the rest is no error."
 _MOST_FAMILIES = 2
 _LONGEST_NAME = 70
 

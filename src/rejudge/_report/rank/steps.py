@@ -74,7 +74,7 @@ def _open(view: RankView) -> Iterator[str]:
     elif "probability_first" not in view.consensus:
         method = view.settings["method"]
         yield f"{method} does not say how sure a place is; --method hierarchical does."
-    elif view.facts.get("camps"):
+    elif view.facts.get("camps") and not view.settings["opinion"]:
         return
     elif view.open_leaders.height:
         yield _open_places(view)
@@ -104,7 +104,7 @@ def _open_places(view: RankView) -> str:
 
 def _few_judges(view: RankView) -> Iterator[str]:
     count = view.judges.height
-    if count < 3 and "accuracy" not in view.tables:
+    if count < 3 and "accuracy" not in view.tables and not view.settings["opinion"]:
         yield f"Add judges: with {counted(count, 'judge')}, a bad one cannot be found out."
 
 

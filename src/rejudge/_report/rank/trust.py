@@ -6,7 +6,7 @@ import polars as pl
 
 from rejudge._rankings.tables.patterns import APART, ECHO, ERRATIC, STEADY
 from rejudge._report.page import TRUST, Section
-from rejudge._report.panel import NO_VERDICT, independence
+from rejudge._report.panel import NO_VERDICT, OPINIONS, independence
 from rejudge._report.rank import figures, tables
 from rejudge._report.rank.answer import camps_finding, disputed_orders
 from rejudge._report.rank.view import FEWEST_PAIRS, RankView
@@ -40,6 +40,8 @@ def _verdict(view: RankView) -> str:
         return _against_truth(scored, typical=not view.facts["truth_not_random"])
     if judges.height == 1:
         return "There is only one judge, and too little else to check them against."
+    if view.settings["opinion"]:
+        return OPINIONS
     if view.facts.get("camps"):
         return "The votes cannot say which camp is right."
     compared = judges.drop_nulls(["weight", "peer_distance"])
@@ -135,6 +137,6 @@ def _followed(view: RankView) -> Iterator[str]:
 def _independence(view: RankView) -> Iterator[str]:
     facts = view.facts
     is_shown = facts.get("families") or view.disagreement("peer")[0] >= FEWEST_PAIRS
-    if "independent_judges" in facts and is_shown:
+    if "independent_judges" in facts and is_shown and not view.settings["opinion"]:
         worth, ceiling = facts["independent_judges"], facts.get(_WITH_SHARED_ERROR)
         yield independence(f"the {view.judges.height:,} judges", worth, facts["families"], ceiling)
