@@ -56,7 +56,7 @@ def scores(name):
         sure = pairs.weight * (np.abs(chance - 0.5) > 0.4)
         found = [held_and_width(d + error.draws(q, *d.shape), true[q]) for q, d in draws.items()]
         ranks = np.concatenate(found, axis=1).mean(axis=1) if found else [np.nan] * 2
-        yield [loss, *ranks, sure @ (chance > 0.5) / max(sure.sum(), 1e-9)]
+        yield [loss, *ranks, np.average(chance > 0.5, weights=sure) if sure.any() else np.nan]
 
 
 def choose(results):
