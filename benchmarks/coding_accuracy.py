@@ -2,10 +2,11 @@
 
     python benchmarks/coding_accuracy.py [PART...]
 
-The parts are real, learn, unseen, thinned, blocs, simulated and peer. In the first two, each data
-set is scored with the constants that the other sets choose.
+The parts are real, rates, learn, unseen, thinned, blocs, simulated and peer. In the first three,
+each data set is scored with the constants that the other sets choose.
 """
 
+import statistics
 import sys
 import warnings
 from dataclasses import replace
@@ -16,6 +17,8 @@ import numpy as np
 import polars as pl
 from coding_worlds import BLOCS, with_bloc, worlds
 from harness import SHARED
+from scipy.optimize import minimize_scalar
+from scipy.special import expit, logit
 
 from rejudge._codings.accuracy import errors_made
 from rejudge._codings.models.hierarchical.model import fit_hierarchical
@@ -23,7 +26,7 @@ from rejudge._codings.models.hierarchical.priors import PRIORS
 from rejudge._codings.models.registry import METHODS
 from rejudge._codings.read import load_code_truth, load_codings
 from rejudge._codings.tally import is_true
-from rejudge._data.arrays import positions, run_starts
+from rejudge._data.arrays import owners, positions, run_starts
 from rejudge._stats.fitted import FitOptions
 
 CROWDS = [
@@ -126,14 +129,27 @@ def other(name, method):
     return by_method(method, *data(name))
 
 
+@cache
+def own_size(name):
+    """The size of shared error that fits this set best, as a shift of its log-odds."""
+    panel = fit_hierarchical(data(name)[0], FitOptions(panel=True))
+
+    def loss(size):
+        correlation, slip = expit(logit([PRIORS.correlation, PRIORS.slip]) + size)
+        priors = replace(PRIORS, correlation=correlation, slip=slip, size_sd=0.0)
+        merge = fit_hierarchical(data(name)[0], FitOptions(warm_start=panel.warm_start), priors)
+        return measures(merge, *data(name))["loss"]
+
+    return minimize_scalar(loss, bounds=(-3, 3), options={"xatol": 0.05}).x.item()
+
+
 def chosen(names):
     """The constants that these sets choose.
 
     For the weighing: the best accuracy that loses little to the majority on any set. For shared
-    error: the least log loss that gives half the answers on each easy set over 90%.
+    error: the sd of the sets' own sizes, and then the least log loss that gives half the answers
+    on each easy set over 90%.
     """
-    if set(names) <= set(SETS):
-        return min(DEGREES, key=lambda one: np.mean([default(n, one)["loss"] for n in names]))
 
     def merit(one):
         gains = [default(n, one)["score"] - other(n, "majority") for n in names]
@@ -144,8 +160,10 @@ def chosen(names):
         timid = [max(0.5 - own["sure"], 0) for own in found if own["score"] > 0.9]
         return sum(timid), np.mean([own["loss"] for own in found])
 
-    weighing = max(WEIGHING, key=merit)
-    return min((weighing + one for one in SHARING), key=loss)
+    if set(names) <= set(SETS):
+        return min(DEGREES, key=loss)
+    spread = (("size_sd", round(statistics.stdev(map(own_size, names)), 1)),)
+    return min((max(WEIGHING, key=merit) + spread + one for one in SHARING), key=loss)
 
 
 def without(name, names):
@@ -171,6 +189,38 @@ def real():
     for title, names in (("Accuracy", LABELS), ("Micro-F1", SETS)):
         show([title, *header], (row(name, names) for name in names), mean=True)
         print("All of them choose", dict(chosen(names)), end="\n\n")
+
+
+def true_rates(codings, truth):
+    """By judge: their known documents, and their hit and false rates on them."""
+    coding, true = owners(codings.start), np.diff(truth.start)[codings.document]
+    hits = np.bincount(coding, is_true(truth, codings.document[coding], codings.code), len(true))
+    parts = 1.0, hits, true, np.diff(codings.start) - hits, len(codings.codes) - true
+    known = truth.known[codings.document]
+    seen, hits, true, false, untrue = (np.bincount(codings.judge, known * part) for part in parts)
+    return seen, {"hit_rate": hits / true.clip(1), "false_rate": false / untrue.clip(1)}
+
+
+def rates():
+    """The intervals that are given without a truth, for the judges with 20 known documents."""
+
+    def row(name, names):
+        codings, truth = data(name)
+        priors = replace(PRIORS, **dict(chosen(without(name, names))))
+        merge = fit_hierarchical(codings, FitOptions(), priors)
+        (seen, true), estimated, held, widths = true_rates(codings, truth), merge.judges(), [], []
+        for rate in ["hit_rate"] if codings.single else true:
+            low, high = estimated[rate].interval(0.95)
+            held.append(((low <= true[rate]) & (true[rate] <= high))[seen >= 20])
+            widths.append((high - low)[seen >= 20])
+        settled = merge.selected & ~merge.tied & truth.known[merge.document]
+        right = is_true(truth, merge.document, merge.code)[settled].mean()
+        return [name, np.mean(held), np.mean(widths[0]), *merge.diagnostics["likely_right"], right]
+
+    header = ["Intervals hold", "Width", "Likely right: from", "to", "Right"]
+    for names in (LABELS, SETS):
+        show(["Rates", *header], (row(name, names) for name in names), mean=True)
+    show(["Rates", *header], (row(name, LABELS) for name in PAIRS))
 
 
 @cache
@@ -285,7 +335,9 @@ def peer():
     show(["dawid-skene", "Largest difference from crowd-kit's probability"], map(row, names))
 
 
+PARTS = real, rates, learn, unseen, thinned, blocs, simulated, peer
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (real, learn, unseen, thinned, blocs, simulated, peer)}
+    parts = {part.__name__: part for part in PARTS}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -91,12 +91,13 @@ def about_truth(panel, voters, priors, shares=None):
     """With shared error. `shares` are the votes' shares, for sets."""
     found = []
     for quantile in (0.1, 0.3, 0.5, 0.7, 0.9):
-        correlation = expit(norm.ppf(quantile, logit(priors.correlation), priors.correlation_sd))
+        size = norm.ppf(quantile, scale=priors.size_sd)
+        correlation, slip = (expit(logit(one) + size) for one in (priors.correlation, priors.slip))
         power = 1 / (1 + (voters - 1) * correlation)
         whole = panel**power + (1 - panel) ** power
         if shares is None:
             whole = (panel**power).sum(axis=1, keepdims=True)
         options = panel.shape[1] if shares is None else 2
-        found.append((1 - priors.slip) * panel**power / whole + priors.slip / options)
+        found.append((1 - slip) * panel**power / whole + slip / options)
     mean = np.mean(found, axis=0)
     return mean if shares is None else (1 - priors.degree) * mean + priors.degree * shares

@@ -1,5 +1,7 @@
 """Agreement is not accuracy: copies, blocs, shared error, and two judges."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -115,15 +117,45 @@ def test_a_copied_guesser_does_not_take_over():
 
 
 @kinds
-def test_opinion_removes_the_shared_error(single):
+def test_shared_error_lowers_the_panels_probability(single):
     codings = World.of(200, single=single).judged(0.8, 0.8, 0.8, 0.8)
-    truth, opinion = (
-        code(codings, opinion=own).votes.filter(pl.col("votes") > 0) for own in (False, True)
-    )
-    assert opinion["probability"].equals(truth["panel_probability"], check_names=False)
-    unanimous = truth.filter(votes=4)
+    merge = fit(codings)
+    assert np.array_equal(fit(codings, panel=True).probability, merge.panel_probability)
+    unanimous = code(codings).votes.filter(votes=4)
     assert (unanimous["probability"] < unanimous["panel_probability"]).all()
     assert unanimous["probability"].min() > 0.9
+
+
+@kinds
+def test_the_ranges_hold_when_the_judges_all_misread_a_fifth_of_the_documents(single):
+    world = World.of(1500, single=single, codes=2 if single else 5)
+    misread = world.random.random((1500, 1)) < 0.2
+    seen = replace(
+        world, true=np.where(misread, ~world.true if single else world.guess(), world.true)
+    )
+    answers = [seen.look(hit) for hit in (0.95, 0.9, 0.85, 0.8, 0.8, 0.7)]
+    merge = fit(world.panel(answers))
+    least, most = merge.diagnostics["likely_right"]
+    assert least < world.true[merge.document, merge.code][merge.selected].mean() < most
+    low, high = merge.judges()["hit_rate"].interval(0.95)
+    true = np.array([own[world.true].mean() for own in answers])
+    assert (low - 0.02 < true).all()
+    assert (true < high).all()
+
+
+def test_doubt_that_is_common_to_all_judges_does_not_hide_who_is_better():
+    judges = code(World.of(600, single=True).judged(0.92, 0.85, 0.85, 0.85, 0.75)).judges
+    assert judges["hit_rate_outlier"].to_list() == ["high", None, None, None, "low"]
+    assert judges["hit_rate_low"][0] < judges["hit_rate_high"][4]
+
+
+def test_nobody_is_called_flawless_for_standing_between_two_others():
+    world = World.of(4000, single=True, codes=3)
+    middle = world.look(0.6)
+    views = [np.where(world.random.random((4000, 1)) < 0.4, middle, world.guess()) for _ in "ab"]
+    hit = fit(world.panel([middle, *views])).judges()["hit_rate"]
+    assert hit.value[0] < 0.9
+    assert hit.interval(0.95)[0][0] < 0.62
 
 
 @kinds
@@ -168,7 +200,7 @@ def test_pairs_that_rotate_do_show_who_is_better(single):
     world = World.of(2000, single=single)
     seen = world.random.random((2000, 4)).argsort() < 2
     merge = fit(world.panel([world.look(hit) for hit in (0.95, 0.55, 0.8, 0.8)], seen))
-    low, high = merge.judges()["hit_rate"].interval(0.95)
+    low, high = merge.standing()["hit_rate"].interval(0.95)
     assert merge.diagnostics["judges_identified"]
     assert high[1] < low[0]
 

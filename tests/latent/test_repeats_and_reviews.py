@@ -30,7 +30,7 @@ def test_repeats_show_which_of_two_judges_is_erratic(single):
     world = World.of(400, single=single)
     first, second = world.judged(0.95, 0.6), world.judged(0.95, 0.6).with_columns(repeat=pl.lit(2))
     judges = code(pl.concat([first, second])).judges
-    assert judges["hit_rate_high"][1] < judges["hit_rate_low"][0]
+    assert judges["hit_rate_outlier"].to_list() == ["high", "low"]
     reach = (judges["hit_rate_high"] - judges["hit_rate_low"]).to_numpy()
     assert np.all(np.abs(judges["hit_rate"].to_numpy() - [0.95, 0.6]) < reach)
 

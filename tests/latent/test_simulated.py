@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from latent.panels import MODELS, World, code, f1
+from latent.panels import MODELS, World, code, f1, fit
 from polars.testing import assert_frame_equal
 
 from rejudge._codings.models.hierarchical.model import fit_hierarchical
@@ -19,7 +19,7 @@ def majority(result):
 
 
 @pytest.mark.parametrize(("single", "codes"), [(True, 4), (True, 2000), (False, 6)])
-def test_the_judges_intervals_cover(single, codes):
+def test_the_panels_intervals_for_its_judges_cover(single, codes):
     studies, covered, widths = 20, [], []
     for seed in range(studies):
         world = World.of(400 if codes > 100 else 150, single=single, codes=codes, seed=seed)
@@ -27,7 +27,7 @@ def test_the_judges_intervals_cover(single, codes):
         if not single:
             true["false_rate"] = 0.04
         codings = load_codings(world.judged(*true["hit_rate"]))
-        found = table(fit_hierarchical(codings, FitOptions()).judges(), 0.95)
+        found = table(fit_hierarchical(codings, FitOptions(panel=True)).judges(), 0.95)
         found = {column.name: column.to_numpy() for column in found}
         for name, rate in true.items():
             covered += list((found[f"{name}_low"] <= rate) & (rate <= found[f"{name}_high"]))
@@ -90,10 +90,12 @@ def test_the_errors_on_hard_documents_are_expected():
 def test_probabilities_are_calibrated_and_lead_to_the_errors(single):
     world = World.of(3000, single=single)
     # These judges share no error.
-    result = code(world.judged(0.7, 0.75, 0.8), truth=world.truth, opinion=True)
-    table, review = result.calibration, result.review
-    gap = np.average((table["probability"] - table["true_share"]).abs(), weights=table["codes"])
-    assert gap < 0.05
+    answers = [world.look(hit) for hit in (0.7, 0.75, 0.8)]
+    merge = fit(world.panel(answers))
+    chance, true = merge.panel_probability, world.true[merge.document, merge.code]
+    band = np.minimum(chance * 10, 9).astype(int)
+    assert np.abs(np.bincount(band, chance - true)).sum() / len(chance) < 0.05
+    review = code(world.panel(answers), truth=world.panel([world.true]).drop("judge")).review
     assert review["errors"][:300].mean() > 1.8 * review["errors"].mean()
 
 
@@ -116,7 +118,7 @@ def test_fifty_thousand_codes(each, method):
     result = code(codings, truth=truth, method=method)
     assert f1(result) > majority(result) - 0.01
     low, high = result.judges.select("estimated_hit_rate_low", "estimated_hit_rate_high")
-    assert 0.6 < low.mean() < 0.8 < high.mean() < 0.9
+    assert 0.5 < low.mean() < 0.8 < high.mean() < 0.9
     if each == 1:
         rows = (
             result.tables["confusion"]

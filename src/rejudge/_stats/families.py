@@ -60,6 +60,11 @@ class Families:
     family: Ints
     correlation: Floats
 
+    @classmethod
+    def none(cls, judges: int) -> "Families":
+        """Each judge alone."""
+        return cls(np.arange(judges), np.zeros(judges))
+
     def weights(self, document: Ints, judge: Ints, share: Floats) -> Floats:
         """By coding: one over the design effect. `share` is the coding's part of its judge."""
         weight = np.ones(len(judge))
@@ -113,7 +118,7 @@ def explanations(pairs: Pairs) -> list[Explanation]:
     critical = -ndtri(FALSE_LINK / max(len(pairs.one), 1))
     related = _excess(pairs, 0.0, 0.0) > critical
     if len(pairs.one) < 2 or not related.any():
-        return [Explanation(Families(np.arange(pairs.judges), np.zeros(pairs.judges)))]
+        return [Explanation(Families.none(pairs.judges))]
     ends: dict[bytes, Explanation] = {}
 
     def settled(family: Ints, rounds: int = _ROUNDS) -> Explanation:

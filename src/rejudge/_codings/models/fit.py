@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.codings import CodeTruth
 from rejudge._stats.fitted import Fitted
+from rejudge._stats.tables import Columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,7 @@ class Merge(Fitted):
     unlisted: from a model, by document: the expected number of true codes that are no candidates.
     scenarios: for a count and a seed, that many pairs of `probability` and `unlisted`, each under
         one draw of how much error the study's judges share.
+    standing: the judges' rates without the doubt that is common to them all, for comparing them.
     taught: the answers that learn from each of some truths, where that needs no new fit.
     """
 
@@ -33,4 +35,5 @@ class Merge(Fitted):
     panel_probability: Floats | None = None
     unlisted: Floats | None = None
     scenarios: Callable[[int, int], Iterator[tuple[Floats, Floats]]] | None = None
+    standing: Callable[[], Columns] | None = None
     taught: Callable[[Sequence[CodeTruth]], Iterator["Merge"]] | None = None

@@ -220,6 +220,8 @@ def _outliers(study: CodedVariable, rates: Columns, work: Floats) -> dict[str, p
 
     Both tests are of extremes, so each has Bonferroni's correction for all that could have been.
     """
+    if study.truth is None and study.merge.standing is not None:
+        rates = study.merge.standing()
     hit, false = (rates[name] for name in _RATES)
     marks = {f"{name}_outlier": pl.Series([None] * len(work), dtype=pl.String) for name in _RATES}
     if not study.judges_identified:

@@ -37,7 +37,7 @@ _TINY = 1e-12
 def coding_prospects(codings: CodingArrays, asking: Asking) -> Prospects:
     """The error is the number of wrong labels, or of missed and wrong codes."""
     options: FitOptions[None] = FitOptions(
-        seed=asking.seed, opinion=True, warm_start=asking.warm_start
+        seed=asking.seed, panel=True, warm_start=asking.warm_start
     )
     merge = METHODS["hierarchical"].fit(codings, options)
     if np.bincount(codings.document[codings.is_first()]).max(initial=0) < 2:
@@ -164,7 +164,7 @@ def _review(
     is_review, first = codings.is_review(), codings.is_first()
     reviewed = np.unique(codings.document[is_review])
     unreviewed = codings.take(~is_review)
-    without = METHODS["hierarchical"].fit(unreviewed, FitOptions(seed=asking.seed, opinion=True))
+    without = METHODS["hierarchical"].fit(unreviewed, FitOptions(seed=asking.seed, panel=True))
     before, none = _Rivals.of(without, codings), np.zeros(len(reviewed))
     after = rivals.error(reviewed, none).sum()
 

@@ -101,4 +101,14 @@ def _sureness(analysis: Analysis) -> Iterator[str]:
             claim += " what more such judges would choose"
         else:
             claim += " true, allowing for mistakes that all the judges share"
-    yield f"{count} of the {counted(merged.height, unit)} that it gives {claim}."
+    sentence = f"{count} of the {counted(merged.height, unit)} that it gives {claim}."
+    yield " ".join([sentence, *_likely_right(analysis)])
+
+
+def _likely_right(analysis: Analysis) -> Iterator[str]:
+    if ends := analysis.diagnostics.get("likely_right"):
+        least, most = map(percent, ends)
+        yield (
+            f"Votes cannot show those mistakes: {most} of all its {noun(analysis)}s are right if"
+            f" there are none, and {least} if there are very many."
+        )

@@ -1,12 +1,13 @@
 """What a fit found, as plain values for `diagnostics`, and what could make it mislead."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from rejudge._codings.models.answer import Posterior, decided, unsettled
+from rejudge._codings.models.fit import Merge
 from rejudge._codings.models.hierarchical.learning import Learnt
 from rejudge._codings.models.hierarchical.shared_error import SharedError
 from rejudge._codings.models.hierarchical.weights import Weights
@@ -14,6 +15,7 @@ from rejudge._codings.tally import buckets, is_true
 from rejudge._data.arrays import Bools, Floats
 from rejudge._data.codings import CodeTruth, CodingArrays
 from rejudge._stats.families import Families
+from rejudge._stats.fitted import FitOptions
 from rejudge._stats.sums import totals
 
 _MOST_FAMILIES, _MOST_NAMES = 20, 50
@@ -54,11 +56,11 @@ def diagnostics(
 
 
 def shared_error(
-    shared: SharedError, panel: Posterior, truth: CodeTruth | None, *, opinion: bool
+    shared: SharedError, panel: Posterior, truth: CodeTruth | None, options: FitOptions[CodeTruth]
 ) -> dict[str, Any]:
     """The priors, and with a truth the panel's errors: those it expected, and those it made."""
     voters = shared.ballots.voters
-    correlation = 0.0 if opinion else shared.priors.correlation
+    correlation = shared.priors.correlation * options.shares_error
     worth = voters / (1 + np.maximum(voters - 1, 0) * correlation)
     found = {
         "priors": asdict(shared.priors),
@@ -75,10 +77,19 @@ def shared_error(
             made += certain.rest
         found["shared_error"] = {
             "documents": int(truth.known.sum()),
-            "expected_errors": float(merge.expected_errors()[truth.known].sum()),
-            "errors": float(made[truth.known].sum()),
+            "expected_errors": float(merge.expected_errors() @ truth.weight),
+            "errors": float(made @ truth.weight),
         }
     return found
+
+
+def likely_right(merge: Merge, views: Iterable[Floats]) -> list[float] | None:
+    """The least and greatest share of its settled answers that these probabilities expect right."""
+    settled = merge.selected & ~merge.tied
+    if not settled.any():
+        return None
+    shares = [float(probability[settled].mean()) for probability in views]
+    return [min(shares), max(shares)]
 
 
 def as_known(posterior: Posterior, truth: CodeTruth) -> Posterior:

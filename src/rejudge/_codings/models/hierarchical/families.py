@@ -39,8 +39,7 @@ def find_families(first: CodingArrays) -> list[tuple[Families, float]]:
     if _never_differ(pairs):
         family = pairs.components(pairs.correlation > 0)
         copies = Families(family, np.where(np.bincount(family)[family] > 1, 1.0, 0.0))
-        flawless = Families(np.arange(pairs.judges), np.zeros(pairs.judges))
-        return [(copies, 0.5), (flawless, 0.5)]
+        return [(copies, 0.5), (Families.none(pairs.judges), 0.5)]
     found = explanations(pairs)
     ample = np.where(pairs.documents >= _AMPLE, 1.0, 0.0)
     if (pairs.by_judge(ample, ample) > 0)[first.judge].sum() < 0.9 * len(first.judge):

@@ -29,7 +29,7 @@ from rejudge._stats.sums import totals
 # Confusion matrices need judges times labels squared, and a pass needs votes times labels.
 _MOST_LABELS, _MOST_ENTRIES, _MOST_WORK = 300, 2_000_000, 200_000_000
 _VOTE_BYTES, _CELL_BYTES = 24, 12
-# Without the anchor the steps are slow, and serve only the judges' rates.
+# With the prevalences fitted too, the steps are slow, and serve only the judges' rates.
 _TOLERANCE, _FREE_TOLERANCE, _MOST_STEPS = 2e-3, 1e-2, 200
 # A judge no better than chance still breaks a tie between others.
 _LEAST_LOG_RATIO = 0.01
@@ -92,9 +92,9 @@ class LabelModel:
         prior = self.priors.row_weight * self._expected_matrices(first)
 
         def maximise(counts: Floats) -> Floats:
-            """The log-rates, and then the log-prevalences. An anchor holds those fixed."""
+            """The log-rates, and then the log-prevalences."""
             prevalence = self.prevalence
-            if not self.priors.anchor:
+            if self.priors.fits_prevalence:
                 cases = self._kinship @ counts.sum(axis=1) + 1
                 prevalence = cases / cases.sum()
             counts = self._anchored(counts, agreeing) + prior
@@ -113,7 +113,7 @@ class LabelModel:
         self.rates, self.prevalence = point[: prior.size].reshape(shape), point[prior.size :]
 
     def _settled(self, step: Callable[[Floats], Floats], start: Floats) -> Floats:
-        tolerance = _TOLERANCE if self.priors.anchor else _FREE_TOLERANCE
+        tolerance = _FREE_TOLERANCE if self.priors.fits_prevalence else _TOLERANCE
         point, steps, converged = fixed_point(
             step, start, tolerance=tolerance, most_steps=_MOST_STEPS
         )

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from rejudge._codings.models.answer import (
     WORTH_LISTING,
@@ -20,6 +21,7 @@ from rejudge._codings.models.hierarchical import facts
 from rejudge._codings.models.hierarchical.families import find_families
 from rejudge._codings.models.hierarchical.labels import LabelModel
 from rejudge._codings.models.hierarchical.learning import Learnt, learn
+from rejudge._codings.models.hierarchical.opinion import OpinionModel
 from rejudge._codings.models.hierarchical.priors import PRIORS, Priors
 from rejudge._codings.models.hierarchical.rates import JudgeRates
 from rejudge._codings.models.hierarchical.reviews import Reviews, updated
@@ -38,6 +40,8 @@ _REVIEW_ROUNDS, _REVIEWER_STEPS = 5, 3
 # Up to this many labels and cells, a label that nobody gave is weighed by itself, and can win.
 _FEW_LABELS, _FEW_CELLS = 32, 1_000_000
 
+_Model = LabelModel | SetModel | OpinionModel
+
 
 def fit_hierarchical(
     codings: CodingArrays, options: FitOptions[CodeTruth], priors: Priors = PRIORS
@@ -55,19 +59,18 @@ def fit_hierarchical(
         merge = by_votes(codings, cast_ballots(codings), truth, reason)
         alone = {**merge.judges(), "family": np.arange(1, ballots.judges + 1)}
         return replace(merge, judges=alone.copy, diagnostics={"judges_identified": False})
-    explanations = find_families(first_codings(unchosen(own)).codings)
+    explanations = [(Families.none(ballots.judges), 1.0)]
+    if not options.opinion:
+        explanations = find_families(first_codings(unchosen(own)).codings)
     weights = weigh(ballots, explanations[0][0])
     reviews = Reviews(own, weights, every_code=own.single and few) if len(own.reviewed) else None
     parts = np.flatnonzero(used).astype(np.int32), explanations, weights, reviews
     return _Fit(codings, replace(options, learn=truth), priors, *parts).merge()
 
 
-def _panel(
-    weights: Weights, reviews: Reviews | None, priors: Priors, start: Any
-) -> tuple[LabelModel | SetModel, list[Posterior]]:
+def _panel(model: _Model, reviews: Reviews | None) -> list[Posterior]:
     """A review's weight depends on the judges' rates, and they on it: take them in turn."""
-    ballots, evidence = weights.voting, None
-    model = (LabelModel if ballots.single else SetModel)(weights, priors, start)
+    ballots, evidence = model.weights.voting, None
     if reviews is None:
         model.fit(None)
     else:
@@ -77,7 +80,7 @@ def _panel(
                 reviews.learn(updated(votes, reviews.evidence(work), ballots))
             model.fit(reviews.evidence(work))
         evidence = reviews.evidence(model.posteriors(reviews.work)[0])
-    return model, [updated(one, evidence, ballots) for one in model.posteriors(ballots)]
+    return [updated(one, evidence, ballots) for one in model.posteriors(ballots)]
 
 
 @dataclass(eq=False)
@@ -94,11 +97,13 @@ class _Fit:
 
     def __post_init__(self) -> None:
         options, weights = self.options, self.weights
-        self.model, posteriors = _panel(weights, self.reviews, self.priors, options.warm_start)
+        self.model = self._model(weights, options.warm_start)
+        posteriors = _panel(self.model, self.reviews)
         self.fits = [(self.model, posteriors[0])]
         for families, chance in self.explanations[1:]:
             other = weigh(replace(weights.voting, weight=np.ones(len(weights.share))), families)
-            model, (rival, *_) = _panel(other, self.reviews, self.priors, None)
+            model = self._model(other, None)
+            rival = _panel(model, self.reviews)[0]
             self.fits.append((model, rival))
             posteriors[0] = posteriors[0].mixed(rival, chance)
         self.panel, *self.parts = posteriors
@@ -120,7 +125,10 @@ class _Fit:
             self.codings, self.explanations, self.weights, self.truth, self.learnt, self.panel
         )
         found |= {"steps": self.model.steps, "converged": self.model.converged}
-        found |= facts.shared_error(self.shared, self.panel, self.truth, opinion=options.opinion)
+        found |= facts.shared_error(self.shared, self.panel, self.truth, options)
+        if self.learnt is None and options.shares_error:
+            views = (view.probability[self.listed] for view in (self.panel, *self._extremes))
+            found["likely_right"] = facts.likely_right(merge, views)
         return replace(
             merge,
             model=self.model.name,
@@ -130,13 +138,19 @@ class _Fit:
             predict=self._predict,
             warm_start=self.model.warm_start(),
             judges=self._judges,
+            standing=lambda: self._rates.columns(common=False),
             tables={"confusion": self._confusion} if single else {},
             diagnostics=found,
             warnings=tuple(facts.warnings(found, assumed)),
         )
 
+    def _model(self, weights: Weights, start: Any) -> _Model:
+        if self.options.opinion:
+            return OpinionModel(weights)
+        return (LabelModel if self.codings.single else SetModel)(weights, self.priors, start)
+
     def _about_truth(self, posterior: Posterior) -> Posterior:
-        return posterior if self.options.opinion else self.shared.allowed_for(posterior)
+        return self.shared.allowed_for(posterior) if self.options.shares_error else posterior
 
     def _learn(self, truths: list[CodeTruth]) -> Iterator[Learnt]:
         models = [self.unaided, *map(self._about_truth, self.parts)]
@@ -175,8 +189,8 @@ class _Fit:
         random = np.random.default_rng(seed)
         quantile = (random.permutation(count) + random.random(count)) / count
         drawn: Iterator[Posterior] = iter([self.answer] * count)
-        if self.learnt is None and not self.options.opinion:
-            drawn = self.shared.given(self.panel, self.shared.correlation(quantile))
+        if self.learnt is None and self.options.shares_error:
+            drawn = self.shared.given(self.panel, ndtri(quantile))
         for posterior in drawn:
             told = self._public(posterior, self.listed).told(self.options.learn)
             yield told.probability, told.rest
@@ -201,32 +215,31 @@ class _Fit:
         return cells
 
     @cached_property
-    def _free(self) -> list[tuple[LabelModel | SetModel, Posterior]]:
-        """The anchor and the one coin draw the judges' rates together, so these fits lack them."""
-        if not self.codings.single:
+    def _free(self) -> list[tuple[_Model, Posterior]]:
+        """The anchor and the one coin draw the judges' rates together, so these fits ease them."""
+        if not isinstance(self.model, LabelModel):
             return self.fits
-        free = replace(self.priors, anchor=0.0, one_coin=0.0)
-        fits = (_panel(one.weights, self.reviews, free, one.warm_start()) for one, _ in self.fits)
-        return [(model, posteriors[0]) for model, posteriors in fits]
+        priors = self.priors
+        free = replace(priors, anchor=priors.rate_anchor, one_coin=0.0, fits_prevalence=True)
+        models = (LabelModel(one.weights, free, one.warm_start()) for one, _ in self.fits)
+        return [(model, _panel(model, self.reviews)[0]) for model in models]
 
-    def _views(self) -> Iterator[Posterior]:
-        """What the truth may be, for the judges' rates. The first is the estimate."""
-        if self.truth is not None:
-            yield facts.as_known(self.answer, self.truth)
-            return
-        yield from (posterior for _, posterior in self._free)
-        yield self.panel
-        if not self.options.opinion:
-            yield from self.shared.extremes(self.panel)
+    @cached_property
+    def _extremes(self) -> list[Posterior]:
+        return list(self.shared.extremes(self.panel))
 
     @cached_property
     def _rates(self) -> JudgeRates:
-        weights, views = self.weights, list(self._views())
-        known = None if self.truth is None else self.truth.known
+        weights, codes = self.weights, len(self.codings.codes)
         assumed = 0.0 if self.reviews is None else self.reviews.assumed(weights)
-        by_degrees = not (self.codings.single or self.options.opinion or known is not None)
-        codes = len(self.codings.codes)
-        return JudgeRates(weights, views, known, assumed, by_degrees, codes, self.priors)
+        if self.truth is not None:
+            views = [facts.as_known(self.answer, self.truth)]
+            return JudgeRates(weights, views, assumed, codes, self.priors, known=self.truth.known)
+        views = [*(posterior for _, posterior in self._free), self.panel]
+        if not self.options.shares_error:
+            return JudgeRates(weights, views, assumed, codes, self.priors)
+        shared = self.answer, self._extremes
+        return JudgeRates(weights, views, assumed, codes, self.priors, shared=shared)
 
     def _judges(self) -> Columns:
         return {**self._rates.columns(), "family": self.explanations[0][0].family + 1}

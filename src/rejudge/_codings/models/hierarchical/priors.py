@@ -24,6 +24,10 @@ class Priors:
 
     # (*) In estimating rates of single labels: the weight of the votes' shares as the truth.
     anchor: float = 0.2
+    # The same in the fit behind the judges' reported rates, where it only keeps them from 1.
+    rate_anchor: float = 0.05
+    # Only that fit moves the labels' prevalences from the majority's shares.
+    fits_prevalence: bool = False
     # The typical judge's accuracy, and its weight in documents.
     accuracy: float = 0.75
     accuracy_weight: float = 4.0
@@ -40,19 +44,17 @@ class Priors:
     # This mean is counted from the log-odds that a typical code is chosen at all.
     false: Effects = Effects(mean=-1.5, mean_sd=1.5, trend=0.5, trend_sd=0.25)
 
-    # The next three are stated priors. Leaving a set out chooses a correlation of 0.3 and a slip
-    # of 0.01, each one step away on the benchmark's grid.
-    # The median correlation of all judges' errors, and the sd of its log-odds between studies.
+    # (*) In the median study: the correlation of all judges' errors, and the chance that a
+    # document's truth is unrelated to what any judge sees in it.
     correlation: float = 0.25
-    correlation_sd: float = 1.0
-    # The chance that a document's truth is unrelated to what any judge sees in it.
-    # Its log-odds vary between studies by as much.
     slip: float = 0.02
+    # (*) The sd of their log-odds between studies.
+    size_sd: float = 1.2
 
     # (*) In sets: the chance that a code is a matter of degree, and true as often as it is chosen.
     degree: float = 1 / 3
-    # In the rates of sets: how far, in log-odds, the truth's line may lie from the judges'.
-    threshold: float = 1.0
+    # In the rates of sets: the sd of the log of the truth's number of codes over the panel's.
+    prevalence_sd: float = 0.3
 
     # In learning from a truth: the sd of each model's exponent and of each code's shift.
     model_sd: float = 0.5

@@ -33,29 +33,32 @@ _Z = float(ndtri(0.975))
 class JudgeRates:
     """`views` are posteriors on the ballots' cells; the first gives the estimates.
 
-    known: by document, where the views were learnt from a truth.
     assumed: by judge, the share of their checked work that only untested reviews check.
-    by_degrees: whether the truth may be no more than what another judge would choose.
     codes: the size of the codebook.
+    known: by document, where the views were learnt from a truth.
+    shared: the last view allowing for error that all judges share, and the extremes of that error.
     """
 
     weights: Weights
     views: list[Posterior]
-    known: Bools | None
     assumed: Floats | float
-    by_degrees: bool
     codes: int
     priors: Priors
+    known: Bools | None = None
+    shared: tuple[Posterior, list[Posterior]] | None = None
 
-    def columns(self) -> dict[str, Estimate]:
-        """For single labels the hit rate is the accuracy, and a wrong label is one false code."""
-        hit = self._hit.estimate().where(self._documents > 0)
+    def columns(self, *, common: bool = True) -> dict[str, Estimate]:
+        """For single labels the hit rate is the accuracy, and a wrong label is one false code.
+
+        The margin that is `common` to all judges does not bear on which of them is better.
+        """
+        hit = self._hit.estimate(common=common).where(self._documents > 0)
         if self.weights.voting.single:
             return {
                 "hit_rate": hit,
                 "false_rate": hit.linear(-1 / (self.codes - 1), 1 / (self.codes - 1)),
             }
-        false = self._rate(true=False).estimate().where(self._documents > 0)
+        false = self._false.estimate(common=common).where(self._documents > 0)
         return {"hit_rate": hit, "false_rate": false}
 
     def confusion(self, judges: pl.Series, codes: pl.Series) -> Columns:
@@ -85,12 +88,14 @@ class JudgeRates:
         hit = self._hit
         worth = np.minimum(hit.trials / self._documents.clip(1), 1)[judge]
         # The accuracy's further margins apply to each entry.
-        value, spread = count / total, np.maximum(hit.down, hit.up)[judge]
+        value, spread = count / total, np.hypot(hit.own, hit.common).max(axis=0)[judge]
         return {
             "judge": judges.gather(judge),
             "true_code": codes.gather(true),
             "code": codes.gather(given),
-            "probability": _Rate(value, worth * total, spread, spread, 0 * value).estimate(),
+            "probability": _Rate(
+                value, worth * total, spread[None], 0 * value[None], 0.0
+            ).estimate(),
         }
 
     @property
@@ -105,15 +110,15 @@ class JudgeRates:
     def _hit(self) -> "_Rate":
         return self._rate(true=True)
 
+    @cached_property
+    def _false(self) -> "_Rate":
+        return self._rate(true=False)
+
     def _rate(self, *, true: bool) -> "_Rate":
         weights, ballots, prior = self.weights, self.weights.voting, self.priors.judge_weight
         counted = [self._counts(view, true=true) for view in self.views]
-        if self.by_degrees:
-            counted.append(self._counts_by_peers(true=true))
-        value, *others = (self._shrunk(*counts) for counts in counted)
         (chosen, trials), first = counted[0], self.views[0].probability
-        down = value - np.min([value, *others], axis=0)
-        up = np.max([value, *others], axis=0) - value
+        value = self._shrunk(chosen, trials)
 
         # What a document's truth leaves unknown of the rate: the fraction of missing information.
         unsure = first * (1 - first)
@@ -143,12 +148,38 @@ class JudgeRates:
             least = (chosen - loss) / np.maximum(trials - loss + added, 1e-300)
         bounds = untested * np.maximum([value - least.clip(0, 1), most.clip(0, 1) - value], 0)
         reviewed = _REVIEW_SD * self.assumed * value * (1 - value) * (self.known is None)
-        down, up = np.hypot(np.hypot([down, up], bounds), _Z * reviewed)
+        own = np.hypot(np.hypot(self._furthest(value, counted), bounds), _Z * reviewed)
+        own, common = np.hypot(own, self._misplaced()), self._furthest(value, self._extreme(true))
         unknown = (bounds.mean(axis=0) / _Z) ** 2 + reviewed**2
         trials = each / per_trial
         # An untested rate is limited by the bounds, and needs no inflation besides.
         trials += untested * (each * (self._documents + 1) - trials)
-        return _Rate(value, trials, down, up, unknown)
+        return _Rate(value, trials, own, common, unknown)
+
+    def _furthest(self, value: Floats, counted: list[tuple[Floats, Floats]]) -> Floats:
+        """How far down, and how far up, these counts move the rate."""
+        rates = np.array([value, *(self._shrunk(*counts) for counts in counted)])
+        return np.array([value - rates.min(axis=0), rates.max(axis=0) - value])
+
+    def _extreme(self, true: bool) -> list[tuple[Floats, Floats]]:
+        if self.shared is None:
+            return []
+        counted = [self._counts(view, true=true) for view in self.shared[1]]
+        by_degrees = [] if self.weights.voting.single else [self._counts_by_peers(true=true)]
+        return counted + by_degrees
+
+    def _misplaced(self) -> Floats | float:
+        """Down and up, by judge, if the leading label's loss to shared error all fell one way.
+
+        That is, only where the judge gave that label, or only where they gave another, and to it.
+        """
+        if self.shared is None or not self.weights.voting.single:
+            return 0.0
+        panel, leading = self.views[-1], self.views[-1].leading()
+        lost = (leading - self.shared[0].leading()).clip(0)[panel.document]
+        leads = panel.probability >= leading[panel.document]
+        sides = [self._by_vote(lost * side) for side in (leads, ~leads)]
+        return np.asarray(sides / self._documents.clip(1))
 
     def _counts(self, view: Posterior, *, true: bool) -> tuple[Floats, Floats]:
         """By judge: the true or untrue codes that they chose, and those that they met."""
@@ -198,23 +229,24 @@ class JudgeRates:
 
 @dataclass(frozen=True, eq=False)
 class _Rate:
-    """`down` and `up` are further margins at 95%. `unknown` is the variance of their own part."""
+    """`own` and `common` are further margins at 95%, down and up.
+
+    `unknown` is the variance of what the design leaves untested.
+    """
 
     value: Floats
     trials: Floats
-    down: Floats
-    up: Floats
-    unknown: Floats
+    own: Floats
+    common: Floats
+    unknown: Floats | float
 
-    def estimate(self) -> Estimate:
+    def estimate(self, *, common: bool = True) -> Estimate:
         sampled, value = wilson(self.value, self.trials), self.value
+        further = np.hypot(self.own, common * self.common)
 
         def ends(level: float) -> tuple[Floats, Floats]:
             (low, high), scale = sampled.interval(level), ndtri((1 + level) / 2) / _Z
-            down, up = (
-                np.hypot(value - low, scale * self.down),
-                np.hypot(high - value, scale * self.up),
-            )
+            down, up = np.hypot([value - low, high - value], scale * further)
             return np.maximum(value - down, 0), np.minimum(value + up, 1)
 
         return replace(sampled, variance=sampled.variance + self.unknown, ends=ends)

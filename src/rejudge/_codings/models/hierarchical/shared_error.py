@@ -1,23 +1,24 @@
 """From what the panel says to what is true, allowing for error that all judges share.
 
-Votes cannot show that error, so its size comes from a prior.
+Votes cannot show that error, so its size comes from a prior. A study has one size: a normal shift
+in the log-odds of both the errors' correlation and the slip.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit, ndtri, stdtrit
 
 from rejudge._codings.models.answer import Posterior
 from rejudge._codings.models.ballots import Ballots
 from rejudge._codings.models.hierarchical.priors import Priors
-from rejudge._data.arrays import Floats
 
 # The prior is averaged over at the middles of this many equally likely parts.
-NODES = 5
-# Two priors that are both at this quantile are about as extreme as the end of a 95% interval.
-_EXTREME = 0.9
+_NODES = 5
+# The end of a 95% prediction interval, in sds that were estimated from this many studies.
+_STUDIES = 15
+_MUCH = stdtrit(_STUDIES - 1, 0.975) * np.sqrt(1 + 1 / _STUDIES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,42 +28,38 @@ class SharedError:
     ballots: Ballots
     priors: Priors
 
-    def correlation(self, quantile: Floats | float) -> Floats:
-        """The prior's quantiles of the correlation between any two judges' errors."""
-        spread = self.priors.correlation_sd * ndtri(quantile)
-        return np.asarray(expit(logit(self.priors.correlation) + spread))
-
     def allowed_for(self, panel: Posterior) -> Posterior:
         """Averaged over the prior."""
         probability, rest = np.zeros(len(panel.code)), np.zeros(len(panel.rest))
-        for one in self.given(panel, self.correlation((np.arange(NODES) + 0.5) / NODES)):
-            probability += one.probability / NODES
-            rest += one.rest / NODES
+        for one in self.given(panel, ndtri((np.arange(_NODES) + 0.5) / _NODES)):
+            probability += one.probability / _NODES
+            rest += one.rest / _NODES
         return replace(panel, probability=probability, rest=rest)
 
     def extremes(self, panel: Posterior) -> Iterator[Posterior]:
-        """Much shared error; and for sets, a stricter or more lenient truth, and the majority."""
-        slip = expit(logit(self.priors.slip) + self.priors.correlation_sd * ndtri(_EXTREME))
-        unlucky = replace(self, priors=replace(self.priors, slip=slip))
-        yield from unlucky.given(panel, self.correlation(np.array([_EXTREME])))
+        """Much shared error; and for sets the majority, and a truth with fewer codes."""
+        yield from self.given(panel, [_MUCH])
         if not self.ballots.single:
-            for odds in np.exp([-self.priors.threshold, self.priors.threshold]):
-                moved = odds * panel.probability / (1 + (odds - 1) * panel.probability)
-                yield replace(panel, probability=moved, rest=odds * panel.rest)
             majority = np.heaviside((self.ballots.shares - 0.5).round(9), 0.5)
             yield replace(panel, probability=majority, rest=0 * panel.rest)
+            kept = np.exp(-self.priors.prevalence_sd * _MUCH)
+            yield replace(panel, probability=kept * panel.probability, rest=kept * panel.rest)
 
-    def given(self, panel: Posterior, correlations: Floats) -> Iterator[Posterior]:
-        """For each correlation: log-odds divided by the design effect, and then the slip."""
-        ballots, slip = self.ballots, self.priors.slip
+    def given(self, panel: Posterior, sizes: Iterable[float]) -> Iterator[Posterior]:
+        """For each size, in sds: log-odds divided by the design effect, and then the slip."""
+        ballots, priors = self.ballots, self.priors
         others = np.maximum(ballots.voters - 1, 0)
         unlisted = 1 - np.diff(ballots.cell_start) / ballots.codes
+        medians = logit([priors.correlation, priors.slip])
         if ballots.single:
             score = np.log(np.maximum(panel.probability, 1e-300))
         else:
             score = logit(panel.probability.clip(1e-300, 1 - 1e-16))
-            degree = self.priors.degree * ((others > 0.5) & ~ballots.reviewed)[panel.document]
-        for correlation in correlations:
+            degree = priors.degree * ((others > 0.5) & ~ballots.reviewed)[panel.document]
+            usual = (panel.probability.sum() + panel.rest.sum()) / ballots.documents
+            prior = np.maximum(usual * unlisted, panel.rest)
+        for size in sizes:
+            correlation, slip = expit(medians + priors.size_sd * size)
             power = 1 / (1 + others * correlation)
             tempered = score * power[panel.document]
             if ballots.single:
@@ -74,7 +71,5 @@ class SharedError:
                 probability = (1 - slip) * expit(tempered) + slip / 2
                 probability += degree * (ballots.shares - probability)
                 # The codes that nobody chose move from their posterior towards their prior.
-                usual = (panel.probability.sum() + panel.rest.sum()) / ballots.documents
-                prior = np.maximum(usual * unlisted, panel.rest)
                 rest = (1 - slip) * panel.rest**power * prior ** (1 - power) + slip * prior
             yield replace(panel, probability=probability, rest=rest)
