@@ -17,7 +17,9 @@ def experience_tests(scheme, effect, seed):
         experience_effect=effect,
         seed=seed,
     )
-    result = rejudge.code(study.codings, truth=study.truth, judges=design.roster, method="majority")
+    # Each further measure and role would be a model of its own.
+    codings = study.codings.filter(pl.col("reviews").is_null()).drop("seconds")
+    result = rejudge.code(codings, truth=study.truth, judges=design.roster, method="majority")
     return result.anova.filter(role="analyst")
 
 

@@ -66,6 +66,12 @@ def test_a_small_verified_sample_of_ratings_does_not_overstate_the_need():
     assert np.mean(named) == pytest.approx(needed, rel=0.35)
 
 
+def test_no_number_of_prompts_tells_merit_from_a_judge_of_ones_own():
+    pilot = marks(np.random.default_rng(5).normal(size=(300, 2)), judge=pl.col("system"))
+    with pytest.raises(rejudge.InputError, match="No number of prompts"):
+        rejudge.plan(pilot, detect=0.1)
+
+
 def test_what_has_no_systems_is_refused():
     _, votes = labelled(np.random.default_rng(2), 30, [0.8] * 3)
     with pytest.raises(rejudge.InputError, match="compares systems"):

@@ -115,6 +115,17 @@ def test_the_replacement_test_is_weighted_too():
     assert_same([rejudge.code(codings, truth=t) for t in truths], replacement="advantage")
 
 
+def test_too_many_reference_answers_are_sampled(monkeypatch):
+    _, votes = labelled(np.random.default_rng(11), 600, [0.9, 0.5, 0.8, 0.8, 0.8], labels=3)
+    people = long(votes[:, 2:]).with_columns(judge="p" + pl.col("judge"))
+    whole = rejudge.code(long(votes[:, :2]), truth=people).replacement
+    monkeypatch.setattr("rejudge._stats.replacement._MOST_PAIRS", 4500)
+    part = rejudge.code(long(votes[:, :2]), truth=people).replacement
+    assert part["passes"].to_list() == whole["passes"].to_list() == [True, False]
+    assert (whole["advantage"] - part["advantage"]).abs().max() < 0.06
+    assert part["note"].str.contains("random part").all()
+
+
 @pytest.mark.parametrize("easy_errors", [0.01, 0.04, 0.2])
 def test_intervals_cover_though_the_heavy_documents_often_show_no_error(easy_errors):
     runs, rng = 2000, np.random.default_rng(4)

@@ -26,6 +26,8 @@ EPSILON = 0.15
 FEWEST_INSTANCES = 30
 _FALSE_DISCOVERIES = 0.05
 _TIED = 1e-9
+# Of two answers on one instance, one of them a reference judge's. Each takes about 150 bytes.
+_MOST_PAIRS = 5_000_000
 # A few answers are shuffled several times, so that the shuffle adds little noise of its own.
 _MOST_SHUFFLES, _SHUFFLED_ANSWERS = 20, 50_000
 
@@ -74,6 +76,7 @@ def replacement_table(
 
     A reference judge's first answer counts, and a candidate's repeats share one instance's weight.
     """
+    given, reference = reference, _within_reach(candidates, reference)
     contests = _contests(candidates, reference, loss)
     count = len(candidates.names)
     people = _people(contests, epsilon)
@@ -102,7 +105,7 @@ def replacement_table(
             f"no reference judge shares {FEWEST_INSTANCES} answers with it and with another",
             "not clearly closer to the reference judges than guessing is",
         ],
-        "",
+        "" if reference is given else "tested on a random part of the answers, to save time",
     )
     return {
         "judge": candidates.names,
@@ -113,6 +116,25 @@ def replacement_table(
         "reference_judges": tested,
         "note": pl.Series([text or None for text in note.tolist()], dtype=pl.String),
     }
+
+
+def _within_reach(candidates: JudgedAnswers, reference: JudgedAnswers) -> JudgedAnswers:
+    """The reference judges' answers: on all units or, past a limit of work, on a random part."""
+    instances, number, people = np.unique(
+        reference.instance, return_inverse=True, return_counts=True
+    )
+    judged = candidates.instance[np.isin(candidates.instance, instances)]
+    work = people + np.bincount(np.searchsorted(instances, judged), minlength=len(instances))
+    by_unit = totals(work[number], reference.unit)
+    if by_unit.sum() <= _MOST_PAIRS:
+        return reference
+    order = np.random.default_rng(0).permutation(np.flatnonzero(by_unit))
+    count = int(np.searchsorted(by_unit[order].cumsum(), _MOST_PAIRS))
+    keep = np.isin(reference.unit, order[: max(count, FEWEST_INSTANCES)])
+    parts = {
+        name: getattr(reference, name) for name in ("judge", "instance", "unit", "value", "weight")
+    }
+    return replace(reference, **{name: own[keep] for name, own in parts.items() if own is not None})
 
 
 def _shuffled(candidates: JudgedAnswers, reference: JudgedAnswers) -> JudgedAnswers:

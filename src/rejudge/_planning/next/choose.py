@@ -78,15 +78,22 @@ def best_buys(prospects: Prospects, market: Market, count: int) -> NextJudgments
     repeat_cost = market.repeat_cost or prospects.repeat_time
     offers = _shortlist(prospects, market, added, count)
     rounds: list[tuple[Offers, Floats, Floats]] = []
+    # By target: its gain, which holds until one of its parts is told more.
+    known, changed = np.zeros(len(prospects.unit)), np.ones(len(added), dtype=np.bool_)
     while count and (offers.left > 0).any():
         checkpoint()
         index, told, cost = _best_offers(offers, prospects.stable, repeat_cost)
-        gain = _gain(prospects, added, offers.target[index], told)
-        taken = _round(prospects.parts[offers.target[index]], gain / cost)[:count]
+        target = offers.target[index]
+        stale = changed[prospects.parts[target]].any(axis=1)
+        known[target[stale]] = _gain(prospects, added, target[stale], told[stale])
+        gain = known[target]
+        taken = _round(prospects.parts[target], gain / cost)[:count]
         rounds.append((offers.take(index[taken]), gain[taken], cost[taken]))
-        _add(prospects, added, offers.target[index[taken]], told[taken])
+        _add(prospects, added, target[taken], told[taken])
         offers.buy(index[taken])
-        reviewed = offers.target[index[taken]][offers.review[index[taken]]]
+        changed[:] = False
+        changed[prospects.parts[target[taken]]] = True
+        reviewed = target[taken][offers.review[index[taken]]]
         offers.left[offers.review & np.isin(offers.target, reviewed)] = 0
         count -= len(taken)
     rounds = rounds or [(offers.take(offers.left < 0), np.zeros(0), np.zeros(0))]

@@ -25,6 +25,11 @@ from rejudge._stats.verified import FEWEST_VERIFIED, VerifiedSample
 
 POWER = 0.8
 
+_LASTING = (
+    "No number of prompts like these would show so small a difference, since the design cannot tell"
+    " it from a bias. Have the same judges see all systems on the same prompts, in shuffled order."
+)
+
 
 @dataclass(frozen=True)
 class PilotBoards:
@@ -49,8 +54,12 @@ def plan_detection(kind: str, pilot: PilotBoards, options: PlanOptions) -> Analy
         warnings += own_warnings
     counts = pl.col("^(prompts|verified|judged_prompts).*$")
     frame = pl.concat(frames, how="diagonal").with_columns(
-        (counts - 1e-9).ceil().clip(upper_bound=1e18).cast(pl.Int64)
+        (counts.fill_nan(None) - 1e-9).ceil().clip(upper_bound=1e18).cast(pl.Int64)
     )
+    if frame["prompts"].null_count() and any(one[0].lasting is not None for one in boards.values()):
+        if frame["prompts"].count() == 0:
+            raise InputError(" ".join([_LASTING, *warnings]))
+        warnings.append(f"For some pairs the table is empty. {_LASTING}")
     if frame["prompts"].count() == 0:
         raise InputError(
             "The pilot's prompts show no variation in how the systems compare, so no size follows"
@@ -78,12 +87,18 @@ def _needs(
     allowed = ((options.detect or 0) / (z + ndtri(POWER))) ** 2
     prompts, board = pilot.prompts, standings.judged or standings.score
     own = _paired(board, one, other)
+    rows = np.zeros((0, len(standings.items))) if standings.lasting is None else standings.lasting
+    lasting = ((rows[:, one] - rows[:, other]) ** 2).sum(axis=0)
+    # What is left for the prompts, beside what the design cannot show however many there are.
+    left = np.where(lasting < allowed, allowed - lasting, np.nan)
+    if standings.judged is None:
+        own = own[: len(own) - len(rows)]
     # Of two systems that are nearly even, the variance of wins is what their mean square is now.
     uneven, judged_uneven = (
         pilot.of_wins * (each.value[one] - each.value[other]) ** 2
         for each in (standings.score, board)
     )
-    needed = (prompts * (own**2).sum(axis=0) + judged_uneven) / allowed
+    needed = (prompts * (own**2).sum(axis=0) + judged_uneven) / (allowed if sample else left)
     # Student's test needs about z^2 / 2 more than a normal one.
     judged = _count(needed, own).linear(1.0, z**2 / 2)
     columns = {
@@ -101,14 +116,12 @@ def _needs(
     by_verified = checked * np.maximum(seen + unverified - by_prompt / prompts, 0) + uneven
     # What the rows do not hold is a prior's, which counts as part of one verified prompt.
     prior = checked**2 * np.maximum(
-        standings.difference(one, other).variance - seen - unverified, 0
+        standings.difference(one, other).variance - seen - unverified - lasting, 0
     )
-    least = _enough(by_prompt + by_verified, prior, allowed) + 1e-9
+    least = _enough(by_prompt + by_verified, prior, left) + 1e-9
     # By default the judged part may use up half of the variance that is allowed.
-    total = np.maximum(
-        least, options.terms.documents or np.maximum(prompts, 2 * by_prompt / allowed)
-    )
-    needed = _enough(by_verified, prior, allowed - by_prompt / total)
+    total = np.maximum(least, options.terms.documents or np.maximum(prompts, 2 * by_prompt / left))
+    needed = _enough(by_verified, prior, left - by_prompt / total)
     verified = _count(needed, influence[: sample.rows])
     verified = verified.transformed(lambda n: np.maximum(n + z**2 / 2, FEWEST_VERIFIED), 1.0)
     return columns | {

@@ -22,6 +22,8 @@ from rejudge._stats.sums import divide, totals
 from rejudge._stats.tables import table
 
 AVERAGE_JUDGE = "average-judge"
+# A model of each question on its own takes about half a millisecond for the smallest.
+_QUICK_QUESTIONS = 5_000
 
 
 class MethodScores:
@@ -120,6 +122,7 @@ class MethodScores:
         items = np.diff(rankings.slot_start).max()
         # No method changes a leaderboard, so there a sampler is never worth the wait.
         is_slow = self._options.board is not None and "draws" in method.tuning
+        is_slow |= method.is_model and len(rankings.questions) > _QUICK_QUESTIONS
         if is_slow or len(rankings.slot) > method.quick_rows or items > method.quick_items:
             return f"left out to save time; --compare {name} adds it"
         return None
