@@ -8,6 +8,7 @@ const newcomer = byId("newcomer");
 const mark = `rejudge:started:${location.pathname}`;
 if (newcomer && withStorage((storage) => storage.getItem(mark))) {
   newcomer.hidden = false;
+  byId("remember")?.closest("label").remove();
   byId("returning")?.toggleAttribute("open", true);
 }
 
