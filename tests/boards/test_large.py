@@ -31,7 +31,8 @@ def battles():
 
 @pytest.fixture
 def limited(monkeypatch):
-    monkeypatch.setattr(excerpt, "MOST_RANKINGS", 150)
+    monkeypatch.setattr(excerpt, "MOST_RANKINGS", 500)
+    monkeypatch.setattr(excerpt, "SAMPLED_RANKINGS", 150)
     monkeypatch.setattr(excerpt, "FEWEST_QUESTIONS", 10)
 
 

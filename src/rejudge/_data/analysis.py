@@ -15,27 +15,28 @@ class Tables(Mapping[str, pl.DataFrame]):
     """Frames by name. Each is built once, and an undefined number in it is null, never NaN."""
 
     def __init__(self, builders: Mapping[str, Callable[[], pl.DataFrame]]) -> None:
-        self._builders = dict(builders)
-        self._built: dict[str, pl.DataFrame] = {}
+        # A frame takes its builder's place, which frees whatever only that builder needed.
+        self._tables: dict[str, Callable[[], pl.DataFrame] | pl.DataFrame] = dict(builders)
         # A table built later still runs on the client, and with the progress, of its analysis.
         self._context = copy_context()
 
     def __getitem__(self, name: str) -> pl.DataFrame:
-        if name not in self._built:
-            self._built[name] = self._context.copy().run(self._builders[name]).fill_nan(None)
-        return self._built[name].clone()
+        found = self._tables[name]
+        if not isinstance(found, pl.DataFrame):
+            found = self._tables[name] = self._context.copy().run(found).fill_nan(None)
+        return found.clone()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Tables, ({name: partial(pl.DataFrame.clone, self[name]) for name in self},)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._builders
+        return name in self._tables
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._builders)
+        return iter(self._tables)
 
     def __len__(self) -> int:
-        return len(self._builders)
+        return len(self._tables)
 
 
 class LateDiagnostics(Mapping[str, Any]):

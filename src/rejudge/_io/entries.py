@@ -182,9 +182,10 @@ class Entries:
 
     def seconds(self, judgments: Judgments) -> Floats:
         """By judgment. Where its rows differ, the longest time."""
+        if "seconds" not in self.head:
+            return np.broadcast_to(np.nan, len(judgments.first))
         seconds = np.full(len(judgments.first), np.nan)
-        if "seconds" in self.head:
-            np.fmax.at(seconds, judgments.of_row, self.numbers("seconds"))
+        np.fmax.at(seconds, judgments.of_row, self.numbers("seconds"))
         return seconds
 
     def _stack(self, parts: Sequence[Tidy]) -> None:

@@ -13,7 +13,8 @@ from rejudge._data.analysis import Analysis
 from rejudge._data.arrays import Bools, offsets
 from rejudge._data.rankings import RankingArrays, RankTruth
 
-MOST_RANKINGS = 1_000_000
+# The sample is smaller than the limit, since the whole input stays in memory beside it.
+MOST_RANKINGS, SAMPLED_RANKINGS = 1_000_000, 400_000
 # With no more questions than this, each one's own order may be what the user came for.
 FEWEST_QUESTIONS = 10_000
 
@@ -40,7 +41,7 @@ def on_excerpt(
     drawn = "drawn at random" if truth is None else "verified ones first and others at random"
     warning = (
         f"The leaderboard uses all {len(keep):,} prompts. The tables of judges, methods and single"
-        f" prompts use {len(some.questions):,} of them, {drawn}, to stay within the limit of"
+        f" prompts use {len(some.questions):,} of them, {drawn}, since there are over"
         f" {MOST_RANKINGS:,} verdicts. Without a leaderboard, they cover every prompt."
     )
     whole = {"questions": len(keep), "rankings": len(rankings.judge)}
@@ -61,7 +62,9 @@ def _chosen(rankings: RankingArrays, truth: RankTruth | None, seed: int) -> Bool
         order = np.append(order[verified], order[~verified])
     total = np.bincount(rankings.question)[order].cumsum()
     keep = np.zeros(len(order), dtype=np.bool_)
-    keep[order[: max(int(np.searchsorted(total, MOST_RANKINGS, "right")), FEWEST_QUESTIONS)]] = True
+    keep[order[: max(int(np.searchsorted(total, SAMPLED_RANKINGS, "right")), FEWEST_QUESTIONS)]] = (
+        True
+    )
     return keep
 
 

@@ -199,7 +199,7 @@ def _pair_order(rows: Rows, first: Ints) -> Ints:
 def shared_ranks(key: Ints, start: Ints) -> Ints:
     """From sorted keys to ranks with no gaps, in which tied items share the lowest."""
     rank = np.ones(len(key), dtype=np.int32)
-    rank[start[1:-1]] -= np.diff(start[:-1]).astype(np.int32)
+    rank[start[1:-1]] = 1 - np.subtract(start[1:-1], start[:-2], dtype=np.int32)
     np.cumsum(rank, out=rank)
     is_tied = np.append(False, key[1:] == key[:-1]) & (rank > 1)
     if not is_tied.any():

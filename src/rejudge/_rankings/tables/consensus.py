@@ -20,6 +20,8 @@ from rejudge._runtime.tasks import checkpoint, run_tasks
 
 _LONGEST_COUNTED = 48
 _SLOTS_PER_TASK = 1000
+# Short lists are many small steps in Python, for which threads would only queue.
+_LONGEST_ON_ONE_THREAD = 20
 # Precedence is given for all pairs of a list up to this long, and else for near neighbours.
 LONGEST_IN_FULL = 50
 NEIGHBOURS = 10
@@ -139,7 +141,9 @@ class Consensus:
                 one, other = first[pairs] - slots.start, second[pairs] - slots.start
                 share_ahead(by_item, one, other, probability[pairs])
 
-        tasks = batches(np.diff(start)[drawn], _SLOTS_PER_TASK)
+        sizes = np.diff(start)[drawn]
+        is_shared = sizes.max(initial=0) > _LONGEST_ON_ONE_THREAD
+        tasks = batches(sizes, _SLOTS_PER_TASK) if is_shared else [slice(None)]
         run_tasks(summarise, tasks, label="Summarising ranks", local=True)
         return summary, probability
 
@@ -181,9 +185,10 @@ def _score_ends(draws: Floats, score: Floats, group: Ints, tail: float) -> Float
         own = draws[items]
         if len(own) > 1:
             # Single precision sorts twice as fast, and is far finer than the draws' own error.
-            centred = np.subtract(own, own.mean(axis=0), dtype=np.float32)
+            centred = own.astype(np.float32)
+            centred -= centred.sum(axis=0) / len(own)
             centred.sort()
-            ends[items] = centred[:, [beyond, -1 - beyond]] + score[items].mean()
+            ends[items] = centred[:, [beyond, -1 - beyond]] + score[items].sum() / len(own)
     return ends
 
 
