@@ -1,6 +1,6 @@
 """Fitting every question, and what to tell the user about the fits."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy.special import expit
@@ -40,9 +40,14 @@ def fit_plackett_luce(rankings: RankingArrays, options: FitOptions[RankTruth]) -
     estimates = [each for batch in done for each in batch]
     count = min(max(_DRAWN_SCORES // len(rankings.slot_item), _FEWEST_DRAWS), _DRAWS)
 
-    def draws(question: int) -> Floats:
+    # A question is drawn for the truth and then for the panel, on a few threads at once.
+    @lru_cache(4)
+    def drawn(question: int) -> Floats:
         random = np.random.default_rng([options.seed, question])
         return draw_scores(questions[question], estimates[question], count, random)
+
+    def draws(question: int) -> Floats:
+        return np.copy(drawn(question))
 
     held = [number for number, each in enumerate(estimates) if each.ridge.any()]
     weighted = [number for number, each in enumerate(estimates) if np.ptp(each.weight) > 0]
