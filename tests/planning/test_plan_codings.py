@@ -106,7 +106,7 @@ def test_a_faultless_pilot_does_not_promise_a_faultless_job():
 
 
 def test_without_a_truth_there_is_a_range_and_a_number_to_verify():
-    true, chosen = coded(np.random.default_rng(4), 400, 3, cell=1.0)
+    true, chosen = coded(np.random.default_rng(4), 400, 3, cell=2.0)
     result = rejudge.plan(frame_of(chosen), max_judges=3)
     options = by_mode(result.options)
     hits = (chosen & true[:, None]).sum(axis=2).mean(axis=1)

@@ -1,8 +1,10 @@
 """Multiple imputation of the truth, for a pilot that has none."""
 
 import numpy as np
+from scipy.special import expit, logit, ndtri
 
 from rejudge._codings.models.fit import Merge
+from rejudge._codings.models.hierarchical.priors import PRIORS
 from rejudge._codings.models.registry import METHODS
 from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, run_starts
 from rejudge._data.codings import CodeTruth, CodingArrays
@@ -14,6 +16,7 @@ IMPUTATIONS = 40
 # The uncertainty about the truth dwarfs the sampling error of this many documents.
 _MOST_DOCUMENTS = 3_000
 _REDRAWS = 20
+_FARTHEST, _BISECTIONS = 20.0, 14
 
 
 def imputed_truths(
@@ -29,8 +32,14 @@ def imputed_truths(
     document, code = merge.document[kept], merge.code[kept]
     habit = totals(merge.probability, merge.code, len(codings.codes)) + 1 / len(codings.codes)
     draw, truths = _labels if codings.single else _sets, []
-    for probability, unlisted in _scenarios(merge, rng):
-        true, missed = draw(document, probability[kept], unlisted * known, rng)
+    spare = len(codings.codes) - np.bincount(document, minlength=len(known))
+    # One from each of as many equally likely parts of the prior.
+    sizes = ndtri((rng.permutation(IMPUTATIONS) + rng.random(IMPUTATIONS)) / IMPUTATIONS)
+    for (probability, unlisted), size in zip(_scenarios(merge, rng), sizes, strict=True):
+        chances = probability[kept], unlisted * known
+        if not (codings.single or opinion):
+            chances = _leaning(*chances, spare, np.exp(PRIORS.prevalence_sd * size))
+        true, missed = draw(document, *chances, rng)
         more = draw_unchosen(document, code, missed, habit, rng)
         where, what = np.append(document[true], more[0]), np.append(code[true], more[1])
         start = offsets(np.bincount(where, minlength=len(known)))
@@ -44,6 +53,24 @@ def _scenarios(merge: Merge, rng: np.random.Generator) -> list[tuple[Floats, Flo
         return list(merge.scenarios(IMPUTATIONS, int(rng.integers(2**31))))
     unlisted = 0 * merge.expected_errors() if merge.unlisted is None else merge.unlisted
     return [(merge.probability, np.nan_to_num(unlisted))] * IMPUTATIONS
+
+
+def _leaning(
+    probability: Floats, unlisted: Floats, spare: Ints, factor: float
+) -> tuple[Floats, Floats]:
+    """A stricter or more lenient truth: every cell's odds move alike, to `factor` times the codes.
+
+    Votes cannot show where the truth draws its line. `spare` is by document: its unlisted codes.
+    """
+    cells = np.append(np.ones(len(probability)), spare)
+    chance = np.append(probability, unlisted / np.maximum(spare, 1)).clip(0, 1 - 1e-9)
+    log_odds, wanted = logit(chance), factor * (cells * chance).sum()
+    low, high = -_FARTHEST, _FARTHEST
+    for _ in range(_BISECTIONS):
+        shift = (low + high) / 2
+        expected = cells * expit(log_odds + shift)
+        low, high = (shift, high) if expected.sum() < wanted else (low, shift)
+    return expected[: len(probability)], expected[len(probability) :]
 
 
 def _sets(
