@@ -25,11 +25,12 @@ def option(result, judges, repeats):
 
 
 @pytest.mark.parametrize(("noise", "bias"), [(0.5, 0.3), (1.5, 1.0)])
-def test_the_error_is_that_of_a_normal_posterior(noise, bias):
-    pilot, _ = rated(np.random.default_rng(0), 600, np.full(4, noise), np.full(4, bias))
-    result = rejudge.plan(pilot, opinion=True)
+@pytest.mark.parametrize("opinion", [False, True])
+def test_the_error_is_that_of_a_normal_posterior_or_a_plain_mean(noise, bias, opinion):
+    pilot, true = rated(np.random.default_rng(0), 600, np.full(4, noise), np.full(4, bias))
+    result = rejudge.plan(pilot, opinion=opinion, truth=None if opinion else long(true, "rating"))
     for judges, repeats in [(1, 1), (4, 2), (12, 1), (12, 5)]:
-        exact = ((judges > 1) + judges / (bias**2 + noise**2 / repeats)) ** -0.5
+        exact = ((judges > 1 and not opinion) + judges / (bias**2 + noise**2 / repeats)) ** -0.5
         row = option(result, judges, repeats)
         assert row["rmse"] == pytest.approx(exact, rel=0.15)
         assert row["rmse_low"] < exact < row["rmse_high"]
