@@ -131,6 +131,13 @@ def test_skipping_hard_prompts_gains_nothing_with_a_truth():
     assert row["difference"] == pytest.approx(-0.3, abs=0.15)
 
 
+def test_adaptive_ratings_stay_off_the_board():
+    table = world(16)
+    more = scores(only(table + 1, table < 0), "second", adaptive=np.ones_like(table, dtype=bool))
+    rows = pl.concat([scores(table, adaptive=np.zeros_like(table, dtype=bool)), more])
+    assert board(rows).equals(board(scores(table)))
+
+
 def test_turns_of_one_conversation_are_one_prompt():
     rows = scores(world(3))
     turns = pl.concat(rows.with_columns(pl.col("document") + f", turn {k}") for k in (1, 2))

@@ -247,6 +247,11 @@ def test_a_constant_judge_changes_nothing(others):
     assert result.judges.select("slope", "weight", "stands_out").row(-1) == (0, 0, "flat")
 
 
+def test_a_nearly_constant_judge_does_not_make_the_documents_alike():
+    table, true = panel(27, 60, [0.8, 0.8, 0.03], slope=[1, 1, 0])
+    assert rmse(estimates(table), true) < 1.05 * rmse(estimates(table[:, :2]), true)
+
+
 @pytest.mark.parametrize("factor", [100, 0.001])
 def test_a_judge_in_other_units_is_converted(factor):
     table = 30_000 * np.exp(panel(22, 40, [0.3] * 3)[0] / 2)

@@ -17,11 +17,13 @@ from rejudge._data.arrays import Floats, Ints, group_means
 from rejudge._data.rankings import RankingArrays, RankTruth
 from rejudge._rankings.board.comparisons import BoardComparisons
 from rejudge._rankings.board.effects import effects
+from rejudge._rankings.board.misfit import against_baseline, busy_voters
 from rejudge._rankings.board.panel import BoardPanel
 from rejudge._rankings.board.scores import Scores, as_chance
 from rejudge._rankings.board.verification import Verification
 from rejudge._rankings.groups import named_groups
 from rejudge._runtime.errors import InputError, counted, listed, quoted
+from rejudge._stats.estimate import Estimate
 from rejudge._stats.replacement import JudgedAnswers, replacement_table
 from rejudge._stats.tables import Columns, at_level
 from rejudge._stats.verified import VerifiedSample, influence_rows
@@ -109,22 +111,28 @@ def _standings(
         else:
             scores, score = verification.corrected()
             sample, verified = verification.sample, panel.questions(verification.made)
-    lasting = panel.unmeasured_position() if sample is None else None
-    if lasting is not None:
+    lasting, voters = (None, None) if sample else (panel.unmeasured_position(), busy_voters(panel))
+    if rows := [one for one in (voters, lasting) if one is not None]:
         assert score.influence is not None
-        score = as_chance(score.value, np.vstack([score.influence, lasting]), score.df)
+        score = as_chance(score.value, np.vstack([score.influence, *rows]), score.df)
+    if lasting is not None:
         warnings.append(
             "Too few comparisons were shown in another order to tell position from merit, so the"
             " leaderboard's intervals allow for a position bias as large as a language model's. Ask"
             " again with the order shuffled or reversed."
         )
     contest, everyone = scores.contests(score), np.arange(panel.items)
+
+    def win_rate(baseline: int) -> Estimate:
+        fitted = contest(everyone, np.full(panel.items, baseline))
+        return fitted if sample else against_baseline(panel, baseline, fitted)
+
     standings = Standings(
         items=panel.rankings.items,
         score=score,
         questions=panel.questions(panel.made),
         group=panel.item_group,
-        win_rate=lambda baseline: contest(everyone, np.full(panel.items, baseline)),
+        win_rate=win_rate,
         chance=contest,
         lasting=lasting,
         judged=judged,

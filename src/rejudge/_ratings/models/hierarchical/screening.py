@@ -1,16 +1,17 @@
 """Judges whom no prior about a panel describes, dealt with before the fit.
 
-One who rates backwards is turned round, and one who uses other units is converted. One who never
+One who rates backwards is turned round, and one who uses other units is converted. One who hardly
 varies is left out, and so are all but one of a panel that never differs. With opinions, only the
 units are converted.
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtr
+from scipy.special import gammainc, stdtr
 
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._data.ratings import RatingArrays
@@ -28,6 +29,8 @@ from rejudge._stats.tables import Columns
 _OTHER_UNITS = 8.0
 # So many graded documents without a difference, as on a leaderboard of rankings.
 _FEWEST_COPIED = 20
+# A share of the others' scatter: nearly four of the slope's prior standard deviations below 1.
+_FLAT = 0.25
 _MOST_NAMED = 3
 
 
@@ -38,13 +41,15 @@ class Screening:
         self._ratings = ratings
         self._cells = cells = RatedCells.of(ratings)
         self._factor, self._shift = _units(cells), np.zeros(cells.judges)
-        if not opinion and (backwards := _backwards(cells) & (self._factor == 1)).any():
+        (chance, others_agree), rare = _concord(cells), FALSE_LINK / cells.judges
+        tested = (self._factor == 1) & (cells.load >= priors.FEWEST_DOCUMENTS) & (not opinion)
+        if (backwards := tested & (chance < rare) & (others_agree > 2)).any():
             self._factor[backwards], self._shift[backwards] = -1.0, _ends(cells, backwards)
         self._copy = _copies(cells) & (not opinion)
-        self._constant = _constant(cells) & (not opinion)
+        self._flat = _flat(cells, tested & ~backwards & (chance < 1 - FALSE_LINK))
         # Opinions and leaderboards ask for means of the ratings as they are.
         self._ratios = not opinion and ratings.systems is None
-        self._kept = ~(self._copy | self._constant)
+        self._kept = ~(self._copy | self._flat)
 
     def sample(self) -> Sample:
         ratings, kept = self._ratings, self._kept
@@ -80,17 +85,17 @@ class Screening:
         return not (self._kept.all() and (self._factor == 1).all())
 
     def _columns(self, own: Columns, number: Ints) -> Columns:
-        kept, constant = self._kept, self._constant
+        kept, flat = self._kept, self._flat
         columns: dict[str, Any] = {
             name: one[number].where(kept) if isinstance(one, Estimate) else one[number] * kept
             for name, one in own.items()
         }
         slope = columns["slope"].linear(np.sign(self._factor))
-        value, variance = (np.where(constant, 0.0, one) for one in (slope.value, slope.variance))
+        value, variance = np.where(flat, [[0.0], [(_FLAT / 4) ** 2]], [slope.value, slope.variance])
         weight = np.where(self._copy, 1.0, columns["weight"])
         family = np.where(self._copy, 1, columns["family"])
-        family[constant] = family.max() + 1 + np.arange(constant.sum())
-        slope = Estimate(value, variance, np.where(constant, np.inf, slope.df))
+        family[flat] = family.max() + 1 + np.arange(flat.sum())
+        slope = Estimate(value, variance, np.where(flat, np.inf, slope.df))
         return {**columns, "slope": slope, "weight": weight / weight.mean(), "family": family}
 
     def _warnings(self) -> list[str]:
@@ -108,9 +113,9 @@ class Screening:
                 f"The ratings of {named(backwards)} run against the others', so the estimates turn"
                 " them round. If that is their taste, give --opinion."
             )
-        if self._constant.any():
+        if self._flat.any():
             found.append(
-                f"The ratings of {named(self._constant)} never vary, so the estimates leave them"
+                f"The ratings of {named(self._flat)} hardly vary, so the estimates leave them"
                 " out. With --opinion they count."
             )
         if self._copy.any():
@@ -125,8 +130,11 @@ def _ends(cells: RatedCells, backwards: Bools) -> float:
     return float(np.quantile(used, 0.01, method="lower") + np.quantile(used, 0.99, method="higher"))
 
 
-def _backwards(cells: RatedCells) -> Bools:
-    """By judge: they clearly run against the others of their units, who agree among themselves."""
+def _concord(cells: RatedCells) -> tuple[Floats, Floats]:
+    """By judge: whether they follow the others of their units, and whether those agree.
+
+    The first is the chance of a lower correlation, were there none. The second is a standard score.
+    """
 
     def by_judge(values: Floats) -> Floats:
         return totals(values, cells.judge, cells.judges)
@@ -138,15 +146,11 @@ def _backwards(cells: RatedCells) -> Bools:
     own.clip(-priors.FAR, priors.FAR, out=own)
     others = totals(own, cells.unit)[cells.unit] - own
     size = np.sqrt(by_judge(own**2) * by_judge(others**2))
-    correlation = np.nan_to_num(divide(by_judge(own * others), size)).clip(-0.999, 0)
+    correlation = np.nan_to_num(divide(by_judge(own * others), size)).clip(-0.999, 0.999)
     df = np.maximum(load - 2, 1)
     chance = stdtr(df, correlation * np.sqrt(df / (1 - correlation**2)))
-    against: Bools = (chance < FALSE_LINK / cells.judges) & (load >= priors.FEWEST_DOCUMENTS)
-    if not against.any():
-        return against
     products = others**2 - totals(own**2, cells.unit)[cells.unit] + own**2
-    against &= by_judge(products) > 2 * np.sqrt(by_judge(products**2)) + 1e-9
-    return against
+    return chance, by_judge(products) / (np.sqrt(by_judge(products**2)) + 1e-6)
 
 
 def _units(cells: RatedCells) -> Floats:
@@ -177,27 +181,34 @@ def _units(cells: RatedCells) -> Floats:
     return factor
 
 
-def _constant(cells: RatedCells) -> Bools:
-    """By judge: they gave one rating throughout, which the others of their units would not have.
+def _flat(cells: RatedCells, unrelated: Bools) -> Bools:
+    """By judge: they clearly vary far less than the others of their units, and are `unrelated`.
 
-    Nobody is left out if a unit would then have no rating.
+    The model would take them for precise, and the documents for alike. Beside one other judge
+    that is as likely as not, unless they never vary. No unit is left without a rating.
     """
-    value, varies = np.zeros(cells.judges), cells.squares > 0
-    value[cells.judge] = cells.mean
-    varies |= cells.mean != value[cells.judge]
-    constant: Bools = totals(varies, cells.judge, cells.judges) == 0
-    constant &= cells.load >= priors.FEWEST_DOCUMENTS
-    if not constant.any():
-        return constant
-    columns = {"unit": cells.unit, "value": cells.mean + 0.0}
-    same = pl.DataFrame(columns).select(pl.len().over("unit", "value")).to_series().to_numpy()
-    agreeing, others = (
-        totals(one - 1, cells.judge, cells.judges) for one in (same, cells.size[cells.unit])
+    flat = unrelated.copy()
+    if not flat.any():
+        return flat
+    cells_of = partial(totals, group=cells.judge, groups=cells.judges)
+    apart = np.abs(cells.mean - quantiles(cells.mean, cells.judge, cells.judges)[cells.judge])
+    if not apart.any():
+        return flat & False
+    typical = float(np.median(apart[apart > 0]))
+    apart.clip(max=priors.WILD * typical, out=apart)
+    rest = np.maximum(cells.size - 1, 1)[cells.unit]
+    theirs, moves = (
+        cells_of((totals(one, cells.unit)[cells.unit] - one) / rest)
+        for one in (apart, 1 * (apart > 0))
     )
-    constant &= divide(agreeing, others) ** cells.load < FALSE_LINK / cells.judges
-    emptied = totals(~constant[cells.judge], cells.unit) == 0
-    constant &= totals(emptied[cells.unit], cells.judge, cells.judges) == 0
-    return constant
+    own = cells_of(apart)
+    # One more typical departure, so that a few equal marks prove nothing.
+    ratio = divide(own + typical, theirs)
+    flat &= (ratio < _FLAT) & (gammainc(moves, moves * ratio) < FALSE_LINK / cells.judges)
+    flat &= (own == 0) | (2 * cells_of(rest > 1) > cells.load)
+    emptied = totals(~flat[cells.judge], cells.unit) == 0
+    flat &= cells_of(emptied[cells.unit]) == 0
+    return flat
 
 
 def _copies(cells: RatedCells) -> Bools:
