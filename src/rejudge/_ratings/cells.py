@@ -37,10 +37,11 @@ class RatedCells:
         )
         units, judges = len(ratings.unit_document), len(ratings.judges)
         start = run_starts(unit, judge) if len(unit) else np.zeros(1, dtype=np.int64)
-        first, count = start[:-1], np.diff(start)
+        first = start[:-1].astype(np.int32)
         if len(first) == len(values):
-            return cls(units, judges, unit, judge, first, count, values, np.zeros(len(values)))
-        cell = owners(start)
+            count, squares = (np.broadcast_to(one, len(values)) for one in (1, 0.0))
+            return cls(units, judges, unit, judge, first, count, values, squares)
+        cell, count = owners(start), np.diff(start)
         # Measured from the first, equal repeats have exactly their own mean.
         apart = values - values[first][cell]
         shift = np.bincount(cell, apart) / count

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from rejudge._data.arrays import Floats, Ints
+from rejudge._data.arrays import Floats, Ints, offsets
 from rejudge._ratings.cells import RatedCells
 from rejudge._stats.sums import divide
 
@@ -34,16 +34,18 @@ class PairMoments:
         load = np.bincount(cells.judge[cells.compared], minlength=cells.judges)
         busiest = np.sort(np.argsort(-load, kind="stable")[:MOST_JUDGES])
         busiest = busiest[load[busiest] >= fewest]
-        column = np.full(cells.judges, -1)
+        column = np.full(cells.judges, -1, dtype=np.int32)
         column[busiest] = np.arange(len(busiest))
         kept = column[cells.judge] >= 0
         work = (np.bincount(cells.unit[kept]).astype(np.float64) ** 2).sum()
         if work > budget:
             kept &= (np.random.default_rng(0).random(cells.units) < budget / work)[cells.unit]
         centre = float(np.median(cells.mean[kept])) if kept.any() else 0.0
-        value, where = cells.mean[kept] - centre, (cells.unit[kept], column[cells.judge[kept]])
+        start = offsets(np.bincount(cells.unit[kept], minlength=cells.units)).astype(np.int32)
+        value, where = cells.mean[kept] - centre, (column[cells.judge[kept]], start)
         shape = (cells.units, max(len(busiest), 1))
-        ones, firsts, seconds = (csr_array((value**k, where), shape=shape) for k in range(3))
+        # The cells are sorted, so the three tables can share their indices as they are.
+        ones, firsts, seconds = (csr_array((value**k, *where), shape=shape) for k in range(3))
         count, sums, squares, products = (
             (left.T @ right).toarray()
             for left, right in ((ones, ones), (firsts, ones), (seconds, ones), (firsts, firsts))

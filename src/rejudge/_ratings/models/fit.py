@@ -30,7 +30,9 @@ class Sample:
         given = given or RatedCells.of(ratings)
         scale = Scale.of(ratings, given, ratios=ratios)
         if scale.knee is None:
-            squares = given.squares / scale.spread[given.unit] ** 2
+            squares = given.squares
+            if squares.any():
+                squares = squares / scale.spread[given.unit] ** 2
             working = replace(given, mean=scale.working(given.mean, given.unit), squares=squares)
         else:
             working = RatedCells.of(ratings, scale.working(ratings.rating, ratings.unit))

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from rejudge._data.arrays import Bools, Floats
 from rejudge._data.ratings import RatingArrays, RatingTruth
-from rejudge._ratings.cells import RatedCells
 from rejudge._ratings.models.registry import METHODS
 from rejudge._ratings.pairs import PairMoments
 from rejudge._ratings.study import Rated
@@ -91,8 +92,9 @@ def _accuracy(study: Rated, truth: RatingTruth) -> Columns:
 def judge_pairs_table(study: Rated) -> Columns:
     """Each pair's first ratings of the units that both rated."""
     cells = study.planned_cells
-    first = RatedCells.of(study.planned.take(cells.first))
-    pairs = PairMoments.of(first, fewest=2)
+    if cells.squares.any():
+        cells = replace(cells, mean=study.planned.rating[cells.first])
+    pairs = PairMoments.of(cells, fewest=2)
     gap, count, correlation = pairs.mean[0] - pairs.mean[1], pairs.units, pairs.correlation
     fisher = np.arctanh(correlation.clip(-1 + 1e-15, 1 - 1e-15))
     return {
