@@ -71,6 +71,24 @@ def study(
     return pl.concat(frames), truth, (chance.sum(axis=1) - 0.5) / (systems - 1)
 
 
+def one_order(random, *, stated, **options):
+    """Each study's judge has a position bias of its own, and always sees the same order."""
+    design = {"systems": 2, "prompts": 200, "judges": 1, "taste": 0, "first": 1.0}
+    frame, *rest = study(random, position=random.normal(), **design, **options)
+    return frame.rename({"left": "first", "right": "second"} if stated else {}), *rest
+
+
+def crowd(random, spread):
+    """One vote a prompt. Voters differ in taste, and in how often they vote by Zipf's law."""
+    often = 1 / np.arange(1, 201)
+    voter = random.choice(200, 1000, p=often / often.sum())
+    won = random.random(1000) < expit(spread + random.normal(size=200)[voter])
+    left = np.where(random.random(1000) < 0.5, "s0", "s1")
+    columns = {"question": np.arange(1000), "judge": voter, "left": left}
+    columns |= {"right": np.where(left == "s0", "s1", "s0"), "label": np.where(won, "s0", "s1")}
+    return pl.DataFrame(columns), None
+
+
 SCENARIOS = {
     "position bias, 85% one order": partial(
         study, systems=4, prompts=150, taste=0, position=1.5, first=0.85
@@ -100,6 +118,9 @@ EQUALS = {
         study, systems=2, prompts=200, taste=0, position=1.5, first=0.85
     ),
     "biased judges, 20 verified": partial(study, systems=3, prompts=300, taste=1, verified=20),
+    "one order, stated": partial(one_order, stated=True),
+    "one order, as plain sides": partial(one_order, stated=False),
+    "a crowd with busy voters": crowd,
 }
 
 

@@ -85,28 +85,51 @@ def judges(draws=60):
         print(f"{label:22}", *(f"{share:.3f}" for share in np.mean(held, axis=0)))
 
 
+def _systems(random, case):
+    """Three systems on 40 prompts. The last is better than the first by 0.6."""
+    prompt, system = np.indices((40, 3)).reshape(2, -1)
+    ease, doublings = random.normal(size=40), 0.5 * system + 0.4 * random.normal(size=120)
+    rating = ease[prompt] + 0.3 * system + 0.5 * random.normal(size=120)
+    judge, kept = np.zeros(120, dtype=int), np.ones(120, dtype=bool)
+    if case == "length controlled":
+        rating += 0.6 * doublings
+    if "skips" in case:
+        kept = (system > 0) | (ease[prompt] > 0)
+    if case == "prompts of their own":
+        rating += random.normal(0, 0.5, 3)[system] + random.normal(size=120) - ease[prompt]
+        prompt = prompt + 40 * system
+    if case == "judges of their own":
+        judge = system
+    if case == "two judges in unequal shares":
+        judge = 1 * (random.random(120) < 0.2 + 0.3 * system)
+    if case == "eight judges for each system":
+        judge = prompt % 8 + 8 * system
+    columns = {"document": prompt, "system": [f"s{k}" for k in system], "judge": judge}
+    columns |= {"rating": rating, "length": 300 * 2**doublings}
+    frame = pl.DataFrame(columns).filter(kept)
+    truth = frame.filter(pl.col("document") < 25).drop("judge", "length")
+    leniency = random.normal(0, 0.7, 24)[judge[kept]]
+    return frame.with_columns(pl.col("rating") + leniency), truth if "verified" in case else None
+
+
+BOARDS = (
+    *("complete", "length controlled", "one system skips hard prompts"),
+    *("one system skips hard prompts, 25 verified", "prompts of their own", "judges of their own"),
+    *("two judges in unequal shares", "eight judges for each system"),
+)
+
+
 def boards(draws=200):
-    """The difference between two of three systems on 40 prompts."""
-    for case in ("complete", "one system skips hard prompts", "length controlled"):
-        held = []
+    """How often the difference is held, and how often the gate passes with it as the margin."""
+    for case in BOARDS:
+        found = []
         for seed in range(draws):
-            random = np.random.default_rng(seed)
-            prompt, system = np.indices((40, 3)).reshape(2, -1)
-            ease, doublings = random.normal(size=40), 0.5 * system + 0.4 * random.normal(size=120)
-            rating = ease[prompt] + 0.3 * system + 0.5 * random.normal(size=120)
-            frame = pl.DataFrame(
-                {
-                    "document": prompt,
-                    "system": [f"s{k}" for k in system],
-                    "rating": rating + 0.6 * doublings * (case == "length controlled"),
-                    "length": 300 * 2**doublings,
-                    "judge": "model",
-                }
-            ).filter(~(("skips" in case) & (system == 0) & (ease[prompt] < 0)))
+            frame, truth = _systems(np.random.default_rng(seed), case)
             control = "length" if case == "length controlled" else None
-            row = rejudge.rate(frame, require="s2 > s0", control=control).requirements
-            held.append(row["difference_low"][0] <= 0.6 <= row["difference_high"][0])
-        print(f"{case:30} {np.mean(held):.3f}")
+            options = {"require": "s2 > s0", "margin": 0.6, "control": control, "quiet": True}
+            row = rejudge.rate(frame, truth=truth, **options).requirements.row(0, named=True)
+            found.append((row["difference_low"] <= 0.6 <= row["difference_high"], row["met"]))
+        print(f"{case:45} held {np.mean(found, 0)[0]:.3f}, passed {np.mean(found, 0)[1]:.3f}")
 
 
 if __name__ == "__main__":

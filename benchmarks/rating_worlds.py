@@ -149,6 +149,11 @@ def guesses(random):
     return tuple(np.exp(one) for one in panel(random, 12, uneven(random, 30), truth=truth))
 
 
+def prices(random):
+    table, truth = panel(random, 60, uneven(random, 4, 0.3))
+    return 1e4 * np.exp(0.7 * table), 1e4 * np.exp(0.7 * truth)
+
+
 def units(random):
     table, truth = panel(random, 30, uneven(random, 5), leniency=0.3, truth=np.full(30, 12.0))
     size = 10.0 ** random.integers(-2, 6, 30)
@@ -170,5 +175,6 @@ WORLDS = [
         wild,
     ),
     *(rare_peaks, likert, pass_fail, spammers, copies, bloc, other_scales, guesses, units),
+    prices,
 ]
 ON_LOG_SCALE = (guesses, units)

@@ -56,3 +56,10 @@ def test_one_busy_voter_does_not_decide_for_a_crowd():
     assert rank(rows.with_columns(judge=voters), require="a > b").passed
     voters[:150] = "fan"
     assert not rank(rows.with_columns(judge=voters), require="a > b").passed
+
+
+def test_adaptive_verdicts_stay_off_the_board():
+    planned = shuffled(pairs(("a", "b", "a", 40), ("a", "b", "b", 20)))
+    more = planned.head(30).with_columns(judge=pl.lit("second"), label=pl.lit("b"), adaptive=True)
+    both = pl.concat([planned.with_columns(adaptive=False), more])
+    assert rank(both).leaderboard.equals(rank(planned).leaderboard)

@@ -51,7 +51,7 @@ def analyse_board(
         diagnostics["sides_never_swap"] = panel.sides_never_swap
         diagnostics["verified_prompts"] = 0 if sample is None else sample.count
     if truth is not None and truth.reference is not None and len(truth.reference.judges) > 1:
-        tables["replacement"] = partial(_replacement, rankings, truth.reference, options.epsilon)
+        tables["replacement"] = partial(_replacement, rankings, truth, options.epsilon)
         settings["epsilon"] = options.epsilon
     return Analysis(
         Tables({name: at_level(build, options.level) for name, build in tables.items()}),
@@ -88,6 +88,9 @@ def _panel(rankings: RankingArrays, options: BoardOptions) -> BoardPanel:
             " or leave --leaderboard out: with one question, the consensus is the overall order."
         )
     options.check(rankings.items, rankings.covariates)
+    if rankings.adaptive is not None and not rankings.adaptive.all():
+        # Pairs that were chosen for being close would pull the scores towards a half.
+        rankings = rankings.take(~rankings.adaptive)
     return BoardPanel(rankings, options)
 
 
@@ -182,16 +185,20 @@ def _means_warning(rankings: RankingArrays, score: Floats, group: Ints) -> Itera
         )
 
 
-def _replacement(rankings: RankingArrays, reference: RankingArrays, epsilon: float) -> Columns:
+def _replacement(rankings: RankingArrays, truth: RankTruth, epsilon: float) -> Columns:
     """An instance is a cell, and two verdicts on it either agree or do not."""
-    cluster = rankings.cluster()
+    cluster, reference = rankings.cluster(), truth.reference
+    assert reference is not None
 
     def answers(verdicts: RankingArrays) -> JudgedAnswers:
         made = BoardComparisons.of(verdicts)
         unit = made.question if cluster is None else cluster[made.question]
-        return JudgedAnswers(verdicts.judges, made.judge, made.key(), unit, made.won)
+        weight = truth.weight(made.question)
+        return JudgedAnswers(verdicts.judges, made.judge, made.key(), unit, made.won, weight)
 
     verified = np.isin(rankings.question, reference.question)
+    if rankings.adaptive is not None:
+        verified &= ~rankings.adaptive
     return replacement_table(
         answers(rankings.take(verified)), answers(reference), np.not_equal, epsilon
     )
