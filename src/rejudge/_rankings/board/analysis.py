@@ -42,7 +42,7 @@ def analyse_board(
     if options.wanted:
         panel = _panel(rankings, options)
         verification = None if truth is None else Verification(panel, truth)
-        standings, sample, warnings = _standings(panel, verification)
+        standings, sample, warnings = _standings(panel, verification, options)
         tables |= board_tables(standings, options)
         if rankings.covariates:
             true = None if verification is None else verification.made
@@ -67,7 +67,7 @@ def rank_standings(
 ) -> tuple[Standings, VerifiedSample | None, tuple[str, ...]]:
     """The estimates, the sample that corrected them if one did, and the warnings."""
     panel = _panel(rankings, options)
-    return _standings(panel, None if truth is None else Verification(panel, truth))
+    return _standings(panel, None if truth is None else Verification(panel, truth), options)
 
 
 def _unasked_warnings(rankings: RankingArrays, options: BoardOptions) -> tuple[str, ...]:
@@ -95,7 +95,7 @@ def _panel(rankings: RankingArrays, options: BoardOptions) -> BoardPanel:
 
 
 def _standings(
-    panel: BoardPanel, verification: Verification | None
+    panel: BoardPanel, verification: Verification | None, options: BoardOptions
 ) -> tuple[Standings, VerifiedSample | None, tuple[str, ...]]:
     row = (
         influence_rows(panel.units, panel.items)
@@ -126,16 +126,20 @@ def _standings(
         )
     contest, everyone = scores.contests(score), np.arange(panel.items)
 
-    def win_rate(baseline: int) -> Estimate:
-        fitted = contest(everyone, np.full(panel.items, baseline))
-        return fitted if sample else against_baseline(panel, baseline, fitted)
+    def fitted(other: int) -> Estimate:
+        return contest(everyone, np.full_like(everyone, other))
 
+    # Made now, so that the standings do not keep the comparisons alive.
+    baseline = None if sample else options.baseline_of(panel.rankings.items)
+    recorded = (
+        {} if baseline is None else {baseline: against_baseline(panel, baseline, fitted(baseline))}
+    )
     standings = Standings(
         items=panel.rankings.items,
         score=score,
         questions=panel.questions(panel.made),
         group=panel.item_group,
-        win_rate=win_rate,
+        win_rate=lambda other: recorded.get(other) or fitted(other),
         chance=contest,
         lasting=lasting,
         judged=judged,
