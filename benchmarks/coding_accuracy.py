@@ -251,11 +251,13 @@ def learn():
 
     def row(name):
         left_out = taught(name, best(without(name, LABELS)))
+        scores = default(name), left_out, taught(name)
         judge = [best_judge(name)] if name in MODELS else []
-        return [name, default(name)["score"], left_out["score"], left_out["gap"], *judge]
+        return [name, *(one["score"] for one in scores), left_out["gap"], *judge]
 
     for names, more in ((CROWDS, []), (MODELS, ["Best judge"]), (SETS, [])):
-        show(["Score", "Without", "With --learn", "Gap", *more], map(row, names), mean=True)
+        header = ["Score", "Without", "With --learn", "As shipped", "Gap", *more]
+        show(header, map(row, names), mean=True)
     print("All the sets of labels choose", dict(best(LABELS)), end="\n\n")
 
 

@@ -37,13 +37,16 @@ class SharedError:
         return replace(panel, probability=probability, rest=rest)
 
     def extremes(self, panel: Posterior) -> Iterator[Posterior]:
-        """Much shared error; and for sets the majority, and a truth with fewer codes."""
+        """Much shared error; and for sets, a truth that is more lenient or stricter."""
         yield from self.given(panel, [_MUCH])
         if not self.ballots.single:
-            majority = np.heaviside((self.ballots.shares - 0.5).round(9), 0.5)
-            yield replace(panel, probability=majority, rest=0 * panel.rest)
-            kept = np.exp(-self.priors.prevalence_sd * _MUCH)
-            yield replace(panel, probability=kept * panel.probability, rest=kept * panel.rest)
+            chance, more = panel.probability, np.exp(self.priors.prevalence_sd * _MUCH)
+            for times in (more, 1 / more):
+                yield replace(
+                    panel, probability=(times * chance).clip(0, 1), rest=times * panel.rest
+                )
+            # A stricter truth may also drop just the codes that few judges chose.
+            yield replace(panel, probability=chance * self.ballots.shares**2, rest=0 * panel.rest)
 
     def given(self, panel: Posterior, sizes: Iterable[float]) -> Iterator[Posterior]:
         """For each size, in sds: log-odds divided by the design effect, and then the slip."""
