@@ -20,6 +20,7 @@ from rejudge._codings.shares import analyse_shares
 from rejudge._codings.study import CodedVariable
 from rejudge._data.arrays import owners
 from rejudge._rankings.board.analysis import rank_standings
+from rejudge._rankings.board.panel import BoardPanel
 from rejudge._rankings.read import load_rank_truth, load_rankings
 
 DATA = SHARED / "data"
@@ -146,9 +147,18 @@ def peers():
         )
 
 
+def position():
+    """The judges' position biases in log-odds, where the orders vary. They set a board's prior."""
+    for name in ("arena", "vicuna80", "llmbar"):
+        rankings = load_rankings(DATA / "llm_pairs" / name / "comparisons.csv")
+        bias = BoardPanel(rankings, BoardOptions()).strengths.coefficients
+        size = np.sqrt(np.mean(bias**2))
+        print(f"{name:10} {len(bias)} judges, {bias.min():.2f} to {bias.max():.2f}, rms {size:.2f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["boards", "shares", "peers"])
+    parser.add_argument("parts", nargs="*", default=["boards", "shares", "peers", "position"])
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--method", default="hierarchical")
     options = parser.parse_args()
@@ -158,6 +168,8 @@ def main():
         shares(options.runs, options.method)
     if "peers" in options.parts:
         peers()
+    if "position" in options.parts:
+        position()
 
 
 if __name__ == "__main__":

@@ -35,8 +35,8 @@ def rate(
         truth: True ratings of some or all documents. They score the methods and correct a
             leaderboard; the documents' estimates use them only if `learn` is set.
         learn: Map the judges onto the truth's scale. Its scores are then cross-validated.
-        opinion: There is no truth beyond the judges, as in a survey of taste, so the intervals
-            allow for no error that they all share.
+        opinion: There is no truth beyond the judges, as in a survey of taste, so each counts
+            alike, and the intervals allow for no error that they all share.
         method: `hierarchical`, `mean` or `median`.
         top: The places that a leaderboard's `probability_top` counts.
         seed: The same seed gives the same result.

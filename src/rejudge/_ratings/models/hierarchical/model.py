@@ -28,7 +28,9 @@ _MOST_FAMILIES = 20
 
 def fit_hierarchical(ratings: RatingArrays, options: FitOptions[RatingTruth]) -> RatingFit:
     """It draws no random numbers. Where no unit has two judges, it is the mean."""
-    screening = Screening(ratings, opinion=options.opinion)
+    if options.opinion:
+        return _fit(Sample.of(ratings), options)
+    screening = Screening(ratings)
     return screening.restored(_fit(screening.sample(), options))
 
 

@@ -1,8 +1,7 @@
 """Judges whom no prior about a panel describes, dealt with before the fit.
 
 One who rates backwards is turned round, and one who uses other units is converted. One who hardly
-varies is left out, and so are all but one of a panel that never differs. With opinions, only the
-units are converted.
+varies is left out, and so are all but one of a panel that never differs.
 """
 
 from dataclasses import replace
@@ -37,18 +36,18 @@ _MOST_NAMED = 3
 class Screening:
     """The fit sees `shift + rating / factor`, by judge, from the judges who are `kept`."""
 
-    def __init__(self, ratings: RatingArrays, *, opinion: bool) -> None:
+    def __init__(self, ratings: RatingArrays) -> None:
         self._ratings = ratings
         self._cells = cells = RatedCells.of(ratings)
         self._factor, self._shift = _units(cells), np.zeros(cells.judges)
         (chance, others_agree), rare = _concord(cells), FALSE_LINK / cells.judges
-        tested = (self._factor == 1) & (cells.load >= priors.FEWEST_DOCUMENTS) & (not opinion)
+        tested = (self._factor == 1) & (cells.load >= priors.FEWEST_DOCUMENTS)
         if (backwards := tested & (chance < rare) & (others_agree > 2)).any():
             self._factor[backwards], self._shift[backwards] = -1.0, _ends(cells, backwards)
-        self._copy = _copies(cells) & (not opinion)
+        self._copy = _copies(cells)
         self._flat = _flat(cells, tested & ~backwards & (chance < 1 - FALSE_LINK))
-        # Opinions and leaderboards ask for means of the ratings as they are.
-        self._ratios = not opinion and ratings.systems is None
+        # A leaderboard asks for means of the ratings as they are.
+        self._ratios = ratings.systems is None
         self._kept = ~(self._copy | self._flat)
 
     def sample(self) -> Sample:
