@@ -199,4 +199,5 @@ def _from_f(correlation: Callable[[Floats], Floats], documents: MeanSquare, df: 
     value, least = correlation(np.array([documents.value, 0.0]))[:, None]
     # Each correlation is (m - a) / (m + b) in the mean square m, and `least` is -a / b.
     slope = divide((1 - value) * (value - least), 1 - least)
-    return Estimate(value, slope**2 * zeta(2, [documents.df / 2, df / 2]).sum(), ends=ends)
+    of_log = zeta(2, [documents.df / 2, df / 2]).sum() if df > 0 else np.nan
+    return Estimate(value, slope**2 * of_log, ends=ends)
