@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from rejudge._data.arrays import Floats, Ints, owners, run_starts
+from rejudge._data.arrays import Floats, Ints, owners, run_starts, sort_order
 from rejudge._data.rankings import RankingArrays
 
 
@@ -38,8 +38,7 @@ def centred_ranks(rankings: RankingArrays) -> Floats:
 
 def rows_by_slot(rankings: RankingArrays) -> Ints:
     """The rows sorted by slot, and within a slot by judge and repeat."""
-    rows = len(rankings.slot)
-    return np.sort(rankings.slot.astype(np.int64) * rows + np.arange(rows)) % rows
+    return sort_order([rankings.slot])
 
 
 def fingerprints(count: int) -> Ints:

@@ -21,6 +21,8 @@ Lists: TypeAlias = tuple[Ints, Ints, Ints, Bools]
 _STEPS_PER_SORTED_ROW = 10
 # Less weight than this is what rounding leaves of a sum that was taken away again.
 _ROUNDING = 1e-9
+# A few short tasks at a time, so that their sums by row never take much memory.
+_TALLIED_AT_ONCE, _TASKS_AT_ONCE = 500_000, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +51,9 @@ class Distances:
     def __init__(self, rankings: RankingArrays) -> None:
         self.rankings = rankings
         self.cells = Cells.of(rankings)
-        adaptive = rankings.adaptive
-        self.counted: Floats = np.ones(len(rankings.judge)) - (
-            0.0 if adaptive is None else adaptive
-        )
+        self.counted: Floats = np.broadcast_to(1.0, len(rankings.judge))
+        if rankings.adaptive is not None:
+            self.counted = 1.0 - rankings.adaptive
 
     @cached_property
     def to_self(self) -> Discordance:
@@ -102,10 +103,6 @@ class Distances:
     def _repeats(self) -> Discordance:
         return self._against_others(self.cells.start, self.counted)
 
-    @cached_property
-    def _rows_by_slot(self) -> Ints:
-        return rows_by_slot(self.rankings)
-
     def _by_cell(self, tally: Discordance, weight: Floats) -> Discordance:
         total = self.cells.total
         return Discordance(total(weight * tally.distance), total(weight * tally.pairs))
@@ -115,38 +112,49 @@ class Distances:
 
         Few long rankings are compared two by two; many short ones, through tallies by pair.
         """
-        size = np.diff(self.rankings.start).astype(np.float64)
-        members = np.diff(group_start)
-        tallied = np.add.reduceat(size**2, group_start[:-1])
-        compared = np.add.reduceat(size, group_start[:-1]) * (members - 1) / 2
-        by_tally = (members > 1) & (tallied < compared * _STEPS_PER_SORTED_ROW)
-        group = owners(group_start)
-        later = np.where(by_tally[group], 0, members[group] - 1 - positions(group_start))
-        sums = np.zeros((2, len(size)))
+        members, by_tally = np.diff(group_start), self._suits_tallies(group_start)
+        weight = np.ascontiguousarray(weight)
+        sums = np.zeros((2, len(weight)))
         if by_tally.any():
-            sums += self._through_tallies(np.where(by_tally[group], group, -1), weight)
-        if later.any():
-            sums += self._two_by_two(later, weight)
+            group = np.where(by_tally, np.arange(len(members), dtype=np.int32), -1).repeat(members)
+            self._add_tallies(sums, group, weight)
+        if (members[~by_tally] > 1).any():
+            later = members.repeat(members) - 1 - positions(group_start)
+            sums += self._two_by_two(later * ~by_tally.repeat(members), weight)
         return Discordance(sums[0], sums[1])
 
-    def _through_tallies(self, group: Ints, weight: Floats) -> Floats:
-        rankings = self.rankings
-        ranking_of = owners(rankings.start)
-        rows = self._rows_by_slot
-        rows = rows[group[ranking_of[rows]] >= 0]
-        ranking = ranking_of[rows]
-        run_start = run_starts(rankings.slot[rows], group[ranking])
-        steps = 3 * np.add.reduceat(np.diff(rankings.start)[ranking], run_start[:-1])
-        sums = np.zeros((2, len(rows)))
+    def _suits_tallies(self, group_start: Ints) -> Bools:
+        size, members = np.diff(self.rankings.start).astype(np.float64), np.diff(group_start)
+        tallied = np.add.reduceat(size**2, group_start[:-1])
+        compared = np.add.reduceat(size, group_start[:-1]) * (members - 1) / 2
+        suits: Bools = (members > 1) & (tallied < compared * _STEPS_PER_SORTED_ROW)
+        return suits
 
-        def count(part: slice) -> None:
+    def _add_tallies(self, sums: Floats, group: Ints, weight: Floats) -> None:
+        """`group` is by ranking, and -1 for one that is not to be tallied."""
+        rankings, ranking_of = self.rankings, owners(self.rankings.start)
+        rows = rows_by_slot(rankings)
+        rows = rows[(group >= 0)[ranking_of][rows]]
+        run_start = run_starts(rankings.slot[rows], group[ranking_of][rows])
+        size = np.diff(rankings.start).astype(np.int32)[ranking_of]
+        parts = batches(
+            np.add.reduceat(size[rows], run_start[:-1], dtype=np.int64), _TALLIED_AT_ONCE
+        )
+
+        def count(part: slice) -> tuple[Ints, Floats]:
             runs = run_start[part.start : part.stop + 1]
-            tally = np.zeros((len(rankings.slot_item), 3))
-            lists = lists_of(rankings)
-            against_tallies(rows, runs, ranking_of, *lists, weight, tally, sums[0], sums[1])
+            own, lists = rows[runs[0] : runs[-1]], lists_of(rankings)
+            tally, found = np.zeros((len(rankings.slot_item), 3)), np.zeros((2, len(own)))
+            against_tallies(
+                own, runs - runs[0], ranking_of, *lists, weight, tally, found[0], found[1]
+            )
+            return ranking_of[own], found
 
-        run_tasks(count, batches(steps), label="Comparing judges", local=True)
-        return np.array([totals(values, ranking, len(weight)) for values in sums])
+        for first in range(0, len(parts), _TASKS_AT_ONCE):
+            some = parts[first : first + _TASKS_AT_ONCE]
+            for ranking, found in run_tasks(count, some, label="Comparing judges", local=True):
+                for total, values in zip(sums, found, strict=True):
+                    np.add.at(total, ranking, values)
 
     def _two_by_two(self, later: Ints, weight: Floats) -> Floats:
         pair_start = offsets(later)

@@ -1,5 +1,7 @@
 """How far the judges of each question agree: Kendall's W, and their mean distance."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 from scipy.special import chdtrc
@@ -56,7 +58,8 @@ def kendall_w(rankings: RankingArrays, chosen: Ints) -> Estimate:
     """By question: W of the chosen rankings, corrected for ties, with a jackknife over judges."""
     questions, question = len(rankings.questions), rankings.question[chosen]
     start, rows = take_groups(rankings.start, chosen)
-    centred, slot, ranking = centred_ranks(rankings)[rows], rankings.slot[rows], owners(start)
+    centred = centred_ranks(replace(rankings, start=start, rank=rankings.rank[rows]))
+    slot, ranking = rankings.slot[rows], owners(start)
     sums = totals(centred, slot, len(rankings.slot_item))
     own = totals(centred**2, ranking, len(chosen))
     shared = totals(centred * sums[slot], ranking, len(chosen))

@@ -5,6 +5,7 @@ between blocks, so they can run anywhere, in any order.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from rejudge._runtime.tasks import run_tasks
 from rejudge._stats.sums import totals
 
 _DAMPING, _QUESTION_DAMPING, _LONGEST_STEP, _LOG_LIMIT = 0.75, 0.5, 0.5, 5.0
-_ROWS_PER_TASK = 125_000
+_ROWS_PER_TASK, _TASKS_AT_ONCE = 125_000, 16
 
 
 class Judges(NamedTuple):
@@ -59,10 +60,8 @@ class Block:
         self.change, self._cut_score = np.zeros((2, len(self.items)))
         # The cells' log likelihoods of their log errors, as the shift and precision of a Gaussian.
         self._shift, self._information = np.zeros((2, len(self.log_error)))
-        self._sizes, self._tasks = (
-            np.diff(layout.start),
-            batches(np.diff(layout.start), _ROWS_PER_TASK),
-        )
+        self._sizes = np.diff(layout.start).astype(np.int32)
+        self._tasks = batches(self._sizes, _ROWS_PER_TASK)
         passes = 1 if layout.member_entry is None else 2
         self._messages = np.zeros((passes, len(layout.links), 4), dtype=np.float32)
 
@@ -154,75 +153,105 @@ class Block:
 
     def _update_sites(self, judges: Judges, damping: float) -> Floats:
         """Move the sites towards new ones, and give the cells' evidence."""
-        layout, cell = self.layout, self.layout.ranking_cell
-        judge, variance = layout.cell_judge[cell], np.exp(2 * self.log_error)[cell]
-        # Kish's design effect, for the judge's own repeats and for the family's.
-        own = 1 + (layout.repeats - 1) * judges.stable[judge]
-        family = 1 + layout.relatives / layout.repeats * judges.shared[judge]
-        weight = judges.vote[judge] / (own * family)
-        unit = np.sqrt(1 + variance)
-        # Sites ignore covariances. This factor makes contrasts exact in a balanced design.
-        contrasts = (self.items / np.maximum(self.items - 1, 1))[layout.cell_question][cell]
-        settings = np.array([variance, judges.position[judge] * unit, contrasts, weight])
-        by_row, evidence = self._fit_rankings(self.site, settings, self._messages[0])
-        self._cut_score = totals(evidence[4], layout.cell_question[cell], len(self.items))
-        site = np.empty_like(self.site)
-        for each in range(2):
-            site[each] = totals(by_row[each], layout.row_member, len(layout.member_slot))
-        del by_row
+        layout, site = self.layout, np.zeros_like(self.site)
+        evidence = self._fit_rankings(
+            judges, self._cavity(self.site.copy()), self._messages[0], site
+        )
+        self._cut_score = totals(evidence[4], layout.cell_question, len(self.items))
         if (entry := layout.member_entry) is not None:
-            del evidence
-            stable = np.maximum(judges.stable, judges.shared)[judge]
-            own /= self._discount(site, entry, variance * stable)
+            kept = self._discount(judges, site, entry)
             # A judge is measured against other voices only.
-            whole = np.array([totals(row, entry) for row in self.site])[:, entry]
-            evidence = self._fit_rankings(whole, settings, self._messages[1])[1]
+            whole = np.array([totals(row, entry) for row in self.site]).take(entry, axis=1)
+            evidence = self._fit_rankings(judges, self._cavity(whole), self._messages[1], kept=kept)
         site -= self.site
         site *= damping
         self.site += site
         self.precision = 1 + totals(self.site[0], layout.member_slot, len(self.mean))
         self.mean = totals(self.site[1], layout.member_slot, len(self.mean)) / self.precision
-        # The position bias is `position * unit`, so it moves with the error.
-        evidence[0] += evidence[2] * settings[1] * variance / unit**2
-        evidence[2:4] *= layout.shuffled * np.array([unit, unit**2])
-        return np.array([totals(row / own, cell, len(self.log_error)) for row in evidence[:4]])
+        return evidence[:4]
 
-    def _discount(self, site: Floats, entry: Ints, bias: Floats) -> Floats:
+    def _discount(self, judges: Judges, site: Floats, entry: Ints) -> Floats:
         """A voice's bias on an item is the same in all its tasks, which bounds what they add.
 
-        `bias` is that variance, by ranking. Lowers `site`, and gives each ranking's mean factor.
+        Lowers `site`, and gives each ranking's mean factor.
         """
         layout, by_member = self.layout, np.zeros(len(entry))
-        by_member[layout.row_member] = np.repeat(bias, self._sizes)
-        others = np.bincount(entry, site[0] * by_member) * (1 - 1 / np.bincount(entry))
-        discount = 1 / (1 + others[entry])
+        stable = np.maximum(judges.stable, judges.shared)[layout.cell_judge]
+        bias = np.exp(2 * self.log_error) * stable
+        by_member[layout.row_member] = np.repeat(bias[layout.ranking_cell], self._sizes)
+        by_member *= site[0]
+        others = np.bincount(entry, by_member) * (1 - 1 / np.bincount(entry))
+        discount = (1 / (1 + others)).take(entry, out=by_member)
         site *= discount
         mean: Floats = np.add.reduceat(discount[layout.row_member], layout.start[:-1]) / self._sizes
         return mean
 
+    def _cavity(self, left_out: Floats) -> Floats:
+        """By member: the mean and variance of its location less these sites, in their place."""
+        slot, (precision, shift) = self.layout.member_slot, left_out
+        variance = self.precision[slot]
+        np.divide(1, np.subtract(variance, precision, out=variance), out=variance)
+        np.subtract((self.mean * self.precision)[slot], shift, out=left_out[0])
+        left_out[0] *= variance
+        left_out[1] = variance
+        return left_out
+
     def _fit_rankings(
-        self, left_out: Floats, settings: Floats, messages: NDArray[np.float32]
+        self,
+        judges: Judges,
+        cavity: Floats,
+        messages: NDArray[np.float32],
+        site: Floats | None = None,
+        kept: Floats | None = None,
+    ) -> Floats:
+        """The evidence by cell. Adds the rows' sites to `site`; `kept` scales rankings' evidence.
+
+        A few runs of rankings are fitted at a time and summed in order, so little is held at once.
+        """
+        layout, evidence = self.layout, np.zeros((5, len(self.log_error)))
+        fit = partial(self._fit_run, judges, cavity, messages, kept)
+        for first in range(0, len(self._tasks), _TASKS_AT_ONCE):
+            runs = self._tasks[first : first + _TASKS_AT_ONCE]
+            fitted = run_tasks(fit, runs, local=True) if len(runs) > 1 else [fit(runs[0])]
+            for run, (by_row, by_cell) in zip(runs, fitted, strict=True):
+                cell = layout.ranking_cell[run.start]
+                evidence[:, cell : cell + by_cell.shape[1]] += by_cell
+                member = layout.row_member[layout.start[run.start] : layout.start[run.stop]]
+                for total, own in zip(() if site is None else site, by_row, strict=False):
+                    np.add.at(total, member, own)
+        return evidence
+
+    def _fit_run(
+        self,
+        judges: Judges,
+        cavity: Floats,
+        messages: NDArray[np.float32],
+        kept: Floats | None,
+        run: slice,
     ) -> tuple[Floats, Floats]:
-        """Sites by row and evidence by ranking, against the locations less `left_out`."""
-        layout = self.layout
-        cavity = np.empty(left_out.shape)
-        np.divide(1, self.precision[layout.member_slot] - left_out[0], out=cavity[1])
-        np.subtract((self.mean * self.precision)[layout.member_slot], left_out[1], out=cavity[0])
-        cavity[0] *= cavity[1]
-        site, evidence = np.empty((2, len(layout.place))), np.empty((5, len(layout.repeats)))
-        shape = (layout.start, layout.link_start, layout.cuts, layout.links)
-        rows = (layout.row_member, layout.place)
-
-        def fit(part: slice) -> None:
-            node = np.empty((2 * self._sizes[part].max(), 6))
-            some: Ints = np.array([part.start, part.stop])
-            update_sites(some, *shape, messages, *rows, cavity, settings, node, site, evidence)
-
-        if len(self._tasks) == 1:
-            fit(self._tasks[0])
-        else:
-            run_tasks(fit, self._tasks, local=True)
-        return site, evidence
+        """Sites by row, and evidence by cell from the run's first."""
+        layout, ends = self.layout, slice(run.start, run.stop + 1)
+        cell, repeats = layout.ranking_cell[run].astype(np.intp), layout.repeats[run]
+        judge, variance = layout.cell_judge[cell], np.exp(2 * self.log_error[cell])
+        # Kish's design effect, for the judge's own repeats and for the family's.
+        own = 1 + (repeats - 1) * judges.stable[judge]
+        family = 1 + layout.relatives[run] / repeats * judges.shared[judge]
+        weight = judges.vote[judge] / (own * family)
+        unit = np.sqrt(1 + variance)
+        # Sites ignore covariances. This factor makes contrasts exact in a balanced design.
+        contrasts = (self.items / np.maximum(self.items - 1, 1))[layout.cell_question[cell]]
+        settings = np.array([variance, judges.position[judge] * unit, contrasts, weight])
+        rows = slice(layout.start[run.start], layout.start[run.stop])
+        site, evidence = np.empty((2, rows.stop - rows.start)), np.empty((5, len(cell)))
+        node = np.empty((2 * self._sizes[run].max(), 6))
+        shape = layout.start[ends] - rows.start, layout.link_start[ends], layout.cuts[run]
+        seen = layout.row_member[rows], layout.place[rows], cavity, settings
+        update_sites(*shape, layout.links, messages, *seen, node, site, evidence)
+        # The position bias is `position * unit`, so it moves with the error.
+        evidence[0] += evidence[2] * settings[1] * variance / unit**2
+        evidence[2:4] *= layout.shuffled[run] * np.array([unit, unit**2])
+        evidence[:4] /= own if kept is None else own / kept[run]
+        return site, np.array([totals(row, cell - cell[0]) for row in evidence])
 
     def _changes(self, before: Floats) -> Floats:
         """By question. A change of scale moves no item past another, and is left out."""

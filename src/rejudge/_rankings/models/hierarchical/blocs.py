@@ -21,7 +21,10 @@ from rejudge._rankings.models.hierarchical.dependence import (
 )
 from rejudge._rankings.models.hierarchical.solver import RankingPosterior
 from rejudge._rankings.order import shared_ranks
+from rejudge._runtime.batches import batches
 from rejudge._stats.sums import totals
+
+_ROWS_AT_ONCE = 250_000
 
 
 def with_captor(posterior: RankingPosterior) -> Dependence | None:
@@ -68,10 +71,17 @@ def with_captor(posterior: RankingPosterior) -> Dependence | None:
 
 def _places(rankings: RankingArrays, score: Floats | None = None) -> Floats:
     """By row: its centred place in the ranking, or among the same items by these scores."""
-    size = np.repeat(np.diff(rankings.start), np.diff(rankings.start))
-    if score is None:
-        return np.asarray(-centred_ranks(rankings) / size)
-    place: Floats = ((size + 1) / 2 - shared_ranks(score[rankings.slot], rankings.start)) / size
+    place = np.empty(len(rankings.slot))
+    for run in batches(np.diff(rankings.start), _ROWS_AT_ONCE):
+        start = rankings.start[run.start : run.stop + 1]
+        rows, start = slice(start[0], start[-1]), start - start[0]
+        size = np.repeat(np.diff(start), np.diff(start))
+        if score is None:
+            place[rows] = (
+                -centred_ranks(replace(rankings, start=start, rank=rankings.rank[rows])) / size
+            )
+        else:
+            place[rows] = ((size + 1) / 2 - shared_ranks(score[rankings.slot[rows]], start)) / size
     return place
 
 

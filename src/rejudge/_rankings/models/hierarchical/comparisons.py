@@ -52,13 +52,14 @@ class Comparisons:
         Those are the long lists of one question, or else the rankings of one set of items.
         """
         keys = np.where(self.is_long, self.rankings.question, self.task)
-        return np.unique(keys, return_inverse=True)[1]
+        return np.unique(keys, return_inverse=True)[1].astype(np.int32)
 
     @cached_property
     def series(self) -> tuple[Ints, Ints]:
         """The rankings by group, judge and repeat, and where each judge's run in a group starts."""
         order = np.argsort(self.group, kind="stable")
-        return order, run_starts(self.group[order], self.rankings.judge[order])
+        start = run_starts(self.group[order], self.rankings.judge[order])
+        return order.astype(np.int32), start.astype(np.int32)
 
     def work(self, ranking: Ints, longest: int = _FEWEST_ITEMS) -> Ints:
         """The steps that one comparison with each of these rankings takes."""

@@ -1,5 +1,6 @@
 """The judges' columns: weight, noise, bias, position bias, error, family and camp."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -48,19 +49,19 @@ def _sums(block: Block) -> Floats:
     odds = (site / np.maximum(np.bincount(slot, site)[slot] - site, 1e-9 * site)) ** 2
     confounded = np.minimum(odds * (np.bincount(slot, odds)[slot] - odds), 1.0)
     company = np.bincount(slot)[slot] > 1
-    by_ranking = [
-        sizes,
-        *(
-            np.add.reduceat(each[entry][layout.row_member], layout.start[:-1])
-            for each in (company * 1.0, company * confounded)
-        ),
-        sizes * layout.repeats,
-        layout.shuffled,
-        np.logical_or.reduceat(layout.place != 0, layout.start[:-1]),
-        np.ones(len(sizes)),
-    ]
+    del site, odds, slot
     judge, spoke = layout.cell_judge[layout.ranking_cell], np.diff(layout.link_start) > 0
-    found = [totals(each * spoke, judge, len(layout.judges)) for each in by_ranking]
+
+    def by_ranking() -> Iterator[Floats | Ints | Bools]:
+        yield sizes
+        for each in (company, company * confounded):
+            yield np.add.reduceat(each[entry[layout.row_member]], layout.start[:-1], dtype=float)
+        yield sizes * layout.repeats
+        yield layout.shuffled
+        yield np.logical_or.reduceat(layout.place != 0, layout.start[:-1])
+        yield np.ones(len(sizes))
+
+    found = [totals(each * spoke, judge, len(layout.judges)) for each in by_ranking()]
     return np.array([*found, np.bincount(layout.cell_judge)])
 
 

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from rejudge._data.arrays import Bools, Floats, Ints, offsets, owners, positions, run_starts
 from rejudge._rankings.models.hierarchical.comparisons import Comparisons
 
+_MOST_WIDE_ROWS = 1_500_000
+
 
 @dataclass(frozen=True, eq=False)
 class BlockLayout:
@@ -65,6 +67,7 @@ def arrange(comparisons: Comparisons, family: Ints, questions: slice) -> BlockLa
         _numbered(cell * np.int64(len(task)) + task),
     )
     repeats = np.bincount(series)[series]
+    del task, series
     row_member = _numbered(bundle[ranking] * slots + slot)
     member_row = _example(row_member)
     member_entry = None
@@ -73,6 +76,8 @@ def arrange(comparisons: Comparisons, family: Ints, questions: slice) -> BlockLa
         member_entry = None if member_entry.max() == row_member.max() else member_entry
     place = comparisons.place[rows]
     link_start, cuts, links = _links(start, ranking, rankings.rank[rows], rankings.below[rows])
+    # NumPy indexes faster by wide integers, which only a very large block cannot afford.
+    index = np.intp if len(slot) <= _MOST_WIDE_ROWS else np.int32
     return BlockLayout(
         judges=judges,
         slot_start=slot_start - slot_start[0],
@@ -82,17 +87,17 @@ def arrange(comparisons: Comparisons, family: Ints, questions: slice) -> BlockLa
         cell_question=question[cell_start[:-1]].astype(np.intp),
         cell_judge=cell_judge,
         start=start,
-        ranking_cell=cell.astype(np.intp),
-        repeats=repeats,
-        relatives=np.bincount(bundle)[bundle] - repeats,
+        ranking_cell=cell,
+        repeats=repeats.astype(np.int32),
+        relatives=(np.bincount(bundle)[bundle] - repeats).astype(np.int32),
         shuffled=_shuffled(start, question, slot, place, rankings.shown[rows]),
-        link_start=link_start,
+        link_start=link_start.astype(np.int32),
         cuts=cuts,
         links=links,
         place=place,
         row_member=row_member,
-        member_slot=slot[member_row].astype(np.intp),
-        member_entry=member_entry,
+        member_slot=slot[member_row].astype(index),
+        member_entry=None if member_entry is None else member_entry.astype(index),
     )
 
 

@@ -50,7 +50,6 @@ def normal_tail(z: float) -> tuple[float, float]:
 
 @kernel
 def update_sites(
-    rankings: Array,
     start: Array,
     link_start: Array,
     cuts: Array,
@@ -64,7 +63,7 @@ def update_sites(
     site: Array,
     evidence: Array,
 ) -> None:
-    """Fit the rankings in the range `rankings`, each against the cavities of its items.
+    """Fit each ranking against the cavities of its items.
 
     cavity: the mean and variance of locations; `row_cavity` says which belongs to each row.
     judge: by ranking: the error's variance, the position bias, the factor on the sites' curvature
@@ -73,7 +72,7 @@ def update_sites(
     evidence: filled by ranking: the score and Fisher information of the log error, and then of the
         position bias; last, the score of the log of the width of the cuts' prior.
     """
-    for ranking in range(rankings[0], rankings[1]):
+    for ranking in range(len(start) - 1):
         first, size = start[ranking], start[ranking + 1] - start[ranking]
         error, position = judge[0, ranking], judge[1, ranking]
         nodes = size + cuts[ranking]
