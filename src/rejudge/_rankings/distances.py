@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -53,18 +54,18 @@ class Distances:
         self.cells = Cells.of(rankings)
         self.counted: Floats = np.broadcast_to(1.0, len(rankings.judge))
         if rankings.adaptive is not None:
-            self.counted = 1.0 - rankings.adaptive
+            self.counted = np.where(rankings.adaptive, 0.0, 1.0)
 
-    @cached_property
+    @property
     def to_self(self) -> Discordance:
         """Between a judge's repeats."""
-        return self._by_cell(self._repeats, self.counted)
+        return self._repeats[0]
 
     @cached_property
     def to_peers(self) -> Discordance:
         """Between a judge's rankings and everyone else's, with repeats sharing one weight."""
-        everyone = self._against_others(self.rankings.question_start(), self.weight)
         own = self._against_others(self.cells.start, self.weight)
+        everyone = self._against_others(self.rankings.question_start(), self.weight)
         pairs = everyone.pairs - own.pairs
         pairs[pairs < _ROUNDING * (1 + everyone.pairs)] = 0
         distance = np.clip(np.round(everyone.distance - own.distance, 12), 0, pairs)
@@ -81,7 +82,7 @@ class Distances:
         sums[:, scored] = found.distance, found.pairs
         return self._by_cell(Discordance(*sums), self.weight)
 
-    @cached_property
+    @property
     def pairs(self) -> Floats:
         """By ranking: the pairs that it has a verdict on."""
         size = np.diff(self.rankings.start)
@@ -89,10 +90,10 @@ class Distances:
         pairs: Floats = (size * (size - 1) - below * (below - 1)) / 2
         return pairs
 
-    @cached_property
+    @property
     def weight(self) -> Floats:
         """By ranking: one over the times that its judge answered its pairs, on average."""
-        return self.counted * np.nan_to_num(divide(self.pairs, self.pairs + self._repeats.pairs))
+        return self._repeats[1]
 
     @cached_property
     def evidence(self) -> Floats:
@@ -100,8 +101,10 @@ class Distances:
         return self.cells.total(self.weight * independent_pairs(self.pairs))
 
     @cached_property
-    def _repeats(self) -> Discordance:
-        return self._against_others(self.cells.start, self.counted)
+    def _repeats(self) -> tuple[Discordance, Floats]:
+        found, pairs = self._against_others(self.cells.start, self.counted), self.pairs
+        weight = self.counted * np.nan_to_num(divide(pairs, pairs + found.pairs))
+        return self._by_cell(found, self.counted), weight
 
     def _by_cell(self, tally: Discordance, weight: Floats) -> Discordance:
         total = self.cells.total
@@ -136,10 +139,7 @@ class Distances:
         rows = rows_by_slot(rankings)
         rows = rows[(group >= 0)[ranking_of][rows]]
         run_start = run_starts(rankings.slot[rows], group[ranking_of][rows])
-        size = np.diff(rankings.start).astype(np.int32)[ranking_of]
-        parts = batches(
-            np.add.reduceat(size[rows], run_start[:-1], dtype=np.int64), _TALLIED_AT_ONCE
-        )
+        parts = _short_parts(np.diff(rankings.start)[ranking_of[rows]], run_start)
 
         def count(part: slice) -> tuple[Ints, Floats]:
             runs = run_start[part.start : part.stop + 1]
@@ -168,6 +168,14 @@ class Distances:
                 for values in (found.distance, found.pairs)
             ]
         )
+
+
+def _short_parts(steps: Ints, run_start: Ints) -> list[slice]:
+    """Whole runs, given the steps of each row. As `batches`, but it sums in place."""
+    steps.cumsum(out=steps)
+    rows = np.searchsorted(steps, np.arange(0, steps[-1], _TALLIED_AT_ONCE))
+    cuts = np.unique(np.append(np.searchsorted(run_start, rows), len(run_start) - 1))
+    return [slice(*ends) for ends in pairwise(cuts.tolist())]
 
 
 def lists_of(rankings: RankingArrays) -> Lists:

@@ -153,19 +153,22 @@ class Block:
 
     def _update_sites(self, judges: Judges, damping: float) -> Floats:
         """Move the sites towards new ones, and give the cells' evidence."""
-        layout, site = self.layout, np.zeros_like(self.site)
+        layout, site = self.layout, np.zeros(self.site.shape)
         evidence = self._fit_rankings(
             judges, self._cavity(self.site.copy()), self._messages[0], site
         )
         self._cut_score = totals(evidence[4], layout.cell_question, len(self.items))
         if (entry := layout.member_entry) is not None:
             kept = self._discount(judges, site, entry)
-            # A judge is measured against other voices only.
-            whole = np.array([totals(row, entry) for row in self.site]).take(entry, axis=1)
-            evidence = self._fit_rankings(judges, self._cavity(whole), self._messages[1], kept=kept)
+            whole = np.array([totals(row, entry) for row in self.site])
         site -= self.site
         site *= damping
         self.site += site
+        del site
+        if entry is not None:
+            # A judge is measured against other voices only, as they stood before this move.
+            cavity = self._cavity(whole.take(entry, axis=1))
+            evidence = self._fit_rankings(judges, cavity, self._messages[1], kept=kept)
         self.precision = 1 + totals(self.site[0], layout.member_slot, len(self.mean))
         self.mean = totals(self.site[1], layout.member_slot, len(self.mean)) / self.precision
         return evidence[:4]

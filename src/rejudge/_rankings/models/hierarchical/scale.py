@@ -8,7 +8,7 @@ the locations. Greiner's relation between errors and reversed pairs needs no loc
 import numpy as np
 from scipy.special import expit
 
-from rejudge._data.arrays import Floats, Ints, owners, run_starts
+from rejudge._data.arrays import Floats, Ints, owners, run_starts, take_groups
 from rejudge._data.rankings import RankingArrays
 from rejudge._rankings.models.hierarchical.comparisons import (
     distance,
@@ -39,6 +39,7 @@ def common_shift(posterior: RankingPosterior) -> tuple[float, float]:
     unknown = np.add.reduceat(1 / posterior.precision[rankings.slot], rankings.start[:-1])
     shares = expit(np.log(unknown / comparisons.size) - 2 * posterior.log_error)
     share = float(np.average(shares, weights=comparisons.size))
+    del unknown, shares
     subsets = np.mean(comparisons.size < np.diff(rankings.slot_start)[rankings.question])
     prior_sd = max(share**2, float(subsets) * share / 2)
     if not (kept := found.pairs > 0).any():
@@ -93,7 +94,8 @@ def _signal(posterior: RankingPosterior, some: Ints) -> float:
         sums, squares = (np.add.reduceat(each, start[:-1]) for each in (values, values**2))
         return np.asarray((squares - sums**2 / sizes) / np.maximum(sizes - 1, 1) + 1e-9)
 
-    within = variances(posterior.mean[rankings.slot], rankings.start)[some]
+    start, rows = take_groups(rankings.start, some)
+    within = variances(posterior.mean[rankings.slot[rows]], start)
     whole = variances(posterior.mean, rankings.slot_start)[rankings.question[some]]
     return float(within.sum() / whole.sum())
 

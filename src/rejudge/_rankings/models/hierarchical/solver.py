@@ -148,7 +148,7 @@ class RankingPosterior:
         """By question: what it adds to every judge's log error."""
         return np.concatenate([block.question_effect for block in self.blocks]) - self._centre
 
-    @cached_property
+    @property
     def log_error(self) -> Floats:
         """By ranking: that of its judge on its question."""
         return np.concatenate([block.log_error[block.layout.ranking_cell] for block in self.blocks])
