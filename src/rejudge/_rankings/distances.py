@@ -135,10 +135,10 @@ class Distances:
 
     def _add_tallies(self, sums: Floats, group: Ints, weight: Floats) -> None:
         """`group` is by ranking, and -1 for one that is not to be tallied."""
-        rankings, ranking_of = self.rankings, owners(self.rankings.start)
-        rows = rows_by_slot(rankings)
+        rankings, rows = self.rankings, rows_by_slot(self.rankings).astype(np.int32)
+        ranking_of = owners(rankings.start)
         rows = rows[(group >= 0)[ranking_of][rows]]
-        run_start = run_starts(rankings.slot[rows], group[ranking_of][rows])
+        run_start = run_starts(rankings.slot[rows], group[ranking_of][rows]).astype(np.int32)
         parts = _short_parts(np.diff(rankings.start)[ranking_of[rows]], run_start)
 
         def count(part: slice) -> tuple[Ints, Floats]:
