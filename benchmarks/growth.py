@@ -101,12 +101,15 @@ CASES = {
     "rank-more-questions": Case(RANK, 10 * MILLION, data=questions),
     "rank-judges": Case(RANK, 10 * MILLION, data=one_question),
     "rank-pairs": Case(RANK, MILLION, data=inputs.pairs),
+    "rank-more-pairs": Case(RANK, 10 * MILLION, data=inputs.pairs),
+    "rank-battles": Case(RANK, MILLION, data=panel_battles),
     "rank-items": Case(RANK, 5000, "items", sized(inputs.rankings, 10, "items")),
     "rank-truth": verified("rank", MILLION, questions, 100),
     "rank-learn": verified("rank --learn", MILLION, questions, 100),
     "board-battles": Case(BOARD, 200_000, data=inputs.battles),
     "board-more-battles": Case(BOARD, 10 * MILLION, data=inputs.battles),
     "board-panel": Case(BOARD, MILLION, data=panel_battles),
+    "board-more-panel": Case(BOARD, 10 * MILLION, data=panel_battles),
     "board-truth": verified("rank --leaderboard", MILLION, panel_battles, 5),
     "board-systems": Case(BOARD, 2000, "systems", sized(inputs.battles, 200_000, "systems")),
     "board-covariates": Case(BOARD, 200, "covariates", sized(panel_battles, 20_000, "covariates")),
@@ -150,6 +153,7 @@ CASES = {
     "next-labels": Case("next {data}", MILLION, data=inputs.labels),
     "next-rankings": Case("next {data}", MILLION, data=questions),
     "next-pairs": Case("next {data}", MILLION, data=inputs.pairs),
+    "next-battles": Case("next {data}", MILLION, data=panel_battles),
     "next-ratings": Case("next {data}", MILLION, data=inputs.ratings),
     "next-count": Case(
         "next {data} --count {size}", 100_000, "judgments", lambda _: inputs.labels(MILLION)
