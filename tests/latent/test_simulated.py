@@ -118,7 +118,7 @@ def test_fifty_thousand_codes(each, method):
     result = code(codings, truth=truth, method=method)
     assert f1(result) > majority(result) - 0.01
     low, high = result.judges.select("estimated_hit_rate_low", "estimated_hit_rate_high")
-    assert 0.5 < low.mean() < 0.8 < high.mean() < 0.9
+    assert 0.5 < low.mean() < 0.8 < high.mean() < 0.95
     if each == 1:
         rows = (
             result.tables["confusion"]

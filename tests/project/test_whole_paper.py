@@ -52,8 +52,8 @@ def experience_tests(scheme, effect, runs):
 def test_the_test_of_experience_holds_its_level():
     tests = pl.concat(experience_tests(scheme, 0, runs=30) for scheme in ("king", "crossed"))
     false_alarms = tests.group_by("measure").agg(pl.col("found").sum())
-    assert false_alarms.height == 4
-    assert false_alarms["found"].max() <= stats.binom.ppf(1 - 0.01 / 4, 60, 0.05)
+    assert set(false_alarms["measure"]) == {"hit_rate", "false_rate", "codes"}
+    assert false_alarms["found"].max() <= stats.binom.ppf(1 - 0.01 / 3, 60, 0.05)
 
 
 def test_crossed_has_more_power_than_king():

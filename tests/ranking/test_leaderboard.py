@@ -72,7 +72,8 @@ def test_draws_count_as_halves(method):
     )
     result = rank(frame, method, leaderboard=True)
     assert result.leaderboard["rank"].to_list() == [1, 1]
-    assert result.leaderboard["score_high"][0] < 0.56
+    assert rank(frame.drop("shown"), method, leaderboard=True).leaderboard["score_high"][0] < 0.56
+    assert result.leaderboard["score_high"][0] > 0.7
     assert "tie between 'a' and 'b'" in result.findings[0]
     assert any("one order only" in warning for warning in result.warnings)
 
