@@ -5,6 +5,8 @@ import polars as pl
 import pytest
 from boards.verdicts import by_item, pairs, rank
 
+import rejudge
+
 
 def shuffled(frame):
     swap = pl.int_range(pl.len()) % 2 == 0
@@ -40,6 +42,13 @@ def test_sides_that_never_swap_are_a_condition_of_the_verdict():
     for frame, times in ((rows, 2), (shuffled(rows), 0)):
         said = " ".join(rank(frame, require="new > old").findings)
         assert said.count("only if the order shown was varied") == times
+
+
+@pytest.mark.parametrize("sides", [{}, {"left": "first", "right": "second"}])
+def test_the_tidy_table_gives_the_board_of_its_source(sides):
+    rows = pairs(("new", "old", "new", 140), ("new", "old", "old", 60)).rename(sides)
+    tidy = rejudge.read_rankings(rows).frame
+    assert rank(tidy).leaderboard.equals(rank(rows).leaderboard)
 
 
 def test_a_win_rate_follows_a_record_that_the_order_does_not_explain():

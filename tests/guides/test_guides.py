@@ -53,7 +53,7 @@ def test_members_want_longer_hours_and_students_study_rooms():
     assert {(each["item"][0], each["rank_high"][0]) for each in everyone} == {("Longer hours", 1)}
     assert everyone[1]["rank_low"][1:3].to_list() == [2, 2]
     assert order(where="Q1=Student")["item"][0] == "Study rooms"
-    means = rejudge.rate(SURVEY, field="Q3", opinion=True, method="mean").estimates.sort("rating")
+    means = rejudge.rate(SURVEY, field="Q3", opinion=True).estimates.sort("rating")
     assert means["document"][0] == "Printing"
     assert means["rating_high"][0] < means["rating_low"][1]
     themes = rejudge.code(FILES / "open-answers.csv")

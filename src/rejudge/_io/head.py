@@ -42,8 +42,9 @@ def read_head(table: Table, roles: dict[str, str], request: Request) -> tuple[Ta
     if "seconds" in roles:
         table, seconds = _seconds(table, roles, request)
         head |= {} if seconds is None else {"seconds": pl.Series(seconds)}
-    if "adaptive" in roles:
-        head["adaptive"] = pl.Series(read_marks(table, {roles["adaptive"]: "adaptive"})[0][:, 0])
+    for mark in ("adaptive", "filed"):
+        if mark in roles:
+            head[mark] = pl.Series(read_marks(table, {roles[mark]: mark})[0][:, 0])
     if "sampled" in roles and request.is_truth:
         head["sampled"] = pl.Series(_chances(table, roles["sampled"]))
     table, times = _times(table, roles, request)

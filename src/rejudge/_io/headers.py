@@ -61,6 +61,7 @@ _ROLES = {
     "variable": _names("variable criterion aspect", "criteria dimension metric"),
     "length": _names("length", "answerlength responselength outputlength"),
     "adaptive": _names("adaptive"),
+    "filed": _names("filed"),
     "sampled": _names("sampled"),
     "best": _names("best bestitem most", "mostimportant mostpreferred"),
     "worst": _names("worst worstitem least", "leastimportant leastpreferred"),

@@ -66,7 +66,7 @@ def read_rankings(source: Source, unranked: str | None, request: Request) -> Loa
         f" {counted(len(rankings.questions), 'question')}"
     )
     origin = origin_of(inputs, parts, summary) + rankings.origin
-    has_sides = all(part.layout == "pairs" and not _names_the_order(part) for part in parts)
+    has_sides = all(map(_has_sides, parts))
     return Loaded(replace(rankings, origin=origin, has_sides=has_sides), inputs, parts, request)
 
 
@@ -81,8 +81,10 @@ def read_true_order(source: Source, request: Request) -> tuple[RankingArrays, Se
     return replace(truth, origin=origin_of(inputs, parts, summary) + truth.origin), parts
 
 
-def _names_the_order(part: Tidy) -> bool:
-    return "first" in map(header_key, part.used)
+def _has_sides(part: Tidy) -> bool:
+    if "filed" in part.head:
+        return part.head["filed"].all()
+    return part.layout == "pairs" and "first" not in map(header_key, part.used)
 
 
 def _is_order(source: Source) -> bool:
@@ -116,7 +118,19 @@ READER = Reader(
     "rankings",
     roles=(
         *("question", "item", "rank", "score", "ranking", "shown", "variable", "length"),
-        *("winner", "loser", "tie", "left", "right", "label", "best", "worst", "count", *CONTEXT),
+        *(
+            "winner",
+            "loser",
+            "tie",
+            "left",
+            "right",
+            "label",
+            "best",
+            "worst",
+            "count",
+            "filed",
+            *CONTEXT,
+        ),
     ),
     layouts=("long", "ranks", "orderings", "list", "pairs", "best-worst", "scores", "judges"),
     result_sheet="consensus",

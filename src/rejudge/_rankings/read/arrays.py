@@ -335,8 +335,19 @@ def rankings_table(rankings: RankingArrays) -> pl.DataFrame:
             ),
             "shown": pl.Series(rankings.shown, dtype=pl.Int64).replace(0, None),
             "seconds": pl.Series(rankings.seconds[ranking], nan_to_null=True),
+            **({"filed": np.ones(len(ranking), np.bool_)} if _is_filed(rankings) else {}),
             **({} if rankings.given_score is None else {"score": rankings.given_score}),
             **({} if rankings.adaptive is None else {"adaptive": rankings.adaptive[ranking]}),
         }
     )
     return tidy_frame(frame, rankings.covariates)
+
+
+def _is_filed(rankings: RankingArrays) -> bool:
+    """Whether `shown` is only the pairs' sides, and items meet again but never swap them."""
+    if not rankings.has_sides or not rankings.shown.all():
+        return False
+    item = rankings.slot_item[rankings.slot].astype(np.int64)
+    left, right, width = item[rankings.shown == 1], item[rankings.shown == 2], len(rankings.items)
+    met = np.unique(left * width + right)
+    return len(met) < len(left) and not np.isin(right * width + left, met).any()

@@ -137,7 +137,9 @@ def _long_roles(table: Table, request: Request) -> dict[str, str]:
     )
     roles: dict[str, str] = {}
     for measure in ("score",) if wants_scores else ("rank", "score"):
-        found = find_roles(table, ("item", measure, "shown", "length", *_CONTEXT), request.columns)
+        found = find_roles(
+            table, ("item", measure, "shown", "filed", "length", *_CONTEXT), request.columns
+        )
         document = header_of(table, "document")
         if document is not None and "question" not in found and "item" in found:
             is_rated = names_role(found.get("judge", ""), "judge")
