@@ -197,7 +197,7 @@ def realised(rankings, truth, **options):
     return methods.select((pl.col("distance") / pl.col("pairs")).mean()).item()
 
 
-def more_judges(runs=12, questions=60):
+def more_judges(runs=12, questions=60, opinion=False):
     """From 10 judges on 20 questions to those and 10 more on new ones, with no shared error."""
     table("Regime", "Repeats", "Realised", "Forecast", "Gap", "Median gap of one pilot", "Coverage")
     for regime in REGIMES:
@@ -208,10 +208,12 @@ def more_judges(runs=12, questions=60):
             )
             early = pl.col("question").is_in(study.truth["question"].unique().sort()[:20].implode())
             first = pl.col("judge").is_in(study.judges["judge"][:10].implode())
-            options = plan(study.rankings.filter(early, first), opinion=True, seed=seed)
+            truth = None if opinion else study.truth.filter(early)
+            pilot = study.rankings.filter(early, first)
+            options = plan(pilot, truth=truth, opinion=opinion, seed=seed)
             for repeats, results in found.items():
                 job = study.rankings.filter(~early, pl.col("repeat") <= repeats)
-                error = realised(job, study.truth.filter(~early), opinion=True)
+                error = realised(job, study.truth.filter(~early), opinion=opinion)
                 forecast = options.filter(judges=20, repeats=repeats).row(0, named=True)
                 results.append((error, forecast["distance"], holds(forecast, "distance", error)))
         for repeats, results in found.items():
@@ -219,6 +221,11 @@ def more_judges(runs=12, questions=60):
             gap, each = forecast.mean() / error.mean() - 1, np.abs(forecast / error - 1)
             gaps = f"{gap:+.1%}", f"{np.median(each):.1%}"
             row(regime, repeats, error.mean(), forecast.mean(), *gaps, held.mean())
+
+
+def more_opinions():
+    """The same with --opinion, and no truth."""
+    more_judges(opinion=True)
 
 
 def real_rankings(choices=2):
@@ -313,6 +320,7 @@ SECTIONS = (
     plan_coverage,
     recall_coverage,
     more_judges,
+    more_opinions,
     real_rankings,
     real_ratings,
     power,

@@ -110,14 +110,18 @@ def _by_question(by_pair: Prospects, rankings: RankingArrays) -> Prospects:
 def _variances(rankings: RankingArrays, fit: Fit) -> Floats:
     """By slot, such that a gap's variance is the sum of its two items'."""
     assert fit.draws is not None
-    parts = []
-    for question, items in enumerate(np.diff(rankings.slot_start).tolist()):
+    start = rankings.slot_start
+    variance, left = np.empty(start[-1]), np.ones(len(start) - 1, dtype=np.bool_)
+    if fit.gaps is not None and 2 in np.diff(start):
+        gaps = fit.gaps()
+        variance[start[gaps.question, None] + np.arange(2)] = gaps.variance[:, None] / 2
+        left[gaps.question] = False
+    for question in np.flatnonzero(left).tolist():
         checkpoint()
-        draws = fit.draws(question)
-        centred = draws - draws.mean(axis=1, keepdims=True)
-        parts.append(centred.var(axis=0) * items / max(items - 1, 1))
-    variance: Floats = np.maximum(np.concatenate(parts), _TINY)
-    return variance
+        draws, slots = fit.draws(question), slice(start[question], start[question + 1])
+        centred, items = draws - draws.mean(axis=1, keepdims=True), draws.shape[1]
+        variance[slots] = centred.var(axis=0) * items / max(items - 1, 1)
+    return np.maximum(variance, _TINY)
 
 
 def _pairs(start: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
