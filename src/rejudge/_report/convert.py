@@ -36,7 +36,7 @@ def page(analysis: Analysis) -> Page:
         "repeat",
         *(name for name in ("reviews", "system", "variable") if name in frame),
     ]
-    judgments = frame.select(key).unique()
+    judgments = frame.select(pl.col("judge", "repeat").filter(_starts_run(*key)))
     repeats = judgments.filter(pl.col("repeat") > 1).height
     findings = [
         _names(frame[name]) for name in (*_NAMED[kind], "system", "variable") if name in frame
@@ -65,9 +65,15 @@ def page(analysis: Analysis) -> Page:
     )
 
 
+def _starts_run(*columns: str) -> pl.Expr:
+    """A tidy table is sorted, so this finds its judgments in far less memory than `unique`."""
+    differs = (pl.col(name).ne_missing(pl.col(name).shift()) for name in columns)
+    return pl.any_horizontal(differs)
+
+
 def _names(column: pl.Series) -> str:
-    names = column.drop_nulls().unique().sort()
-    shown = shortened(map(str, names.head(_MOST_NAMED)), _LONGEST_NAME).values()
+    names = column.to_frame().filter(_starts_run(column.name)).to_series().drop_nulls().unique()
+    shown = shortened(map(str, names.bottom_k(_MOST_NAMED).sort()), _LONGEST_NAME).values()
     return f"{counted(len(names), column.name)}: {listed(shown, len(names)) or 'none chosen'}."
 
 

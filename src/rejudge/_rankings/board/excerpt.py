@@ -13,8 +13,8 @@ from rejudge._data.analysis import Analysis
 from rejudge._data.arrays import Bools, offsets
 from rejudge._data.rankings import RankingArrays, RankTruth
 
-# The sample is smaller than the limit, since the whole input stays in memory beside it.
-MOST_RANKINGS, SAMPLED_RANKINGS = 1_000_000, 400_000
+# The limit is what fits in 3 GB. The sample is smaller, since the whole input stays beside it.
+MOST_RANKINGS, SAMPLED_RANKINGS = 2_000_000, 400_000
 # With no more questions than this, each one's own order may be what the user came for.
 FEWEST_QUESTIONS = 10_000
 
