@@ -19,6 +19,7 @@ from rejudge._report.terminal import print_page
 from rejudge._report.words import estimate
 
 HEADINGS = ["The answer", "Whom to trust", "What to do next", "The statistics"]
+EXAMPLE = Path(__file__).parents[2] / "examples/rankings/rankings.csv"
 
 
 def ranked(*orders, **options):
@@ -99,6 +100,17 @@ def test_among_opinions_a_majority_wins_and_nobody_is_wrong():
     text = said(ranked(*["abcde"] * 70, *["edcba"] * 30, opinion=True))
     assert all(words in text for words in ("camps of 70 and 30", "is clear", "counts alike"))
     assert "mistakes" not in text
+
+
+def test_a_method_that_weighs_opinions_does_not_say_that_they_count_alike():
+    result = rejudge.rank(EXAMPLE, method="weighted-borda", opinion=True, quiet=True)
+    assert "weighted-borda weighs the judges" in said(result)
+    assert "everyone counts alike" not in said(result)
+
+
+def test_a_leaderboard_says_which_end_is_best():
+    result = rejudge.rank(EXAMPLE, method="borda", leaderboard=True, quiet=True)
+    assert f"from best to worst is '{result.leaderboard['item'][0]}', " in result.findings[0]
 
 
 def test_every_section_of_a_leaderboard_has_a_picture_and_few_paragraphs():

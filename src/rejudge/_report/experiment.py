@@ -9,7 +9,7 @@ import polars as pl
 from rejudge._data.analysis import Analysis
 from rejudge._report import charts
 from rejudge._report.page import Chart, Table
-from rejudge._report.words import estimate, number, percent
+from rejudge._report.words import number, percent, said
 from rejudge._runtime.errors import listed, quoted
 
 _MOST_FINDINGS = 2
@@ -59,7 +59,7 @@ def _difference(test: dict[str, Any], analysis: Analysis) -> str:
     chance = "p < 0.001" if test["p_value"] < 0.001 else f"p = {number(test['p_value'])}"
     size = ""
     if test["contrast"] is not None:
-        gap = estimate(test["difference"], test["difference_low"], test["difference_high"])
+        gap = said(test, "difference")
         size = f"{test['contrast']} is {gap}, "
     return f"{attribute} {verdict} difference to analysts' {measure}: {size}{chance}."
 

@@ -6,12 +6,16 @@ from typing import Any
 import polars as pl
 
 from rejudge._report.names import shortened
-from rejudge._report.words import roughly
-from rejudge._runtime.errors import counted, listed
+from rejudge._report.words import joined, roughly
+from rejudge._runtime.errors import counted, listed, quoted
 
 NO_VERDICT = "The votes cannot say which judge is better: where two differ, either may be right."
 OPINIONS = "These are opinions, so everyone counts alike, and differing from the rest is no error."
-_MOST_FAMILIES = 2
+VERIFY = (
+    "Have someone you trust check {}, and give that as --truth. Only that shows a bias that all"
+    " judges share."
+)
+_MOST_FAMILIES, _MOST_NAMED = 2, 10
 _LONGEST_NAME = 70
 
 
@@ -22,6 +26,16 @@ def distinct(frame: pl.DataFrame, *columns: str, width: int = _LONGEST_NAME) -> 
     return (
         frame.with_columns(pl.col(columns).replace(shortened(long, width))) if len(long) else frame
     )
+
+
+def in_order(ranked: pl.DataFrame, most: int = _MOST_NAMED) -> str:
+    """The first items as a list. It has no signs such as >, which can be read either way."""
+    places = ranked.head(most).group_by("rank", maintain_order=True).agg("item")["item"]
+    named = [
+        joined([quoted(item) for item in tied]) + " (tied)" * (len(tied) > 1) for tied in places
+    ]
+    rest = [f"then {ranked.height - most:,} more"] * (ranked.height > most)
+    return ", ".join(named + rest)
 
 
 def members(group: Mapping[str, Any]) -> str:

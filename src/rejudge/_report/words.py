@@ -1,7 +1,8 @@
 """Numbers and lists as people read them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 _UNDEFINED = "undefined"
 
@@ -52,6 +53,11 @@ def estimate(
     if as_percent and value == 1 and abs(high - 1) < 1e-9:
         return f"100% (at least {show(low)})"
     return f"{show(value)} ({show(low)} to {show(high)})"
+
+
+def said(row: Mapping[str, Any], name: str = "value", *, as_percent: bool = False) -> str:
+    """The estimate in this column of a row, with its interval."""
+    return estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], as_percent=as_percent)
 
 
 def chance(probability: float) -> str:

@@ -17,13 +17,7 @@ _Row = Sequence[str | None]
 
 
 def grid_table(
-    grid: pl.DataFrame,
-    *,
-    name: str,
-    stem: str,
-    format: str,
-    first_row: int = 1,
-    widths: Sequence[int] = (),
+    grid: pl.DataFrame, *, name: str, stem: str, format: str, widths: Sequence[int] = ()
 ) -> Table:
     """`grid` is trimmed text, and `widths` counts the cells that its first rows were given."""
     filled = _any(grid, pl.all().is_not_null())
@@ -33,7 +27,7 @@ def grid_table(
     at = top + _header_index(grid.slice(top, _SEARCHED_ROWS).rows())
     header, body = grid.row(at), grid.slice(at + 1)
     kept = [n for n, cells in enumerate(body) if header[n] or cells.null_count() < body.height]
-    rows = np.arange(at + 1, grid.height, dtype=np.int32) + first_row
+    rows = np.arange(at + 1, grid.height, dtype=np.int32) + 1
     beyond = [body.columns[n] for n in kept if at < len(widths) and n >= widths[at]]
     table = Table(
         name,
@@ -43,7 +37,7 @@ def grid_table(
         rows,
         header=tuple(header[n] for n in kept),
         above=tuple(grid.row(at - 1)[n] for n in kept) if at else (),
-        header_row=at + first_row,
+        header_row=at + 1,
         overflow=int(rows[_any(body, pl.col(beyond).is_not_null()).argmax()]) if beyond else None,
     )
     if titles := int(filled[:at].sum()):

@@ -26,9 +26,9 @@ _MOST_NAMED = 5
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def write_table(frame: pl.DataFrame, path: Path, *, inputs: Iterable[Path] = ()) -> None:
+def write_table(frame: pl.DataFrame, path: Path) -> None:
     """Write one table in the format that the name's ending asks for."""
-    write_outputs([table_output(frame, path)], inputs=inputs, overwrite=False)
+    write_outputs([table_output(frame, path)], inputs=(), overwrite=False)
 
 
 def check_places(places: Sequence[Output], *, overwrite: bool) -> None:

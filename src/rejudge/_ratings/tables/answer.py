@@ -34,7 +34,7 @@ def review_table(study: Rated) -> pl.DataFrame:
     columns = {
         **study.names,
         "rating": fit.estimates().value,
-        "doubt": fit.reducible_error,
+        "reducible_error": fit.reducible_error,
         "judges": cells.size,
         "lowest": lowest,
         "highest": highest,
@@ -43,7 +43,7 @@ def review_table(study: Rated) -> pl.DataFrame:
     frame = pl.DataFrame(columns)
     if fit.held_out is not None and study.truth is not None:
         frame = frame.filter(np.isnan(study.truth.rating))
-    keys = pl.col("doubt").round_sig_figs(9), pl.col("highest") - pl.col("lowest")
+    keys = pl.col("reducible_error").round_sig_figs(9), pl.col("highest") - pl.col("lowest")
     return frame.sort(keys, descending=True, maintain_order=True)
 
 

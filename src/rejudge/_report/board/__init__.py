@@ -16,7 +16,7 @@ _MOST_VARIABLES, _LONGEST_NAME = 6, 70
 _TABLES = ("leaderboard", "differences", "requirements", "misplaced", "effects")
 
 RANKING_WORDS = Words(
-    score="chance of beating a rival picked at random",
+    score="chance of beating a random rival",
     axis="Chance of beating a rival",
     effect="an even chance of winning",
     is_chance=True,

@@ -4,13 +4,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from rejudge._report.panel import distinct
+from rejudge._report.panel import VERIFY, distinct
 from rejudge._runtime.errors import quoted
 
-VERIFY_PROMPTS = (
-    "Have someone you trust check 20 or more random prompts, and give that as --truth. Only that"
-    " shows a bias that all judges share."
-)
+VERIFY_PROMPTS = VERIFY.format("20 or more random prompts")
 
 
 def top_step(board: pl.DataFrame, on: str = "") -> Iterator[str]:

@@ -11,10 +11,11 @@ from rejudge._boards.covariates import DOUBLING, TRUTH
 from rejudge._report import charts
 from rejudge._report.charts.rows import dots, ends, first
 from rejudge._report.page import ANSWER, Chart, Section, Table
-from rejudge._report.words import chance, estimate, joined, number, roughly
+from rejudge._report.panel import in_order
+from rejudge._report.words import chance, estimate, joined, number, roughly, said
 from rejudge._runtime.errors import listed, quoted
 
-_MOST_NAMED, _MOST_LEADS, _MOST_DRAWN = 10, 4, 40
+_MOST_LEADS, _MOST_DRAWN = 4, 40
 _MOST_COVARIATES = 3
 _BRIEF = "^(item|rank.*|score.*|judged_score|win_rate.*|clear_lead|group)$"
 
@@ -65,7 +66,7 @@ class BoardView:
             claim = f"is ahead of {quoted(row['other'])}{by}"
             if row["margin"] < 0:
                 claim = f"is less than {-row['margin']:g} behind {quoted(row['other'])}"
-            gap = f"The difference in score is {_said(row, 'difference')}."
+            gap = f"The difference in score is {said(row, 'difference')}."
             verdict = f"Met{self._on}:"
             if not row["met"]:
                 verdict = f"Not met{self._on}: the data does not show that"
@@ -89,12 +90,12 @@ class BoardView:
             name = rows["covariate"][0]
             judges = rows.filter(pl.col("judge") != TRUTH).sort("effect", maintain_order=True)
             extremes = judges[[0, -1]] if judges.height > 1 else judges
-            said = ", up to ".join(
+            changes = ", up to ".join(
                 f"{self._change(row, 'effect')} with {quoted(row['judge'])}"
                 for row in extremes.iter_rows(named=True)
             )
             for row in rows.filter(judge=TRUTH).iter_rows(named=True):
-                said += f"{', and ' if said else ''}{self._change(row, 'effect')} with the truth"
+                changes += f"{', and ' * bool(changes)}{self._change(row, 'effect')} with the truth"
             verdict, remedy = "That may be merit", f"--control {name} removes it"
             true_most = rows.filter(judge=TRUTH)["effect_high"].to_list()
             if (
@@ -108,7 +109,7 @@ class BoardView:
             action = f"{verdict}; {remedy}."
             if name in self.settings.get("control", ()):
                 action = "The leaderboard has that removed."
-            yield f"{_step(rows)} changes {self.words.effect}{self._on} by {said}. {action}"
+            yield f"{_step(rows)} changes {self.words.effect}{self._on} by {changes}. {action}"
 
     @property
     def _on(self) -> str:
@@ -137,10 +138,7 @@ class BoardView:
             return f"{opening}, {quoted(row['item'])} has a score of {self._score(row)}."
         if board["rank"].n_unique() == 1:
             return f"{opening}, there is a tie between {listed(board['item'], board.height)}."
-        shown = board.head(_MOST_NAMED).group_by("rank", maintain_order=True).agg("item")
-        order = " > ".join(" = ".join(quoted(item) for item in tied) for tied in shown["item"])
-        rest = f", then {board.height - _MOST_NAMED:,} more" if board.height > _MOST_NAMED else ""
-        return f"{opening}, the order is {order}{rest}."
+        return f"{opening}, the order from best to worst is {in_order(board)}."
 
     def _leader(self) -> Iterator[str]:
         board = self.tables["leaderboard"]
@@ -148,7 +146,7 @@ class BoardView:
         if board.height > 1 and top["probability_first"] is not None and board["rank"][1] > 1:
             score = self.words.score
             if board.height == 2:
-                score = score.replace("a rival picked at random", "its rival")
+                score = score.replace("a random rival", "its rival")
             yield (
                 f"{quoted(top['item'])} is {chance(top['probability_first'])} likely to be"
                 f" {'the best' if self._corrected else 'the favourite'}"
@@ -177,7 +175,7 @@ class BoardView:
         board = self.tables["leaderboard"]
         name = quoted(self.settings["baseline"])
         ahead = [
-            f"{quoted(row['item'])} in {_said(row, 'win_rate', as_percent=True)}"
+            f"{quoted(row['item'])} in {said(row, 'win_rate', as_percent=True)}"
             for row in board.filter(pl.col("win_rate_low") > 0.5).iter_rows(named=True)
         ]
         if not ahead:
@@ -189,8 +187,8 @@ class BoardView:
 
     def _caution(self) -> Iterator[str]:
         if not self._corrected:
-            doubt = "" if self.settings.get("opinion") else ", which may not be the truth"
-            yield f"This is what these judges prefer{doubt}.{self._proviso}"
+            caveat = "" if self.settings.get("opinion") else ", which may not be the truth"
+            yield f"This is what these judges prefer{caveat}.{self._proviso}"
 
     def sway(self) -> Section | None:
         """The system that the judges misplace most, and what length and the like do to them."""
@@ -203,7 +201,7 @@ class BoardView:
         misplaced = self.tables["misplaced"].drop_nulls("overrated")
         clear = misplaced.filter("clear")
         if not clear.height:
-            yield from ["The judges misplace no system beyond doubt."] * bool(misplaced.height)
+            yield from ["The judges do not clearly misplace any system."] * bool(misplaced.height)
             return
         row = clear.row(0, named=True)
         moved = f": rank {row['judged_rank']} for them, and {row['rank']} once corrected"
@@ -242,7 +240,7 @@ class BoardView:
         return draw(pl.concat([corrected, judged], how="diagonal"), colour="basis")
 
     def _score(self, row: Mapping[str, Any]) -> str:
-        return _said(row, "score", as_percent=self.words.is_chance)
+        return said(row, "score", as_percent=self.words.is_chance)
 
     def _size(self, change: float) -> str:
         return (
@@ -259,10 +257,6 @@ class BoardView:
 def _step(effects: pl.DataFrame) -> str:
     name, per = quoted(effects["covariate"][0]), effects["per"][0]
     return f"Twice the {name}" if per == DOUBLING else f"A {per} of {name}"
-
-
-def _said(row: Mapping[str, Any], name: str, *, as_percent: bool = False) -> str:
-    return estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], as_percent=as_percent)
 
 
 def without_one_group(frame: pl.DataFrame) -> pl.DataFrame:

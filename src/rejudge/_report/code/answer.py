@@ -6,9 +6,9 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report.code import figures, tables
-from rejudge._report.code.views import Row, noun, said
+from rejudge._report.code.views import Row, noun
 from rejudge._report.page import ANSWER, Section
-from rejudge._report.words import joined, percent
+from rejudge._report.words import joined, percent, said
 from rejudge._runtime.errors import counted, quoted
 
 _SURE = 0.9
@@ -83,7 +83,7 @@ def _scored(analysis: Analysis) -> Iterator[str]:
         for row in others
         if row["method"] in _RIVALS and all(row[name] is not None for name in measures)
     ]
-    yield f"{scored}, {result}." + (f" That compares with {', and '.join(rivals)}." * bool(rivals))
+    yield f"{scored}, {result}." + (f" Compare {', and '.join(rivals)}." * bool(rivals))
 
 
 def _sureness(analysis: Analysis) -> Iterator[str]:
@@ -100,8 +100,8 @@ def _sureness(analysis: Analysis) -> Iterator[str]:
         if analysis.settings["opinion"] or analysis.settings["method"] != "hierarchical":
             claim += " what more such judges would choose"
         else:
-            claim += " true, allowing for mistakes that all the judges share"
-    sentence = f"{count} of the {counted(merged.height, unit)} that it gives {claim}."
+            claim += " true, allowing for mistakes that all judges share"
+    sentence = f"{count} of the {counted(merged.height, unit)} {claim}."
     yield " ".join([sentence, *_likely_right(analysis)])
 
 
@@ -109,6 +109,6 @@ def _likely_right(analysis: Analysis) -> Iterator[str]:
     if ends := analysis.diagnostics.get("likely_right"):
         least, most = map(percent, ends)
         yield (
-            f"Votes cannot show those mistakes: {most} of all its {noun(analysis)}s are right if"
-            f" there are none, and {least} if there are very many."
+            f"With none of those, {most} of the {noun(analysis)}s are right; with very many,"
+            f" {least}."
         )

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import polars as pl
 
 from rejudge._data.analysis import Analysis
-from rejudge._report.code.views import leading_alpha, overall_agreement, said
+from rejudge._report.code.trust import panel_worth
+from rejudge._report.code.views import leading_alpha, overall_agreement
 from rejudge._report.experiment import experiment_findings
-from rejudge._report.words import percent
+from rejudge._report.words import percent, said
 from rejudge._runtime.errors import quoted
 
 _ALPHAS = {
@@ -20,7 +21,7 @@ _ALPHAS = {
 
 def findings(analysis: Analysis) -> list[str]:
     """Those that the data allow."""
-    kinds = (_alpha, _repeats, _modes, _correction, experiment_findings)
+    kinds = (_alpha, _worth, _repeats, _modes, _correction, experiment_findings)
     return [sentence for kind in kinds for sentence in kind(analysis)]
 
 
@@ -36,6 +37,11 @@ def _alpha(analysis: Analysis) -> Iterator[str]:
     if alpha["measure"] != "alpha" and plain["value"] is not None:
         sentence += f" ({alpha['measure']}). Where codings must match exactly, it is {said(plain)}"
     yield f"{sentence}. Two codings are the same {said(raw, as_percent=True)} of the time."
+
+
+def _worth(analysis: Analysis) -> Iterator[str]:
+    if not analysis.diagnostics.get("families"):
+        yield from panel_worth(analysis)
 
 
 def _repeats(analysis: Analysis) -> Iterator[str]:

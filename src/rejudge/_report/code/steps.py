@@ -17,6 +17,7 @@ from rejudge._report.code.views import (
 )
 from rejudge._report.experiment import drift
 from rejudge._report.page import NEXT, Section
+from rejudge._report.panel import VERIFY
 from rejudge._report.words import percent
 from rejudge._runtime.errors import counted, listed, quoted
 
@@ -76,8 +77,8 @@ def _review(analysis: Analysis) -> Iterator[str]:
         yield f"Review {start} first: it is the most in doubt."
     elif (held := float(errors.head(count).sum()) / float(errors.sum())) >= 1.1 * _REVIEWED_SHARE:
         yield (
-            f"Review the first {count:,} documents on the review list, starting with {start}. That"
-            f" tenth of the work should reach {percent(held)} of the errors."
+            f"Review the {count:,} most doubtful documents, starting with {start}: that tenth"
+            f" should hold {percent(held)} of the errors."
         )
 
 
@@ -104,7 +105,4 @@ def _verify(analysis: Analysis) -> Iterator[str]:
     if analysis.diagnostics["truth_not_random"]:
         yield "To measure accuracy, verify a random sample, such as rejudge next --verify draws."
     elif "scores" not in analysis.tables and not analysis.settings["opinion"]:
-        yield (
-            "Have someone you trust check a random sample, and give that as --truth. Only that"
-            " shows mistakes that all judges share."
-        )
+        yield VERIFY.format("a random sample")

@@ -11,13 +11,12 @@ from rejudge._report.code.views import (
     is_unanimous,
     leading_alpha,
     overall_agreement,
-    said,
     verdict,
     with_interval,
 )
 from rejudge._report.page import TRUST, Section
 from rejudge._report.panel import NO_VERDICT, independence, members
-from rejudge._report.words import percent, roughly
+from rejudge._report.words import percent, roughly, said
 from rejudge._runtime.errors import quoted
 
 _AGREEMENT = {
@@ -30,10 +29,10 @@ _AGREEMENT = {
 
 
 def section(analysis: Analysis) -> Section:
-    """The verdict on the judges, then how far they agree and what the panel is worth."""
+    """The verdict on the judges, then how far they agree, and any who share mistakes."""
     paragraphs = (
         [*_followed(analysis), *_judges(analysis), *_freest_judge(analysis)],
-        [_agreement(analysis), *_independence(analysis)],
+        [_agreement(analysis), *_shared_mistakes(analysis)],
     )
     found = [" ".join(sentences) for sentences in paragraphs if sentences]
     return Section(TRUST, found, figures.judges(analysis), tables.judges_in_brief(analysis))
@@ -112,13 +111,20 @@ def _agreement(analysis: Analysis) -> str:
     return f"{_AGREEMENT[verdict(alpha)]}: two judges {how}."
 
 
-def _independence(analysis: Analysis) -> Iterator[str]:
+def panel_worth(analysis: Analysis) -> Iterator[str]:
+    """How many independent judges a document's are worth, and who shares mistakes."""
     facts = analysis.diagnostics
     judges = facts.get("judges_per_document", 0)
     if round(judges, 1) > 1:
         panel = f"a document's {roughly(judges)} judges"
         ceiling = facts.get("effective_judges_with_shared_error")
         yield independence(panel, facts["effective_judges"], facts["families"], ceiling)
+
+
+def _shared_mistakes(analysis: Analysis) -> Iterator[str]:
+    facts = analysis.diagnostics
+    if facts.get("families"):
+        yield from panel_worth(analysis)
     for rival in facts.get("rival_families", ())[:1]:
         for family in rival["families"][:1]:
             yield (

@@ -7,10 +7,10 @@ import polars as pl
 from rejudge._data.analysis import Analysis
 from rejudge._report.board.replacement import replacement_details, replacement_sections
 from rejudge._report.code import figures, steps, tables
-from rejudge._report.code.views import Row, said, verdict, with_interval
+from rejudge._report.code.views import Row, verdict, with_interval
 from rejudge._report.page import ANSWER, NEXT, TRUST, Page, Section, Table
 from rejudge._report.panel import NO_VERDICT, distinct, members
-from rejudge._report.words import percent
+from rejudge._report.words import percent, said
 from rejudge._runtime.errors import counted, listed, quoted
 
 _VERDICTS = ("high", "moderate", "low", "uncertain", "undefined")

@@ -6,7 +6,6 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report.panel import distinct
-from rejudge._report.words import estimate
 
 Row = dict[str, Any]
 
@@ -33,11 +32,6 @@ def noun(analysis: Analysis) -> str:
 def with_interval(*names: str) -> list[str]:
     """Each estimate's three columns."""
     return [f"{name}{end}" for name in names for end in ("", "_low", "_high")]
-
-
-def said(row: Row, name: str = "value", *, as_percent: bool = False) -> str:
-    """An estimate in a row, with its interval."""
-    return estimate(*(row[column] for column in with_interval(name)), as_percent=as_percent)
 
 
 def overall_agreement(analysis: Analysis) -> pl.DataFrame:

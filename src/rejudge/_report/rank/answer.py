@@ -3,9 +3,9 @@
 import polars as pl
 
 from rejudge._report.page import ANSWER, Section
-from rejudge._report.panel import distinct, members
+from rejudge._report.panel import distinct, in_order, members
 from rejudge._report.rank import figures, tables
-from rejudge._report.rank.view import RankView, in_order
+from rejudge._report.rank.view import RankView
 from rejudge._report.words import chance, joined
 from rejudge._runtime.errors import counted, listed, quoted
 

@@ -113,7 +113,7 @@ def _steadiness(view: RankView) -> Chart | None:
     return Chart("judges", "Each judge against themselves", caption, build)
 
 
-def doubts(view: RankView) -> Chart | None:
+def neighbours(view: RankView) -> Chart | None:
     """Where more judgments would help: neighbours in one order, or the questions' first places."""
     if view.is_board:
         return _neighbours_on_board(view)
@@ -125,7 +125,7 @@ def doubts(view: RankView) -> Chart | None:
     shown, cut = first(least_sure, f"{view.question}s", _MOST_DOUBTS)
     title = "Chance that the leader is first"
     return Chart(
-        "doubts",
+        "neighbours",
         "Where first place is least sure",
         f"Left of the dashed line, first place is still open.{cut}",
         dots(shown, "question", "probability_first", title, reference=view.level, **_SHARE),
@@ -150,7 +150,7 @@ def _neighbours(view: RankView) -> Chart | None:
     title = "Chance that this is the right way round"
     build = dots(shown, "pair", "probability", title, reference=view.level, **_SHARE)
     caption = f"Pairs left of the dashed line are still open.{cut}"
-    return Chart("doubts", "How sure each step is", caption, build) if shown.height else None
+    return Chart("neighbours", "How sure each step is", caption, build) if shown.height else None
 
 
 def _neighbours_on_board(view: RankView) -> Chart | None:
@@ -158,9 +158,8 @@ def _neighbours_on_board(view: RankView) -> Chart | None:
     shown, cut = _adjacent(view.tables["leaderboard"], pairs)
     build = dots(shown, "pair", "difference", "Lead in score", reference=0, number_format="%")
     caption = f"Where a line crosses the dashed one, more prompts could reverse the pair.{cut}"
-    return (
-        Chart("doubts", "Each system's lead over the next", caption, build) if len(shown) else None
-    )
+    title = "Each system's lead over the next"
+    return Chart("neighbours", title, caption, build) if len(shown) else None
 
 
 def further_charts(view: RankView) -> list[Chart]:

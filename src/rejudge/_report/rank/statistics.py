@@ -6,7 +6,7 @@ import polars as pl
 
 from rejudge._rankings.tables.accuracy import AVERAGE_JUDGE
 from rejudge._rankings.tables.patterns import APART, ERRATIC, STEADY
-from rejudge._report.rank.trust import with_pattern
+from rejudge._report.rank.trust import panel_worth, with_pattern
 from rejudge._report.rank.view import FEWEST_PAIRS, RankView
 from rejudge._report.words import estimate, number, percent
 from rejudge._runtime.errors import counted, listed
@@ -20,7 +20,7 @@ _ALIKE = 0.05
 
 def findings(view: RankView) -> list[str]:
     """Those that the data allow."""
-    kinds = (_agreement, _separation, _patterns, _precision, _scores, _search)
+    kinds = (_agreement, _worth, _separation, _patterns, _precision, _scores, _search)
     return [sentence for kind in kinds for sentence in kind(view)]
 
 
@@ -43,6 +43,11 @@ def _agreement(view: RankView) -> Iterator[str]:
         said.append(f"Asked again, a judge changes {percent(own)} of their pairs.")
     if said:
         yield " ".join(said)
+
+
+def _worth(view: RankView) -> Iterator[str]:
+    if not view.facts.get("families"):
+        yield from panel_worth(view)
 
 
 def _separation(view: RankView) -> Iterator[str]:

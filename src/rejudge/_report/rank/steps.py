@@ -8,6 +8,7 @@ import polars as pl
 from rejudge._rankings.tables.patterns import ECHO, ERRATIC
 from rejudge._report.board.steps import VERIFY_PROMPTS, top_step
 from rejudge._report.page import NEXT, Section
+from rejudge._report.panel import VERIFY
 from rejudge._report.rank import figures
 from rejudge._report.rank.trust import with_pattern
 from rejudge._report.rank.view import FEWEST_PAIRS, RankView
@@ -22,7 +23,7 @@ def section(view: RankView) -> Section:
     """The few steps that matter most, in that order."""
     kinds = (_better, _camps, _unlinked, _open, _few_judges, _verify, _odd_judges)
     steps = list(islice((step for kind in kinds for step in kind(view)), _MOST_STEPS))
-    return Section(NEXT, steps, figures.doubts(view))
+    return Section(NEXT, steps, figures.neighbours(view))
 
 
 def _better(view: RankView) -> Iterator[str]:
@@ -115,16 +116,13 @@ def _verify(view: RankView) -> Iterator[str]:
         yield VERIFY_PROMPTS
         return
     sample = "a random sample of prompts" if view.compares_systems else "a few orders"
-    yield (
-        f"Have someone you trust check {sample}, and give that as --truth. Only that shows a bias"
-        " that all judges share. If this is a matter of taste, add --opinion."
-    )
+    yield f"{VERIFY.format(sample)} For a matter of taste, add --opinion."
 
 
 def _odd_judges(view: RankView) -> Iterator[str]:
     erratic = "Retrain or replace {}."
     if view.is_board:
-        erratic = "Check that the order holds without {}, by adding --where judge!=NAME."
+        erratic = "Check the order without {}: add --where judge!=NAME."
     said = [
         step.format(listed(named["judge"], named.height, most=2))
         for pattern, step in (

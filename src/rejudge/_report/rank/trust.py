@@ -20,14 +20,15 @@ _PATTERNS = {
     STEADY: ("holds steadily to a view of their own", "hold steadily to views of their own"),
     APART: ("often differs from the rest", "often differ from the rest"),
 }
+_WEIGHED_OPINIONS = "{} weighs the judges. The default method counts every opinion alike."
 _NEGLIGIBLE = 0.05
 _WITH_SHARED_ERROR = "independent_judges_with_shared_error"
 
 
 def section(view: RankView) -> Section:
-    """The verdict and the odd judges, then what the panel is worth."""
+    """The verdict and the odd judges, then any who share mistakes."""
     verdict = " ".join([*_followed(view), _verdict(view), *_odd_judges(view)])
-    found = [verdict, *_independence(view)]
+    found = [verdict, *(panel_worth(view) if view.facts.get("families") else ())]
     if view.is_board and (camps := disputed_orders(view)) is not None:
         found.insert(0, camps_finding(view, camps))
     chart = figures.judges(view)
@@ -41,7 +42,8 @@ def _verdict(view: RankView) -> str:
     if judges.height == 1:
         return "There is only one judge, and too little else to check them against."
     if view.settings["opinion"]:
-        return OPINIONS
+        is_weighed = judges["weight"].round(9).n_unique() > 1 and not view.is_board
+        return _WEIGHED_OPINIONS.format(view.settings["method"]) if is_weighed else OPINIONS
     if view.facts.get("camps"):
         return "The votes cannot say which camp is right."
     compared = judges.drop_nulls(["weight", "peer_distance"])
@@ -134,7 +136,8 @@ def _followed(view: RankView) -> Iterator[str]:
         yield f"Having learnt from the truth, the answer {how} {names}."
 
 
-def _independence(view: RankView) -> Iterator[str]:
+def panel_worth(view: RankView) -> Iterator[str]:
+    """How many independent judges it is worth, and who shares mistakes."""
     facts = view.facts
     is_shown = facts.get("families") or view.disagreement("peer")[0] >= FEWEST_PAIRS
     if "independent_judges" in facts and is_shown and not view.settings["opinion"]:

@@ -8,13 +8,11 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report.panel import distinct
-from rejudge._report.words import joined
 from rejudge._runtime.errors import quoted
 
 # A share of fewer pairs than this is not quoted as a rate.
 FEWEST_PAIRS = 20
 _FEWEST_PROMPTS = 10
-_MOST_NAMED = 10
 
 
 class RankView:
@@ -84,7 +82,7 @@ class RankView:
     def basis(self) -> str:
         """What the probabilities are about."""
         if self.is_about_truth:
-            return "in truth, allowing for mistakes that all the judges share"
+            return "in truth, allowing for mistakes that all judges share"
         return "in the opinion of judges like these"
 
     @cached_property
@@ -117,13 +115,3 @@ def by_trust(judges: pl.DataFrame) -> pl.DataFrame:
         nulls_last=True,
         maintain_order=True,
     )
-
-
-def in_order(ranked: pl.DataFrame, most: int = _MOST_NAMED) -> str:
-    """The first items as a list. It has no signs such as >, which can be read either way."""
-    places = ranked.head(most).group_by("rank", maintain_order=True).agg("item")["item"]
-    named = [
-        joined([quoted(item) for item in tied]) + " (tied)" * (len(tied) > 1) for tied in places
-    ]
-    rest = [f"then {ranked.height - most:,} more"] * (ranked.height > most)
-    return ", ".join(named + rest)

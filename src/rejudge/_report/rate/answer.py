@@ -7,8 +7,8 @@ import polars as pl
 from rejudge._report.charts import rows
 from rejudge._report.page import ANSWER, Chart, Section, Table
 from rejudge._report.panel import distinct
-from rejudge._report.rate.view import RateView, said
-from rejudge._report.words import number
+from rejudge._report.rate.view import RateView
+from rejudge._report.words import number, said
 from rejudge._runtime.errors import counted, quoted
 
 
@@ -66,4 +66,4 @@ def _basis(view: RateView) -> str:
         return f"The ratings are on the truth's scale, learnt from {count:,} true ones."
     if view.analysis.settings["opinion"]:
         return "This is what judges like these think."
-    return "These ranges are for the true rating, and allow for mistakes that all the judges share."
+    return "The ranges are for the truth, allowing for mistakes that all judges share."

@@ -26,7 +26,10 @@ _CAPTIONS = {
         "Measures that end in k are for the mean of a document's judges. Judges needed is the"
         " number whose mean would reach 0.8.",
     ),
-    "review": ("What to review", "Doubt is the standard error that more judges would remove."),
+    "review": (
+        "What to review",
+        "Reducible error is what more judges would remove.",
+    ),
     "scores": (
         "Against the truth",
         "Coverage is the share of true ratings inside their intervals.",

@@ -7,9 +7,9 @@ import polars as pl
 from rejudge._report.board.steps import VERIFY_PROMPTS, top_step
 from rejudge._report.charts import rows
 from rejudge._report.page import NEXT, TRUST, Chart, Section, Table
-from rejudge._report.panel import NO_VERDICT, distinct, independence
-from rejudge._report.rate.view import RateView, labelled, said
-from rejudge._report.words import number, percent, roughly
+from rejudge._report.panel import NO_VERDICT, OPINIONS, VERIFY, distinct, independence
+from rejudge._report.rate.view import RateView, labelled
+from rejudge._report.words import number, percent, roughly, said
 from rejudge._runtime.errors import counted, listed, quoted
 
 _MOST_DRAWN, _MOST_NAMED = 15, 3
@@ -26,9 +26,6 @@ _PLENTY = 20
 _USELESS = 3.0
 # In Gwet's AC2, which stays high where the documents hardly differ.
 _NEARLY_ALWAYS = 0.9
-_RESPONDENTS = (
-    "These are opinions, so everyone counts alike, and differing from the rest is no error."
-)
 
 
 def trust(view: RateView) -> Section:
@@ -37,7 +34,7 @@ def trust(view: RateView) -> Section:
     if judges["error"].is_null().all():
         return Section(TRUST, [" ".join(_uncompared(view))])
     if view.analysis.settings["opinion"] and judges.height > _MOST_DRAWN:
-        return Section(TRUST, [_RESPONDENTS])
+        return Section(TRUST, [OPINIONS])
     # Neither a fixed rule nor a leaderboard weighs the judges.
     weighed = judges["weight"].n_unique() > 1 and "leaderboard" not in view.analysis.tables
     named = distinct(judges, "judge")
@@ -112,8 +109,8 @@ def _uncompared(view: RateView) -> Iterator[str]:
 def _reliability(view: RateView) -> Iterator[str]:
     for single, mean in [view.fitting()] if len(view.fitting()) == 2 else []:
         yield (
-            f"Reliability, where 1 is perfect and 0.8 good, is {number(single['value'])} for one"
-            f" judge's rating and {number(mean['value'])} for the mean of a document's judges."
+            f"Reliability is {number(single['value'])} for one judge and {number(mean['value'])}"
+            " for the mean of a document's judges; 0.8 is good."
         )
 
 
@@ -195,8 +192,8 @@ def _more_judges(view: RateView) -> Iterator[str]:
         )
     if stable is not None and view.facts["judges_identified"]:
         yield (
-            f"Asking a judge again can remove only noise, which is {percent(1 - stable)} of their"
-            f" squared error{'; another judge is the better buy' * (stable > 0.5)}."
+            f"Repeats can remove at most {percent(1 - stable)} of a judge's squared"
+            f" error{'; another judge is the better buy' * (stable > 0.5)}."
         )
 
 
@@ -221,7 +218,7 @@ def _verifying(view: RateView, each: Sequence[RateView]) -> Iterator[str]:
     elif has_truth:
         yield "--learn would use the truth to put every rating on its scale."
     else:
-        yield "To learn how far the judges are from the truth, verify a random sample as --truth."
+        yield VERIFY.format("a random sample")
 
 
 def _median(values: pl.Series) -> float:

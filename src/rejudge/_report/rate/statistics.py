@@ -6,8 +6,8 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report.page import Table
-from rejudge._report.rate.view import RateView, said
-from rejudge._report.words import number, percent
+from rejudge._report.rate.view import RateView
+from rejudge._report.words import number, percent, said
 from rejudge._runtime.errors import counted
 
 _MOST_SCORED = 8

@@ -8,7 +8,6 @@ import polars as pl
 
 from rejudge._data.analysis import Analysis
 from rejudge._report.panel import distinct
-from rejudge._report.words import estimate
 from rejudge._runtime.errors import quoted
 
 _LONGEST_NAME = 68
@@ -47,11 +46,6 @@ def views(analysis: Analysis) -> list[RateView]:
     """A rubric's total is the first."""
     facts = analysis.diagnostics
     return [RateView(analysis, *one) for one in facts.get("variables", {None: facts}).items()]
-
-
-def said(row: Mapping[str, Any], name: str, *, as_percent: bool = False) -> str:
-    """A column with its interval."""
-    return estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], as_percent=as_percent)
 
 
 def labelled(frame: pl.DataFrame) -> pl.DataFrame:
