@@ -171,7 +171,7 @@ class Entries:
             keys.append(self.file())
         keys += within[1:]
         if is_whole:
-            if any(part.order_doubt for part in self.parts):
+            if any(part.order_question for part in self.parts):
                 same = [self.unit.ids, self.judge.ids, *within, *repeat, *then]
                 if same_as_previous(same, sort_order(same)).any():
                     self.check_order()
@@ -203,8 +203,8 @@ class Entries:
     def check_order(self) -> None:
         """Ask about times that could order a judge's answers in more than one way."""
         for part in self.parts:
-            if part.order_doubt is not None:
-                raise InputError(part.order_doubt)
+            if part.order_question is not None:
+                raise InputError(part.order_question)
 
     def _files_overlap(self) -> bool:
         """Files that hold no row in common may be pieces of one table."""

@@ -124,7 +124,7 @@ def _times(
     if (when := moments.get("time") or moments.get("date")) is not None:
         head["time"] = pl.Series(when.instant)
         if when.other is not None and not _same_order(when.instant, when.other):
-            table = replace(table, order_doubt=_doubt(table, roles.get("time") or roles["date"]))
+            table = replace(table, order_question=_doubt(table, roles.get("time") or roles["date"]))
     if "batch" in roles:
         cells = table.columns[roles["batch"]]
         is_day = cells.dtype in (pl.Date, pl.Datetime)
@@ -237,8 +237,8 @@ def _moments(
         return table, Moments(counts, counts, unreadable, None)
     del roles[role]
     remedy = f"Write it as 2026-03-09 14:30, or give --column {role}= to keep the rows' order."
-    doubt = table.error(index, f"{problem}, and the order of repeats depends on it. {remedy}")
-    return replace(table, order_doubt=str(doubt)), None
+    question = table.error(index, f"{problem}, and the order of repeats depends on it. {remedy}")
+    return replace(table, order_question=str(question)), None
 
 
 def _same_order(first: Floats, second: Floats) -> bool:

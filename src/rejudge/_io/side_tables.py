@@ -74,12 +74,12 @@ def read_side_table(
         columns[role] = _spelled_like(columns[role], known)
     read = f"Read {in_sentence(table.name)} ({table.format}): {counted(table.height, 'row')}."
     frame = pl.DataFrame({**columns, "_row": pl.Series(table.rows, dtype=pl.Int64)})
-    if table.first_row_doubt is not None:
+    if table.first_row_question is not None:
         first, judged = frame[wanted.required[0]][:1], (wanted.like or {}).get(wanted.required[0])
         if judged is not None and match_names(first, judged)[0] >= 0:
-            table = replace(table, first_row_doubt=None)
+            table = replace(table, first_row_question=None)
     notes = (" ".join([read, *table.notes]),)
-    return frame, Origin(paths, notes, table.warnings, question=table.first_row_doubt)
+    return frame, Origin(paths, notes, table.warnings, question=table.first_row_question)
 
 
 def _opened(
@@ -188,7 +188,7 @@ def _headless(table: Table, first: str, wanted: Wanted, request: Request) -> Tab
         return table
     return replace(
         table,
-        first_row_doubt=f"{table.name}: its first row, {quoted(first)}, could be a header or an"
+        first_row_question=f"{table.name}: its first row, {quoted(first)}, could be a header or an"
         f" entry. Give --header if it is a header. If not, add a row above it that says"
         f" {wanted.required[0]}.",
     )

@@ -46,8 +46,8 @@ class Table:
     header: the header's cells as written, where the source could as well have had no header.
     above: the row above the header, which may name blocks of its columns.
     overflow: the first row with more cells than the header.
-    order_doubt: why its times cannot order repeats, to be asked if there turn out to be any.
-    first_row_doubt: what to ask about a list's first entry, unless the judgments have it too.
+    order_question: why its times cannot order repeats, to be asked if there turn out to be any.
+    first_row_question: what to ask about a list's first entry, unless the judgments have it too.
 
     An export settles some things that a plain table leaves to be worked out:
 
@@ -90,8 +90,8 @@ class Table:
     unseen: bool = False
     exact_names: bool = False
     about: About | None = None
-    order_doubt: str | None = None
-    first_row_doubt: str | None = None
+    order_question: str | None = None
+    first_row_question: str | None = None
 
     @property
     def height(self) -> int:

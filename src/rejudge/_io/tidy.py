@@ -56,7 +56,7 @@ class Tidy:
     exact_names: bool = False
     used: frozenset[str] = frozenset()
     about: About | None = None
-    order_doubt: str | None = None
+    order_question: str | None = None
 
     def take(self, keep: Bools) -> "Tidy":
         """Only these rows of the head."""
@@ -108,7 +108,7 @@ def tidy_from(
         exact_names=table.exact_names,
         used=frozenset({*roles.values(), *read}),
         about=table.about,
-        order_doubt=table.order_doubt,
+        order_question=table.order_question,
     )
 
 

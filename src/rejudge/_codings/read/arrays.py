@@ -61,13 +61,7 @@ def encode_codings(parts: Sequence[Tidy], request: Request, *, single: bool) -> 
     if not (is_long or are_sets or request.is_truth) and parts[0].layout != "list":
         _check_stray_lists(entries, judgments, sizes)
     if copies and not request.is_truth:
-        is_said = request.sets or "judge" in request.columns or len(parts) > 1
-        if not (is_long or is_said or "judge" in parts[0].head):
-            raise InputError(
-                f"{parts[0].name} names no judges, and some of its lists hold a code twice, as if"
-                " each entry were another judge's label. If so, give each judge a column, or list"
-                " their names beside the labels. If each list is one judge's codes, give --sets."
-            )
+        _check_copied_codes(entries)
         entries.notes.append(f"Left out {counted(copies, 'row')} that only copied another.")
     document, judge = entries.unit.ids[judgments.first], entries.judge.ids[judgments.first]
     review_start, reviewed = reviews.of(judgments.first, document, judge)
@@ -90,6 +84,17 @@ def encode_codings(parts: Sequence[Tidy], request: Request, *, single: bool) -> 
         adaptive=entries.adaptive(judgments.first),
         codebook=None if codebook is None else cleaned(codebook).unique(maintain_order=True),
     )
+
+
+def _check_copied_codes(entries: Entries) -> None:
+    request, parts = entries.request, entries.parts
+    is_said = request.sets or "judge" in request.columns or len(parts) > 1
+    if not (entries.owner is None or is_said or "judge" in parts[0].head):
+        raise InputError(
+            f"{parts[0].name} names no judges, and some of its lists hold a code twice, as if"
+            " each entry were another judge's label. If so, give each judge a column, or list"
+            " their names beside the labels. If each list is one judge's codes, give --sets."
+        )
 
 
 def _drop_markers(entries: Entries) -> None:

@@ -81,9 +81,10 @@ class BoardPanel:
             return None
         fit, items = self.strengths, self.items
         chance = expit(fit.games.log_odds(fit.parameters, items))
-        pull = fit.games.gradient(fit.games.weight * chance * (1 - chance) * self.made.side, items)
+        information = fit.games.weight * chance * (1 - chance)
+        gradient = fit.games.gradient(information * self.made.side, items)
         slope = Scores(fit.value, self.prior.linked).slope()
-        return _POSITION_SD * pull @ fit.inverse[:, :items] @ slope.T
+        return _POSITION_SD * gradient @ fit.inverse[:, :items] @ slope.T
 
     @cached_property
     def strengths(self) -> Strengths:

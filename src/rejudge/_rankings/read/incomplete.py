@@ -60,8 +60,8 @@ def as_unseen(rankings: RankingArrays, name: str, headers: Iterable[str]) -> Ori
         same = "the same items in the lead" if are_slips else "the mean ranks in the same order"
         return Origin(warnings=(f"{said}. They count as not shown, which leaves {same}. {remedy}",))
     first, second = map(quoted, rankings.items.gather(rankings.slot_item[list(swapped)]))
-    doubt = f"{said}, and which of {first} and {second} is ahead depends on why. {remedy}"
-    return Origin(warnings=(doubt,), question=f"{name}: i{doubt[1:]}")
+    warning = f"{said}, and which of {first} and {second} is ahead depends on why. {remedy}"
+    return Origin(warnings=(warning,), question=f"{name}: i{warning[1:]}")
 
 
 def _evenness(

@@ -84,36 +84,39 @@ def _read_layout(table: Table, request: Request) -> Tidy:
         # The options describe the judgments, which may be laid out otherwise than their truth.
         request = replace(request, layout=None, fields=())
     layout = request.layout or table.layout
-    if layout == "best-worst" or (layout is None and is_plain and not is_long):
+    is_open = layout is None and is_plain and not is_long
+    if layout == "best-worst" or is_open:
         ends = find_roles(table, ("best", "worst", *_CONTEXT), request.columns)
         if layout is not None or {"best", "worst"} <= ends.keys():
             return read_best_worst(table, ends, request)
-    if layout == "pairs" or (layout is None and is_plain and not is_long and not request.fields):
-        pairs = pair_roles(table, request, _CONTEXT)
-        if pairs is not None:
+    if layout == "pairs" or (is_open and not request.fields):
+        if (pairs := pair_roles(table, request, _CONTEXT)) is not None:
             return read_pairs(table, pairs, request)
-        if (
-            layout is None
-            and header_of(table, "left")
-            and header_of(table, "right")
-            and not holds_numbers(table, header_of(table, "left") or "")
-        ):
-            raise table.refusal("it has no verdicts. Name their column with --column label=HEADER.")
-        if layout == "pairs":
-            raise table.refusal(
-                "pairs need the columns winner and loser, or left, right and label. Name them, as"
-                " in --column winner=HEADER."
-            )
-    has_judge = "judge" in roles or request.several
+        _check_no_pairs(table, layout)
     judges = list(filter(is_numbered_judge, table.columns))
-    if (
-        len(judges) > 1
-        and is_plain
-        and not is_long
-        and "judge" not in roles
-        and layout in (None, "scores")
-    ):
+    is_by_judge = len(judges) > 1 and "judge" not in roles and layout in (None, "scores")
+    if is_by_judge and is_plain and not is_long:
         return read_judge_columns(table, request)
+    return _read_rows(table, roles, layout, request, is_long=is_long)
+
+
+def _check_no_pairs(table: Table, layout: str | None) -> None:
+    """Refuse a table that was meant to hold pairs, and lacks some of their columns."""
+    if layout == "pairs":
+        raise table.refusal(
+            "pairs need the columns winner and loser, or left, right and label. Name them, as"
+            " in --column winner=HEADER."
+        )
+    left, right = header_of(table, "left"), header_of(table, "right")
+    if left and right and not holds_numbers(table, left):
+        raise table.refusal("it has no verdicts. Name their column with --column label=HEADER.")
+
+
+def _read_rows(
+    table: Table, roles: dict[str, str], layout: str | None, request: Request, *, is_long: bool
+) -> Tidy:
+    """A row for each item, or else for each ranking."""
+    has_judge = "judge" in roles or request.several
     is_rubric = "item" in roles and has_judge and layout in (None, "scores", "ranks")
     if is_rubric and is_sure(roles, "item", request.columns) and (request.fields or not is_long):
         is_named = len(named_headers(table, request)) > 1 or not is_long

@@ -163,15 +163,15 @@ def _is_list(table: Table, header: str, separator: str | None) -> bool:
 
 def recognise(table: Table, fields: Sequence[Field], request: Request) -> list[tuple[Field, str]]:
     """Each field that holds rankings, and its layout. Named fields must; others may not."""
-    found, doubts = [], []
+    found, refusals = [], []
     for field in fields:
         try:
             layout = _list_layout if len(field.labels) == 1 else _layout
             found.append((field, layout(table, field, request)))
-        except InputError as doubt:
+        except InputError as refusal:
             if request.fields or len(fields) == 1:
                 raise
-            doubts.append(doubt)
+            refusals.append(refusal)
     if table.fields is not None and not request.fields:
         # Choices that were ticked look like a list too, but a form's ranking names every item.
         found = [
@@ -181,8 +181,8 @@ def recognise(table: Table, fields: Sequence[Field], request: Request) -> list[t
         ] or found
     if found:
         return found
-    if doubts:
-        raise InputError(f"{doubts[0]} Choose the questions to read with --field.")
+    if refusals:
+        raise InputError(f"{refusals[0]} Choose the questions to read with --field.")
     raise table.refusal("no question holds rankings. Choose one with --field, and give --layout.")
 
 

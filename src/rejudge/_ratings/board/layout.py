@@ -132,19 +132,20 @@ def on_all_prompts(table: Floats) -> tuple[Floats, Floats]:
 def _additive(table: Floats) -> tuple[Floats, Floats]:
     known, values = np.isfinite(table), np.nan_to_num(table)
     count, rivals = known.sum(axis=0), known.sum(axis=1, keepdims=True)
-    weight, plain, pull = known / rivals, values.sum(axis=0) / count, 1.0 - _are_linked(known)
-    inverse = np.linalg.pinv(np.diag(count + pull) - weight.T @ known, 1e-10, True)
+    weight, plain = known / rivals, values.sum(axis=0) / count
+    ridge = 1.0 - _are_linked(known)
+    inverse = np.linalg.pinv(np.diag(count + ridge) - weight.T @ known, 1e-10, True)
     within = ((values - (weight * values).sum(axis=1)[:, None]) * known).sum(axis=0)
-    effect = inverse @ (within + pull * plain)
+    effect = inverse @ (within + ridge * plain)
     fitted = (weight * (values - effect)).sum(axis=1)[:, None] + effect
     # The prompts' difficulties are measured from the effects, and take up their mean error.
     inverse -= (inverse @ weight.mean(axis=0))[:, None]
     # The fit absorbs one of each system's prompts, which matters for a system with few.
     restored = np.sqrt(count / np.maximum(count - 1, 1) * (1 - 1 / len(table)))
-    residual = (values - fitted + pull * (values - plain) / count) * known
+    residual = (values - fitted + ridge * (values - plain) / count) * known
     residual -= known * residual.sum(axis=0) / count
     pseudo = fitted + len(table) * (residual * restored) @ inverse
-    if not pull:
+    if not ridge:
         return pseudo, np.zeros((0, len(count)))
     # Prompts that the same systems answered are easier or harder together.
     shifts = (known / np.sqrt(rivals)).T @ known / count

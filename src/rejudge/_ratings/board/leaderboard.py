@@ -116,7 +116,7 @@ class Board:
                 true_wins = layout.by_cluster(_wins(true, baseline))
                 found = corrected_means(true_wins, [wins], sample, (0.0, 1.0))
             elif leniency.any():
-                found = _in_doubt(found, panel, leniency, baseline)
+                found = _widened_win_rate(found, panel, leniency, baseline)
             return found.where(np.arange(layout.shape[1]) != baseline)
 
         return Standings(
@@ -303,7 +303,9 @@ class Board:
         return self._verified.objection(by_prompt, "prompt")
 
 
-def _in_doubt(win_rate: Estimate, table: Floats, leniency: Floats, baseline: int) -> Estimate:
+def _widened_win_rate(
+    win_rate: Estimate, table: Floats, leniency: Floats, baseline: int
+) -> Estimate:
     """Unknown leniency makes a win rate's trials as many times fewer as it does a mean lead's."""
     lead = column_means(table - table[:, [baseline]], (0.0, 0.0))
     assert lead.influence is not None

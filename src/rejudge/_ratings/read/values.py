@@ -1,6 +1,6 @@
 """A rating as it is written: a number, `4/5`, `[[7]]`, or a word such as `pass` or `agree`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -9,9 +9,11 @@ from rejudge._data.arrays import Floats, Ints
 from rejudge._io.cells.missing import FAILED, blanked, check_scale, looks_missing
 from rejudge._io.cells.numbers import parse_numbers
 from rejudge._io.cells.text import distinct
+from rejudge._io.head import COVARIATE, covariate_cells, read_head
 from rejudge._io.headers import header_key
 from rejudge._io.request import Request
 from rejudge._io.table import Table
+from rejudge._io.tidy import Tidy, tidy_from
 from rejudge._runtime.errors import quoted
 
 # Answers in words, from lowest to highest, and the number of the lowest.
@@ -117,3 +119,25 @@ def worded_ratings(words: pl.Series) -> list[float] | None:
         if not is_finer and len(number) > len(best):
             best = number
     return [best.get(key, np.nan) for key in keys] if 2 * len(best) > len(set(keys)) else None
+
+
+def tidy_rows(
+    table: Table,
+    layout: str,
+    roles: dict[str, str],
+    rating: Floats,
+    covariates: Mapping[str, str],
+    request: Request,
+) -> Tidy:
+    """The rows of a long table that have a rating."""
+    is_missing = np.isnan(rating)
+    table = table.without(is_missing, "row", " with no rating")
+    table, head = read_head(table, roles, request)
+    nobody = pl.repeat(None, table.height, dtype=pl.String, eager=True)
+    body = {
+        "name": table.columns.get(roles.get("system", ""), nobody),
+        "rating": pl.Series(rating[~is_missing]),
+    }
+    for name, header in covariates.items():
+        body[COVARIATE + name] = pl.Series(covariate_cells(table, name, header))
+    return tidy_from(table, layout, head, pl.DataFrame(body), roles=roles, read=covariates.values())

@@ -23,9 +23,9 @@ def recognises(table: Table) -> bool:
 
 def read(table: Table, request: Request) -> Table:
     """A vote counts only if the models' names were hidden."""
-    if request.kind != "rankings" and not request.columns:
-        raise OtherKindError.holding(table.name, "rankings")
     if request.kind != "rankings":
+        if not request.columns:
+            raise OtherKindError.holding(table.name, "rankings")
         return table
     if "winner" not in table.columns:
         won = read_marks(table, _ONE_HOT)[0]

@@ -3,14 +3,8 @@
 from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
-from rejudge._io.exports.labelling.responses import (
-    Response,
-    Responses,
-    Value,
-    codes,
-    names_in,
-    read_responses,
-)
+from rejudge._io.exports.labelling.responses import Response, Responses, read_responses
+from rejudge._io.exports.labelling.values import Value, codes, names_in
 from rejudge._io.exports.records import LeftOut
 from rejudge._io.files.json_records import Records
 from rejudge._io.headers import matching

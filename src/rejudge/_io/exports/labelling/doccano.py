@@ -4,13 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from rejudge._io.exports.labelling.flat import describes_plain_table
-from rejudge._io.exports.labelling.responses import (
-    Response,
-    Responses,
-    Value,
-    codes,
-    read_responses,
-)
+from rejudge._io.exports.labelling.responses import Response, Responses, read_responses
+from rejudge._io.exports.labelling.values import Value, codes
 from rejudge._io.exports.records import LeftOut, Record, table_records
 from rejudge._io.headers import names_role
 from rejudge._io.request import Request

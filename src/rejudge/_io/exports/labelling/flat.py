@@ -9,15 +9,8 @@ import polars as pl
 
 from rejudge._data.arrays import Bools, Ints
 from rejudge._io.cells.text import distinct
-from rejudge._io.exports.labelling.responses import (
-    Responses,
-    Value,
-    answer_cell,
-    check_ids,
-    chosen_questions,
-    codes,
-    is_missing,
-)
+from rejudge._io.exports.labelling.responses import Responses, questions_to_read
+from rejudge._io.exports.labelling.values import READINGS, Value, codes, is_missing
 from rejudge._io.exports.records import LeftOut, decoded
 from rejudge._io.headers import find_header
 from rejudge._io.request import Request
@@ -77,7 +70,8 @@ def joined_value(cell: str, joint: str) -> Value | None:
 
 def describes_plain_table(table: Table, request: Request) -> bool:
     """Whether the options lay out a flat export's columns in some way of the user's own."""
-    if request.kind == "rankings" and not (request.fields or request.columns or request.layout):
+    is_order = READINGS[request.kind].is_order
+    if is_order and not (request.fields or request.columns or request.layout):
         raise InputError(
             f"{table.name}: it does not say which columns hold rankings. For pairs, give --column"
             " left=HEADER, right=HEADER and label=HEADER; for ranks, name their columns with"
@@ -86,7 +80,7 @@ def describes_plain_table(table: Table, request: Request) -> bool:
         )
     usual = {"document", "judge", "code", "rating", "system", "variable", "repeat", "seconds"}
     has_layout = request.layout not in (None, "variables")
-    return request.kind == "rankings" or has_layout or bool(request.columns.keys() - usual)
+    return is_order or has_layout or bool(request.columns.keys() - usual)
 
 
 def batch_tables(readings: Sequence[Batch | Table], request: Request) -> list[Table]:
@@ -99,12 +93,7 @@ def batch_tables(readings: Sequence[Batch | Table], request: Request) -> list[Ta
             if given := column.given():
                 values.setdefault(name, []).extend(given)
     files = [Responses(b.table, (), LeftOut(), b.id_key, aliases=b.aliases) for b in batches]
-    fields, notes = chosen_questions(files, values, request) if files else ([], [])
-    if request.unit not in request.columns and len(batches) > 1:
-        check_ids(files, list(map(_contents, batches)), request)
-    has_sets = {
-        name: request.sets or any(len(value.names) > 1 for value in values[name]) for name in fields
-    }
+    has_sets, notes = questions_to_read(files, values, map(_contents, batches), request)
     return [
         _table(one, has_sets, request).noting(*notes) if isinstance(one, Batch) else one
         for one in readings
@@ -133,7 +122,8 @@ def _contents(batch: Batch) -> dict[str, dict[str, str | None]]:
 def _table(batch: Batch, has_sets: Mapping[str, bool], request: Request) -> Table:
     table, role = batch.table, request.answer_role
     is_gold = np.zeros(table.height, dtype=np.bool_) if table.gold is None else table.gold
-    is_plain = request.kind == "codings" and not any(has_sets.values()) and not request.layout
+    may_be_set = READINGS[request.kind].may_be_set
+    is_plain = may_be_set and not any(has_sets.values()) and not request.layout
     nothing = Column([None], np.zeros(table.height, dtype=np.int32))
     cells = {
         name: _cells(batch.answers.get(name, nothing), is_set, is_plain, is_gold, request)
@@ -153,7 +143,7 @@ def _table(batch: Batch, has_sets: Mapping[str, bool], request: Request) -> Tabl
     table = table.gather(row).adding({answer: pl.concat(cells.values()).drop_nulls()})
     if len(cells) > 1:
         table = table.adding({"variable": pl.Series(list(cells)).gather(question)})
-    layout = "list" if request.kind == "codings" and not is_plain else "long"
+    layout = "list" if may_be_set and not is_plain else "long"
     return replace(table, layout=layout, single=is_plain or None)
 
 
@@ -161,13 +151,14 @@ def _cells(
     column: Column, is_set: bool, is_plain: bool, is_gold: Bools, request: Request
 ) -> pl.Series:
     """Null is no vote. Where others ticked several boxes, no answer is the empty set."""
+    reading = READINGS[request.kind]
 
     def written(value: Value | None) -> str | None:
         if value is None or is_missing(value, request):
             return None
-        return next(iter(value.names), None) if is_plain else answer_cell(value, request)
+        return next(iter(value.names), None) if is_plain else reading.cell(value)
 
-    absent = codes() if is_set and request.kind == "codings" else None
+    absent = codes() if is_set and reading.may_be_set else None
     texts = [*(written(value or absent) for value in column.values), None]
     is_absent = np.array([value is None for value in column.values], dtype=np.bool_)[column.index]
     index = np.where(is_absent & is_gold, len(texts) - 1, column.index)

@@ -9,13 +9,10 @@ from typing import Any
 from rejudge._io.exports.labelling.responses import (
     Response,
     Responses,
-    Value,
-    codes,
-    is_free_text,
-    names_in,
     read_responses,
     response_tables,
 )
+from rejudge._io.exports.labelling.values import Value, codes, is_free_text, names_in
 from rejudge._io.exports.records import LeftOut, Record, decoded, is_true
 from rejudge._io.files.json_records import Records
 from rejudge._io.request import Request

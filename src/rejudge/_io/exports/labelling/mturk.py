@@ -14,7 +14,7 @@ from rejudge._io import limits
 from rejudge._io.cells.numbers import parse_numbers
 from rejudge._io.cells.text import distinct
 from rejudge._io.exports.labelling.flat import Batch, Column, describes_plain_table, joined_value
-from rejudge._io.exports.labelling.responses import Value, codes
+from rejudge._io.exports.labelling.values import Value, codes
 from rejudge._io.exports.records import decoded
 from rejudge._io.headers import find_header, matching
 from rejudge._io.request import Request

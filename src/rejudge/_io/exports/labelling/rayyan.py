@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from rejudge._io.exports.labelling.responses import Response, Responses, codes, read_responses
+from rejudge._io.exports.labelling.responses import Response, Responses, read_responses
+from rejudge._io.exports.labelling.values import codes
 from rejudge._io.exports.records import LeftOut, Record, table_records
 from rejudge._io.request import Request
 from rejudge._io.table import Table

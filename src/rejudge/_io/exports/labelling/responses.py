@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rejudge._io.cells.lists import Groups
+from rejudge._io.exports.labelling.values import READINGS, Value, codes, is_free_text, is_missing
 from rejudge._io.exports.records import (
     LeftOut,
     Record,
@@ -22,29 +22,11 @@ from rejudge._io.exports.records import (
 )
 from rejudge._io.files.json_records import Records
 from rejudge._io.headers import find_header, matching
-from rejudge._io.request import Kind, OtherKindError, Request
+from rejudge._io.request import OtherKindError, Request
 from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 
-_NUMBER = re.compile(r"[-+]?\d*\.?\d+")
 _COMMENT = re.compile(r"(?i)^Answer\.(?:comments?|feedback)$")
-_NOT_NAMES = {dict, list, type(None)}
-
-
-@dataclass(slots=True)
-class Value:
-    """One answer. A `list` could be a ranking or a set of codes; `spans` stand for any regions."""
-
-    form: Literal["ranking", "list", "codes", "number", "spans", "text"]
-    groups: Groups = field(default_factory=list)
-    shown: list[str] | None = None
-
-    @property
-    def names(self) -> list[str]:
-        """Its items or codes."""
-        if len(self.groups) == 1:
-            return self.groups[0]
-        return [name for group in self.groups for name in group]
 
 
 @dataclass(slots=True)
@@ -107,43 +89,35 @@ def response_tables(readings: Sequence[Responses | Table], request: Request) -> 
         for _, response in file.found:
             for name, value in response.values.items():
                 values.setdefault(name, []).append(value)
-    fields, notes = chosen_questions(files, values, request) if files else ([], [])
-    if request.unit not in request.columns and len(files) > 1:
-        contents = [{str(one.subject): one.content for _, one in file.found} for file in files]
-        check_ids(files, contents, request)
-    has_sets = {
-        name: request.sets or any(len(value.names) > 1 for value in values[name]) for name in fields
-    }
+    contents = ({str(one.subject): one.content for _, one in file.found} for file in files)
+    has_sets, notes = questions_to_read(files, values, contents, request)
     return [
         _table(one, has_sets, request).noting(*notes) if isinstance(one, Responses) else one
         for one in readings
     ]
 
 
-def codes(*names: object) -> Value:
-    """An answer that chose these."""
-    return Value("codes", [names_in(list(names))])
+def questions_to_read(
+    files: Sequence[Responses],
+    values: Mapping[str, list[Value]],
+    contents: Iterable[Mapping[str, Record]],
+    request: Request,
+) -> tuple[dict[str, bool], list[str]]:
+    """Whether each of them holds sets, and notes. `contents` is what each file showed, by id."""
+    fields, notes = _chosen_questions(files, values, request) if files else ([], [])
+    if request.unit not in request.columns and len(files) > 1:
+        _check_ids(files, contents, request)
+    has_sets = {
+        name: request.sets or any(len(value.names) > 1 for value in values[name]) for name in fields
+    }
+    return has_sets, notes
 
 
-def names_in(values: object) -> list[str]:
-    """A list's entries as text. Anything but a list of plain values is a mistake."""
-    if not isinstance(values, list) or not _NOT_NAMES.isdisjoint(map(type, values)):
-        raise TypeError
-    return list(map(str, values))
-
-
-def is_free_text(values: Sequence[Value]) -> bool:
-    """Words that no two people ever wrote alike."""
-    names = [name for value in values for name in value.names]
-    is_unique = len(values) == len(set(names)) == len(names)
-    return is_unique and any(" " in name for name in names)
-
-
-def chosen_questions(
+def _chosen_questions(
     files: Sequence[Responses], values: Mapping[str, list[Value]], request: Request
 ) -> tuple[list[str], list[str]]:
     """The questions that were asked for, or else the only one that fits; and notes on them."""
-    where, role = files[0].place.name, request.answer_role
+    where, role, reading = files[0].place.name, request.answer_role, READINGS[request.kind]
     aliases = {alias: name for file in files for alias, name in file.aliases.items()}
     wanted = [*request.fields, *filter(None, [request.columns.get(role)])]
     wanted = [aliases.get(find_header(aliases, name) or "", name) for name in wanted]
@@ -165,16 +139,16 @@ def chosen_questions(
             + reasons
         )
     named = {name for one in wanted if "*" not in one for name in readable if matching([name], one)}
-    fitting = [name for name in readable if _FITS[request.kind](values[name], name in named)]
+    fitting = [name for name in readable if reading.fits(values[name], name in named)]
     if not fitting:
-        is_ranking = request.kind != "rankings" and forms[readable[0]] == {"ranking"}
+        is_ranking = forms[readable[0]] == {"ranking"}
         raise OtherKindError.holding(where, "rankings" if is_ranking else "codings")
     if wanted:
         fields = chosen_fields(where, fitting, wanted, request.kind)
     else:
         fields = [name for name in fitting if not _is_comment(name, values[name])] or fitting
-        are_ratings = request.kind == "ratings" and all(forms[f] == {"number"} for f in fields)
-        if len(fields) > 1 and not are_ratings and request.layout != "variables":
+        is_rubric = reading.is_number and all(forms[f] == {"number"} for f in fields)
+        if len(fields) > 1 and not is_rubric and request.layout != "variables":
             raise InputError(
                 f"{where} has several questions: {listed(fields, most=12)}. Choose one with"
                 " --field, or give --field '*' for all."
@@ -189,32 +163,8 @@ def _is_comment(name: str, values: Sequence[Value]) -> bool:
     return _COMMENT.search(name) is not None or (len(values) > 2 and is_free_text(values))
 
 
-def _are_rankings(values: Sequence[Value], is_named: bool) -> bool:
-    return all(value.form in ("ranking", "list") for value in values)
-
-
-def _are_codings(values: Sequence[Value], is_named: bool) -> bool:
-    return all(value.form != "ranking" for value in values)
-
-
-def _are_ratings(values: Sequence[Value], is_named: bool) -> bool:
-    if any(value.form == "ranking" or len(value.names) > 1 for value in values):
-        return False
-    # A stray word among numbers is for the reader of ratings to point out.
-    numbers = sum(all(map(_NUMBER.fullmatch, value.names)) for value in values)
-    return is_named or 2 * numbers > len(values)
-
-
-# By kind: whether a question's answers can be read as that, given whether `--field` names it.
-_FITS: dict[Kind, Callable[[Sequence[Value], bool], bool]] = {
-    "rankings": _are_rankings,
-    "codings": _are_codings,
-    "ratings": _are_ratings,
-}
-
-
-def check_ids(
-    files: Sequence[Responses], contents: Sequence[Mapping[str, Record]], request: Request
+def _check_ids(
+    files: Sequence[Responses], contents: Iterable[Mapping[str, Record]], request: Request
 ) -> None:
     """Projects number their records apart, so across files an id must go with one content."""
     by_id: dict[str, str] = {}
@@ -267,7 +217,7 @@ def _table(file: Responses, has_sets: Mapping[str, bool], request: Request) -> T
             gold.append(response.gold)
     return replace(
         filled(file.place, rows, left_out),
-        layout="long" if request.kind == "ratings" else "list",
+        layout=READINGS[request.kind].layout,
         gold=np.array(gold, dtype=np.bool_),
     )
 
@@ -291,7 +241,9 @@ def _answered(
 ) -> dict[str, Value]:
     """Among single labels, a question without an answer is no vote."""
     values = {}
-    can_be_none = request.kind == "codings" and file.absent != "unseen" and not response.gold
+    can_be_none = (
+        READINGS[request.kind].may_be_set and file.absent != "unseen" and not response.gold
+    )
     for name, is_set in has_sets.items():
         value = response.values.get(name)
         if value is None and is_set and can_be_none:
@@ -303,36 +255,22 @@ def _answered(
     return values
 
 
-def is_missing(value: Value, request: Request) -> bool:
-    """Whether an answer is no vote."""
-    names = value.names
-    if names and not request.missing:
-        return False
-    if not names:
-        return request.kind == "ratings" or not {"", "[]"}.isdisjoint(request.missing)
-    return len(names) == 1 and names[0].casefold() in map(str.casefold, request.missing)
-
-
 def _rows(
     values: Mapping[str, Value], several: bool, unite: bool, answer: str, request: Request
 ) -> Iterator[dict[str, Any]]:
+    reading = READINGS[request.kind]
     if request.layout == "variables":
-        cells = {name: answer_cell(value, request) for name, value in values.items()}
+        cells = {name: reading.cell(value) for name, value in values.items()}
         yield from [cells] if cells else []
         return
-    if request.kind == "codings" and several and unite:
+    if reading.may_be_set and several and unite:
         united = [f"{name}: {code}" for name, value in values.items() for code in value.names]
         yield from [{answer: json.dumps(united)}] if values else []
         return
     for name, value in values.items():
         label = name if several else None
-        if request.kind == "rankings":
+        if reading.is_order:
             shown = None if value.shown is None else json.dumps(value.shown)
             yield {"part": label, answer: json.dumps(value.groups), "shown": shown}
         else:
-            yield {"variable": label, answer: answer_cell(value, request)}
-
-
-def answer_cell(value: Value, request: Request) -> str:
-    """As the readers of plain tables take it."""
-    return value.names[0] if request.kind == "ratings" else json.dumps(value.names)
+            yield {"variable": label, answer: reading.cell(value)}

@@ -5,13 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rejudge._io.exports.labelling.responses import (
-    Response,
-    Responses,
-    Value,
-    codes,
-    read_responses,
-)
+from rejudge._io.exports.labelling.responses import Response, Responses, read_responses
+from rejudge._io.exports.labelling.values import Value, codes
 from rejudge._io.exports.records import LeftOut, Record, is_true, table_records
 from rejudge._io.headers import find_header
 from rejudge._io.request import Request
