@@ -244,8 +244,8 @@ def stopped_ratings(seed, noise, documents=150):
     return bought.height / documents, 20, *errors, held, np.nan
 
 
-def stopped_rankings(seed, noise, questions=30, items=4, judges=20):
-    """Pairs from a crowd. The error is the number of a question's pairs that are reversed."""
+def stopped_rankings(seed, noise, questions=30, items=4, judges=300):
+    """The crowd is large, since `next` asks for new judges. Errors are pairs, in each question."""
     rng = np.random.default_rng(seed)
     true, size = rng.normal(size=(questions, items)), noise * rng.lognormal(0, 0.3, judges)
 
@@ -265,7 +265,7 @@ def stopped_rankings(seed, noise, questions=30, items=4, judges=20):
             break
         asked = wanted.assignments.select("question", "left", "right").cast(pl.Int64).to_numpy()
         bought = pl.concat([bought, answered(*asked.T, True)])
-    more, errors = pl.concat([bought, *(answered(*every, False) for _ in range(judges))]), []
+    more, errors = pl.concat([bought, *(answered(*every, False) for _ in range(20))]), []
     for each in (more, bought):
         found = rejudge.rank(each, quiet=True).consensus.cast({"question": int, "item": int})
         found = found.sort("question", "item")

@@ -167,3 +167,11 @@ def test_the_command_writes_both_tables(tmp_path):
 def test_an_option_that_cannot_apply_is_refused(study, options, message):
     with pytest.raises(rejudge.InputError, match=message):
         rejudge.next(study[2], **options)
+
+
+def test_a_dead_heat_that_many_have_judged_is_not_asked_for_ever():
+    """Each of the two is vague against the rest, but their own gap is well measured."""
+    verdicts = [("a", "b"), ("b", "a")] * 150 + [(x, y) for x in "ab" for y in "cd"] * 12
+    verdicts += [("c", "d")] * 30
+    frame = pl.DataFrame(verdicts, ["winner", "loser"], orient="row").with_row_index("judge")
+    assert rejudge.next(frame, count=5).diagnostics["enough"]

@@ -44,9 +44,11 @@ def ranking_prospects(rankings: RankingArrays, asking: Asking) -> Prospects:
         seed=asking.seed, panel=True, warm_start=asking.warm_start
     )
     fit = METHODS["hierarchical"].fit(rankings, options)
-    question, variance = owners(rankings.slot_start), _variances(rankings, fit)
+    question = owners(rankings.slot_start)
     pairs, stands_for = _pairs(rankings.slot_start, rng)
-    gap, own = fit.score[pairs[:, 0]] - fit.score[pairs[:, 1]], variance[pairs]
+    variance, apart = _variances(rankings, fit, pairs)
+    gap = fit.score[pairs[:, 0]] - fit.score[pairs[:, 1]]
+    own = variance[pairs] * apart[:, None]
     both = own.sum(axis=1, keepdims=True)
     borne = (stands_for * ndtr(-np.abs(gap) / np.sqrt(both[:, 0])))[:, None] * own / both
     error = totals(borne.ravel(), pairs.ravel(), len(question))
@@ -73,7 +75,7 @@ def ranking_prospects(rankings: RankingArrays, asking: Asking) -> Prospects:
         unit=question[pairs[:, 0]],
         parts=pairs,
         # What a comparison says of one item is blurred by the other's variance.
-        information=told / (1 + told * own[:, ::-1]),
+        information=apart[:, None] * told / (1 + told * own[:, ::-1]),
         error=shrinking(error, 1 / variance),
         part_unit=question,
         judges=rankings.judges,
@@ -107,11 +109,16 @@ def _by_question(by_pair: Prospects, rankings: RankingArrays) -> Prospects:
     )
 
 
-def _variances(rankings: RankingArrays, fit: Fit) -> Floats:
-    """By slot, such that a gap's variance is the sum of its two items'."""
+def _variances(rankings: RankingArrays, fit: Fit, pairs: Ints) -> tuple[Floats, Floats]:
+    """By slot, its variance; and by pair, the share of its two items' that their gap has.
+
+    Two items that have often met move together, and meeting again says little of either.
+    """
     assert fit.draws is not None
     start = rankings.slot_start
     variance, left = np.empty(start[-1]), np.ones(len(start) - 1, dtype=np.bool_)
+    apart = np.ones(len(pairs))
+    first_pair = offsets(np.bincount(owners(start)[pairs[:, 0]], minlength=len(left)))
     if fit.gaps is not None and 2 in np.diff(start):
         gaps = fit.gaps()
         variance[start[gaps.question, None] + np.arange(2)] = gaps.variance[:, None] / 2
@@ -121,7 +128,12 @@ def _variances(rankings: RankingArrays, fit: Fit) -> Floats:
         draws, slots = fit.draws(question), slice(start[question], start[question + 1])
         centred, items = draws - draws.mean(axis=1, keepdims=True), draws.shape[1]
         variance[slots] = centred.var(axis=0) * items / max(items - 1, 1)
-    return np.maximum(variance, _TINY)
+        if items <= 2 * _PARTNERS + 1:
+            own = slice(*first_pair[question : question + 2])
+            one, other = (pairs[own] - start[question]).T
+            between = (centred[:, one] - centred[:, other]).var(axis=0)
+            apart[own] = between / (variance[pairs[own]].sum(axis=1) + _TINY)
+    return np.maximum(variance, _TINY), apart.clip(_TINY, 1.0)
 
 
 def _pairs(start: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
