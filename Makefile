@@ -60,6 +60,7 @@ accuracy: .venv/installed-bench
 	$(BIN)/python benchmarks/ranking_learning.py
 	$(BIN)/python benchmarks/rating_accuracy.py
 	$(BIN)/python benchmarks/corrected_estimates.py
+	$(BIN)/python benchmarks/verified_samples.py
 	$(BIN)/python benchmarks/forecasts.py
 	$(BIN)/python benchmarks/next_judgment.py
 
