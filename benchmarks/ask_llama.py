@@ -22,7 +22,7 @@ import numpy as np
 import polars as pl
 
 import rejudge
-from rejudge._io.study_database import read_study_database
+from rejudge._io.study_answers import read_study_database
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from ask.stand_in import write_table

@@ -25,7 +25,7 @@ import httpx
 import polars as pl
 
 import rejudge
-from rejudge._io.study_database import read_study_database
+from rejudge._io.study_answers import read_study_database
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from collect.studies import Judge, client, coding_study, query, ranking_study, shown_items

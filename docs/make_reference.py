@@ -31,7 +31,7 @@ def option_rows(options):
         if option.param_type_name == "argument":
             usage = option.metavar or option.name.upper()
         elif option.is_flag:
-            usage = option.opts[0]
+            usage = ", ".join([option.opts[0], *option.secondary_opts])
         else:
             usage = f"{option.opts[0]} {option.metavar or 'VALUE'}"
         default = option.show_default if isinstance(option.show_default, str) else option.default

@@ -9,7 +9,7 @@ from ask.stand_in import study_file
 from collect.studies import Judge, client, query, serve
 
 import rejudge
-from rejudge._io.study_database import read_study_database
+from rejudge._io.study_answers import read_study_database
 
 MODELS = [{"model": name} for name in "abcd"]
 

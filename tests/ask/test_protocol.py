@@ -12,7 +12,7 @@ from command_line import run
 
 import rejudge
 from rejudge import InputError, ask
-from rejudge._io.study_database import read_study_database
+from rejudge._io.study_answers import read_study_database
 from rejudge._studies.kinds.rankings import covering_groups
 from rejudge._studies.orders import new_orders
 

@@ -21,7 +21,7 @@ from command_line import run
 from playwright.sync_api import expect
 from waiting import PATIENCE, until
 
-from rejudge._io.study_database import read_study_database
+from rejudge._io.study_answers import read_study_database
 
 TRUE_ORDER = [item for items in (*QUESTIONS.values(), *DISTRACTORS.values()) for item in items]
 MARKUP = "<img src=x onerror=\"document.title='run'\"> & {{ 7*7 }}"

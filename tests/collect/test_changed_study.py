@@ -17,7 +17,7 @@ from collect.studies import (
 
 import rejudge
 from rejudge import InputError
-from rejudge._io.study_database import read_study_database
+from rejudge._io.study_answers import read_study_database
 from rejudge._studies.database import open_database
 from rejudge._studies.install import install_for_people
 from rejudge._studies.study_file import read_study

@@ -7,7 +7,7 @@ import polars as pl
 from collect.studies import CODEBOOK, Judge, coding_study, form_fields, query, serve
 from command_line import run
 
-from rejudge._io.study_database import read_study_database
+from rejudge._io.study_answers import read_study_database
 
 
 def judges(http, server):

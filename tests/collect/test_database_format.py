@@ -11,7 +11,8 @@ import pytest
 from collect.studies import Judge, query, serve
 
 from rejudge import InputError
-from rejudge._io.study_database import FORMAT_VERSION, read_study_assignments, read_study_database
+from rejudge._io.study_answers import read_study_database
+from rejudge._io.study_database import FORMAT_VERSION, read_study_assignments
 from rejudge._studies.database import open_copy, open_database
 
 

@@ -10,7 +10,7 @@ import pytest
 from collect.studies import Judge, free_port, listening, ranking_study, serve
 from waiting import PATIENCE, until
 
-from rejudge._io.study_database import read_study_database
+from rejudge._io.study_answers import read_study_database
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 ESCAPE = "\ue00c"

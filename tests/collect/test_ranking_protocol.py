@@ -21,7 +21,7 @@ from collect.studies import (
 )
 from scipy.stats import chisquare
 
-from rejudge._io.study_database import read_study_database
+from rejudge._io.study_answers import read_study_database
 from rejudge._studies import people
 from rejudge._studies.schedule import shared_link_schedule, shown_order
 from rejudge._studies.study_file import read_study

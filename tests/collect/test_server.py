@@ -15,7 +15,7 @@ from command_line import run
 from waiting import PATIENCE
 
 from rejudge import InputError
-from rejudge._io.study_database import read_study_database
+from rejudge._io.study_answers import read_study_database
 from rejudge._studies import tasks
 from rejudge._web import report_job
 from rejudge._web import serve as serve_module

@@ -12,7 +12,7 @@ from readers.judgments import orders, refusal, sets
 import rejudge
 from rejudge._api.kinds import judgment_kind
 from rejudge._codings.read import load_code_truth, load_codings
-from rejudge._io.study_database import StudyAnswers
+from rejudge._io.study_answers import StudyAnswers
 from rejudge._rankings.read import load_rankings
 
 

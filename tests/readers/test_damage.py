@@ -13,7 +13,7 @@ from exports import invented as exports
 import rejudge
 from rejudge._api.kinds import KINDS
 from rejudge._codings.read import load_code_truth, load_codings
-from rejudge._io.load import load_table
+from rejudge._io.side_tables import load_table
 from rejudge._rankings.read import load_rank_truth, load_rankings
 
 TRIALS = int(os.environ.get("REJUDGE_DAMAGE_TRIALS", "12"))

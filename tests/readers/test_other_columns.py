@@ -8,7 +8,7 @@ import xlsxwriter
 from readers.judgments import orders, refusal, sets
 
 import rejudge
-from rejudge._io.load import load_table
+from rejudge._io.side_tables import load_table
 from rejudge._rankings.read import load_rankings
 from rejudge._ratings.read import load_rating_truth, load_ratings
 

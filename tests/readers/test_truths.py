@@ -6,7 +6,7 @@ from readers.judgments import refusal, said
 
 import rejudge
 from rejudge._codings.read import load_code_truth, load_codings
-from rejudge._io.load import load_table
+from rejudge._io.side_tables import load_table
 from rejudge._rankings.read import load_rank_truth, load_rankings
 
 RANKINGS = load_rankings(

@@ -12,8 +12,9 @@ from rejudge._codings.models.registry import METHODS
 from rejudge._codings.options import judge_attributes, label_scales
 from rejudge._codings.read import load_coded_variables, load_variable_truths
 from rejudge._codings.study import CodedVariable
-from rejudge._io.load import Source, load_table
-from rejudge._io.study_database import apart_from
+from rejudge._io.files.sources import Source
+from rejudge._io.side_tables import load_table
+from rejudge._io.study_answers import apart_from
 from rejudge._report.code.page import page
 from rejudge._runtime.errors import InputError, check_choice
 from rejudge._stats.replacement import check_epsilon
@@ -41,8 +42,8 @@ def code(
         source: Codings: a path, several paths, or a pandas or polars frame.
         truth: The true codes of some or all documents. They only score, unless `learn` is set.
         learn: Fit the model to the truth as well. Its scores are then cross-validated.
-        opinion: There is no truth beyond the judges, as in a survey of taste, so the probabilities
-            allow for no error that they all share.
+        opinion: There is no truth beyond the judges, as in a survey of taste, so the default
+            method counts each alike, and allows for no error that they all share.
         method: `hierarchical`, `dawid-skene`, `majority`, `union` or `intersection`.
         codebook: All the codes that could be chosen. Without it, those that occur.
         single: Read one label a coding, and a judge's further rows as repeats.

@@ -13,8 +13,11 @@ from rejudge._api.run import Options, Run, check_count
 from rejudge._codings.read import load_code_truth, load_codings
 from rejudge._data.analysis import Analysis
 from rejudge._data.origin import Origin
-from rejudge._io.load import ReadOptions, Source, load_table
-from rejudge._io.study_database import apart_from, read_study_assignments
+from rejudge._io.files.sources import Source
+from rejudge._io.request import ReadOptions
+from rejudge._io.side_tables import load_table
+from rejudge._io.study_answers import apart_from
+from rejudge._io.study_database import read_study_assignments
 from rejudge._planning.design.analysis import Staff, design_experiment, placeholders
 from rejudge._planning.design.extension import extend_design
 from rejudge._planning.design.size import pilot_variances

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from rejudge._api.pilot import check_applies, load_pilot, load_prices, pilot_kind
 from rejudge._api.results import NextResult
 from rejudge._api.run import Options, Run, check_count
-from rejudge._io.load import Source
+from rejudge._io.files.sources import Source
 from rejudge._planning.next.analysis import analyse_next
 from rejudge._planning.next.choose import prospects_of
 from rejudge._planning.next.offers import Market

@@ -8,8 +8,10 @@ import polars as pl
 from rejudge._api.kinds import KINDS, judgment_kind
 from rejudge._data.origin import Origin
 from rejudge._io import limits
-from rejudge._io.load import ReadOptions, Source, load_table
-from rejudge._io.study_database import apart_from
+from rejudge._io.files.sources import Source
+from rejudge._io.request import ReadOptions
+from rejudge._io.side_tables import load_table
+from rejudge._io.study_answers import apart_from
 from rejudge._planning.plan.terms import flag
 from rejudge._planning.sources import place_of
 from rejudge._runtime.errors import InputError, check_choice, quoted

@@ -10,7 +10,9 @@ from rejudge._api.search import load_searches
 from rejudge._data.analysis import Analysis
 from rejudge._data.origin import Origin
 from rejudge._io import limits
-from rejudge._io.load import ReadOptions, Source, load_table
+from rejudge._io.files.sources import Source
+from rejudge._io.request import ReadOptions
+from rejudge._io.side_tables import load_table
 from rejudge._planning.plan.planners import PLANNERS, plan_from_pilot
 from rejudge._planning.plan.rates import NUMBERS, plan_from_rates
 from rejudge._planning.plan.terms import QUALITIES, PlanOptions, PlanTerms

@@ -10,8 +10,8 @@ from rejudge._api.board import BoardKeywords, board_options, run_options
 from rejudge._api.results import RankResult
 from rejudge._api.run import Run, check_count
 from rejudge._data.origin import Origin
-from rejudge._io.load import Source
-from rejudge._io.study_database import apart_from
+from rejudge._io.files.sources import Source
+from rejudge._io.study_answers import apart_from
 from rejudge._rankings.analysis import analyse
 from rejudge._rankings.board.analysis import analyse_board
 from rejudge._rankings.board.deferred import followed_by
@@ -53,8 +53,8 @@ def rank(
             the methods and the judges, correct a leaderboard, and reach the consensus only with
             `learn`.
         learn: Fit the model to the truth as well. Its scores are then cross-validated.
-        opinion: There is no truth beyond the judges, as in a vote or a survey of taste, so allow
-            for no error that they all share.
+        opinion: There is no truth beyond the judges, as in a vote or a survey of taste, so the
+            default method counts each alike, and no error is taken to be shared by all.
         method: `hierarchical`, `thurstone`, `thurstone-unlinked`, `plackett-luce`, `kemeny`,
             `weighted-borda` or `borda`.
         leaderboard: Also give one order over all questions, with the questions as the sample.

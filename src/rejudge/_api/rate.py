@@ -6,8 +6,8 @@ from rejudge._api.board import BoardKeywords, board_options, run_options
 from rejudge._api.results import RateResult
 from rejudge._api.run import Run, check_count
 from rejudge._data.origin import Origin
-from rejudge._io.load import Source
-from rejudge._io.study_database import apart_from
+from rejudge._io.files.sources import Source
+from rejudge._io.study_answers import apart_from
 from rejudge._ratings.analysis import analyse
 from rejudge._ratings.models.registry import METHODS
 from rejudge._ratings.read import load_rating_truth, load_ratings

@@ -12,7 +12,7 @@ import numpy as np
 from rejudge._api.result import Result
 from rejudge._data.analysis import Analysis
 from rejudge._data.origin import Origin
-from rejudge._io.load import ReadOptions
+from rejudge._io.request import ReadOptions
 from rejudge._io.write.files import check_places
 from rejudge._io.write.outputs import Output, report_place, results_place
 from rejudge._report.page import Page

@@ -8,8 +8,10 @@ from rejudge._api.results import SearchResult
 from rejudge._api.run import Options, Run, check_count
 from rejudge._codings.read import load_code_truth, load_codings
 from rejudge._data.origin import Origin
-from rejudge._io.load import ReadOptions, Source, load_table
-from rejudge._io.study_database import apart_from
+from rejudge._io.files.sources import Source
+from rejudge._io.request import ReadOptions
+from rejudge._io.side_tables import load_table
+from rejudge._io.study_answers import apart_from
 from rejudge._planning.search.analysis import analyse
 from rejudge._planning.search.searches import Searches, given_searches
 from rejudge._report.search import page

@@ -17,7 +17,8 @@ from rejudge._boards.options import MOST_ITEMS
 from rejudge._data.analysis import Analysis, Tables
 from rejudge._data.origin import Origin
 from rejudge._io import limits
-from rejudge._io.load import Source, load_table
+from rejudge._io.files.sources import Source
+from rejudge._io.side_tables import load_table
 from rejudge._planning.design import schemes
 from rejudge._planning.design.analysis import placeholders
 from rejudge._planning.design.queues import assignments as queued

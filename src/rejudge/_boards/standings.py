@@ -26,7 +26,7 @@ class Standings:
     win_rate: for one item's number, every item's chance of beating it on a prompt.
     chance: for two arrays of items, the chance that each beats the other, if the score is a mean
         of such chances.
-    lasting: those rows of the score's influence that more prompts like these would not shrink.
+    systematic: those rows of the score's influence that more prompts like these would not shrink.
     judged: the judges' own scores, if there is a truth. Its influence has only the prompts' rows.
     verified: the verified prompts that held the item, if `score` is corrected by them.
     """
@@ -37,7 +37,7 @@ class Standings:
     group: Ints
     win_rate: Callable[[int], Estimate]
     chance: Callable[[Ints, Ints], Estimate] | None = None
-    lasting: Floats | None = None
+    systematic: Floats | None = None
     judged: Estimate | None = None
     verified: Ints | None = None
 

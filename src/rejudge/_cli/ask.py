@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from rejudge._cli.shared import _show, say
+from rejudge._cli.shared import say, show
 from rejudge._cli.study import DatabaseFile, StudyFile, stopping_in_order
 from rejudge._runtime.text import printable, printable_lines
 
@@ -45,4 +45,4 @@ def ask(
         for judge, system, user, _ in result.tables["prompts"].head(1).rows():
             print(f"--- The first prompt for {printable(judge)}: system message ---")
             print(printable_lines(f"{system}\n--- User message ---\n{user}\n--- End ---\n"))
-    _show(result, as_json=json, quiet=quiet)
+    show(result, as_json=json, quiet=quiet)

@@ -86,7 +86,8 @@ def reading_options(
         str | None, _flag("exact|loose", "Whether names that differ in case or spacing are one.")
     ] = None,
     no_header: Annotated[
-        bool | None, _flag(None, "Whether the first row is an answer.", "--no-header/--header")
+        bool | None,
+        _flag(None, "The first row is an answer, or a header.", "--no-header/--header"),
     ] = None,
     dates: Annotated[
         str | None, _flag("day-first|month-first", "How to read a date such as 01/02/2026.")

@@ -71,7 +71,7 @@ def _run(
             seed=seed,
             client=client,
         )
-        _show(result, as_json=json, quiet=quiet)
+        show(result, as_json=json, quiet=quiet)
     if not quiet:
         for path in filter(None, (out, report)):
             say(f"Wrote {path}")
@@ -123,7 +123,8 @@ def _options(function: Callable[..., object]) -> dict[str, inspect.Parameter]:
     }
 
 
-def _show(result: "Result", *, as_json: bool, quiet: bool) -> None:
+def show(result: "Result", *, as_json: bool, quiet: bool) -> None:
+    """Print a result, with its notes and warnings on standard error."""
     from rejudge._io.write.record import json_pieces
     from rejudge._report.terminal import print_page
 

@@ -106,8 +106,8 @@ class CodedVariable:
         """A warning, if the verified documents cannot speak for the rest."""
         if self.truth is None:
             return None
-        doubt = None if self.learn or self.left_out else self.merge.expected_errors()
-        return not_random(self.codings, self.truth, doubt)
+        errors = None if self.learn or self.left_out else self.merge.expected_errors()
+        return not_random(self.codings, self.truth, errors)
 
     @property
     def judges_identified(self) -> bool:

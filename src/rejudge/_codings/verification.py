@@ -18,10 +18,10 @@ _MOST_CODES_CHECKED = 20
 _OTHER_MIX = 0.5
 
 
-def not_random(codings: CodingArrays, truth: CodeTruth, doubt: Floats | None = None) -> str | None:
+def not_random(codings: CodingArrays, truth: CodeTruth, errors: Floats | None = None) -> str | None:
     """A warning, if accuracy on them is plainly not that of the whole.
 
-    A somewhat other mix of codes spoils their shares, but bears little on accuracy. `doubt` is
+    A somewhat other mix of codes spoils their shares, but bears little on accuracy. `errors` is
     by document: the errors that a fit expects, if it did not see the truth.
     """
     drawn = truth.known.copy()
@@ -34,7 +34,7 @@ def not_random(codings: CodingArrays, truth: CodeTruth, doubt: Floats | None = N
         for place, (phrase, values) in enumerate(features(codings))
         if place < 2 or sample.gap(values) > _OTHER_MIX
     )
-    listed = [] if doubt is None else [("their place on the review list", doubt)]
+    listed = [] if errors is None else [("their place on the review list", errors)]
     return sample.not_random(chain(telling, listed), "document")
 
 

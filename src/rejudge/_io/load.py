@@ -1,10 +1,10 @@
 """From a source to tidy judgments, a file at a time, by the reader of their kind."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Generic, Protocol, TypeVar, Unpack, cast
+from typing import Generic, Protocol, TypeVar, cast
 
 import polars as pl
 
@@ -20,9 +20,8 @@ from rejudge._io.files.sources import Content, Input, Source, in_sentence, input
 from rejudge._io.files.text import Text
 from rejudge._io.files.workbook import Workbook, read_sheet
 from rejudge._io.headers import find_header, is_known, matching, names_role
-from rejudge._io.request import Kind, OtherKindError, ReadOptions, Request, request_for
-from rejudge._io.side_tables import Wanted, read_side_table
-from rejudge._io.study_database import StudyAnswers
+from rejudge._io.request import Kind, OtherKindError, Request
+from rejudge._io.study_answers import StudyAnswers
 from rejudge._io.table import Table
 from rejudge._io.tidy import Tidy
 from rejudge._io.where import check_status, judgments_wanted, rows_wanted
@@ -33,7 +32,6 @@ _SIDE_ROLES = ("query", "mode", "minutes", "missed_per_search", "false_per_searc
 _TRUTH_SHEETS = ("truth", "gold", "ground truth", "answer key")
 _MOST_FILES_NOTED = 3
 _Arrays = TypeVar("_Arrays")
-__all__ = ["ReadOptions", "Source", "load_table"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -353,25 +351,3 @@ def _study_table(study: StudyAnswers, source: Input, request: Request) -> Table:
         exact_names=True,
         unseen=True,
     )
-
-
-def load_table(
-    source: Source,
-    *,
-    required: Sequence[str],
-    optional: Sequence[str] = (),
-    numbers: Sequence[str] = (),
-    rest: bool = False,
-    like: Mapping[str, pl.Series] | None = None,
-    **reading: Unpack[ReadOptions],
-) -> tuple[pl.DataFrame, Origin]:
-    """Read a side table: its columns as text, or as `numbers`, and `_row`, each row's number.
-
-    With one required column, it can also be a plain list, in Python or in a file with or without a
-    header. `rest` keeps the other columns. `like` gives, for a column, names to spell alike.
-    """
-    wanted = Wanted(required, optional, numbers, rest, like)
-    frame, origin = read_side_table(source, wanted, request_for("codings", reading))
-    if origin.question is not None:
-        raise InputError(origin.question)
-    return frame, origin

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import polars as pl
@@ -21,7 +22,7 @@ from rejudge._io.files.sources import Source, in_sentence, inputs_of
 from rejudge._io.files.text import Text
 from rejudge._io.files.workbook import Workbook, read_sheet
 from rejudge._io.headers import find_header, find_roles, header_key, may_name
-from rejudge._io.request import Request
+from rejudge._io.request import ReadOptions, Request, request_for
 from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError, counted, listed, quoted
 
@@ -51,6 +52,28 @@ class Wanted:
     def may_be_a_list(self) -> bool:
         """Whether one column is enough."""
         return len(self.required) == 1
+
+
+def load_table(
+    source: Source,
+    *,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    numbers: Sequence[str] = (),
+    rest: bool = False,
+    like: Mapping[str, pl.Series] | None = None,
+    **reading: Unpack[ReadOptions],
+) -> tuple[pl.DataFrame, Origin]:
+    """Read a side table: its columns as text, or as `numbers`, and `_row`, each row's number.
+
+    With one required column, it can also be a plain list, in Python or in a file with or without a
+    header. `rest` keeps the other columns. `like` gives, for a column, names to spell alike.
+    """
+    wanted = Wanted(required, optional, numbers, rest, like)
+    frame, origin = read_side_table(source, wanted, request_for("codings", reading))
+    if origin.question is not None:
+        raise InputError(origin.question)
+    return frame, origin
 
 
 def read_side_table(

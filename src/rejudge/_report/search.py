@@ -9,7 +9,7 @@ from rejudge._data.analysis import Analysis
 from rejudge._report import charts
 from rejudge._report.page import ANSWER, NEXT, Chart, Page, Section, Table
 from rejudge._report.plan.modes import mode_name
-from rejudge._report.words import estimate, number, percent
+from rejudge._report.words import number, percent, said
 from rejudge._runtime.errors import counted, quoted
 
 _CHARTED_MODES = ("single", "reviewed", "reconciled", "union-2", "majority-3", "union-3")
@@ -65,8 +65,8 @@ def _of(frame: pl.DataFrame, mode: str) -> pl.DataFrame:
     return frame.filter(pl.col("mode") == mode)
 
 
-def _recall(row: dict[str, Any], name: str = "recall") -> str:
-    return estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], as_percent=True)
+def _recall(row: dict[str, Any]) -> str:
+    return said(row, "recall", as_percent=True)
 
 
 def _errors(row: dict[str, Any]) -> str:

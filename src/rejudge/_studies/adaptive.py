@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from rejudge._io.study_database import read_study_database
+from rejudge._io.study_answers import read_study_database
 from rejudge._studies.database import Database
 from rejudge._studies.schedule import OPENING_JUDGMENTS, Showing, opening_order
 from rejudge._studies.study import Study, Unit

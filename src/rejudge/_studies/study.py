@@ -14,7 +14,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import polars as pl
 from pydantic import BaseModel, ConfigDict
 
-from rejudge._io.study_database import StudyAnswers
+from rejudge._io.study_answers import StudyAnswers
 from rejudge._studies.settings import StudySettings
 
 

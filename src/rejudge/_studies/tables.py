@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from rejudge._io.load import load_table
+from rejudge._io.side_tables import load_table
 from rejudge._runtime.errors import InputError, listed, quoted
 from rejudge._studies.settings import first_twin
 from rejudge._studies.study import CodebookEntry, Document

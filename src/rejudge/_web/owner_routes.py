@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse, JSONResponse
 
-from rejudge._io.study_database import read_study_database
+from rejudge._io.study_answers import read_study_database
 from rejudge._io.write.files import write_table
 from rejudge._runtime.errors import InputError
 from rejudge._studies.database import Database

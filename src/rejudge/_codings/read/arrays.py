@@ -8,13 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rejudge._data.arrays import Bools, Ints, offsets, owners, places_in_runs, take_groups
+from rejudge._codings.read.reviews import ReviewedSets
+from rejudge._data.arrays import Bools, Ints, offsets, owners, places_in_runs
 from rejudge._data.codings import CodingArrays
-from rejudge._io.cells.lists import coding_splitter, split_cells
 from rejudge._io.cells.missing import is_declared, missing_codes
 from rejudge._io.cells.names import Named, cleaned, match_names, read_names
-from rejudge._io.cells.numbers import MISSING
-from rejudge._io.cells.text import distinct
 from rejudge._io.entries import Entries, Judgments
 from rejudge._io.request import Request
 from rejudge._io.tidy import Tidy, tidy_frame
@@ -39,7 +37,7 @@ def encode_codings(parts: Sequence[Tidy], request: Request, *, single: bool) -> 
     single = single or all(part.single for part in parts)
     if entries.keeps_last:
         each_row = is_long and (single or not (are_sets or "repeat" in entries.head))
-        entries.drop_replaced(Reviews(entries).keys(), each_row=each_row)
+        entries.drop_replaced(ReviewedSets(entries).keys(), each_row=each_row)
     if single or "" in request.missing or (not are_sets and _blanks_are_missing(entries)):
         _drop_blanks(entries, is_certain=single or "" in request.missing)
     codes = _with_offered(entries) if codebook is None else _from_codebook(entries, codebook)
@@ -50,7 +48,7 @@ def encode_codings(parts: Sequence[Tidy], request: Request, *, single: bool) -> 
         )
     if codebook is None and request.names is None and not request.is_truth:
         _check_vocabularies(entries)
-    reviews = Reviews(entries)
+    reviews = ReviewedSets(entries)
     each_row = is_long and (single or (request.keep == "all" and len(parts) == 1 and not are_sets))
     judgments = entries.judgments(within=reviews.keys(), each_row=each_row)
     sizes, code, copies = _sets(entries.by_entry(judgments.of_row), codes, len(judgments.first))
@@ -135,7 +133,7 @@ def _blanks_are_missing(entries: Entries) -> bool:
     blank = _by_row(entries, is_filled) == 0
     if not blank.any() or len(entries.name.names) < 2 or entries.request.is_truth:
         return False
-    coding = entries.by_entry(entries.judgments(within=Reviews(entries).keys()).of_row)
+    coding = entries.by_entry(entries.judgments(within=ReviewedSets(entries).keys()).of_row)
     if (_sets(coding, entries.name, 0)[0] > 1).any():
         return False
     if blank.mean() > 0.5 or ("reviews" in entries.head and entries.head["reviews"].count()):
@@ -297,65 +295,6 @@ def _batches(entries: Entries, judgments: Judgments) -> pl.Series | None:
     if entries.head["batch"].dtype == pl.Date:
         names = names.str.to_date("%Y-%m-%d", strict=False)
     return names.gather(last)
-
-
-class Reviews:
-    """The sets of judges that were reviewed, numbered in order; set 0 is the empty one."""
-
-    def __init__(self, entries: Entries) -> None:
-        self._entries = entries
-        self._sets: list[tuple[int, ...]] = [()]
-        self._of_row: Ints | None = None
-        if "reviews" in entries.head:
-            index, cells = distinct(entries.head["reviews"])
-            found = self._judges(cells, index)
-            self._sets = sorted({(), *found})
-            number = {judges: at for at, judges in enumerate(self._sets)}
-            self._of_row = np.array([number[judges] for judges in found], dtype=np.int32)[index]
-
-    def keys(self) -> list[Ints]:
-        """By head row: whether it is a review, and of which set."""
-        return [] if self._of_row is None else [(self._of_row > 0).astype(np.int8), self._of_row]
-
-    def of(self, first: Ints, document: Ints, judge: Ints) -> tuple[Ints, Ints]:
-        """Offsets by coding, and the judges reviewed, who must have coded that document."""
-        if self._of_row is None:
-            return np.zeros(len(first) + 1, dtype=np.int64), np.zeros(0, dtype=np.int32)
-        sets = self._of_row[first]
-        start, flat = take_groups(offsets(np.array(list(map(len, self._sets)))), sets)
-        reviewed = np.array([one for judges in self._sets for one in judges], dtype=np.int32)[flat]
-        coding, width = owners(start), len(self._entries.judge.names)
-        coded = (document.astype(np.int64) * width + judge)[sets == 0]
-        absent = ~np.isin(document[coding].astype(np.int64) * width + reviewed, coded)
-        for at in np.flatnonzero(absent)[:1]:
-            row = int(first[coding[at]])
-            name = self._entries.judge.names[int(reviewed[at])]
-            raise self._entries.error(
-                row,
-                f"it reviews {quoted(name)}, who has no coding of their own for"
-                f" {quoted(self._entries.unit.name(row))}. Add that coding, or correct the name.",
-            )
-        return start, reviewed
-
-    def _judges(self, cells: pl.Series, index: Ints) -> list[tuple[int, ...]]:
-        judges = self._entries.judge.names
-        lists = split_cells(
-            cells, lambda _: coding_splitter(";", judges.filter(judges.str.contains(";")))
-        )
-        names = cleaned(lists.names).fill_null("")
-        found = match_names(names, judges)
-        # R writes NA in an empty cell.
-        unknown = (found < 0) & ~names.str.to_lowercase().is_in(list(MISSING)).to_numpy()
-        if unknown.any():
-            cell = owners(lists.start)[unknown]
-            row = int(np.isin(index, cell).argmax())
-            name = names.filter(pl.Series(unknown))[int((cell == index[row]).argmax())]
-            raise self._entries.error(
-                row,
-                f"it reviews {quoted(name)}, who is not among the judges. List the judges whose"
-                " work was reviewed, joined by semicolons, or leave the cell empty.",
-            )
-        return [tuple(sorted(set(x[x >= 0].tolist()))) for x in np.split(found, lists.start[1:-1])]
 
 
 def codings_table(codings: CodingArrays) -> pl.DataFrame:

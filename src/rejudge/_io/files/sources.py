@@ -17,7 +17,8 @@ from rejudge._io.files.json_records import Records, looks_like_json, read_json, 
 from rejudge._io.files.packed import Archive
 from rejudge._io.files.text import Text, decode
 from rejudge._io.files.workbook import Workbook
-from rejudge._io.study_database import StudyAnswers, is_study_database, read_study_database
+from rejudge._io.study_answers import StudyAnswers, read_study_database
+from rejudge._io.study_database import is_study_database
 from rejudge._io.table import Table
 from rejudge._runtime.errors import InputError, quoted
 

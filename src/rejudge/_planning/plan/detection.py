@@ -56,7 +56,9 @@ def plan_detection(kind: str, pilot: PilotBoards, options: PlanOptions) -> Analy
     frame = pl.concat(frames, how="diagonal").with_columns(
         (counts.fill_nan(None) - 1e-9).ceil().clip(upper_bound=1e18).cast(pl.Int64)
     )
-    if frame["prompts"].null_count() and any(one[0].lasting is not None for one in boards.values()):
+    if frame["prompts"].null_count() and any(
+        one[0].systematic is not None for one in boards.values()
+    ):
         if frame["prompts"].count() == 0:
             raise InputError(" ".join([_LASTING, *warnings]))
         warnings.append(f"For some pairs the table is empty. {_LASTING}")
@@ -87,10 +89,14 @@ def _needs(
     allowed = ((options.detect or 0) / (z + ndtri(POWER))) ** 2
     prompts, board = pilot.prompts, standings.judged or standings.score
     own = _paired(board, one, other)
-    rows = np.zeros((0, len(standings.items))) if standings.lasting is None else standings.lasting
-    lasting = ((rows[:, one] - rows[:, other]) ** 2).sum(axis=0)
+    rows = (
+        np.zeros((0, len(standings.items)))
+        if standings.systematic is None
+        else standings.systematic
+    )
+    systematic = ((rows[:, one] - rows[:, other]) ** 2).sum(axis=0)
     # What is left for the prompts, beside what the design cannot show however many there are.
-    left = np.where(lasting < allowed, allowed - lasting, np.nan)
+    left = np.where(systematic < allowed, allowed - systematic, np.nan)
     if standings.judged is None:
         own = own[: len(own) - len(rows)]
     # Of two systems that are nearly even, the variance of wins is what their mean square is now.
@@ -116,7 +122,7 @@ def _needs(
     by_verified = checked * np.maximum(seen + unverified - by_prompt / prompts, 0) + uneven
     # What the rows do not hold is a prior's, which counts as part of one verified prompt.
     prior = checked**2 * np.maximum(
-        standings.difference(one, other).variance - seen - unverified - lasting, 0
+        standings.difference(one, other).variance - seen - unverified - systematic, 0
     )
     least = _enough(by_prompt + by_verified, prior, left) + 1e-9
     # By default the judged part may use up half of the variance that is allowed.

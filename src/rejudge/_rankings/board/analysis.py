@@ -114,11 +114,13 @@ def _standings(
         else:
             scores, score = verification.corrected()
             sample, verified = verification.sample, panel.questions(verification.made)
-    lasting, voters = (None, None) if sample else (panel.unmeasured_position(), busy_voters(panel))
-    if rows := [one for one in (voters, lasting) if one is not None]:
+    systematic, voters = (
+        (None, None) if sample else (panel.unmeasured_position(), busy_voters(panel))
+    )
+    if rows := [one for one in (voters, systematic) if one is not None]:
         assert score.influence is not None
         score = as_chance(score.value, np.vstack([score.influence, *rows]), score.df)
-    if lasting is not None:
+    if systematic is not None:
         warnings.append(
             "Too few comparisons were shown in another order to tell position from merit, so the"
             " leaderboard's intervals allow for a position bias as large as a language model's. Ask"
@@ -141,7 +143,7 @@ def _standings(
         group=panel.item_group,
         win_rate=lambda other: recorded.get(other) or fitted(other),
         chance=contest,
-        lasting=lasting,
+        systematic=systematic,
         judged=judged,
         verified=verified,
     )

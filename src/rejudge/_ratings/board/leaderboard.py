@@ -100,13 +100,13 @@ class Board:
         rating, leniency = self._leniency
         panel, pseudo = self._adjusted(rating)
         judged, difficulty = self._means(pseudo)
-        score, lasting = judged, np.vstack([difficulty, leniency])
+        score, systematic = judged, np.vstack([difficulty, leniency])
         true, verified = None, None
         if sample is not None:
             assert study.truth is not None
             true, true_pseudo = self._adjusted(study.truth.rating)
             tables = [true_pseudo, pseudo, *(self._adjusted(one)[1] for one in self._predictors())]
-            score, lasting = self._corrected(tables, sample)
+            score, systematic = self._corrected(tables, sample)
             verified = np.isfinite(true).sum(axis=0)
 
         def win_rate(baseline: int) -> Estimate:
@@ -121,11 +121,11 @@ class Board:
 
         return Standings(
             items=study.ratings.systems.gather(layout.systems),
-            score=self._widened(score, lasting),
+            score=self._widened(score, systematic),
             questions=np.bincount(layout.system),
             group=np.ones(layout.shape[1], dtype=np.int64),
             win_rate=win_rate,
-            lasting=lasting if lasting.any() else None,
+            systematic=systematic if systematic.any() else None,
             judged=None if study.truth is None else judged,
             verified=verified,
         )

@@ -6,7 +6,7 @@ from rejudge._report import charts
 from rejudge._report.page import Chart, Table
 from rejudge._report.plan.decision import Row, likelihood
 from rejudge._report.plan.modes import ModesPlan
-from rejudge._report.words import estimate, money, number, percent
+from rejudge._report.words import estimate, money, number, percent, said
 from rejudge._runtime.errors import counted
 
 _CHANCES = ("probability_cheapest", "probability_target")
@@ -25,13 +25,13 @@ class CodingsPlan(ModesPlan):
 
     def gives(self, row: Row) -> str:
         if self.settings["quality"] == "accuracy":
-            return f"should get {_share(row, 'accuracy')} of the labels right"
+            return f"should get {said(row, 'accuracy', as_percent=True)} of the labels right"
         text = (
-            f"should find {_share(row, 'hit_rate')} of the true codes, with"
+            f"should find {said(row, 'hit_rate', as_percent=True)} of the true codes, with"
             f" {number(row['false_codes'])} wrong codes a document"
         )
         if self.settings["quality"] == "f1":
-            text += f", for a score of {_share(row, 'f1')} {_F1}"
+            text += f", for a score of {said(row, 'f1', as_percent=True)} {_F1}"
         return text
 
     def target(self) -> str:
@@ -176,7 +176,3 @@ class CodingsPlan(ModesPlan):
         if self.facts["cost_unit"] is None:
             prices = f"--hourly, {prices}"
         return f"To have a mode chosen, give --budget, or --target, or {prices}."
-
-
-def _share(row: Row, name: str) -> str:
-    return estimate(row[name], row[f"{name}_low"], row[f"{name}_high"], as_percent=True)

@@ -12,7 +12,7 @@ import polars as pl
 from rejudge._codings.read import load_codings, read_true_codes
 from rejudge._data.codings import CodingArrays
 from rejudge._io.request import request_for
-from rejudge._io.study_database import StudyAnswers
+from rejudge._io.study_answers import StudyAnswers
 from rejudge._studies.orders import order_for_repeat
 from rejudge._studies.refusals import InvalidAnswerError
 from rejudge._studies.settings import FileName, StudySettings, Switch, reading

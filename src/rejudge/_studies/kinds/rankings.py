@@ -13,7 +13,7 @@ from pydantic import model_validator
 
 from rejudge._data.rankings import RankingArrays
 from rejudge._io.request import request_for
-from rejudge._io.study_database import StudyAnswers
+from rejudge._io.study_answers import StudyAnswers
 from rejudge._rankings.read import load_rankings, read_true_order
 from rejudge._runtime.errors import quoted
 from rejudge._studies.orders import lot

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from rejudge._data.ratings import RatingArrays
 from rejudge._io.request import request_for
-from rejudge._io.study_database import StudyAnswers
+from rejudge._io.study_answers import StudyAnswers
 from rejudge._ratings.read import load_ratings, read_true_ratings
 from rejudge._runtime.errors import quoted
 from rejudge._studies.orders import order_for_repeat
