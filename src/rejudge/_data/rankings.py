@@ -73,6 +73,10 @@ class RankingArrays:
             adaptive=None if self.adaptive is None else self.adaptive[index],
         )
 
+    def non_adaptive(self) -> "RankingArrays":
+        """Without those that were asked for because of earlier answers, and so are no sample."""
+        return self if self.adaptive is None else self.take(~self.adaptive)
+
     def slot_names(self) -> pl.DataFrame:
         """The question and item of every slot."""
         return pl.DataFrame(
@@ -96,6 +100,13 @@ class RankTruth:
     origin: Origin = field(default_factory=Origin)
     sampled: Floats | None = None
     reference: RankingArrays | None = None
+
+    def verified(self) -> Bools:
+        """By slot. Reference judges who tie leave no true rank, but it was drawn all the same."""
+        known: Bools = ~np.isnan(self.rank)
+        if self.reference is not None:
+            known[self.reference.slot] = True
+        return known
 
     def weight(self, questions: Ints) -> Floats:
         """The inverse of each one's chance of being drawn, averaging 1."""

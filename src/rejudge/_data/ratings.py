@@ -56,6 +56,10 @@ class RatingArrays:
             adaptive=None if self.adaptive is None else self.adaptive[keep],
         )
 
+    def non_adaptive(self) -> "RatingArrays":
+        """Without those that were asked for because of earlier answers, and so are no sample."""
+        return self if self.adaptive is None else self.take(~self.adaptive)
+
 
 @dataclass(frozen=True, eq=False)
 class RatingTruth:

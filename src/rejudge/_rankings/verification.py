@@ -17,10 +17,7 @@ def not_random(
     """A warning, if they are plainly no random sample. A conversation's turns count as one."""
     cluster = rankings.cluster()
     unit = np.arange(len(rankings.questions)) if cluster is None else cluster
-    units, known = int(unit.max()) + 1, ~np.isnan(truth.rank)
-    # Reference judges who tie on a question leave no true order, but it was drawn all the same.
-    if truth.reference is not None:
-        known[truth.reference.slot] = True
+    units, known = int(unit.max()) + 1, truth.verified()
     drawn = np.bincount(unit[owners(rankings.slot_start)[known]], minlength=units) > 0
 
     def features() -> Iterator[tuple[str, Floats]]:

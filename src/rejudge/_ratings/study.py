@@ -66,8 +66,7 @@ class Rated:
     @cached_property
     def planned(self) -> RatingArrays:
         """Without the ratings that were asked for because of earlier ones."""
-        adaptive = self.ratings.adaptive
-        return self.ratings if adaptive is None else self.ratings.take(~adaptive)
+        return self.ratings.non_adaptive()
 
     @cached_property
     def planned_cells(self) -> RatedCells:

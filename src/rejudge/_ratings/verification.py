@@ -13,9 +13,7 @@ _FEATURES = ("the judges' mean rating", "how far the judges disagree")
 
 def not_random(ratings: RatingArrays, truth: RatingTruth) -> str | None:
     """A warning, if on any variable they are plainly no random sample."""
-    if ratings.adaptive is not None:
-        ratings = ratings.take(~ratings.adaptive)
-    parts = split(ratings, truth).values()
+    parts = split(ratings.non_adaptive(), truth).values()
     found = (_of_one_variable(part.ratings, part.truth) for part in parts if part.truth)
     return next(filter(None, found), None)
 

@@ -40,8 +40,7 @@ def plan_from_rankings(
 ) -> Analysis:
     """The share of pairs that the consensus should reverse, by judges and repeats."""
     _check(options)
-    if rankings.adaptive is not None:
-        rankings = rankings.take(~rankings.adaptive)
+    rankings = rankings.non_adaptive()
     if np.diff(rankings.start).max(initial=0) < 2:
         raise InputError("No ranking holds two items, so there is no order to plan for.")
     rng = np.random.default_rng(options.seed)
@@ -90,8 +89,7 @@ def ranking_boards(
             "--detect compares systems over many prompts, and here no item is in more than one"
             " question. Leave it out, and give --target for the error within a question."
         )
-    if rankings.adaptive is not None:
-        rankings = rankings.take(~rankings.adaptive)
+    rankings = rankings.non_adaptive()
     board = rank_standings(
         rankings, truth, BoardOptions(opinion=options.opinion, seed=options.seed)
     )

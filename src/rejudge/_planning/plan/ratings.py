@@ -37,8 +37,7 @@ def plan_from_ratings(
 ) -> Analysis:
     """The root mean squared error of the estimates, over all variables, by judges and repeats."""
     panel_size.check_terms(options.terms, "ratings")
-    if ratings.adaptive is not None:
-        ratings = ratings.take(~ratings.adaptive)
+    ratings = ratings.non_adaptive()
     rng = np.random.default_rng(options.seed)
     timed = ratings.seconds, ratings.unit_document[ratings.unit], ratings.judge
     minutes = minutes_each(*timed, given=options.terms.minutes, draws=panel_size.DRAWS, rng=rng)
@@ -108,10 +107,8 @@ def rating_boards(
             "--detect compares systems, and the ratings do not say whose answer was rated. Add a"
             " system column, or name it with --column system=NAME."
         )
-    if ratings.adaptive is not None:
-        ratings = ratings.take(~ratings.adaptive)
     asked = BoardOptions(opinion=options.opinion, seed=options.seed)
-    return PilotBoards(rate_standings(ratings, truth, asked), len(ratings.documents))
+    return PilotBoards(rate_standings(ratings.non_adaptive(), truth, asked), len(ratings.documents))
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,12 +60,9 @@ def verified_codings(codings: CodingArrays, truth: CodeTruth, priced: Ints) -> V
 
 def verified_rankings(rankings: RankingArrays, truth: RankTruth, priced: Ints) -> VerifiedAnswers:
     """Scored by the share of truly ordered pairs that the vote gets right, with a tie as a half."""
-    if rankings.adaptive is not None:
-        rankings = rankings.take(~rankings.adaptive)
+    rankings = rankings.non_adaptive()
     seat, slots = _seats(priced, len(rankings.judges)), np.int64(len(rankings.slot_item))
-    known = ~np.isnan(truth.rank)
-    if truth.reference is not None:
-        known[truth.reference.slot] = True
+    known = truth.verified()
     rankings = rankings.take(seat[rankings.judge] >= 0)
     known &= np.random.default_rng(0).random(len(known)) < _share_kept(rankings, known)
     pair, verdict, judge = _verdicts(rankings, known)
@@ -100,8 +97,7 @@ def verified_ratings(ratings: RatingArrays, truth: RatingTruth, priced: Ints) ->
     A straight line maps the mean to the truth's scale, for each variable, and each rating's error
     is that of a line fitted without it.
     """
-    if ratings.adaptive is not None:
-        ratings = ratings.take(~ratings.adaptive)
+    ratings = ratings.non_adaptive()
     whose = _seats(priced, len(ratings.judges))[ratings.judge]
     usable = ~np.isnan(truth.rating[ratings.unit]) & (whose >= 0)
     complete = _complete(ratings.unit[usable], whose[usable], len(priced))

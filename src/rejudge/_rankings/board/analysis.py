@@ -90,7 +90,7 @@ def _panel(rankings: RankingArrays, options: BoardOptions) -> BoardPanel:
     options.check(rankings.items, rankings.covariates)
     if rankings.adaptive is not None and not rankings.adaptive.all():
         # Pairs that were chosen for being close would pull the scores towards a half.
-        rankings = rankings.take(~rankings.adaptive)
+        rankings = rankings.non_adaptive()
     return BoardPanel(rankings, options)
 
 

@@ -55,9 +55,7 @@ def on_excerpt(
 def _chosen(rankings: RankingArrays, truth: RankTruth | None, seed: int) -> Bools:
     order = np.random.default_rng(seed).permutation(len(rankings.questions))
     if truth is not None:
-        known = ~np.isnan(truth.rank)
-        if truth.reference is not None:
-            known[truth.reference.slot] = True
+        known = truth.verified()
         verified = np.logical_or.reduceat(known, rankings.slot_start[:-1])[order]
         order = np.append(order[verified], order[~verified])
     total = np.bincount(rankings.question)[order].cumsum()

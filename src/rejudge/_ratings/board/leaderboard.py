@@ -72,7 +72,7 @@ def boards_of(
     planned: Mapping[str | None, Rated] = {}
     if ratings.adaptive is not None and ratings.adaptive.any() and not ratings.adaptive.all():
         options = next(iter(rated.values())).options
-        planned = studies(ratings.take(~ratings.adaptive), truth, options)
+        planned = studies(ratings.non_adaptive(), truth, options)
 
     def board(study: Rated, part: Rated) -> Board:
         whole = np.isin(study.ratings.unit_system, part.ratings.unit_system).all()

@@ -21,8 +21,7 @@ class BlockLayout:
     """Everything is numbered from 0 within the block."""
 
     judges: Ints  # the block's judges, by their numbers in the whole panel
-    slot_start: Ints  # by question, as are the next two
-    ranking_start: Ints
+    slot_start: Ints  # by question, as is the next
     voices: Ints
     cell_start: Ints  # by cell: its first ranking
     cell_question: Ints
@@ -81,7 +80,6 @@ def arrange(comparisons: Comparisons, family: Ints, questions: slice) -> BlockLa
     return BlockLayout(
         judges=judges,
         slot_start=slot_start - slot_start[0],
-        ranking_start=ranking_start - ranking_start[0],
         voices=np.bincount(question[_example(voice)], minlength=len(slot_start) - 1),
         cell_start=cell_start,
         cell_question=question[cell_start[:-1]].astype(np.intp),

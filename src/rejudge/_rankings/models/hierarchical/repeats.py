@@ -55,17 +55,17 @@ class Repeats:
     def evidence(self, noise: Floats, position: Floats) -> tuple[Floats, Floats]:
         """By judge: the quasi-score and information of the parameter."""
         noise, position = noise[self.judge], position[self.judge]
-        lasting, nudged = expit(-2 * noise), expit(-2 * (noise + _NUDGE))
+        stable, nudged = expit(-2 * noise), expit(-2 * (noise + _NUDGE))
         size = self._items
         shown = position**2 * self._placed * place_variance(size)
         kept = shown - position**2 * self._moved
-        correlation = (lasting + kept) / (1 + shown)
+        correlation = (stable + kept) / (1 + shown)
         expected = distance(correlation)
         slope = (distance((nudged + kept) / (1 + shown)) - expected) / _NUDGE
         residual, variance = self._share - expected, kendall_variance(correlation, size)
         if len(at := self._swapped):
             residual[at], slope[at], variance[at] = self._both_orders(
-                lasting[at], nudged[at], position[at]
+                stable[at], nudged[at], position[at]
             )
         weight = self._weight * slope / np.maximum(variance, _RAREST)
         return (
@@ -74,7 +74,7 @@ class Repeats:
         )
 
     def _both_orders(
-        self, lasting: Floats, nudged: Floats, position: Floats
+        self, stable: Floats, nudged: Floats, position: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """For pairs shown both ways round, where a reversal against the display says most."""
         lead = np.abs(position) / np.sqrt(2)
@@ -83,7 +83,7 @@ class Repeats:
             ratio = np.sqrt((1 + correlation) / np.maximum(1 - correlation, _RAREST))
             return np.asarray(np.maximum(ndtr(-lead) - 2 * owens_t(lead, ratio), _RAREST))
 
-        against = chance_against(lasting)
+        against = chance_against(stable)
         along = against + 2 * ndtr(lead) - 1
         one, other = (np.where(position < 0, -1, 1) * each for each in self._leads)
         # Each kind of reversal is weighted by the inverse of its chance.
