@@ -107,8 +107,4 @@ def _sureness(analysis: Analysis) -> Iterator[str]:
 
 def _likely_right(analysis: Analysis) -> Iterator[str]:
     if ends := analysis.diagnostics.get("likely_right"):
-        least, most = map(percent, ends)
-        yield (
-            f"With none of those, {most} of the {noun(analysis)}s are right; with very many,"
-            f" {least}."
-        )
+        yield f"If they share very many, only {percent(ends[0])} of them all are right."

@@ -128,6 +128,6 @@ def _shared_mistakes(analysis: Analysis) -> Iterator[str]:
     for rival in facts.get("rival_families", ())[:1]:
         for family in rival["families"][:1]:
             yield (
-                f"There is a {percent(rival['chance'])} chance that it is {members(family)} who"
-                " share mistakes instead."
+                f"It is {percent(rival['chance'])} likely that {members(family)} share mistakes"
+                " instead."
             )
