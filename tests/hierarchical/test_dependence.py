@@ -77,8 +77,10 @@ def test_independent_judges_rarely_form_families_or_camps():
     assert alarms <= 1
 
 
-@pytest.mark.parametrize(("questions", "items", "worth"), [(1, 8, 8), (10, 10, 1)])
-def test_a_unanimous_panel_is_one_judge_once_skill_could_not_explain_it(questions, items, worth):
+@pytest.mark.parametrize(("questions", "items", "worth"), [(1, 8, 8), (10, 10, 8), (150, 10, 1)])
+def test_a_unanimous_panel_is_one_judge_once_an_easy_task_could_not_explain_it(
+    questions, items, worth
+):
     values = np.tile(np.random.default_rng(0).normal(size=(questions, items)), (8, 1, 1))
     assert fit(ranked(values)).diagnostics["independent_judges"] == pytest.approx(worth, abs=0.05)
 
@@ -172,3 +174,16 @@ def test_a_bloc_that_ranks_different_subsets_does_not_capture_the_fit(design):
 def test_experts_who_rank_different_subsets_are_no_bloc():
     for seed in range(4):
         assert not on_subsets(seed, 50, 15, 30, 5, 5, right=True)[0].diagnostics["families"]
+
+
+def test_the_judges_names_do_not_settle_who_is_found():
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        values = random.normal(size=(200, 4)) + 0.8 * random.normal(size=(60, 200, 4))
+        values[40:] = random.normal(size=(200, 4)) + 0.05 * random.normal(size=(20, 200, 4))
+        seen = random.random((60, 200)).argsort(axis=0) < 5
+        one, other = (
+            fit(ranked(values[order]).filter(np.repeat(seen[order].ravel(), 4))).score
+            for order in (np.arange(60), random.permutation(60))
+        )
+        assert one == pytest.approx(other, abs=0.01)

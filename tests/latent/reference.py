@@ -55,6 +55,7 @@ def sets(chosen, judge_sds, priors):
     """
     _, judges, codes = chosen.shape
     frequency = logit((chosen.sum(axis=(0, 1)) + 0.5) / (chosen[..., 0].size + 1))
+    share = expit(frequency)
     lower, frequency = min(frequency.mean(), 0), frequency - frequency.mean()
     kinds = list(zip((priors.hit, priors.false), (0, lower), judge_sds, strict=True))
     size = 2 + judges + codes + judges * codes
@@ -72,7 +73,11 @@ def sets(chosen, judge_sds, priors):
             yield log_expit(sign * point[-codes:]) + votes
 
     def loss(point, usual):
-        prevalence = usual * log_expit(point[-codes:]) + (1 - usual) * log_expit(-point[-codes:])
+        true, false = (
+            usual + priors.share_weight * share,
+            1 - usual + priors.share_weight * (1 - share),
+        )
+        prevalence = true * log_expit(point[-codes:]) + false * log_expit(-point[-codes:])
         return (
             point[:-codes] @ point[:-codes] / 2
             - np.logaddexp(*joint(point)).sum()
@@ -92,7 +97,8 @@ def about_truth(panel, voters, priors, shares=None):
     found = []
     for quantile in (0.1, 0.3, 0.5, 0.7, 0.9):
         size = norm.ppf(quantile, scale=priors.size_sd)
-        correlation, slip = (expit(logit(one) + size) for one in (priors.correlation, priors.slip))
+        slip = priors.slip if shares is None else priors.set_slip
+        correlation, slip = (expit(logit(one) + size) for one in (priors.correlation, slip))
         power = 1 / (1 + (voters - 1) * correlation)
         whole = panel**power + (1 - panel) ** power
         if shares is None:

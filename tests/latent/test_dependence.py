@@ -70,13 +70,13 @@ def test_two_groups_that_could_each_be_right_leave_the_answer_in_doubt():
     merge = fit(world.panel([one.look(0.85) for one in (world, other) for _ in range(4)]))
     differ = (world.true != other.true).any(axis=1)[merge.document]
     assert merge.probability[differ & merge.selected].mean() < 0.6
-    assert any("two groups" in warning for warning in merge.warnings)
+    assert any("form groups" in warning for warning in merge.warnings)
 
 
 @kinds
 @pytest.mark.parametrize("judges", [2, 6])
-def test_a_panel_of_nothing_but_copies_is_one_judge(single, judges):
-    world = World.of(300, single=single)
+def test_a_panel_that_never_differs_on_thousands_of_documents_is_one_judge(single, judges):
+    world = World.of(2000, single=single)
     answers = world.look(0.6)
     merge = fit(world.panel([answers] * judges))
     assert merge.diagnostics["effective_judges"] == pytest.approx(1)
@@ -84,6 +84,38 @@ def test_a_panel_of_nothing_but_copies_is_one_judge(single, judges):
     assert merge.probability[merge.selected].mean() < 0.91
     assert merge.selected.sum() == answers.sum()
     assert any("never differ" in warning for warning in merge.warnings)
+
+
+@kinds
+@pytest.mark.parametrize("judges", [2, 12])
+def test_an_easy_task_gets_confident_answers_that_allow_for_copies(single, judges):
+    world = World.of(150, single=single)
+    slipped = world.true.copy()
+    slipped[0] = np.roll(np.arange(5) == slipped[0].argmax(), 1)
+    merge, after = (
+        fit(world.panel([world.true] * (judges - 1) + [last])) for last in (world.true, slipped)
+    )
+    assert merge.diagnostics["families"] == []
+    assert merge.probability[merge.selected].min() > 0.9
+    assert np.median(merge.probability[merge.selected]) < np.median(
+        after.probability[after.selected]
+    )
+    assert any("never differ" in warning for warning in merge.warnings)
+
+
+def test_any_of_three_groups_may_hold_the_truth():
+    world = World.of(400, single=True, codes=3)
+    answers = [world.look(0.85), world.look(0.85)]
+    for size in (3, 4):
+        shared = world.guess()
+        answers += [
+            np.where(world.random.random((400, 1)) < 0.9, shared, world.guess())
+            for _ in range(size)
+        ]
+    merge = fit(world.panel(answers))
+    assert len(merge.diagnostics["rival_families"]) == 2
+    true = world.true[merge.document, merge.code]
+    assert (merge.probability[~true] > 0.9).sum() <= 0.25 * (merge.probability > 0.9).sum()
 
 
 def test_judges_who_agree_on_a_few_documents_are_not_copies():

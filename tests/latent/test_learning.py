@@ -106,3 +106,14 @@ def test_a_true_label_that_no_judge_uses_lowers_every_probability():
     result = code(seen.judged(0.95, 0.95, 0.95), truth=first(world.truth, 200), learn=True)
     doubtful = result.merged.filter(pl.col("probability") < 1)["probability"]
     assert doubtful.mean() == pytest.approx(2 / 3, abs=3 * np.sqrt(2 / 9 / 200))
+
+
+def test_five_known_documents_hardly_tilt_the_labels():
+    world = World.of(400, single=True, codes=2)
+    panel = world.panel([world.look(0.75) for _ in range(7)])
+    truth = truth_of(world, panel)
+    alike = np.isin(np.arange(400), np.flatnonzero(world.true[:, 0])[:5])
+    assert (
+        score(fit(panel, learn=replace(truth, known=alike)), world)
+        > score(fit(panel), world) - 0.03
+    )

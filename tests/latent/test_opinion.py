@@ -45,3 +45,10 @@ def test_a_narrow_vote_is_open_however_united_the_others_were():
         ("a", True)
     ]
     assert merged.filter(pl.col("document") != "d0")["probability"].min() > 0.999
+
+
+def test_a_tie_on_one_code_does_not_hide_a_documents_other_codes():
+    world = World.of(60, single=False)
+    result = code(world.panel([world.look(0.8) for _ in range(4)]), opinion=True)
+    assert result.merged["tied"].any()
+    assert f"of the {result.merged['code'].count()} codes" in " ".join(result.findings)

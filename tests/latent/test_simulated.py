@@ -165,3 +165,12 @@ def test_weak_judges_with_leanings_do_not_collapse_onto_one_label():
         scores.append([f1(result), np.mean(label == truth[document])])
     merged, one_judge = np.mean(scores, axis=0)
     assert merged > one_judge
+
+
+def test_two_noisy_judges_keep_the_codes_that_both_chose():
+    for seed in range(4):
+        world = World.of(300, single=False, codes=8, seed=seed)
+        world.true &= world.random.random(world.true.shape) < np.linspace(0.4, 1, 8)
+        one, other = world.look(0.6, 0.22), world.look(0.6, 0.22)
+        merge = fit(world.panel([one, other]))
+        assert merge.selected[(one & other)[merge.document, merge.code]].all()

@@ -11,6 +11,7 @@ from rejudge._runtime.errors import counted, listed, quoted
 
 NO_VERDICT = "The votes cannot say which judge is better: where two differ, either may be right."
 OPINIONS = "These are opinions, so everyone counts alike, and differing from the rest is no error."
+NEVER_DIFFER = "Votes cannot show whether the task is that easy, or the judges copy one another."
 VERIFY = (
     "Have someone you trust check {}, and give that as --truth. Only that shows a bias that all"
     " judges share."

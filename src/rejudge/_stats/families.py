@@ -24,11 +24,13 @@ FALSE_LINK = 0.01
 LEAST_ERROR = 0.1
 # The prior log-odds against taking one independent voice for an echo.
 VOICE_COST = 4.0
+# The prior odds that a whole panel is nothing but copies of one judge.
+_ALL_COPIES = 0.001
 
 # The search starts once from each of these: pairs with a higher correlation are taken as linked.
 _STARTS = (np.inf, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
 _ROUNDS, _SWEEPS = 5, 40
-_LEAST_CHANCE = 0.05
+_LEAST_CHANCE, _MOST_RIVALS = 0.05, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,13 @@ class Families:
         """Each judge alone."""
         return cls(np.arange(judges), np.zeros(judges))
 
+    def with_copies(self, groups: list[Ints]) -> "Families":
+        """These groups too, each as a family of exact copies."""
+        family, correlation = self.family.copy(), self.correlation.copy()
+        for number, members in enumerate(groups):
+            family[members], correlation[members] = len(family) + number, 1.0
+        return Families(np.unique(family, return_inverse=True)[1], correlation)
+
     def weights(self, document: Ints, judge: Ints, share: Floats) -> Floats:
         """By coding: one over the design effect. `share` is the coding's part of its judge."""
         weight = np.ones(len(judge))
@@ -99,22 +108,33 @@ class Explanation:
 
 
 def with_chances(found: list[Explanation]) -> list[tuple[Families, float]]:
-    """The likeliest families, and any rival, with their chances.
+    """The likeliest families, and any rivals, with their chances.
 
-    Of two groups that each agree only among themselves, either could be the family, and the votes
-    cannot tell. The odds are the inverse square of their penalties, less the misfit that both have.
+    Of groups that each agree only among themselves, any could hold the truth, and the votes cannot
+    tell. The odds are the inverse square of their penalties, less the misfit that all have.
     """
-    if len(found) == 2:
-        common = min(one.misfit for one in found)
-        best, rival = ((one.penalty - common) ** 2 for one in found)
-        chance = best / (best + rival + 1e-300)
-        if chance >= _LEAST_CHANCE:
-            return [(found[0].families, 1 - chance), (found[1].families, chance)]
-    return [(found[0].families, 1.0)]
+    common = min(one.misfit for one in found)
+    return likeliest([(one.families, 1 / ((one.penalty - common) ** 2 + 1e-100)) for one in found])
+
+
+def likeliest(odds: list[tuple[Families, float]]) -> list[tuple[Families, float]]:
+    """With chances in place of odds: the likeliest first, and without those that hardly count."""
+    least = _LEAST_CHANCE * sum(own for _, own in odds)
+    kept = sorted((one for one in odds if one[1] >= least), key=lambda one: -one[1])
+    return [(families, float(own / sum(each for _, each in kept))) for families, own in kept]
+
+
+def odds_of_copies(cases: float) -> float:
+    """That judges who differ on none of these cases are copies, rather than their task easy.
+
+    If the share of cases that divide independent judges is uniform, none does with the chance
+    1 / (cases + 1).
+    """
+    return _ALL_COPIES * (float(cases) + 1)
 
 
 def explanations(pairs: Pairs) -> list[Explanation]:
-    """The explanation with the least penalty, and any that takes the others for the family."""
+    """The explanation with the least penalty, and any that take other judges for a family."""
     critical = -ndtri(FALSE_LINK / max(len(pairs.one), 1))
     related = _excess(pairs, 0.0, 0.0) > critical
     if len(pairs.one) < 2 or not related.any():
@@ -136,14 +156,19 @@ def explanations(pairs: Pairs) -> list[Explanation]:
         return ends[key]
 
     starts = (pairs.components(related & (pairs.correlation >= bar)) for bar in _STARTS)
-    best = min(map(settled, starts), key=attrgetter("penalty"))
+    best, *rest = sorted(map(settled, starts), key=attrgetter("penalty"))
     alone = best.families.correlation == 0
     if alone.all():
-        return [best]
-    rival = settled(pairs.components(related & alone[pairs.one] & alone[pairs.other]))
-    if not rival.families.correlation[alone].any():
-        return [best]
-    return sorted([best, rival], key=attrgetter("penalty"))
+        return [best, *[one for one in rest if one.families.correlation.any()][:1]]
+    family, found = best.families.family, {best.families.family.tobytes(): best}
+    others = related & alone[pairs.one] & alone[pairs.other]
+    inside, size = family[pairs.one] == family[pairs.other], np.bincount(family)
+    # Each of the largest families is taken in turn to hold the truth.
+    for freed in np.argsort(-size, kind="stable")[: min((size > 1).sum(), _MOST_RIVALS)]:
+        rival = settled(pairs.components(others | (inside & (family[pairs.one] != freed))))
+        if rival.families.correlation[alone].any():
+            found[rival.families.family.tobytes()] = rival
+    return sorted(found.values(), key=attrgetter("penalty"))
 
 
 def _one_factor(pairs: Pairs, used: Bools) -> tuple[Floats, Floats]:

@@ -87,8 +87,9 @@ def _scored(analysis: Analysis) -> Iterator[str]:
 
 
 def _sureness(analysis: Analysis) -> Iterator[str]:
-    merged = analysis.tables["merged"].drop_nulls(["code", "probability"]).filter(~pl.col("tied"))
-    unit = noun(analysis)
+    merged, unit = analysis.tables["merged"].drop_nulls(["code", "probability"]), noun(analysis)
+    # A set's tied codes are not in it, and its other codes stand.
+    merged = merged.filter(~pl.col("tied")) if unit == "label" else merged
     if not merged.height or analysis.tables["review"]["expected_errors"].is_null().all():
         return
     is_model = "panel_probability" in merged
@@ -102,6 +103,8 @@ def _sureness(analysis: Analysis) -> Iterator[str]:
         else:
             claim += " true, allowing for mistakes that all judges share"
     sentence = f"{count} of the {counted(merged.height, unit)} {claim}."
+    if merged.height == 1 and is_model:
+        sentence = f"The {unit} {claim if sure else claim.replace('at least', 'under')}."
     yield " ".join([sentence, *_likely_right(analysis)])
 
 

@@ -15,7 +15,7 @@ from rejudge._report.code.views import (
     with_interval,
 )
 from rejudge._report.page import TRUST, Section
-from rejudge._report.panel import NO_VERDICT, independence, members
+from rejudge._report.panel import NEVER_DIFFER, NO_VERDICT, OPINIONS, independence, members
 from rejudge._report.words import percent, roughly, said
 from rejudge._runtime.errors import quoted
 
@@ -31,7 +31,7 @@ _AGREEMENT = {
 def section(analysis: Analysis) -> Section:
     """The verdict on the judges, then how far they agree, and any who share mistakes."""
     paragraphs = (
-        [*_followed(analysis), *_judges(analysis), *_freest_judge(analysis)],
+        [*_followed(analysis), *_constant(analysis), *_judges(analysis), *_freest_judge(analysis)],
         [_agreement(analysis), *_shared_mistakes(analysis)],
     )
     found = [" ".join(sentences) for sentences in paragraphs if sentences]
@@ -47,10 +47,21 @@ def _followed(analysis: Analysis) -> Iterator[str]:
         )
 
 
+def _constant(analysis: Analysis) -> Iterator[str]:
+    if (constant := analysis.diagnostics.get("constant_judges")) and constant["size"]:
+        yield (
+            f"{members(constant)} give{'s' * (constant['size'] == 1)} much the same answer whatever"
+            " the document, so their votes are left out."
+        )
+
+
 def _judges(analysis: Analysis) -> Iterator[str]:
     facts, rated = analysis.diagnostics, analysts(analysis).drop_nulls(with_interval("hit_rate"))
     if is_unanimous(analysis) and "scores" not in analysis.tables:
         yield "The judges never differ, so the votes put none above another."
+        return
+    if analysis.settings["opinion"] and "scores" not in analysis.tables and facts["judges"] > 1:
+        yield OPINIONS
         return
     if facts["judges"] > 1 and not facts["judges_identified"]:
         yield NO_VERDICT
@@ -66,8 +77,6 @@ def _judges(analysis: Analysis) -> Iterator[str]:
         basis = "On the verified documents alone, which are unlike the rest"
     does = "{} right on {} of documents" if facts["single_label"] else "{} {} of the true codes"
     one, many = ("is", "are") if facts["single_label"] else ("finds", "find")
-    if analysis.settings["opinion"] and "scores" not in analysis.tables:
-        does = does.replace("right", "with the prevailing view").replace("true", "prevailing")
     ends = rated.drop_nulls("hit_rate_outlier").sort("hit_rate", descending=True).to_dicts()
     if len(ends) < 2:
         span = _span(rated["hit_rate"])
@@ -115,7 +124,7 @@ def panel_worth(analysis: Analysis) -> Iterator[str]:
     """How many independent judges a document's are worth, and who shares mistakes."""
     facts = analysis.diagnostics
     judges = facts.get("judges_per_document", 0)
-    if round(judges, 1) > 1:
+    if round(judges, 1) > 1 and not analysis.settings["opinion"] and not is_unanimous(analysis):
         panel = f"a document's {roughly(judges)} judges"
         ceiling = facts.get("effective_judges_with_shared_error")
         yield independence(panel, facts["effective_judges"], facts["families"], ceiling)
@@ -123,11 +132,12 @@ def panel_worth(analysis: Analysis) -> Iterator[str]:
 
 def _shared_mistakes(analysis: Analysis) -> Iterator[str]:
     facts = analysis.diagnostics
+    if is_unanimous(analysis):
+        yield from [NEVER_DIFFER] * (not analysis.settings["opinion"])
+        return
     if facts.get("families"):
         yield from panel_worth(analysis)
     for rival in facts.get("rival_families", ())[:1]:
         for family in rival["families"][:1]:
-            yield (
-                f"It is {percent(rival['chance'])} likely that {members(family)} share mistakes"
-                " instead."
-            )
+            claim = "share mistakes" + " instead" * bool(facts["families"])
+            yield f"It is {percent(rival['chance'])} likely that {members(family)} {claim}."

@@ -6,7 +6,7 @@ import polars as pl
 
 from rejudge._rankings.tables.patterns import APART, ECHO, ERRATIC, STEADY
 from rejudge._report.page import TRUST, Section
-from rejudge._report.panel import NO_VERDICT, OPINIONS, independence
+from rejudge._report.panel import NEVER_DIFFER, NO_VERDICT, OPINIONS, independence
 from rejudge._report.rank import figures, tables
 from rejudge._report.rank.answer import camps_finding, disputed_orders
 from rejudge._report.rank.view import FEWEST_PAIRS, RankView
@@ -139,7 +139,11 @@ def _followed(view: RankView) -> Iterator[str]:
 def panel_worth(view: RankView) -> Iterator[str]:
     """How many independent judges it is worth, and who shares mistakes."""
     facts = view.facts
-    is_shown = facts.get("families") or view.disagreement("peer")[0] >= FEWEST_PAIRS
+    compared, differing = view.disagreement("peer")
+    is_shown = facts.get("families") or compared >= FEWEST_PAIRS
     if "independent_judges" in facts and is_shown and not view.settings["opinion"]:
+        if not differing and not facts["families"]:
+            yield f"The judges never differ. {NEVER_DIFFER}"
+            return
         worth, ceiling = facts["independent_judges"], facts.get(_WITH_SHARED_ERROR)
         yield independence(f"the {view.judges.height:,} judges", worth, facts["families"], ceiling)

@@ -40,6 +40,10 @@ def diagnostics(
         "judges_per_document": float(weights.share.sum() / ballots.documents),
         "effective_judges": float(ballots.voters.mean()),
         "families": list(_families(codings, explanations[0][0])),
+        "constant_judges": {
+            "size": int(weights.constant.sum()),
+            "judges": codings.judges.filter(weights.constant).head(_MOST_NAMES).to_list(),
+        },
         "rival_families": [
             {"chance": chance, "families": list(_families(codings, families))}
             for families, chance in explanations[1:]
@@ -101,24 +105,26 @@ def as_known(posterior: Posterior, truth: CodeTruth) -> Posterior:
     return replace(posterior, probability=probability, rest=rest)
 
 
-def warnings(found: Mapping[str, Any], assumed: Floats | None) -> Iterator[str]:
+def warnings(
+    found: Mapping[str, Any], weights: Weights, assumed: Floats | None, *, opinion: bool
+) -> Iterator[str]:
     """`assumed` is by judge: the share of their checked work that only reviews check."""
     rivals = found["rival_families"]
-    copies = any(not rival["families"] for rival in rivals) and found["effective_judges"] < 1.01
+    copies = (rivals or found["families"]) and not weights.disputed.any()
     if copies:
         yield (
             "The judges never differ. Either they are copies of one judge, or the task leaves no"
             " room for error, and the probabilities allow for both. Check that they worked apart."
         )
-    elif not found["judges_identified"]:
+    elif not found["judges_identified"] and not opinion:
         yield (
             "Two judges cannot show which of them is right, so their disagreements are left for"
             " review. A third judge, repeats, or a truth with --learn would show it."
         )
     if rivals and not copies:
         yield (
-            "The judges form two groups that each agree mostly among themselves, and the votes"
-            " cannot show which is right. The probabilities allow for either. A truth with --learn"
+            "The judges form groups that each agree mostly among themselves, and the votes"
+            " cannot show which is right. The probabilities allow for each. A truth with --learn"
             " would settle it."
         )
     if not found["converged"]:
@@ -133,8 +139,7 @@ def warnings(found: Mapping[str, Any], assumed: Floats | None) -> Iterator[str]:
 
 def _split(weights: Weights) -> Bools:
     ballots = weights.voting
-    disputed = (ballots.shares > 0) & (ballots.shares < 1 - 1e-9)
-    return (ballots.by_document(disputed) > 0) & weights.compared & ~ballots.reviewed
+    return (ballots.by_document(weights.disputed) > 0) & weights.compared & ~ballots.reviewed
 
 
 def _families(codings: CodingArrays, families: Families) -> Iterator[dict[str, Any]]:

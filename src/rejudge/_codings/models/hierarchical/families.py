@@ -16,11 +16,12 @@ from rejudge._data.arrays import Floats, offsets, owners, take_groups
 from rejudge._data.codings import CodingArrays
 from rejudge._runtime.batches import batches
 from rejudge._stats.families import (
-    FALSE_LINK,
     Explanation,
     Families,
     Pairs,
     explanations,
+    likeliest,
+    odds_of_copies,
     with_chances,
 )
 
@@ -29,32 +30,21 @@ _COMPARISONS, _PARTNERS = 30_000_000, (8, 128)
 _FEWEST_DOCUMENTS, _BATCH = 8, 1_000_000
 # The shared documents from which two judges are compared well. Without such pairs, look for blocs.
 _AMPLE = 30
-# The prior for how often even a careful judge slips.
-_SLIP = 0.02
 
 
 def find_families(first: CodingArrays) -> list[tuple[Families, float]]:
-    """From each judge's first codings: the likeliest families and any rival, with their chances."""
+    """From each judge's first codings: the likeliest families and any rivals, with chances."""
     pairs = correlations(first)
-    if _never_differ(pairs):
+    if len(pairs.one) and pairs.correlation.min() > 1 - 1e-9:
         family = pairs.components(pairs.correlation > 0)
         copies = Families(family, np.where(np.bincount(family)[family] > 1, 1.0, 0.0))
-        return [(copies, 0.5), (Families.none(pairs.judges), 0.5)]
+        odds = odds_of_copies(pairs.documents.max())
+        return likeliest([(Families.none(pairs.judges), 1.0), (copies, odds)])
     found = explanations(pairs)
     ample = np.where(pairs.documents >= _AMPLE, 1.0, 0.0)
     if (pairs.by_judge(ample, ample) > 0)[first.judge].sum() < 0.9 * len(first.judge):
         found = _by_blocs(first, found[0].families) or found
     return with_chances(found)
-
-
-def _never_differ(pairs: Pairs) -> bool:
-    """On so many documents that judges who slip now and then would have.
-
-    They are then copies or flawless, and the votes cannot show which.
-    """
-    documents = np.zeros(pairs.judges)
-    np.maximum.at(documents, np.append(pairs.one, pairs.other), np.tile(pairs.documents, 2))
-    return bool((1 - _SLIP) ** documents.sum() < FALSE_LINK and pairs.correlation.min() > 1 - 1e-9)
 
 
 def _by_blocs(first: CodingArrays, found: Families) -> list[Explanation]:

@@ -88,8 +88,8 @@ def _learnt(
     cells = known[first.document]
     counted = weight
     if truth.sampled is not None:
-        doubt = totals(first.probability * (1 - first.probability), first.document, len(known))
-        counted = effective_weights(stabilised(weight, doubt))
+        variance = totals(first.probability * (1 - first.probability), first.document, len(known))
+        counted = effective_weights(stabilised(weight, variance))
     fitted = choices.take(cells), true[cells], counted[first.document[cells]]
     coefficients = _fit(*fitted, len(models), ballots.judges, priors)
     probability, rest = choices.probabilities(coefficients)
@@ -139,9 +139,11 @@ def _fit(
     from scipy.optimize import minimize
 
     shifts = known.features.shape[1] - models - judges
-    sd = np.repeat([priors.model_sd, priors.shift_sd, priors.vote_sd], [models, shifts, judges])
-    centre, steepest = np.zeros(len(sd)), np.full(len(sd), np.inf)
-    centre[0], steepest[-judges:] = 1, priors.vote_tail
+    sd = np.repeat([priors.model_sd, priors.vote_sd], [models, shifts + judges])
+    rising = np.repeat([np.inf, priors.vote_tail], [models, shifts + judges])
+    falling = np.append(rising[:-judges], np.full(judges, np.inf))
+    centre = np.zeros(len(sd))
+    centre[0] = 1
     outside = totals(true, known.choice, len(known.open)) == 0
     outcome_weight = np.append(weight[true], means(weight, known.choice, len(outside))[outside])
 
@@ -154,8 +156,8 @@ def _fit(
         residual = weight * (probability - true)
         by_document = totals(residual, known.document, known.looked.shape[0])
         gradient = residual @ known.features - by_document @ known.looked
-        # Huber's penalty, on the upper side only.
-        slope = np.minimum((coefficients - centre) / sd**2, steepest)
+        # Huber's penalty; for a judge, on the upper side only.
+        slope = np.clip((coefficients - centre) / sd**2, -falling, rising)
         penalty = slope * (coefficients - centre - slope * sd**2 / 2)
         # The panel's exponent has a gamma prior, so that a few surprises cannot silence it.
         exponent = coefficients[0]

@@ -1,6 +1,6 @@
 """The model's steps in order: families, weights, the panel, reviews, shared error, learning."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +18,7 @@ from rejudge._codings.models.answer import (
 from rejudge._codings.models.ballots import cast_ballots, with_truth
 from rejudge._codings.models.fit import Merge
 from rejudge._codings.models.hierarchical import facts
+from rejudge._codings.models.hierarchical.constant import find_constant
 from rejudge._codings.models.hierarchical.families import find_families
 from rejudge._codings.models.hierarchical.labels import LabelModel
 from rejudge._codings.models.hierarchical.learning import Learnt, learn
@@ -60,9 +61,13 @@ def fit_hierarchical(
         alone = {**merge.judges(), "family": np.arange(1, ballots.judges + 1)}
         return replace(merge, judges=alone.copy, diagnostics={"judges_identified": False})
     explanations = [(Families.none(ballots.judges), 1.0)]
+    constant = np.zeros(ballots.judges, dtype=np.bool_)
     if not options.opinion:
-        explanations = find_families(first_codings(unchosen(own)).codings)
-    weights = weigh(ballots, explanations[0][0])
+        first = first_codings(unchosen(own)).codings
+        explanations = find_families(first)
+        constant, copies = find_constant(first, explanations[0][0])
+        explanations = [(families.with_copies(copies), chance) for families, chance in explanations]
+    weights = weigh(ballots, explanations[0][0], constant)
     reviews = Reviews(own, weights, every_code=own.single and few) if len(own.reviewed) else None
     parts = np.flatnonzero(used).astype(np.int32), explanations, weights, reviews
     return _Fit(codings, replace(options, learn=truth), priors, *parts).merge()
@@ -98,18 +103,18 @@ class _Fit:
     def __post_init__(self) -> None:
         options, weights = self.options, self.weights
         self.model = self._model(weights, options.warm_start)
-        posteriors = _panel(self.model, self.reviews)
-        self.fits = [(self.model, posteriors[0])]
-        for families, chance in self.explanations[1:]:
-            other = weigh(replace(weights.voting, weight=np.ones(len(weights.share))), families)
-            model = self._model(other, None)
-            rival = _panel(model, self.reviews)[0]
-            self.fits.append((model, rival))
-            posteriors[0] = posteriors[0].mixed(rival, chance)
-        self.panel, *self.parts = posteriors
+        panel, *self.parts = _panel(self.model, self.reviews)
+        self.fits = [(self.model, panel)]
+        for families, _ in self.explanations[1:]:
+            ballots = replace(weights.voting, weight=np.ones(len(weights.share)))
+            model = self._model(weigh(ballots, families, weights.constant), None)
+            self.fits.append((model, _panel(model, self.reviews)[0]))
+        self.panel = self._mixed(posterior for _, posterior in self.fits)
         self.shared = SharedError(weights.voting, self.priors)
         self.truth = None if options.learn is None else _renumbered(options.learn, self.used)
-        self.unaided = self._about_truth(self.panel)
+        self.unaided = self.panel
+        if options.shares_error:
+            self.unaided = self._mixed(error.allowed_for(own) for error, own in self._errors)
         self.learnt = None if self.truth is None else next(self._learn([self.truth]))
         self.answer = self.learnt.posterior if self.learnt else self.unaided
         self.listed = self._listed(self.answer)
@@ -141,13 +146,26 @@ class _Fit:
             standing=lambda: self._rates.columns(common=False),
             tables={"confusion": self._confusion} if single else {},
             diagnostics=found,
-            warnings=tuple(facts.warnings(found, assumed)),
+            warnings=tuple(facts.warnings(found, self.weights, assumed, opinion=options.opinion)),
         )
 
     def _model(self, weights: Weights, start: Any) -> _Model:
         if self.options.opinion:
             return OpinionModel(weights)
         return (LabelModel if self.codings.single else SetModel)(weights, self.priors, start)
+
+    def _mixed(self, posteriors: Iterable[Posterior]) -> Posterior:
+        """The explanations' posteriors, by their chances."""
+        (mean, *rivals), (so_far, *chances) = posteriors, (one[1] for one in self.explanations)
+        for rival, chance in zip(rivals, chances, strict=True):
+            so_far += chance
+            mean = mean.mixed(rival, chance / so_far)
+        return mean
+
+    @property
+    def _errors(self) -> list[tuple[SharedError, Posterior]]:
+        """Each explanation has its own number of effective judges, and so its own shared error."""
+        return [(SharedError(one.weights.voting, self.priors), own) for one, own in self.fits]
 
     def _about_truth(self, posterior: Posterior) -> Posterior:
         return self.shared.allowed_for(posterior) if self.options.shares_error else posterior
@@ -190,7 +208,8 @@ class _Fit:
         quantile = (random.permutation(count) + random.random(count)) / count
         drawn: Iterator[Posterior] = iter([self.answer] * count)
         if self.learnt is None and self.options.shares_error:
-            drawn = self.shared.given(self.panel, ndtri(quantile))
+            each = (error.given(own, ndtri(quantile)) for error, own in self._errors)
+            drawn = map(self._mixed, zip(*each, strict=True))
         for posterior in drawn:
             told = self._public(posterior, self.listed).told(self.options.learn)
             yield told.probability, told.rest
@@ -226,7 +245,8 @@ class _Fit:
 
     @cached_property
     def _extremes(self) -> list[Posterior]:
-        return list(self.shared.extremes(self.panel))
+        each = (error.extremes(own) for error, own in self._errors)
+        return list(map(self._mixed, zip(*each, strict=True)))
 
     @cached_property
     def _rates(self) -> JudgeRates:

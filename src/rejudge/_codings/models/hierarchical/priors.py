@@ -40,6 +40,9 @@ class Priors:
     # (*) The weight of the one-coin model's posterior, beside that of the matrices.
     one_coin: float = 1 / 3
 
+    # In sets: the documents at a code's share of the votes that are added to its prevalence. A few
+    # noisy judges hardly tell a rare code, often chosen wrongly, from a common one, often missed.
+    share_weight: float = 8.0
     hit: Effects = Effects(mean=1.5, mean_sd=1.0, trend=0.0, trend_sd=0.01)
     # This mean is counted from the log-odds that a typical code is chosen at all.
     false: Effects = Effects(mean=-1.5, mean_sd=1.5, trend=0.5, trend_sd=0.25)
@@ -48,6 +51,9 @@ class Priors:
     # document's truth is unrelated to what any judge sees in it.
     correlation: float = 0.25
     slip: float = 0.02
+    # The slip of a code that someone chose in a set. Log loss asks for this or more whichever real
+    # set is left out, and with more the easiest of them gets no confident answer.
+    set_slip: float = 0.08
     # (*) The sd of their log-odds between studies.
     size_sd: float = 1.2
 
@@ -56,10 +62,10 @@ class Priors:
     # In the rates of sets: the sd of the log of the truth's number of codes over the panel's.
     prevalence_sd: float = 0.3
 
-    # In learning from a truth: the sd of each model's exponent and of each code's shift.
+    # In learning from a truth: the sd of each model's exponent.
     model_sd: float = 0.5
-    shift_sd: float = 1.0
     # (*) A judge's added weight is normal near 0, with an exponential upper tail of this rate.
+    # So is a code's shift, with both tails.
     vote_sd: float = 0.3
     vote_tail: float = 2.0
 

@@ -134,7 +134,7 @@ class JudgeRates:
 
         # With nothing to test them, all of a judge's disputes may have gone either way.
         untested = prior / (prior + tests)
-        disputed = np.where((ballots.shares > 0) & (ballots.shares < 1 - 1e-9), 1.0, 0.0)
+        disputed = np.where(weights.disputed, 1.0, 0.0)
         won, lost = (self._by_vote(disputed * chance) for chance in (first, 1 - first))
         gain, loss = (lost, won) if true else (won, lost)
         if ballots.single:

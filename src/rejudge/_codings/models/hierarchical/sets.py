@@ -85,6 +85,7 @@ class TwoCoin:
         self.ballots, self.layout = ballots, lay_out(ballots, _RARE)
         self._whole = whole = self.layout.count(1.0, 1.0)
         chosen = logit((whole.chosen.sum(axis=0) + 0.5) / (whole.seen.sum(axis=0) + 1))
+        self._share, self._share_weight = expit(chosen), priors.share_weight
         self._frequency = chosen - chosen.mean()
         false = replace(priors.false, mean=priors.false.mean + min(float(chosen.mean()), 0.0))
         self._priors = priors.hit, false
@@ -136,7 +137,8 @@ class TwoCoin:
         moved = [terms.improved(counts, self._frequency, prior) for terms, counts, prior in kinds]
         # One more document at the codes' mean prevalence, which leaves that mean itself free.
         usual = (true.cases.sum() + 0.5) / (self._whole.cases.sum() + 1)
-        return np.concatenate([*moved, logit((true.cases + usual) / (self._whole.cases + 1))])
+        cases = true.cases + usual + self._share_weight * self._share
+        return np.concatenate([*moved, logit(cases / (self._whole.cases + 1 + self._share_weight))])
 
 
 def _expected(block: tuple[VotePatterns, Added | None], rates: Rates) -> Counts:

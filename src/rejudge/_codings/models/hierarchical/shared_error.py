@@ -53,7 +53,7 @@ class SharedError:
         ballots, priors = self.ballots, self.priors
         others = np.maximum(ballots.voters - 1, 0)
         unlisted = 1 - np.diff(ballots.cell_start) / ballots.codes
-        medians = logit([priors.correlation, priors.slip])
+        medians = logit([priors.correlation, priors.slip, priors.set_slip])
         if ballots.single:
             score = np.log(np.maximum(panel.probability, 1e-300))
         else:
@@ -62,7 +62,7 @@ class SharedError:
             usual = (panel.probability.sum() + panel.rest.sum()) / ballots.documents
             prior = np.maximum(usual * unlisted, panel.rest)
         for size in sizes:
-            correlation, slip = expit(medians + priors.size_sd * size)
+            correlation, slip, set_slip = expit(medians + priors.size_sd * size)
             power = 1 / (1 + others * correlation)
             tempered = score * power[panel.document]
             if ballots.single:
@@ -71,7 +71,7 @@ class SharedError:
                 probability = probability * scale[panel.document] + slip / ballots.codes
                 rest = rest * scale + slip * unlisted
             else:
-                probability = (1 - slip) * expit(tempered) + slip / 2
+                probability = (1 - set_slip) * expit(tempered) + set_slip / 2
                 probability += degree * (ballots.shares - probability)
                 # The codes that nobody chose move from their posterior towards their prior.
                 rest = (1 - slip) * panel.rest**power * prior ** (1 - power) + slip * prior

@@ -16,6 +16,8 @@ from rejudge._stats.sums import totals
 _PRIOR_DISAGREEMENTS = 2.0
 # The documents that make two judges a regular pair, unless neither has so many with anyone.
 _REGULAR = 10
+# The weight of a constant judge: next to none, so that a document with no other still has shares.
+_NO_VOTE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Weights:
     compared: by document: whether two judges coded it who are not copies, or it was reviewed.
     tested: by document, from 0 to 1: whether it can show which of two who differ is wrong.
     identified: by judge: the share of their compared documents that are tested.
+    constant: by judge: whether their answers ignore the documents, and so have no vote.
     """
 
     voting: Ballots
@@ -38,6 +41,12 @@ class Weights:
     compared: Bools
     tested: Floats
     identified: Floats
+    constant: Bools
+
+    @cached_property
+    def disputed(self) -> Bools:
+        """By cell: whether some who have a vote chose it, and some did not."""
+        return np.abs(self.voting.shares - 0.5) < 0.5 - 1e-9
 
     @cached_property
     def compared_looks(self) -> Floats:
@@ -53,7 +62,7 @@ class Weights:
         return sums / np.maximum(ballots.voters, 1e-300)
 
 
-def weigh(ballots: Ballots, families: Families) -> Weights:
+def weigh(ballots: Ballots, families: Families, constant: Bools) -> Weights:
     """A weight is one over the design effect, 1 + (m - 1) r, of m answers with correlation r."""
     start = run_starts(ballots.document, ballots.judge)
     share = looks = ballots.weight
@@ -65,19 +74,23 @@ def weigh(ballots: Ballots, families: Families) -> Weights:
     weight = share
     if families.correlation.any():
         weight = share * families.weights(ballots.document, ballots.judge, share)
+    if constant.any():
+        weight = np.where(constant[ballots.judge], _NO_VOTE * share, weight)
     voting = fitting = replace(ballots, weight=weight)
     if not np.array_equal(looks, share):
         fitting = replace(ballots, weight=weight * looks / share)
-    judges = np.bincount(ballots.document[start[:-1]], minlength=ballots.documents)
+    first = start[:-1][~constant[ballots.judge[start[:-1]]]]
+    judges = np.bincount(ballots.document[first], minlength=ballots.documents)
     compared = (voting.voters > 1 + 1e-6) | ballots.reviewed
     # A test compares a third voice with both others, so a near copy's small part counts squared.
     tested = np.maximum(np.clip(fitting.voters - 2, 0, 1) ** 2 * compared, ballots.reviewed)
-    tested[_in_odd_cycles(ballots, start[:-1], judges == 2, families)] = 1
+    tested[_in_odd_cycles(ballots, first, judges == 2, families)] = 1
     part, whole = (
         totals(share * by_document[ballots.document], ballots.judge, ballots.judges)
         for by_document in (tested, compared)
     )
-    return Weights(voting, fitting, share, looks, compared, tested, part / whole.clip(1))
+    identified = part / whole.clip(1)
+    return Weights(voting, fitting, share, looks, compared, tested, identified, constant)
 
 
 def _in_odd_cycles(ballots: Ballots, first: Ints, paired: Bools, families: Families) -> Bools:

@@ -16,6 +16,7 @@ import numpy as np
 from rejudge._data.arrays import Floats, Ints
 from rejudge._rankings.models.hierarchical.agreement import Panels, RankAgreement
 from rejudge._rankings.models.hierarchical.comparisons import Comparisons, correlation, distance
+from rejudge._stats.families import odds_of_copies
 
 # The prior odds against a family, and against camps, in any one panel.
 FAMILY_ODDS, _CAMP_ODDS = 100.0, 3.0
@@ -128,11 +129,14 @@ class _Search:
         agreement = self._agreement
         # Laplace's rule keeps judges who were hardly compared from looking alike.
         shrunk = (agreement.distance * agreement.df + 1) / (agreement.df + 2)
+        # Equal distances are common, and are settled by the judges' own data, not by their names.
+        order = np.lexsort((shrunk.sum(axis=1).round(9), agreement.df.sum(axis=1).round(9)))
+        shrunk = shrunk[np.ix_(order, order)].round(12)
         tree = linkage(shrunk[np.triu_indices(self._count, 1)], "average")
         height = np.append(np.zeros(self._count), tree[:, 2])
         parent = np.full(len(height), np.inf)
         parent[tree[:, :2].astype(np.intp)] = tree[:, 2:3]
-        nodes = [_Cluster(np.array([judge])) for judge in range(self._count)]
+        nodes = [_Cluster(np.array([judge])) for judge in order]
         for one, other in tree[:, :2].astype(np.intp):
             node = _Cluster(np.append(nodes[one].members, nodes[other].members))
             node.families = nodes[one].families + nodes[other].families
@@ -218,6 +222,9 @@ class _Search:
         and their errors would have to be improbably small.
         """
         size, items = len(node.members), self._agreement.items
+        # With nobody to be better than, a whole panel may simply have had an easy task.
+        if size == self._count and odds_of_copies(df) < 1:
+            return False
         # If the outsiders may all be guessing, merging many judges would hand them the answer.
         if not information and 2 < size < self._count and (size > 3 or 2 * size > self._count):
             others = np.setdiff1d(np.arange(self._count), node.members)

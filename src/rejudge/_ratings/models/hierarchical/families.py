@@ -25,7 +25,7 @@ _FEWEST_UNITS, _COMPARISONS, _SMALL_PANEL = 8, 2_000_000, 30
 def find_families(
     cells: RatedCells, usual: Bools, step: float, *, different_units: bool
 ) -> list[tuple[Families, float]]:
-    """The likeliest families, and any rival, with their chances.
+    """The likeliest families, and any rivals, with their chances.
 
     Where documents differ widely, all correlations are near 1 and a family hardly shows. Any power
     of them is still a product of loadings, so they are raised until the typical one is a half.

@@ -53,8 +53,10 @@ def _fit(sample: Sample, options: FitOptions[RatingTruth]) -> RatingFit:
     ]
     posteriors = [RatingPosterior(sample, system, solution) for solution in solutions]
     consensus, best = posteriors[0].consensus(), solutions[0]
-    if len(found) > 1:
-        consensus = _mixed(consensus, posteriors[1].consensus(), found[1][1])
+    so_far = found[0][1]
+    for rival, (_, chance) in zip(posteriors[1:], found[1:], strict=True):
+        so_far += chance
+        consensus = _mixed(consensus, rival.consensus(), chance / so_far)
     alike = {"weight": np.ones(cells.judges)} if options.opinion else {}
     if options.opinion:
         consensus = _as_opinions(sample, consensus, posteriors[0].unlinked())
