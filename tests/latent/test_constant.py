@@ -62,7 +62,9 @@ def test_a_team_whose_batch_has_one_answer_is_not_constant():
 def test_they_are_named_and_still_count_as_opinions():
     world = World.of(200, single=True, codes=3)
     panel = world.panel([world.look(0.8) for _ in range(3)] + [stuck(world)] * 4)
-    assert "their votes are left out" in " ".join(code(panel).findings)
+    findings = " ".join(code(panel).findings)
+    assert "their votes are left out" in findings
+    assert "do not clearly differ" not in findings
     opinions = code(panel, opinion=True)
     assert opinions.merged["code"].unique().to_list() == ["c00"]
     assert "copy" not in " ".join(opinions.findings)

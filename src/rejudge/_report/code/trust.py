@@ -78,6 +78,8 @@ def _judges(analysis: Analysis) -> Iterator[str]:
     does = "{} right on {} of documents" if facts["single_label"] else "{} {} of the true codes"
     one, many = ("is", "are") if facts["single_label"] else ("finds", "find")
     ends = rated.drop_nulls("hit_rate_outlier").sort("hit_rate", descending=True).to_dicts()
+    if len(ends) < 2 and facts.get("constant_judges", {}).get("size"):
+        return
     if len(ends) < 2:
         span = _span(rated["hit_rate"])
         yield f"Judges do not clearly differ. {basis}, they {does.format(many, span)}."
