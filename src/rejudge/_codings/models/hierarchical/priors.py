@@ -49,8 +49,8 @@ class Priors:
 
     # (*) In the median study: the correlation of all judges' errors, and the chance that a
     # document's truth is unrelated to what any judge sees in it.
-    correlation: float = 0.25
-    slip: float = 0.02
+    correlation: float = 0.3
+    slip: float = 0.01
     # The slip of a code that someone chose in a set. Log loss asks for this or more whichever real
     # set is left out, and with more the easiest of them gets no confident answer.
     set_slip: float = 0.08

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from coding_models.panels import MODELS, arrays, code, coding, frame, merged, written
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from latent.panels import MODELS, arrays, code, coding, frame, merged, written
 from polars.testing import assert_frame_equal
 
 from rejudge._codings.models.registry import METHODS

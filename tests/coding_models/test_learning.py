@@ -5,7 +5,18 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from latent.panels import MODELS, World, arrays, code, f1, fit, merged, score, truth_of, written
+from coding_models.panels import (
+    MODELS,
+    World,
+    arrays,
+    code,
+    f1,
+    fit,
+    merged,
+    score,
+    truth_of,
+    written,
+)
 
 from rejudge._codings.models.registry import METHODS
 from rejudge._codings.models.validation import advice

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from latent.panels import MODELS, World, code, f1, fit
+from coding_models.panels import MODELS, World, code, f1, fit
 from polars.testing import assert_frame_equal
 
 from rejudge._codings.models.hierarchical.model import fit_hierarchical

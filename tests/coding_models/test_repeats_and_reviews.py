@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from latent.panels import World, code, coding, f1, frame, merged, written
+from coding_models.panels import World, code, coding, f1, frame, merged, written
 from polars.testing import assert_frame_equal
 
 kinds = pytest.mark.parametrize("single", [True, False])

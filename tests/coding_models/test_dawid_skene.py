@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from latent.panels import World, code, coding, frame, written
+from coding_models.panels import World, code, coding, frame, written
 from shared_data import shared
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from latent.panels import World, code, fit, score
+from coding_models.panels import World, code, fit, score
 
 kinds = pytest.mark.parametrize("single", [True, False])
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from latent.panels import World, code, fit, written
+from coding_models.panels import World, code, fit, written
 
 kinds = pytest.mark.parametrize("single", [True, False])
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from latent.panels import World, code, f1, fit, score
+from coding_models.panels import World, code, f1, fit, score
 from shared_data import shared
 
 kinds = pytest.mark.parametrize("single", [True, False])

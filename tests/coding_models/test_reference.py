@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from latent import reference
-from latent.panels import MODELS, World, arrays, fit
+from coding_models import reference
+from coding_models.panels import MODELS, World, arrays, fit
 
 from rejudge._codings.models import blocks
 from rejudge._codings.models.hierarchical.families import correlations
