@@ -110,4 +110,5 @@ def _sureness(analysis: Analysis) -> Iterator[str]:
 
 def _likely_right(analysis: Analysis) -> Iterator[str]:
     if ends := analysis.diagnostics.get("likely_right"):
-        yield f"If they share very many, only {percent(ends[0])} of them all are right."
+        least = percent(ends[0])
+        yield f"If they share very many, only {least} of the {noun(analysis)}s are right."
