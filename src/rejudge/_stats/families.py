@@ -4,8 +4,10 @@ If judges err independently, the correlation of two of them is the product of th
 truth (one common factor). Judges who are linked by a clear excess over that form a family.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -15,6 +17,8 @@ from scipy.special import ndtri
 from rejudge._data.arrays import Bools, Floats, Ints
 from rejudge._runtime.tasks import checkpoint
 from rejudge._stats.sums import totals
+
+Fit = TypeVar("Fit")
 
 # The prior sd of a pair's departure from one factor, in arcsines, if they are unrelated.
 MISFIT = 0.05
@@ -122,6 +126,17 @@ def likeliest(odds: list[tuple[Families, float]]) -> list[tuple[Families, float]
     least = _LEAST_CHANCE * sum(own for _, own in odds)
     kept = sorted((one for one in odds if one[1] >= least), key=lambda one: -one[1])
     return [(families, float(own / sum(each for _, each in kept))) for families, own in kept]
+
+
+def mixture(
+    fits: Iterable[Fit], found: list[tuple[Families, float]], mix: Callable[[Fit, Fit, float], Fit]
+) -> Fit:
+    """A fit for each of `found`, averaged by their chances. `mix` takes its second fit's weight."""
+    (mean, *rivals), (so_far, *chances) = fits, (chance for _, chance in found)
+    for rival, chance in zip(rivals, chances, strict=True):
+        so_far += chance
+        mean = mix(mean, rival, chance / so_far)
+    return mean
 
 
 def odds_of_copies(cases: float) -> float:

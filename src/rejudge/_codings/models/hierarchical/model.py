@@ -32,7 +32,7 @@ from rejudge._codings.models.hierarchical.weights import Weights, weigh
 from rejudge._codings.tally import first_codings, unchosen
 from rejudge._data.arrays import Bools, Floats, Ints, owners
 from rejudge._data.codings import CodeTruth, CodingArrays
-from rejudge._stats.families import Families
+from rejudge._stats.families import Families, mixture
 from rejudge._stats.fitted import FitOptions
 from rejudge._stats.sums import totals
 from rejudge._stats.tables import Columns
@@ -155,12 +155,7 @@ class _Fit:
         return (LabelModel if self.codings.single else SetModel)(weights, self.priors, start)
 
     def _mixed(self, posteriors: Iterable[Posterior]) -> Posterior:
-        """The explanations' posteriors, by their chances."""
-        (mean, *rivals), (so_far, *chances) = posteriors, (one[1] for one in self.explanations)
-        for rival, chance in zip(rivals, chances, strict=True):
-            so_far += chance
-            mean = mean.mixed(rival, chance / so_far)
-        return mean
+        return mixture(posteriors, self.explanations, Posterior.mixed)
 
     @property
     def _errors(self) -> list[tuple[SharedError, Posterior]]:

@@ -19,7 +19,7 @@ from rejudge._ratings.models.rules import by_heads, mean_of
 from rejudge._ratings.models.shared_error import about_the_truth
 from rejudge._runtime.errors import counted
 from rejudge._stats.estimate import Estimate
-from rejudge._stats.families import Families
+from rejudge._stats.families import Families, mixture
 from rejudge._stats.fitted import FitOptions
 from rejudge._stats.sums import means, totals
 
@@ -45,18 +45,14 @@ def _fit(sample: Sample, options: FitOptions[RatingTruth]) -> RatingFit:
     warm = options.warm_start
     if isinstance(warm, Parameters) and _shapes(warm) == _shapes(parameters):
         parameters = warm
-    found = [(Families(np.arange(cells.judges), np.zeros(cells.judges)), 1.0)]
+    found = [(Families.none(cells.judges), 1.0)]
     if not options.opinion:
         found = find_families(cells, usual > 0.5, scale.step, different_units=scale.different_units)
     solutions = [
         Solver(cells, system, one, scale.step).solve(parameters, usual, offset) for one, _ in found
     ]
     posteriors = [RatingPosterior(sample, system, solution) for solution in solutions]
-    consensus, best = posteriors[0].consensus(), solutions[0]
-    so_far = found[0][1]
-    for rival, (_, chance) in zip(posteriors[1:], found[1:], strict=True):
-        so_far += chance
-        consensus = _mixed(consensus, rival.consensus(), chance / so_far)
+    consensus, best = mixture((one.consensus() for one in posteriors), found, _mixed), solutions[0]
     alike = {"weight": np.ones(cells.judges)} if options.opinion else {}
     if options.opinion:
         consensus = _as_opinions(sample, consensus, posteriors[0].unlinked())
