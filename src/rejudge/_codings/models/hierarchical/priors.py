@@ -25,6 +25,7 @@ class Priors:
     # (*) In estimating rates of single labels: the weight of the votes' shares as the truth.
     anchor: float = 0.2
     # The same in the fit behind the judges' reported rates, where it only keeps them from 1.
+    # A stated prior, picked from four values with the real sets in view.
     rate_anchor: float = 0.05
     # Only that fit moves the labels' prevalences from the majority's shares.
     fits_prevalence: bool = False
@@ -51,8 +52,8 @@ class Priors:
     # document's truth is unrelated to what any judge sees in it.
     correlation: float = 0.3
     slip: float = 0.01
-    # The slip of a code that someone chose in a set. Log loss asks for this or more whichever real
-    # set is left out, and with more the easiest of them gets no confident answer.
+    # The slip of a code that someone chose in a set. A stated prior: the least that log loss chose
+    # with any one real set left out. With the worst set among them, it chooses 0.16 or more.
     set_slip: float = 0.08
     # (*) The sd of their log-odds between studies.
     size_sd: float = 1.2
