@@ -119,6 +119,8 @@ def test_fifty_thousand_codes(each, method):
     assert f1(result) > majority(result) - 0.01
     low, high = result.judges.select("estimated_hit_rate_low", "estimated_hit_rate_high")
     assert 0.5 < low.mean() < 0.8 < high.mean() < 0.95
+    low, high = fit(codings, method, panel=True).judges()["hit_rate"].interval(0.95)
+    assert 0.6 < low.mean() < 0.8 < high.mean() < 0.9
     if each == 1:
         rows = (
             result.tables["confusion"]
