@@ -3,6 +3,9 @@
 A *kernel* is called from Python. A *part* is compiled only inside kernels: it has no wrapper for
 Python and counts no references, which makes it much quicker to compile and to call. In return it
 may not allocate or return an array. Compiled code calls only compiled code from its own folder.
+
+Nothing is compiled with `fastmath`. Numba compiles its own helpers, such as that for `**`, once in
+a process, with the flags of their first caller, so results would depend on what had run before.
 """
 
 import zlib
@@ -22,12 +25,15 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the machine code on disk."""
-    return _compiled(function)
-
-
-def vector_kernel(function: Function) -> Function:
-    """As `kernel`, but sums may be reordered and fused so that loops vectorise."""
-    return _compiled(function, fastmath={"reassoc", "contract", "arcp", "nsz"})
+    options = {"nogil": True, "error_model": "numpy"}
+    # Numba names its cache files after the function and notices a change only in the function's
+    # own file. After an upgrade it would go on running the old code of the kernels that it calls.
+    function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:
+        # Neither the package nor the user's cache folder is writable: compile in every process.
+        return cast(Function, numba.njit(**options)(function))
 
 
 def part(function: Function) -> Function:
@@ -40,29 +46,9 @@ def inner_part(function: Function) -> Function:
     return _registered(function, forceinline=True)
 
 
-def vector_part(function: Function) -> Function:
-    """A part whose sums may be reordered, and which meets no infinity, so that loops vectorise."""
-    # As a call, it would be summed in one order when freshly compiled and another from the cache.
-    return _registered(function, fastmath=True, forceinline=True)
-
-
 def _registered(function: Function, **options: Any) -> Function:
-    # Left unset, it is inherited from the caller, and a part's infinite bounds become undefined.
-    options.setdefault("fastmath", False)
     options.update(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)
     return cast(Function, register_jitable(**options)(function))
-
-
-def _compiled(function: Function, **options: Any) -> Function:
-    options.update(nogil=True, error_model="numpy")
-    # Numba names its cache files after the function and notices a change only in the function's
-    # own file. After an upgrade it would go on running the old code of the kernels that it calls.
-    function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:
-        # Neither the package nor the user's cache folder is writable: compile in every process.
-        return cast(Function, numba.njit(**options)(function))
 
 
 @cache

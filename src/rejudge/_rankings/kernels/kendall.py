@@ -7,7 +7,7 @@ about the pair, as between two items left below a top-k list; such a pair is not
 import numpy as np
 
 from rejudge._data.arrays import Bools, Floats, Ints
-from rejudge._runtime.compile import inner_part, kernel, part, vector_kernel
+from rejudge._runtime.compile import inner_part, kernel, part
 
 
 @inner_part
@@ -157,17 +157,17 @@ def against_tallies(
                 pairs[at] += compared
 
 
-@vector_kernel
+@kernel
 def item_distances(
     slot_start: Ints, estimate: Floats, truth: Floats, distance: Floats, pairs: Floats
 ) -> None:
     """By slot: its truly ordered pairs, and how many the estimate reverses, a tie as a half."""
     for question in range(len(slot_start) - 1):
         for item in range(slot_start[question], slot_start[question + 1]):
-            ordered = agreement = 0.0
+            ordered = agreement = 0
             for rival in range(slot_start[question], slot_start[question + 1]):
-                true = 1.0 * (truth[item] < truth[rival]) - (truth[item] > truth[rival])
-                said = 1.0 * (estimate[item] < estimate[rival]) - (estimate[item] > estimate[rival])
+                true = 1 * (truth[item] < truth[rival]) - (truth[item] > truth[rival])
+                said = 1 * (estimate[item] < estimate[rival]) - (estimate[item] > estimate[rival])
                 ordered += true * true
                 agreement += true * said
             distance[item] = 0.5 * (ordered - agreement)

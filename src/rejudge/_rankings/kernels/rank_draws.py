@@ -3,10 +3,10 @@
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._runtime.compile import kernel, vector_kernel
+from rejudge._runtime.compile import kernel
 
 
-@vector_kernel
+@kernel
 def count_items_ahead(scores: Floats, ahead: Ints) -> None:
     """Add each item's rank in each draw, from 0. On short lists this outruns a sort."""
     for item in range(len(scores)):
@@ -40,7 +40,7 @@ def summarise_ranks(ahead: Ints, tail: float, top: int, counts: Ints, summary: F
                 summary[item, 3] = passed / draws
 
 
-@vector_kernel
+@kernel
 def share_ahead(scores: Floats, first: Ints, second: Ints, share: Floats) -> None:
     """For each pair, the share of draws in which `first` has the higher score."""
     for pair in range(len(first)):

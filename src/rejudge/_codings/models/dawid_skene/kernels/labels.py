@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._runtime.compile import inner_part, vector_kernel
+from rejudge._runtime.compile import inner_part, kernel
 
 # Products of many rates are rescaled this often, and kept clear of underflow.
 _RESCALE_EVERY, _FLOOR = 8, 1e-150
@@ -19,7 +19,7 @@ def _rescale(product: Floats, floor: float) -> None:
         product[truth] = max(product[truth] / total, floor)
 
 
-@vector_kernel
+@kernel
 def expect_labels(
     start: Ints,
     answer: Ints,

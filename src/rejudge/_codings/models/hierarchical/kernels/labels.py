@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._runtime.compile import vector_kernel
+from rejudge._runtime.compile import kernel
 
 
 class Block(NamedTuple):
@@ -25,7 +25,7 @@ class Block(NamedTuple):
     evidence: Floats  # by cell: added to its log-odds
 
 
-@vector_kernel
+@kernel
 def expect_one_coin(
     block: Block, log_ratio: Floats, labels: int, probability: Floats, right: Floats
 ) -> None:
@@ -53,7 +53,7 @@ def expect_one_coin(
             right[np.uint32(block.judge[vote])] += block.looks[vote] * chance
 
 
-@vector_kernel
+@kernel
 def expect_confusions(
     block: Block, log_rates: Floats, log_prevalence: Floats, probability: Floats, counts: Floats
 ) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rejudge._runtime.compile import inner_part, kernel, vector_part
+from rejudge._runtime.compile import inner_part, kernel
 
 Array = NDArray[Any]
 
@@ -90,7 +90,7 @@ def update_sites(
         )
 
 
-@vector_part
+@inner_part
 def _propagate(first: int, end: int, size: int, links: Array, messages: Array, node: Array) -> None:
     """From each node's prior, leave its score, its curvature and the score of its variance."""
     if size == 2 and end > first:
@@ -130,7 +130,7 @@ def _propagate(first: int, end: int, size: int, links: Array, messages: Array, n
         node[i, 0], node[i, 1], node[i, 4] = score, curvature, score * score - curvature
 
 
-@vector_part
+@inner_part
 def _sweep(first: int, end: int, links: Array, messages: Array, node: Array) -> None:
     """Update each link's messages and its two nodes, down the ranking and back up.
 
@@ -182,7 +182,7 @@ def _sweep(first: int, end: int, links: Array, messages: Array, node: Array) -> 
         )
 
 
-@vector_part
+@inner_part
 def _read_off(
     ranking: int,
     first: int,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rejudge._data.arrays import Bools, Floats, Indices
-from rejudge._runtime.compile import inner_part, kernel, part, vector_kernel
+from rejudge._runtime.compile import inner_part, kernel, part
 
 # The columns of `terms`, by row of one ranking. The information that links two items is the earlier
 # one's LATER, or TIED if they share a rank, times the other's STRENGTH.
@@ -166,7 +166,7 @@ def add_transpose(matrix: Floats) -> None:
                 matrix[row, column] = matrix[column, row] = both
 
 
-@vector_kernel
+@kernel
 def expect_wins(games: Floats, strength: Floats, wins: Floats, information: Floats) -> None:
     """Fill in each item's expected wins, and the whole information matrix."""
     for one in range(len(strength)):

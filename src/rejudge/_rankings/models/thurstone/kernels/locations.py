@@ -17,7 +17,7 @@ from rejudge._rankings.models.thurstone.kernels.variates import (
     normal_between,
     pick,
 )
-from rejudge._runtime.compile import part, vector_part
+from rejudge._runtime.compile import inner_part, part
 
 # Adler's over-relaxation: landing on the far side of the mean offsets the pull of the samples.
 _OVERSHOOT = 0.7
@@ -152,7 +152,7 @@ def shift_cuts(layout: SamplerInput, state: ChainState) -> None:
         sample[each] += moved[layout.ranking[each]]
 
 
-@vector_part
+@inner_part
 def stretch_scale(layout: SamplerInput, state: ChainState) -> None:
     """Stretch the scale between two items, and shift all that lies above. No order changes."""
     location, sample, item = state.location, state.sample, layout.item
