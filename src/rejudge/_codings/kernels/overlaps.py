@@ -3,10 +3,10 @@
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._runtime.compile import kernel
+from rejudge._runtime.compile import inner_part, kernel
 
 
-@kernel
+@inner_part
 def _credit(
     sums: Floats, count: Floats, one: int, other: int, size: int, other_size: int, shared: int
 ) -> None:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from rejudge._data.arrays import Floats, Ints
-from rejudge._runtime.compile import kernel
+from rejudge._runtime.compile import kernel, part
 
 
-@kernel
+@part
 def _shell_sort(values: Ints, first: int, end: int) -> None:
     gap = 1
     while 9 * gap < end - first:
