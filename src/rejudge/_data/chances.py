@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rejudge._data.arrays import Floats, Ints
+from rejudge._data.arrays import Bools, Floats, Ints
 
 
 def inverse_chances(sampled: Floats | None, units: Ints) -> Floats:
@@ -15,3 +15,10 @@ def inverse_chances(sampled: Floats | None, units: Ints) -> Floats:
     chance = sampled[units]
     weight: Floats = np.nan_to_num(np.fmin.reduce(chance, initial=1.0) / chance)
     return weight / weight[weight > 0].mean() if weight.any() else weight
+
+
+def sample_weights(sampled: Floats | None, known: Bools) -> Floats:
+    """By unit: `inverse_chances` for those that are `known`, and 0 for the rest."""
+    weight = np.zeros(len(known))
+    weight[known] = inverse_chances(sampled, np.flatnonzero(known))
+    return weight

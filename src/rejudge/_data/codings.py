@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from rejudge._data.arrays import Bools, Floats, Ints, take_groups
-from rejudge._data.chances import inverse_chances
+from rejudge._data.chances import sample_weights
 from rejudge._data.origin import Origin
 
 
@@ -91,6 +91,4 @@ class CodeTruth:
     @cached_property
     def weight(self) -> Floats:
         """By document: 0 unless it is known, and else the inverse of its chance, averaging 1."""
-        weight = np.zeros(len(self.known))
-        weight[self.known] = inverse_chances(self.sampled, np.flatnonzero(self.known))
-        return weight
+        return sample_weights(self.sampled, self.known)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from rejudge._data.arrays import Bools, Floats, Ints
-from rejudge._data.chances import inverse_chances
+from rejudge._data.chances import sample_weights
 from rejudge._runtime.errors import counted
 from rejudge._stats.sums import means
 
@@ -54,9 +54,7 @@ class VerifiedSample:
     @cached_property
     def weight(self) -> Floats:
         """By unit: 0 unless verified, and else the inverse of its chance, scaled to average 1."""
-        weight = np.zeros(len(self.known))
-        weight[self.known] = inverse_chances(self.sampled, np.flatnonzero(self.known))
-        return weight
+        return sample_weights(self.sampled, self.known)
 
     @property
     def is_even(self) -> bool:
