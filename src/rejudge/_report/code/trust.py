@@ -11,6 +11,7 @@ from rejudge._report.code.views import (
     is_unanimous,
     leading_alpha,
     overall_agreement,
+    rates_basis,
     verdict,
     with_interval,
 )
@@ -68,13 +69,7 @@ def _judges(analysis: Analysis) -> Iterator[str]:
         return
     if rated.height < 2:
         return
-    basis = (
-        "Against the truth" if "scores" in analysis.tables else "Taking the majority to be right"
-    )
-    if "scores" not in analysis.tables and "panel_probability" in analysis.tables["merged"]:
-        basis = "Going by the votes alone"
-    if facts["truth_not_random"]:
-        basis = "On the verified documents alone, which are unlike the rest"
+    basis = rates_basis(analysis, by_majority="panel_probability" not in analysis.tables["merged"])
     does = "{} right on {} of documents" if facts["single_label"] else "{} {} of the true codes"
     one, many = ("is", "are") if facts["single_label"] else ("finds", "find")
     ends = rated.drop_nulls("hit_rate_outlier").sort("hit_rate", descending=True).to_dicts()

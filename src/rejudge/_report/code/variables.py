@@ -7,7 +7,7 @@ import polars as pl
 from rejudge._data.analysis import Analysis
 from rejudge._report.board.replacement import replacement_details, replacement_sections
 from rejudge._report.code import figures, steps, tables
-from rejudge._report.code.views import Row, verdict, with_interval
+from rejudge._report.code.views import Row, rates_basis, verdict, with_interval
 from rejudge._report.page import ANSWER, NEXT, TRUST, Page, Section, Table
 from rejudge._report.panel import NO_VERDICT, distinct, members
 from rejudge._report.words import percent, said
@@ -82,9 +82,7 @@ def _judges(analysis: Analysis) -> str:
     ]
     if not named:
         return "No judge is clearly better than another on any variable."
-    basis = "Against the truth" if "scores" in analysis.tables else "Going by the votes alone"
-    if analysis.diagnostics["truth_not_random"]:
-        basis = "On the verified documents alone, which are unlike the rest"
+    basis = rates_basis(analysis)
     return f"{basis}, these are clearly behind the best judge: {'; '.join(named)}."
 
 

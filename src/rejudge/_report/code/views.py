@@ -68,6 +68,15 @@ def analysts(analysis: Analysis) -> pl.DataFrame:
     return ranked_judges(analysis).filter(pl.col("reviews") < pl.col("documents"))
 
 
+def rates_basis(analysis: Analysis, *, by_majority: bool = False) -> str:
+    """What the judges' rates were measured against, as a sentence's opening."""
+    if analysis.diagnostics["truth_not_random"]:
+        return "On the verified documents alone, which are unlike the rest"
+    if "scores" in analysis.tables:
+        return "Against the truth"
+    return "Taking the majority to be right" if by_majority else "Going by the votes alone"
+
+
 def is_unanimous(analysis: Analysis) -> bool:
     """Whether judges who saw the same document always coded it alike."""
     return bool(overall_agreement(analysis).filter(measure="raw")["value"].item() == 1)
